@@ -1,0 +1,23 @@
+"""Every public function and command, beside its peer, at three sizes.
+
+Each module here has a list `CASES`. Run them with `python -m benchmarks.breadth [WORD ...]`.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Case:
+    """One job.
+
+    `prepare(size, rng)` builds the input, untimed, and returns two functions without arguments:
+    ours, and the peer's or None. `sizes` are small, large, and the size at which the job is about
+    ten times the large one; the peer sits that one out. Keep the last to a second or two.
+    """
+
+    name: str
+    prepare: Callable
+    sizes: tuple
+    unit: str
+    peer: str = ""

@@ -1,0 +1,40 @@
+from . import dynamics, formats, learning, network, studies, synthesis, views
+from .dynamics import attractors, count_fixed_points, landscape, sample
+from .errors import TooLarge, Undecided, Unrealizable
+from .formats import model, read, write
+from .learning import Crosstalk, MeanField, OjaPCA, learn
+from .network import Network
+from .studies import ensemble, screen
+from .synthesis import continuations, core_bound, embed, synthesize, synthesize_core
+
+__all__ = [
+    "Crosstalk",
+    "MeanField",
+    "Network",
+    "OjaPCA",
+    "TooLarge",
+    "Undecided",
+    "Unrealizable",
+    "attractors",
+    "continuations",
+    "core_bound",
+    "count_fixed_points",
+    "dynamics",
+    "embed",
+    "ensemble",
+    "formats",
+    "landscape",
+    "learn",
+    "learning",
+    "model",
+    "network",
+    "read",
+    "sample",
+    "screen",
+    "studies",
+    "synthesis",
+    "synthesize",
+    "synthesize_core",
+    "views",
+    "write",
+]

@@ -1,0 +1,5 @@
+"""The model: its conventions, its exact integer form, and stepping it."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,79 @@
+"""Weights from labelled sources: edge lists, DataFrames and graphs."""
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any, Literal
+
+import numpy as np
+
+from threshnet.network.names import Names
+from threshnet.network.weights import Numbers, WeightsLike, as_numbers
+from threshnet.runtime.checks import one_of
+
+if TYPE_CHECKING:
+    import networkx as nx
+    import pandas as pd
+
+Edge = tuple[str, str, float]
+"""Source, target and weight."""
+
+_ALWAYS_DENSE = 256  # neurons; an array is handier than a sparse matrix while it is this small
+
+
+def weights_from_edges(
+    edges: Iterable[Edge], names: Iterable[object] | None
+) -> tuple[WeightsLike, tuple[str, ...]]:
+    """The weights, and the names: as given, or else in order of first mention."""
+    found: dict[tuple[str, str], float] = {}
+    for source, target, weight in edges:
+        pair = str(source), str(target)
+        if pair in found and found[pair] != weight:
+            raise ValueError(
+                f"The edge {source!r} -> {target!r} is given as both {found[pair]} and {weight}."
+            )
+        found[pair] = weight
+    mentions = [name for pair in found for name in pair]
+    known = Names(dict.fromkeys(mentions) if names is None else names)
+    sources, targets = known.indices(mentions).reshape(-1, 2).T
+    values = as_numbers(list(found.values()) or np.zeros(0, np.int64), "weights")
+    return weights_from_positions(sources, targets, values, len(known.names)), known.names
+
+
+def weights_from_positions(
+    sources: Numbers, targets: Numbers, values: Numbers, size: int
+) -> WeightsLike:
+    """A matrix of distinct edges: sparse if it is large and mostly empty."""
+    if size <= _ALWAYS_DENSE or 4 * len(values) > size * size:
+        matrix = np.zeros((size, size), values.dtype)
+        matrix[targets, sources] = values
+        return matrix
+
+    from scipy.sparse import coo_array
+
+    return coo_array((values, (targets, sources)), shape=(size, size))
+
+
+def weights_from_frame(
+    frame: "pd.DataFrame", rows: Literal["sources", "targets"]
+) -> tuple[WeightsLike, tuple[str, ...]]:
+    """The weights with the columns put in the rows' order, and the rows' labels."""
+    one_of("rows", rows, ("sources", "targets"))
+    down, across = Names(frame.index), Names(frame.columns)
+    if unmatched := set(down.names) ^ set(across.names):
+        raise ValueError(
+            f"Rows and columns must have the same labels, but only one has {min(unmatched)!r}."
+        )
+    matrix = frame.to_numpy()[:, across.indices(down.names)]
+    return (matrix if rows == "targets" else matrix.T), down.names
+
+
+def edges_of_graph(graph: "nx.Graph[Any]", weight: str) -> list[Edge]:
+    """A graph's edges, in both directions if it is undirected."""
+    directed = graph if graph.is_directed() else graph.to_directed(as_view=True)
+    edges: list[Any] = list(directed.edges(data=weight))
+    for source, target, value in edges:
+        if value is None:
+            raise ValueError(
+                f"The edge {source!r} -> {target!r} has no {weight!r}. Name the attribute that "
+                "holds the weights with `weight=`."
+            )
+    return edges

@@ -1,0 +1,205 @@
+"""The exact form of a network, which is all that any engine reads."""
+
+import functools
+import hashlib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from threshnet.network.states import Bits, Coding
+from threshnet.network.stepping import Stepper
+from threshnet.network.weights import Rows
+from threshnet.network.whole_rows import Integers, whole_rows
+from threshnet.runtime.jit import kernel
+
+Tie: TypeAlias = Literal["keep", "on", "off"]
+
+_OFF, _UNBROKEN, _ON, _KEEP = -1, 0, 1, 2  # the first three are what a tie adds to the bias
+_TIE_CODES: dict[Tie | None, int] = {"off": _OFF, None: _UNBROKEN, "on": _ON, "keep": _KEEP}
+_LIMIT = 0.999 * 2.0**62  # on a row's absolute sum, which is added up in floating point
+
+
+@dataclass(frozen=True, eq=False)
+class IntegerForm:
+    """Integer rows over spins s = -1 or +1: neuron i turns on if `row_i . s + bias[i] > 0`.
+
+    Coding, threshold, tie rule and held neurons are folded in. That field is always odd, so it
+    is never zero, and a row's absolute sum, bias included, is below 2^62. A constant neuron has
+    an empty row and a bias of -1 or +1, and no row reads a held neuron.
+
+    The arrays are shared by everything that uses the network: do not write to them. (They are
+    not marked read-only, because Numba would compile every kernel a second time for that.)
+
+    Attributes
+    ----------
+    indptr, sources, weights
+        The rows, compressed: row i has the non-zero `weights[indptr[i]:indptr[i + 1]]`, on the
+        neurons in the same slice of `sources`, in ascending order.
+    bias
+        One for each neuron.
+    block_of
+        Each neuron's block in the schedule; all 0 for synchronous updates.
+    """
+
+    indptr: Integers
+    sources: NDArray[np.int32]
+    weights: Integers
+    bias: Integers
+    block_of: Integers
+
+    @property
+    def size(self) -> int:
+        """The number of neurons."""
+        return len(self.bias)
+
+    @property
+    def targets(self) -> Integers:
+        """The row of each weight."""
+        return np.repeat(np.arange(self.size), np.diff(self.indptr))
+
+    def row(self, neuron: int) -> tuple[NDArray[np.int32], Integers]:
+        """A neuron's sources and weights."""
+        entries = slice(self.indptr[neuron], self.indptr[neuron + 1])
+        return self.sources[entries], self.weights[entries]
+
+    def dense(self) -> Integers:
+        """The rows as a new square matrix."""
+        matrix = np.zeros((self.size, self.size), np.int64)
+        matrix[self.targets, self.sources] = self.weights
+        return matrix
+
+    def step(self, states: Bits, times: int = 1) -> Bits:
+        """Where a (batch, size) array of booleans is after so many passes of the schedule."""
+        return self._stepper.step(states, times)
+
+    def orbit(self, state: Bits, length: int) -> Bits:
+        """The `length` states that follow one state."""
+        return self._stepper.orbit(state, length)
+
+    @functools.cached_property
+    def fingerprint(self) -> str:
+        """A digest that differs between any two different forms, on every machine."""
+        arrays = self.indptr, self.sources, self.weights, self.bias, self.block_of
+        return hashlib.sha256(np.concatenate(([self.size], *arrays)).astype("<i8").data).hexdigest()
+
+    @functools.cached_property
+    def _stepper(self) -> Stepper:
+        return Stepper(self)
+
+    def __reduce__(self) -> tuple[type["IntegerForm"], tuple[object, ...]]:
+        return IntegerForm, (self.indptr, self.sources, self.weights, self.bias, self.block_of)
+
+
+def integer_form(
+    rows: Rows,
+    coding: Coding,
+    tie: Tie | None,
+    held: Mapping[int, bool],
+    blocks: Sequence[Sequence[int]],
+    names: Sequence[str],
+) -> IntegerForm:
+    """Fold a network's conventions into its rows. With `tie=None` a tie stays a field of 0."""
+    size = len(names)
+    held_spins, block_of = np.zeros(size, np.int64), np.zeros(size, np.int64)
+    for neuron, on in held.items():
+        held_spins[neuron] = 1 if on else -1
+    for number, block in enumerate(blocks):
+        block_of[block] = number
+
+    room = np.count_nonzero(rows.weights) + size  # `keep` may add a self-loop to each row
+    indptr, bias = np.zeros(size + 1, np.int64), np.empty(size, np.int64)
+    sources, weights = np.empty(room, np.int32), np.empty(room, np.int64)
+    given = rows.indptr, rows.sources, *whole_rows(rows.indptr, rows.weights, rows.thresholds)
+    conventions = coding == "binary", _TIE_CODES[tie], held_spins
+    misfit = _fold(*given, *conventions, indptr, sources, weights, bias)
+    if misfit >= 0:
+        raise ValueError(
+            f"The whole-number weights of {names[misfit]!r} are too large: with the threshold and "
+            "tie rule folded in, their absolute sum must stay below 2^62 (2^60 is always safe). "
+            "Whole numbers are never rounded; scale them down if rounding will do."
+        )
+    return IntegerForm(indptr, sources[: indptr[-1]], weights[: indptr[-1]], bias, block_of)
+
+
+@kernel
+def _fold(
+    given_indptr: Integers,
+    given_sources: NDArray[np.int32],
+    given_weights: Integers,
+    thresholds: Integers,
+    above: Bits,
+    binary: bool,
+    tie: int,
+    held_spins: Integers,
+    indptr: Integers,
+    sources: NDArray[np.int32],
+    weights: Integers,
+    biases: Integers,
+) -> int:
+    """Fill the last four arrays, and return the first row that does not fit, or -1."""
+    for i in range(len(biases)):
+        start = end = indptr[i + 1] = indptr[i]
+        if held_spins[i]:
+            biases[i] = held_spins[i]
+            continue
+
+        magnitude, total, from_held, unit, own = 0.0, 0, 0, 0, start
+        for k in range(given_indptr[i], given_indptr[i + 1]):
+            source, weight = given_sources[k], given_weights[k]
+            magnitude += abs(float(weight))
+            total += weight
+            from_held += weight * held_spins[source]
+            if weight and not held_spins[source]:
+                sources[end], weights[end] = source, weight
+                end += 1
+                own += source < i
+                divisor = abs(weight)
+                while divisor and unit != 1:
+                    unit, divisor = divisor, unit % divisor
+        if magnitude > _LIMIT:
+            return i
+
+        # A threshold out of reach acts like any other, and a nearer one cannot overflow.
+        reach = int(magnitude * 1.0001) + 2
+        if binary:  # u = (s + 1) / 2
+            lowest, highest = (total - reach) // 2 - 1, (total + reach) // 2 + 1
+            bias = total - 2 * min(max(thresholds[i], lowest), highest) + from_held
+        else:
+            bias = from_held - min(max(thresholds[i], -reach), reach)
+
+        # A threshold that lies between two possible inputs acts like a tie rule at one of them.
+        rule = _OFF if above[i] else tie
+        if unit > 1:
+            rule = _ON if bias % unit else rule
+            bias //= unit
+        span = 0
+        for k in range(start, end):
+            if unit > 1:
+                weights[k] //= unit
+            span += abs(weights[k])
+
+        if abs(bias) <= span and (span + bias) % 2 == 0:  # the field might be 0
+            if rule == _KEEP:  # double the row, then add the neuron's own spin
+                if 2.0 * span + 2.0 * abs(bias) > _LIMIT:
+                    return i
+                if own == end or sources[own] != i:
+                    for k in range(end, own, -1):
+                        sources[k], weights[k] = sources[k - 1], weights[k - 1]
+                    sources[own], weights[own] = i, 0
+                    end += 1
+                for k in range(start, end):
+                    weights[k] *= 2
+                weights[own] += 1
+                span, bias = 2 * span + (1 if weights[own] > 0 else -1), 2 * bias
+            else:
+                bias += rule
+
+        if abs(bias) > span:
+            end, bias = start, 1 if bias > 0 else -1
+        elif float(span) + abs(bias) > _LIMIT:
+            return i
+        indptr[i + 1], biases[i] = end, bias
+    return -1

@@ -1,0 +1,313 @@
+"""A threshold network and its conventions."""
+
+import contextlib
+import functools
+from collections.abc import Iterable, Mapping
+from types import MappingProxyType
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from threshnet.network import constructors, recoding, ties
+from threshnet.network.constructors import Edge
+from threshnet.network.integer_form import IntegerForm, Tie, integer_form
+from threshnet.network.names import Names, Node, Switch, as_nodes, default_names
+from threshnet.network.states import OFF, Bits, Coding, States, from_bits, to_bits
+from threshnet.network.trajectories import visit
+from threshnet.network.weights import (
+    Numbers,
+    Weights,
+    WeightsLike,
+    checked_thresholds,
+    checked_weights,
+    rows_of,
+)
+from threshnet.runtime.checks import one_of, whole_number
+
+if TYPE_CHECKING:
+    import networkx as nx
+    import pandas as pd
+
+Thresholds: TypeAlias = ArrayLike | Mapping[Any, float]
+Schedule: TypeAlias = Iterable[Node | Iterable[Node]]
+
+_CONVENTIONS = ("coding", "tie", "schedule", "held")
+_FIELDS = ("weights", "thresholds", "names", *_CONVENTIONS)
+
+
+class Network:
+    """A threshold network. It is immutable: every change returns a new one.
+
+    Neuron i compares its input, `sum_j weights[i, j] * x[j]`, with `thresholds[i]`. Above, it
+    turns on; below, off; equal, it follows `tie`. The comparison is exact.
+
+    Parameters
+    ----------
+    weights
+        A square array or SciPy sparse matrix, with **row = target**.
+    thresholds
+        One number, one for each neuron, or `{node: number}` with 0 for the others.
+    coding
+        On is 1. Off is -1 for "spin" and 0 for "binary".
+    tie
+        "keep" (stay as it is), "on" or "off".
+    names
+        By default x0, x1, ...
+    schedule
+        None to update all neurons at once, or blocks of nodes that partition them. The blocks
+        are updated in turn, and one step is one whole pass.
+    held
+        `{node: on or off}` for neurons that are constants; see `hold`.
+
+    Examples
+    --------
+    >>> toggle = Network([[0, -1], [-1, 0]], names=["A", "B"])
+    >>> toggle.step([1, 1])
+    array([-1, -1])
+    >>> toggle.hold({"A": "on"})
+    Network(2 nodes; coding spin; tie keep; synchronous updates; held: A=on)
+    """
+
+    weights: Weights
+    thresholds: Numbers
+    coding: Coding
+    tie: Tie
+    names: tuple[str, ...]
+    schedule: tuple[tuple[str, ...], ...] | None
+    held: Mapping[str, bool]
+    form: IntegerForm
+    _names: Names
+    _held: dict[int, bool]
+    _blocks: list[list[int]]
+
+    def __init__(
+        self,
+        weights: WeightsLike,
+        thresholds: Thresholds = 0,
+        *,
+        coding: Coding = "spin",
+        tie: Tie = "keep",
+        names: Iterable[object] | None = None,
+        schedule: Schedule | None = None,
+        held: Mapping[Any, Switch] | None = None,
+    ) -> None:
+        matrix = checked_weights(weights)
+        size = matrix.shape[0]
+        known = default_names(size) if names is None else Names(names)
+        labels = known.names
+        if len(labels) != size:
+            raise ValueError(f"There are {size} neurons, but {len(labels)} names.")
+        fixed = {} if held is None else known.switches(held)
+        blocks = [] if schedule is None else known.blocks(schedule)
+        vars(self).update(
+            weights=matrix,
+            thresholds=checked_thresholds(known.aligned(thresholds), size),
+            coding=one_of("coding", coding, OFF),
+            tie=one_of("tie", tie, ("keep", "on", "off")),
+            names=labels,
+            schedule=tuple(tuple(labels[i] for i in block) for block in blocks) or None,
+            held=MappingProxyType({labels[i]: on for i, on in fixed.items()}),
+            _names=known,
+            _held=fixed,
+            _blocks=blocks,
+        )
+        vars(self)["form"] = self._integer_form(self.tie)
+
+    @classmethod
+    def from_edges(
+        cls, edges: Iterable[Edge], thresholds: Thresholds = 0, **conventions: Any
+    ) -> "Network":
+        """Build from (source, target, weight). Without `names`, nodes come as first mentioned."""
+        weights, names = constructors.weights_from_edges(edges, conventions.pop("names", None))
+        return cls(weights, thresholds, names=names, **conventions)
+
+    @classmethod
+    def from_frame(
+        cls,
+        frame: "pd.DataFrame",
+        thresholds: Thresholds = 0,
+        *,
+        rows: Literal["sources", "targets"],
+        **conventions: Any,
+    ) -> "Network":
+        """Build from a labelled matrix, whose `rows` are the "sources" or the "targets"."""
+        weights, names = constructors.weights_from_frame(frame, rows)
+        return cls(weights, thresholds, names=names, **conventions)
+
+    @classmethod
+    def from_graph(
+        cls, graph: "nx.Graph[Any]", *, weight: str = "weight", **conventions: Any
+    ) -> "Network":
+        """Build from a NetworkX graph, with whatever conventions `to_graph` left in it.
+
+        The weights are the edges' attribute `weight`, and the thresholds the nodes' attribute
+        "threshold". An undirected edge acts both ways.
+        """
+        stated = {key: graph.graph[key] for key in _CONVENTIONS if key in graph.graph}
+        stated["thresholds"] = [level for _, level in graph.nodes(data="threshold", default=0)]
+        edges = constructors.edges_of_graph(graph, weight)
+        return cls.from_edges(edges, names=list(graph), **(stated | conventions))
+
+    @property
+    def size(self) -> int:
+        """The number of neurons."""
+        return len(self.names)
+
+    @functools.cached_property
+    def free(self) -> NDArray[np.int64]:
+        """The positions of the neurons that are not held."""
+        positions = np.arange(self.size)
+        positions = np.delete(positions, list(self._held)) if self._held else positions
+        positions.flags.writeable = False
+        return positions
+
+    def index(self, node: Node) -> int:
+        """The position of a node. For an unknown name, the error suggests the nearest."""
+        return self._names.index(node)
+
+    def switches(self, values: Mapping[Any, Switch]) -> dict[int, bool]:
+        """Check `{node: on or off}`, and return it as `{position: bool}`."""
+        return self._names.switches(values)
+
+    def edges(self) -> list[Edge]:
+        """(source, target, weight) for every non-zero weight, by target and then source."""
+        targets, sources = self.weights.nonzero()
+        values = self.weights[targets, sources].tolist() if len(targets) else []
+        pairs = zip(sources.tolist(), targets.tolist(), values, strict=True)
+        return [(self.names[source], self.names[target], value) for source, target, value in pairs]
+
+    def state(self, on: Node | Iterable[Node] = ()) -> States:
+        """The state in which the given nodes, and those held on, are the only ones on."""
+        bits = np.zeros(self.size, np.bool_)
+        bits[[self.index(node) for node in as_nodes(on)]] = True
+        return from_bits(self.bits(bits), self.coding)
+
+    def bits(self, states: ArrayLike) -> Bits:
+        """Check one state or a batch, and return booleans with the held neurons overwritten."""
+        bits = to_bits(states, self.coding, self.size)
+        if self._held:
+            bits = bits.copy()
+            bits[..., list(self._held)] = list(self._held.values())
+        return bits
+
+    def step(self, states: ArrayLike, times: int = 1) -> States:
+        """Where states are after `times` steps.
+
+        `states` is (N,) or (batch, N): in the network's coding, as booleans, or as text.
+        """
+        bits = self.bits(states)
+        after = self.form.step(bits.reshape(-1, self.size), whole_number("times", times))
+        return from_bits(after.reshape(bits.shape), self.coding)
+
+    def trajectory(self, state: ArrayLike, *, max_steps: int | None = None) -> States:
+        """The states visited from `state` on, each once: the next would be the first repeat.
+
+        With `max_steps` it stops after that many steps at the latest.
+        """
+        start = self.bits(state)
+        if start.ndim != 1:
+            raise ValueError(f"A trajectory starts from one state, got shape {start.shape}.")
+        limit = None if max_steps is None else whole_number("max_steps", max_steps)
+        return from_bits(visit(self.form, start, limit), self.coding)
+
+    def hold(self, values: Mapping[Any, Switch]) -> "Network":
+        """This network with more neurons held on (True, 1, "on") or off (False, 0, -1, "off").
+
+        A held neuron is a constant that appears in every state. With spins, a repressor held off
+        activates its targets, so `hold` and `without` are different knock-outs.
+        """
+        return self.replace(held=self._held | self.switches(values))
+
+    def without(self, nodes: Node | Iterable[Node]) -> "Network":
+        """This network with some neurons, and their edges, removed."""
+        gone = {self.names[self.index(node)] for node in as_nodes(nodes)}
+        kept = [position for position, name in enumerate(self.names) if name not in gone]
+        if not kept:
+            raise ValueError("A network needs a neuron, and this would remove them all.")
+        blocks = [[name for name in block if name not in gone] for block in self.schedule or ()]
+        return self.replace(
+            weights=self.weights[kept][:, kept],
+            thresholds=self.thresholds[kept],
+            names=[self.names[position] for position in kept],
+            schedule=blocks or None,
+            held={name: on for name, on in self.held.items() if name not in gone},
+        )
+
+    def replace(self, **changes: Any) -> "Network":
+        """This network with some arguments of the constructor changed, and nothing converted."""
+        # By position, so that they survive a change of names.
+        by_position = {"held": self._held, "schedule": self._blocks or None}
+        return Network(**{key: getattr(self, key) for key in _FIELDS} | by_position | changes)
+
+    def recode(self, coding: Coding) -> "Network":
+        """The network in the other coding that has exactly the same dynamics.
+
+        Only the thresholds change, unless floating point cannot hold the new ones exactly
+        enough. Then each row is replaced by integers in the same proportions.
+        """
+        if one_of("coding", coding, OFF) == self.coding:
+            return self
+        base = self.replace(held=None) if self._held else self  # so that `held` can be undone
+        exact = base._integer_form(None)
+        with contextlib.suppress(ValueError):  # the new thresholds may be out of range
+            levels = recoding.thresholds_for(coding, self.weights, self.thresholds)
+            other = base.replace(thresholds=levels, coding=coding)
+            if other._integer_form(None).fingerprint == exact.fingerprint:
+                return other.hold(self._held)
+        dense = isinstance(self.weights, np.ndarray)
+        weights, levels = recoding.exact_rows_for(coding, exact, dense=dense)
+        return self.replace(weights=weights, thresholds=levels, coding=coding)
+
+    def can_tie(self) -> bool:
+        """Whether any free neuron's input equals its threshold in any state.
+
+        If not, the tie rule makes no difference. The answer is exact. It is a subset-sum
+        problem, so real weights on more than 48 inputs may raise `Undecided`.
+        """
+        return ties.can_tie(self._integer_form(None))
+
+    def conventions(self) -> dict[str, Any]:
+        """The coding, tie rule, schedule and held nodes, as plain data."""
+        schedule = None if self.schedule is None else [list(block) for block in self.schedule]
+        return {"coding": self.coding, "tie": self.tie, "schedule": schedule, "held": {**self.held}}
+
+    def describe(self, *, updates: str | None = None) -> str:
+        """The size and conventions in one line. `updates` replaces the words on the schedule."""
+        if updates is None and self.schedule:
+            updates = "updates in blocks " + " | ".join(map(", ".join, self.schedule))
+        held = ", ".join(f"{name}={'on' if on else 'off'}" for name, on in self.held.items())
+        return (
+            f"{self.size} node{'s' * (self.size != 1)}; coding {self.coding}; tie {self.tie}; "
+            f"{updates or 'synchronous updates'}; held: {held or 'none'}"
+        )
+
+    def to_graph(self) -> "nx.DiGraph[str]":
+        """A NetworkX graph with every convention in it, which `from_graph` reads back."""
+        import networkx as nx
+
+        graph: nx.DiGraph[str] = nx.DiGraph()
+        graph.graph.update(self.conventions())
+        # NumPy's own float32 scalars keep the precision that decides what counts as a tie.
+        level, weight = (
+            np.float32 if array.dtype == np.float32 else lambda number: number
+            for array in (self.thresholds, self.weights)
+        )
+        for name, threshold in zip(self.names, self.thresholds.tolist(), strict=True):
+            graph.add_node(name, threshold=level(threshold))
+        graph.add_weighted_edges_from((s, t, weight(value)) for s, t, value in self.edges())
+        return graph
+
+    def _integer_form(self, tie: Tie | None) -> IntegerForm:
+        rows = rows_of(self.weights, self.thresholds)
+        return integer_form(rows, self.coding, tie, self._held, self._blocks, self.names)
+
+    def __setattr__(self, name: str, value: object) -> None:
+        raise AttributeError(f"A Network is immutable; `replace({name}=...)` returns a new one.")
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        build = functools.partial(Network, names=self.names, **self.conventions())
+        return build, (self.weights, self.thresholds)
+
+    def __repr__(self) -> str:
+        return f"Network({self.describe()})"

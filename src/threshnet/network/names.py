@@ -1,0 +1,109 @@
+"""Neurons by name: checking names, looking them up, and the options that refer to them."""
+
+import collections
+import difflib
+import functools
+import numbers
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Node: TypeAlias = str | int
+"""A neuron's name or position."""
+Switch: TypeAlias = bool | int | str
+"""True, 1 or "on"; or False, 0, -1 or "off"."""
+
+_SWITCHES: dict[object, bool] = {1: True, "on": True, 0: False, -1: False, "off": False}
+
+
+class Names:
+    """The names of a network's neurons, in order."""
+
+    def __init__(self, names: Iterable[object]) -> None:
+        self.names = tuple(map(str, names))
+        self._positions = {name: position for position, name in enumerate(self.names)}
+        if len(self._positions) < len(self.names):
+            repeated, _ = collections.Counter(self.names).most_common(1)[0]
+            raise ValueError(f"Every neuron needs a name of its own, but {repeated!r} is repeated.")
+
+    def index(self, node: Node) -> int:
+        """The position of a neuron."""
+        if isinstance(node, str):
+            if node not in self._positions:
+                raise self._unknown(node)
+            return self._positions[node]
+        whole = isinstance(node, int | np.integer) and not isinstance(node, bool)
+        if whole and 0 <= node < len(self.names):
+            return int(node)
+        raise ValueError(
+            f"A node is a name or a position from 0 to {len(self.names) - 1}, got {node!r}."
+        )
+
+    def indices(self, names: Sequence[str]) -> NDArray[np.int64]:
+        """The positions of many names."""
+        try:
+            return np.fromiter(map(self._positions.__getitem__, names), np.int64, len(names))
+        except KeyError as error:
+            raise self._unknown(error.args[0]) from None
+
+    def _unknown(self, name: str) -> ValueError:
+        return ValueError(f"There is no node {name!r}.{suggestion(name, self.names)}")
+
+    def aligned(self, values: Any) -> Any:
+        """List a mapping or labelled Series in the neurons' order, with 0 for those it omits."""
+        if not hasattr(values, "items"):
+            return values
+        ordered = [0] * len(self.names)
+        for node, value in values.items():
+            ordered[self.index(node)] = value
+        return np.array(ordered, getattr(values, "dtype", None))
+
+    def switches(self, values: Mapping[Node, Switch]) -> dict[int, bool]:
+        """Read `{node: on or off}` as `{position: bool}`, in the neurons' order."""
+        if not hasattr(values, "items"):
+            raise ValueError(f"Expected a mapping such as {{'A': 'on'}}, got {values!r}.")
+        found: dict[int, bool] = {}
+        for node, value in values.items():
+            known = isinstance(value, str | numbers.Real | np.bool_) and value in _SWITCHES
+            if not known:
+                raise ValueError(
+                    f"Node {node!r} can be on (True, 1, 'on') or off (False, 0, -1, 'off'), "
+                    f"got {value!r}."
+                )
+            if found.setdefault(self.index(node), _SWITCHES[value]) != _SWITCHES[value]:
+                raise ValueError(f"Node {node!r} is given as both on and off.")
+        return dict(sorted(found.items()))
+
+    def blocks(self, schedule: Iterable[Node | Iterable[Node]]) -> list[list[int]]:
+        """Read a schedule as blocks of positions. A lone node is a block of its own."""
+        if isinstance(schedule, str) or not isinstance(schedule, Iterable):
+            raise ValueError(f"`schedule` must be None or a list of blocks, got {schedule!r}.")
+        blocks = [sorted(map(self.index, as_nodes(block))) for block in schedule]
+        uses = collections.Counter(position for block in blocks for position in block)
+        for position, name in enumerate(self.names):
+            if uses[position] != 1:
+                raise ValueError(
+                    f"A schedule lists every node once, but has {name!r} {uses[position]} times."
+                )
+        return [block for block in blocks if block]
+
+
+@functools.lru_cache(maxsize=8)  # ensembles build networks by the hundred thousand
+def default_names(size: int) -> Names:
+    """The names x0, x1, ..."""
+    return Names(f"x{position}" for position in range(size))
+
+
+def as_nodes(nodes: Node | Iterable[Node]) -> list[Node]:
+    """One node or several, as a list."""
+    return [nodes] if isinstance(nodes, str) or not isinstance(nodes, Iterable) else list(nodes)
+
+
+def suggestion(name: str, known: Iterable[str]) -> str:
+    """A sentence, with a space before it, that offers the nearest of the known names."""
+    by_folded = {candidate.casefold(): candidate for candidate in known}
+    for nearest in difflib.get_close_matches(name.casefold(), by_folded, n=1, cutoff=0.4):
+        return f" Did you mean {by_folded[nearest]!r}?"
+    return ""

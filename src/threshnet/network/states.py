@@ -1,0 +1,70 @@
+"""States in their three guises: a network's coding, booleans, and text."""
+
+from collections.abc import Iterable
+from typing import Literal, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Coding: TypeAlias = Literal["spin", "binary"]
+Bits: TypeAlias = NDArray[np.bool_]
+# Wide enough that the overlap `a @ b` of two states, or a Hebbian sum, does not wrap round.
+States: TypeAlias = NDArray[np.int64]
+
+OFF: dict[Coding, int] = {"spin": -1, "binary": 0}
+
+
+def to_bits(states: ArrayLike, coding: Coding, size: int) -> Bits:
+    """Check one state or a batch of them, given as numbers, booleans or text."""
+    try:
+        values = np.asarray(states)
+    except ValueError:
+        raise ValueError(f"Every state must have {size} values; these differ in length.") from None
+    if values.dtype.kind == "U":
+        values = from_text(values.tolist())
+    if values.ndim not in (1, 2) or values.shape[-1] != size:
+        raise ValueError(
+            f"States must have shape ({size},) or (batch, {size}), got {values.shape}."
+        )
+    if values.dtype == bool:
+        return np.ascontiguousarray(values)
+    on = values == 1
+    valid = on | (values == OFF[coding])
+    if not valid.all():
+        raise ValueError(
+            f"With coding={coding!r} a neuron is {OFF[coding]} or 1, got "
+            f"{values[~valid][:1].tolist()[0]!r}. Booleans suit either coding: pass `states > 0`."
+        )
+    return np.ascontiguousarray(on)
+
+
+def from_bits(bits: Bits, coding: Coding) -> States:
+    """Write booleans in a coding."""
+    on = bits.view(np.int8)
+    return (on + on - 1 if coding == "spin" else on).astype(np.int64)
+
+
+def to_text(states: ArrayLike) -> list[str]:
+    """Write states of any coding as strings whose character k is 1 if node k is on, or else 0.
+
+    Examples
+    --------
+    >>> to_text([[1, -1, -1], [-1, 1, 1]])
+    ['100', '011']
+    """
+    on = np.atleast_2d(np.asarray(states) > 0)
+    characters = np.ascontiguousarray(on + np.uint32(ord("0")), dtype=np.uint32)
+    strings: list[str] = characters.view(f"U{on.shape[1]}").ravel().tolist()
+    return strings
+
+
+def from_text(text: str | Iterable[str]) -> Bits:
+    """Read one string of 0s and 1s, or several of one length, as booleans."""
+    if isinstance(text, str):
+        if text.strip("01"):
+            raise ValueError(f"A state in text has only the characters 0 and 1, got {text!r}.")
+        return np.frombuffer(text.encode(), np.uint8) == ord("1")
+    strings = [str(string) for string in text]
+    if len(lengths := set(map(len, strings))) > 1:
+        raise ValueError(f"States must all have one length, got lengths {sorted(lengths)}.")
+    return np.array([from_text(string) for string in strings], dtype=bool)

@@ -1,0 +1,232 @@
+"""Stepping states of a network of any size, exactly."""
+
+import functools
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic
+from numpy.typing import NDArray
+
+from threshnet.network.states import Bits
+from threshnet.network.whole_rows import Integers
+from threshnet.runtime.jit import kernel
+from threshnet.runtime.parallel import spread
+
+if TYPE_CHECKING:
+    from threshnet.network.integer_form import IntegerForm
+
+Words = NDArray[np.uint64]
+# An integer form's indptr, sources, weights and bias.
+Rows = tuple[Integers, NDArray[np.int32], Integers, Integers]
+# The neurons in the order of the schedule, and where each block ends among them.
+Schedule = tuple[Integers, Integers]
+
+_LANES = 64  # states that are stepped together, one to each bit of a word
+_FEW = 3  # so few states go faster one by one
+_WEIGHTS_A_CALL = 1 << 24  # the work of one kernel call, during which Ctrl-C has to wait
+_PRODUCTS_A_CALL = 1 << 32  # likewise for BLAS
+
+
+class Stepper:
+    """Steps an integer form by matrix products if it is dense, and by its rows otherwise."""
+
+    def __init__(self, form: "IntegerForm") -> None:
+        self._rows = form.indptr, form.sources, form.weights, form.bias
+        self._schedule = np.argsort(form.block_of), np.cumsum(np.bincount(form.block_of))
+        self._size, self._cost = form.size, len(form.weights) + form.size
+        dense = form.size >= 64 and 8 * len(form.weights) > form.size**2
+        self._by_products = dense and not form.block_of.any()
+
+    def step(self, states: Bits, times: int) -> Bits:
+        """Where each row of `states` is after `times` steps."""
+        states = np.array(states, order="C")
+        if self._by_products:
+            batch = max(1, _PRODUCTS_A_CALL // self._size**2)
+            for start in range(0, len(states), batch):
+                self._step_by_products(states[start : start + batch], times)
+            return states
+
+        stride = max(1, min(times, _WEIGHTS_A_CALL // self._cost))
+        batch = _LANES * max(1, _WEIGHTS_A_CALL // 4 // (stride * self._cost))
+        parts = [states[start : start + batch] for start in range(0, len(states), batch)]
+        for done in range(0, times, stride):
+            work = functools.partial(self._step_by_rows, times=min(stride, times - done))
+            for _ in spread(work, parts):
+                pass
+        return states
+
+    def orbit(self, state: Bits, length: int) -> Bits:
+        """The `length` states that follow `state`."""
+        orbit = np.empty((length, self._size), np.bool_)
+        stride = 1 if self._by_products else max(1, _WEIGHTS_A_CALL // self._cost)
+        for start in range(0, length, stride):
+            part = orbit[start : start + stride]
+            part[0] = orbit[start - 1] if start else state
+            if self._by_products:
+                self._step_by_products(part, 1)
+            else:
+                _step_each(self._rows, self._schedule, part, 1, True)
+        return orbit
+
+    def _step_by_rows(self, states: Bits, times: int) -> None:
+        if len(states) <= _FEW:
+            _step_each(self._rows, self._schedule, states, times, False)
+        else:
+            _step_in_lanes(self._rows, self._schedule, states.view(np.uint8), times)
+
+    def _step_by_products(self, states: Bits, times: int) -> None:
+        matrix, limits = self._rounded
+        ones = states.astype(np.float32)
+        sums = np.empty_like(ones)
+        for _ in range(times):
+            np.matmul(ones, matrix.T, out=sums)
+            _decide(self._rows, limits, sums, ones)
+            ones, sums = sums, ones
+        np.greater(ones, 0, out=states)
+
+    @functools.cached_property
+    def _rounded(self) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+        matrix = np.zeros((self._size, self._size), np.float32)
+        limits = np.empty((2, self._size), np.float32)
+        _round_rows(self._rows, matrix, limits)
+        return matrix, limits
+
+
+@kernel(inline="always")
+def _turns_on(rows: Rows, neuron: int, state: NDArray[Any]) -> bool:
+    indptr, sources, weights, bias = rows
+    field = bias[neuron]
+    for k in range(np.uint64(indptr[neuron]), np.uint64(indptr[neuron + 1])):
+        field += weights[k] * (2 * (state[np.uint32(sources[k])] != 0) - 1)
+    return bool(field > 0)
+
+
+@kernel
+def _step_each(rows: Rows, schedule: Schedule, states: Bits, times: int, chain: bool) -> None:
+    """Step the states in place. With `chain`, each starts from where the one before ended."""
+    order, ends = schedule
+    fresh = np.empty(len(order), np.bool_)
+    for number in range(len(states)):
+        state = states[number]
+        for neuron in range(len(state) if chain and number else 0):
+            state[neuron] = states[number - 1, neuron]
+        for _ in range(times):
+            start = 0
+            for end in ends:
+                for k in range(start, end):
+                    fresh[k] = _turns_on(rows, order[k], state)
+                for k in range(start, end):
+                    state[order[k]] = fresh[k]
+                start = end
+
+
+@kernel
+def _step_in_lanes(rows: Rows, schedule: Schedule, states: NDArray[np.uint8], times: int) -> None:
+    """Step the states in place, 64 at a time: bit b of `words[i]` is neuron i of state b."""
+    indptr, sources, weights, bias = rows
+    order, ends = schedule
+    words, fresh = np.empty(len(order), np.uint64), np.empty(len(order), np.uint64)
+    for first in range(0, len(states), _LANES):
+        lanes = min(_LANES, len(states) - first)
+        for neuron in range(len(words)):
+            words[neuron] = 0
+        for lane in range(lanes):
+            state = states[first + lane]
+            for neuron in range(len(words)):
+                words[neuron] |= np.uint64(state[neuron]) << np.uint64(lane)
+        for _ in range(times):
+            start = 0
+            for end in ends:
+                for k in range(start, end):
+                    i = order[k]
+                    row = slice(indptr[i], indptr[i + 1])
+                    fresh[k] = _lanes_that_turn_on(sources[row], weights[row], bias[i], words)
+                for k in range(start, end):
+                    words[order[k]] = fresh[k]
+                start = end
+        for lane in range(lanes):
+            state = states[first + lane]
+            for neuron in range(len(words)):
+                state[neuron] = words[neuron] >> np.uint64(lane) & np.uint64(1)
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def _lanes_that_turn_on(typing: Any, sources: Any, weights: Any, bias: Any, words: Any) -> Any:
+    """One row's verdict on 64 states, in vector code that LLVM lowers to what the CPU has."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        from numba.core import cgutils
+
+        def array(position: int) -> Any:
+            return context.make_array(signature.args[position])(
+                context, builder, arguments[position]
+            )
+
+        def item(position: int, index: Any) -> Any:
+            return builder.load(builder.gep(array(position).data, [index]))
+
+        word, vector = ir.IntType(64), ir.VectorType(ir.IntType(64), _LANES)
+        zeros = ir.Constant(vector, None)
+
+        def in_every_lane(value: Any) -> Any:
+            first = builder.insert_element(zeros, value, word(0))
+            every = ir.Constant(ir.VectorType(ir.IntType(32), _LANES), None)
+            return builder.shuffle_vector(first, zeros, every)
+
+        # field = 2 * (sum of the weights from neurons that are on) - (sum of all) + bias
+        sums, needed = cgutils.alloca_once(builder, vector), cgutils.alloca_once(builder, word)
+        builder.store(zeros, sums)
+        builder.store(builder.neg(arguments[2]), needed)
+        with cgutils.for_range(builder, array(0).nitems) as loop:
+            weight, before = item(1, loop.index), builder.load(sums)
+            on = builder.bitcast(item(3, item(0, loop.index)), ir.VectorType(ir.IntType(1), _LANES))
+            builder.store(
+                builder.select(on, builder.add(before, in_every_lane(weight)), before), sums
+            )
+            builder.store(builder.add(builder.load(needed), weight), needed)
+        level = in_every_lane(builder.ashr(builder.load(needed), word(1)))
+        return builder.bitcast(builder.icmp_signed(">", builder.load(sums), level), word)
+
+    return types.uint64(sources, weights, types.int64, words), generate
+
+
+@kernel
+def _round_rows(rows: Rows, matrix: NDArray[np.float32], limits: NDArray[np.float32]) -> None:
+    """Round each row to integers whose sums float32 holds exactly, in any order of addition.
+
+    A neuron is surely on if the sum over neurons that are on exceeds `limits[1]`, and surely off
+    if it does not exceed `limits[0]`. The two are equal for a row that needed no rounding.
+    """
+    indptr, sources, weights, bias = rows
+    for i in range(len(bias)):
+        span, needed, shift = 0, -bias[i], 0
+        for k in range(indptr[i], indptr[i + 1]):
+            span += abs(weights[k])
+            needed += weights[k]
+        while span >> shift >= 1 << 23:
+            shift += 1
+        lost = gained = 0
+        for k in range(indptr[i], indptr[i + 1]):
+            matrix[i, sources[k]] = rounded = (weights[k] + (1 << shift >> 1)) >> shift
+            error = weights[k] - (rounded << shift)
+            lost, gained = lost + max(error, 0), gained + max(-error, 0)
+        limits[0, i], limits[1, i] = (needed // 2 - lost) >> shift, (needed // 2 + gained) >> shift
+
+
+@kernel
+def _decide(
+    rows: Rows, limits: NDArray[np.float32], sums: NDArray[np.float32], ones: NDArray[np.float32]
+) -> None:
+    """Overwrite `sums` with the states after `ones`, redoing exactly what rounding left open."""
+    low, high = limits[0], limits[1]
+    for number in range(len(sums)):
+        line, undecided = sums[number], 0
+        for i in range(len(line)):
+            open_ = (line[i] > low[i]) & (line[i] <= high[i])
+            undecided += open_
+            line[i] = -1 if open_ else line[i] > high[i]
+        for i in range(len(line) if undecided else 0):
+            if line[i] < 0:
+                line[i] = _turns_on(rows, i, ones[number])

@@ -1,0 +1,1 @@
+"""What every engine needs of the machine: compilation, threads, clusters, time, memory, files."""

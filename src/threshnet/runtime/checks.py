@@ -1,0 +1,25 @@
+"""Checks of plain options, so that every function words them alike."""
+
+import numbers
+from collections.abc import Collection
+from typing import TypeVar
+
+Choice = TypeVar("Choice")
+
+
+def whole_number(name: str, value: object, *, least: int = 0) -> int:
+    """Return `value` as an int of at least `least`. A float such as 1e6 will do."""
+    whole = isinstance(value, numbers.Integral) or (isinstance(value, float) and value.is_integer())
+    if whole and not isinstance(value, bool):
+        number: int = int(value)  # type: ignore[call-overload]
+        if number >= least:
+            return number
+    raise ValueError(f"`{name}` must be a whole number of at least {least}, got {value!r}.")
+
+
+def one_of(name: str, value: object, choices: Collection[Choice]) -> Choice:
+    """Return the member of `choices` that equals `value`."""
+    for choice in choices:
+        if isinstance(value, type(choice)) and value == choice:
+            return choice
+    raise ValueError(f"`{name}` must be one of {', '.join(map(repr, choices))}; got {value!r}.")
