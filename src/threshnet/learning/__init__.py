@@ -1,0 +1,5 @@
+"""Hebbian learning with crosstalk: its theory, streaming PCA, and memories."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

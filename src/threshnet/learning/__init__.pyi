@@ -1,0 +1,5 @@
+from .crosstalk import Crosstalk
+from .equilibria import Equilibria, Family, Kernel
+from .mean_field import Limit, MeanField
+
+__all__ = ["Crosstalk", "Equilibria", "Family", "Kernel", "Limit", "MeanField"]

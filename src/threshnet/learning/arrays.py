@@ -1,0 +1,75 @@
+"""Checks and conventions for the real arrays that learning reads and returns."""
+
+import numbers
+from typing import Any, TypeAlias, TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Floats: TypeAlias = NDArray[np.float64]
+Array = TypeVar("Array", bound=NDArray[Any])
+
+EPSILON = 2.0**-52
+
+
+def finite_array(name: str, values: ArrayLike) -> Floats:
+    """Return `values` as float64, refusing anything that is not a finite real number."""
+    toarray = getattr(values, "toarray", None)
+    try:
+        given = np.asarray(toarray() if toarray else values)
+        if given.dtype.kind == "c":
+            raise TypeError("it is complex")
+        array = given.astype(np.float64, copy=False)
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"`{name}` must be an array of real numbers: {error}.") from None
+    if not (finite := np.isfinite(array)).all():
+        where = np.argwhere(~finite)[0].tolist()
+        raise ValueError(
+            f"`{name}` must be finite, got {array[tuple(where)]} at {where}. "
+            "Drop or fill in such values."
+        )
+    return array
+
+
+def square_matrix(name: str, values: ArrayLike) -> Floats:
+    """Return `values` as a finite square matrix."""
+    matrix = finite_array(name, values)
+    if matrix.ndim != 2 or not 0 < len(matrix) == matrix.shape[1]:
+        raise ValueError(f"`{name}` must be a square matrix, got shape {matrix.shape}.")
+    return matrix
+
+
+def fraction(name: str, value: object) -> float:
+    """Return `value` as a float in [0, 1]."""
+    if isinstance(value, numbers.Real) and not isinstance(value, bool) and 0 <= float(value) <= 1:
+        return float(value)
+    raise ValueError(f"`{name}` must be a fraction in [0, 1], such as 0.2 for 20%; got {value!r}.")
+
+
+def positive_number(name: str, value: object) -> float:
+    """Return `value` as a finite float above 0."""
+    if isinstance(value, numbers.Real) and 0 < float(value) < np.inf:
+        return float(value)
+    raise ValueError(f"`{name}` must be a finite number above 0, got {value!r}.")
+
+
+def rounding(size: int) -> float:
+    """The relative error to expect of an eigenvalue or a dot product in `size` dimensions."""
+    return 8 * size * EPSILON
+
+
+def is_symmetric(matrix: Floats, tolerance: float) -> bool:
+    """Whether a matrix equals its transpose, relative to its largest entry."""
+    return bool(np.abs(matrix - matrix.T).max() <= tolerance * np.abs(matrix).max())
+
+
+def length(vector: Floats) -> float:
+    """The Euclidean norm, without the overflow and underflow of plain squares."""
+    largest = float(np.abs(vector).max(initial=0))
+    return largest * float(np.linalg.norm(vector / largest)) if largest else 0.0
+
+
+def frozen(array: Array) -> Array:
+    """Make an array read-only, so that it can be cached and shared."""
+    array.flags.writeable = False
+    return array

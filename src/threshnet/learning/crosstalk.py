@@ -1,0 +1,352 @@
+"""The matrix T that says where each Hebbian increment lands."""
+
+import abc
+import math
+from functools import cached_property
+from typing import Any, ClassVar, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from threshnet.learning.arrays import (
+    Floats,
+    finite_array,
+    fraction,
+    frozen,
+    is_symmetric,
+    rounding,
+    square_matrix,
+)
+from threshnet.runtime.checks import whole_number
+from threshnet.runtime.memory import require_memory
+
+
+class Crosstalk:
+    """Synaptic crosstalk: an increment meant for synapse j reaches synapse i with weight T[i, j].
+
+    `chain`, `ring` and `onto_all` apply in O(n), and form a matrix only when asked for one.
+
+    Parameters
+    ----------
+    matrix : (n, n) array_like
+        Any real matrix T.
+
+    Attributes
+    ----------
+    size : int
+        The number of synapses, n.
+    symmetric : bool
+    error : float or None
+        The fraction E of each increment that goes astray. None for a given matrix.
+
+    Examples
+    --------
+    >>> crosstalk = Crosstalk.chain(3, 0.25)
+    >>> crosstalk.apply([0, 8, 0])
+    array([1., 6., 1.])
+    >>> round(crosstalk.critical_error, 4)
+    0.5858
+    """
+
+    def __init__(self, matrix: ArrayLike) -> None:
+        self._given = frozen(square_matrix("crosstalk", matrix).copy())
+        self.size = len(self._given)
+        self.symmetric = is_symmetric(self._given, rounding(self.size))
+        self.error: float | None = None
+
+    @staticmethod
+    def chain(n: int, error: float) -> "Crosstalk":
+        """Botelho and Jamison's model: E/2 goes to each neighbour, and is lost at the two ends."""
+        return _Chain(n, error)
+
+    @staticmethod
+    def ring(n: int, error: float) -> "Crosstalk":
+        """A chain whose two ends are neighbours."""
+        return _Ring(n, error)
+
+    @staticmethod
+    def onto_all(n: int, error: float) -> "Crosstalk":
+        """E is shared among all other synapses (Radulescu, Cox and Adams, whose Q is 1 - E)."""
+        return _OntoAll(n, error)
+
+    def __repr__(self) -> str:
+        return f"Crosstalk(<{self.size} x {self.size} matrix>)"
+
+    @property
+    def matrix(self) -> Floats:
+        """T as an (n, n) array."""
+        return self._given
+
+    @cached_property
+    def eigenvalues(self) -> NDArray[Any]:
+        """The spectrum, descending; by real part if T is not symmetric and it is complex."""
+        return frozen(np.sort(self._spectrum())[::-1])
+
+    @cached_property
+    def norm(self) -> float:
+        """The spectral norm."""
+        if self.symmetric:
+            return float(np.abs(self.eigenvalues).max())
+        return float(np.linalg.norm(self.matrix, 2))
+
+    @property
+    def inertia(self) -> tuple[int, int, int]:
+        """How many eigenvalues have a positive, a zero and a negative real part."""
+        signs = np.sign(self._denoised(self.eigenvalues.real))
+        return int(np.sum(signs > 0)), int(np.sum(signs == 0)), int(np.sum(signs < 0))
+
+    @cached_property
+    def positive_semidefinite(self) -> bool:
+        """Whether x.Tx >= 0 for every x."""
+        if self.symmetric:
+            return bool(self._denoised(self.eigenvalues[-1:])[0] >= 0)
+        return Crosstalk((self.matrix + self.matrix.T) / 2).positive_semidefinite
+
+    @property
+    def critical_error(self) -> float:
+        """The largest error at which a T of this kind and size is positive semidefinite."""
+        # T = Id + E (T(1) - Id), so each eigenvalue is linear in E.
+        return 1 / (1 - min(0.0, float(self.with_error(1).eigenvalues[-1])))
+
+    @property
+    def critical_size(self) -> float:
+        """The size at which a T of this kind and error stops being positive semidefinite.
+
+        For a chain or a ring it is the largest size that still is, or infinity if E <= 1/2 (past
+        that, even rings never are). For `onto_all` it is the smallest size above 1.
+        """
+        raise self._unstructured()
+
+    def with_error(self, error: float) -> "Crosstalk":
+        """The same kind of crosstalk at another error rate."""
+        raise self._unstructured()
+
+    def apply(self, x: ArrayLike) -> Floats:
+        """T x, for one vector or for each row."""
+        return self._apply(self._rows(x))
+
+    def solve(self, x: ArrayLike) -> Floats:
+        """T^-1 x, for one vector or for each row."""
+        self.require_invertible()
+        rows = self._rows(x)
+        return self._solve(rows.reshape(-1, self.size)).reshape(rows.shape)
+
+    def inverse(self) -> Floats:
+        """T^-1 as a matrix. `solve` applies it without forming it."""
+        return self.solve(self._identity()).T
+
+    def sqrt(self) -> NDArray[Any]:
+        """The principal square root of T as a matrix. `apply_sqrt` applies it."""
+        return self.apply_sqrt(self._identity()).T
+
+    def apply_sqrt(self, x: ArrayLike) -> NDArray[Any]:
+        """sqrt(T) x, for one vector or for each row. It is complex if T has negative eigenvalues."""
+        return self._apply_sqrt(self._rows(x))
+
+    def compensated(self, estimate: "Compensation" = True) -> "Crosstalk":
+        """What is left of T when the Hebbian term is fed T1^-1 x, which is T T1^-1.
+
+        `estimate` is T1: True for T itself, False for none, or any form of crosstalk. A number
+        stands for crosstalk of this kind, or the chain if this is a given matrix.
+        """
+        if isinstance(estimate, bool | np.bool_):
+            if not estimate:
+                return self
+            self.require_invertible()
+            return _Chain(self.size, 0)
+        if self.error is not None and isinstance(estimate, int | float):
+            estimate = self.with_error(estimate)
+        return Crosstalk(self.apply(as_crosstalk(estimate, self.size).inverse().T).T)
+
+    def require_invertible(self) -> None:
+        """Raise a `ValueError` if T is singular."""
+        if not self._invertible:
+            raise ValueError(
+                f"{self!r} is singular, so it has no inverse and cannot be compensated. Change "
+                "the error rate, or go without `compensate`."
+            )
+
+    @cached_property
+    def _invertible(self) -> bool:
+        gains = self.eigenvalues if self.symmetric else np.linalg.svdvals(self.matrix)
+        return bool(self._denoised(gains).all())
+
+    def _spectrum(self) -> NDArray[Any]:
+        return np.linalg.eigvalsh(self.matrix) if self.symmetric else np.linalg.eigvals(self.matrix)
+
+    def _apply(self, x: Floats) -> Floats:
+        return x @ self.matrix.T
+
+    def _solve(self, rows: Floats) -> Floats:
+        return np.linalg.solve(self.matrix, rows.T).T
+
+    def _apply_sqrt(self, x: Floats) -> NDArray[Any]:
+        if self.symmetric:
+            values, vectors = np.linalg.eigh(self.matrix)
+            return np.asarray((x @ vectors * self._roots(values)) @ vectors.T)
+        from scipy.linalg import sqrtm
+
+        root = sqrtm(self.matrix)
+        if not np.allclose(root @ root, self.matrix, atol=1e-8 * self.norm):
+            raise ValueError(f"{self!r} is singular and defective, and has no principal root.")
+        return np.asarray(x @ root.T)
+
+    def _roots(self, eigenvalues: Floats) -> NDArray[Any]:
+        return np.asarray(np.emath.sqrt(self._denoised(eigenvalues)))
+
+    def _denoised(self, eigenvalues: Floats) -> Floats:
+        # A closed form is as accurate at any size as an eigensolver is at size 1.
+        noise = rounding(self.size if self.error is None else 1) * self.norm
+        return np.where(np.abs(eigenvalues) <= noise, 0.0, eigenvalues)
+
+    def _rows(self, x: ArrayLike) -> Floats:
+        rows = finite_array("x", x)
+        if rows.shape[-1:] != (self.size,):
+            raise ValueError(f"{self!r} acts on rows of {self.size}, got shape {rows.shape}.")
+        return rows
+
+    def _identity(self) -> Floats:
+        require_memory(32 * self.size**2, f"A matrix for {self!r}")
+        return np.eye(self.size)
+
+    def _unstructured(self) -> ValueError:
+        return ValueError(
+            "A given matrix has no error rate to vary. Use Crosstalk.chain, .ring or .onto_all."
+        )
+
+
+CrosstalkLike: TypeAlias = Crosstalk | ArrayLike
+"""A `Crosstalk`, a matrix, or a number E for the chain."""
+Compensation: TypeAlias = bool | CrosstalkLike
+"""True to undo the crosstalk, or the estimate of it that is to be undone."""
+
+
+def as_crosstalk(value: CrosstalkLike, size: int) -> Crosstalk:
+    """Read a `crosstalk` argument for `size` inputs."""
+    if not isinstance(value, Crosstalk):
+        array = finite_array("crosstalk", value)
+        value = Crosstalk(array) if array.ndim else _Chain(size, fraction("crosstalk", value))
+    if value.size != size:
+        raise ValueError(f"The crosstalk is for {value.size} inputs, but there are {size}.")
+    return value
+
+
+class _Structured(Crosstalk, abc.ABC):
+    """Symmetric crosstalk with an error rate, and a spectrum in closed form."""
+
+    name: ClassVar[str]
+    error: float
+
+    def __init__(self, n: int, error: float) -> None:
+        self.size = whole_number("n", n, least=1)
+        self.symmetric = True
+        self.error = fraction("error", error)
+
+    def __repr__(self) -> str:
+        return f"Crosstalk.{self.name}({self.size}, {self.error!r})"
+
+    @property
+    def matrix(self) -> Floats:
+        return self._apply(self._identity())
+
+    def with_error(self, error: float) -> Crosstalk:
+        return type(self)(self.size, error)
+
+    def _apply(self, x: Floats) -> Floats:
+        if not self.error:
+            return x.copy()
+        blurred = self._strays(x)
+        blurred *= self.error
+        blurred += (1 - self.error) * x
+        return blurred
+
+    @abc.abstractmethod
+    def _strays(self, x: Floats) -> Floats:
+        """T x at E = 1, as a new array."""
+
+    def _cosine_spectrum(self, angles: Floats) -> Floats:
+        return 1 - self.error + self.error * np.cos(angles)
+
+    def _critical_period(self) -> float:
+        """The largest whole p with 1 - E - E cos(pi / p) >= 0."""
+        if self.error <= 0.5:
+            return math.inf
+        # The nudge keeps a singular T, such as that of E = 2/3 and n = 2, among the positive.
+        return math.floor(math.pi / math.acos(1 / self.error - 1) * (1 + 1e-12))
+
+
+class _Chain(_Structured):
+    name = "chain"
+
+    @property
+    def critical_size(self) -> float:
+        return self._critical_period() - 1
+
+    def _spectrum(self) -> Floats:
+        angles = np.arange(1, self.size + 1) * np.pi / (self.size + 1)
+        return self._cosine_spectrum(angles) if self.size > 1 else np.array([1 - self.error])
+
+    def _strays(self, x: Floats) -> Floats:
+        strays = np.empty_like(x)
+        np.add(x[..., 2:], x[..., :-2], out=strays[..., 1:-1])
+        strays[..., [0, -1]] = x[..., [1, -2]] if self.size > 1 else 0
+        strays /= 2
+        return strays
+
+    def _solve(self, rows: Floats) -> Floats:
+        from scipy.linalg import solve_banded
+
+        bands = np.outer([self.error / 2, 1 - self.error, self.error / 2], np.ones(self.size))
+        return np.asarray(solve_banded((1, 1), bands, rows.T, check_finite=False)).T
+
+    def _apply_sqrt(self, x: Floats) -> NDArray[Any]:
+        from scipy.fft import dst
+
+        modes = dst(x, type=1, norm="ortho") * self._roots(self._spectrum())
+        return np.asarray(dst(modes, type=1, norm="ortho"))
+
+
+class _Circulant(_Structured):
+    """Crosstalk that looks the same from every synapse, so that the FFT diagonalises it."""
+
+    def _solve(self, rows: Floats) -> Floats:
+        return self._filter(rows, 1 / self._spectrum())
+
+    def _apply_sqrt(self, x: Floats) -> NDArray[Any]:
+        return self._filter(x, self._roots(self._spectrum()))
+
+    def _filter(self, x: Floats, gains: NDArray[Any]) -> NDArray[Any]:
+        filtered = np.fft.ifft(np.fft.fft(x) * gains)
+        return filtered if np.iscomplexobj(gains) else filtered.real.copy()
+
+
+class _Ring(_Circulant):
+    name = "ring"
+
+    @property
+    def critical_size(self) -> float:
+        period = self._critical_period()
+        return period - 1 if period % 2 == 0 else period
+
+    def _spectrum(self) -> Floats:
+        return self._cosine_spectrum(2 * np.pi * np.fft.fftfreq(self.size))
+
+    def _strays(self, x: Floats) -> Floats:
+        return (np.roll(x, 1, axis=-1) + np.roll(x, -1, axis=-1)) / 2
+
+
+class _OntoAll(_Circulant):
+    name = "onto_all"
+
+    def __init__(self, n: int, error: float) -> None:
+        super().__init__(whole_number("n", n, least=2), error)
+
+    @property
+    def critical_size(self) -> float:
+        return max(2, math.ceil((1 - 1e-12) / (1 - self.error))) if self.error < 1 else math.inf
+
+    def _spectrum(self) -> Floats:
+        return np.append(1.0, np.full(self.size - 1, 1 - self.error * self.size / (self.size - 1)))
+
+    def _strays(self, x: Floats) -> Floats:
+        return np.asarray((x.sum(axis=-1, keepdims=True) - x) / (self.size - 1))
