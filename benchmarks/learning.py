@@ -1,0 +1,88 @@
+"""OjaPCA's speed and accuracy beside scikit-learn's, and the mean field of wide samples.
+
+The data are unit noise plus 10 spikes, of variance n/16 down to n/32, in random directions. The
+error is the root mean square sine of the principal angles to the true subspace.
+"""
+
+import argparse
+import functools
+
+import numpy as np
+from scipy.linalg import subspace_angles
+from sklearn.decomposition import PCA, IncrementalPCA
+from threadpoolctl import threadpool_limits
+
+import threshnet as tn
+from benchmarks.harness import best_time, duration, print_table
+
+COMPONENTS = 10
+# Features: samples, the speed-up aimed at, and the batch sizes that IncrementalPCA may choose from.
+SHAPES = {
+    64: (100_000, 4, (320, 1000, 3000, 10_000)),
+    784: (20_000, 10, (25, 50, 100, 200, 400, 10_000)),
+    4096: (8000, 8, (12, 25, 50, 100, 200)),
+}
+
+
+def spiked(rng, samples, features):
+    """The samples, and the true components."""
+    axes = np.linalg.qr(rng.normal(size=(features, COMPONENTS))).Q.T
+    spikes = np.sqrt(np.linspace(features / 16, features / 32, COMPONENTS))
+    signal = rng.normal(size=(samples, COMPONENTS)) * spikes @ axes
+    return signal + rng.normal(size=(samples, features)) + rng.normal(size=features), axes
+
+
+def measure(estimator, X, axes):
+    """The time to fit, and the error."""
+    seconds = best_time(lambda: estimator.fit(X), budget=1.5)
+    angles = subspace_angles(estimator.components_.T, axes.T)
+    return seconds, np.sqrt(np.mean(np.sin(angles) ** 2))
+
+
+def best_batch_size(X, sizes):
+    """The size at which IncrementalPCA is fastest on the first rows."""
+
+    def time_per_row(size):
+        head = X[: max(1000, 2 * size)]
+        fit = functools.partial(IncrementalPCA(COMPONENTS, batch_size=size).fit, head)
+        return best_time(fit, budget=0.5) / len(head)
+
+    return min(sizes, key=time_per_row)
+
+
+def pca_rows(rng):
+    for features, (samples, goal, sizes) in SHAPES.items():
+        X, axes = spiked(rng, samples, features)
+        size = best_batch_size(X, sizes)
+        ours, our_error = measure(tn.OjaPCA(COMPONENTS), X, axes)
+        peer, peer_error = measure(IncrementalPCA(COMPONENTS, batch_size=size), X, axes)
+        batch, batch_error = measure(PCA(COMPONENTS), X, axes)
+        yield (
+            f"{samples} x {features}",
+            duration(ours),
+            f"{duration(peer)} ({size})",
+            f"{peer / ours:.1f}x ({goal}x)",
+            duration(batch),
+            f"{our_error / batch_error:.3f}",
+            f"{peer_error / batch_error:.3f}",
+        )
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--threads", type=int, default=1, help="of BLAS, for all alike")
+    options = parser.parse_args()
+    rng = np.random.default_rng(options.seed)
+    with threadpool_limits(options.threads):
+        times = "OjaPCA", "IncrementalPCA (best batch)", "Speed-up (goal)", "Batch PCA"
+        errors = "OjaPCA's error over batch PCA's (goal 1.15)", "IncrementalPCA's"
+        print_table(["Data", *times, *errors], pca_rows(rng))
+        wide = rng.normal(size=(100, 100_000))
+        seconds = best_time(lambda: tn.MeanField.from_samples(wide, 0.2).equilibria)
+        job = "All equilibria from 100 samples of 100,000 inputs"
+        print_table(["Work", "Time", "Goal"], [(job, duration(seconds), "about 1 s")])
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,59 @@
+"""Samples as they arrive: dense, memory-mapped or sparse, and handled a block at a time."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+Rows: TypeAlias = "NDArray[Any] | sparse.csr_array[Any, tuple[int, int]]"
+"""One sample a row, of any numeric type."""
+
+BLOCK_CELLS = 1 << 18  # a block of this many numbers stays in the processor's cache
+_LARGEST_SQUARES = 1e290  # leaves room to sum over any stream
+
+
+def float_type(rows: Rows) -> np.dtype[Any]:
+    """The type to compute in: float32 for float32, and otherwise float64."""
+    return np.dtype(np.float32 if rows.dtype == np.float32 else np.float64)
+
+
+def dense(rows: Rows) -> NDArray[Any]:
+    return rows if isinstance(rows, np.ndarray) else rows.toarray()
+
+
+def stacked(parts: Sequence[Rows]) -> Rows:
+    """Join blocks. The result is sparse if they all are."""
+    if len(parts) == 1:
+        return parts[0]
+    if any(isinstance(part, np.ndarray) for part in parts):
+        return np.concatenate([dense(part) for part in parts])
+    return sparse.csr_array(sparse.vstack(parts))
+
+
+def blocks(rows: Rows) -> Iterator[tuple[slice, Rows]]:
+    """Cut rows into blocks of bounded size, each with its place."""
+    count, size = rows.shape
+    cells = size if isinstance(rows, np.ndarray) else 1 + rows.nnz // count
+    step = max(1, BLOCK_CELLS // cells)
+    for start in range(0, count, step):
+        place = slice(start, min(count, start + step))
+        yield place, rows[place]
+
+
+def sum_of_squares(rows: Rows) -> float:
+    """The sum of the squares of floating-point rows, which doubles as the check of their values."""
+    values = rows.ravel() if isinstance(rows, np.ndarray) else rows.data
+    total = float(np.vdot(values, values))
+    if values.dtype == np.float32 and not 1e-20 < total < 1e30:
+        return sum_of_squares(values.astype(np.float64))
+    if not total < _LARGEST_SQUARES:
+        if np.isfinite(values).all():
+            raise ValueError(
+                f"X reaches {np.abs(values).max():.3g}, so its variance overflows a float. "
+                "Divide it by its scale."
+            )
+        kind = "NaN" if np.isnan(values).any() else "infinity"
+        raise ValueError(f"X must be finite, but it contains {kind}. Drop or fill in those rows.")
+    return total
