@@ -18,8 +18,8 @@ from threshnet.learning.samples import BLOCK_CELLS, Rows, dense, stacked, sum_of
 
 _SPARE_ROWS = 10  # beyond the components asked for; they hold those that may yet overtake
 _SCOUTS = 2  # random weights, new each block, that notice directions which the others cannot see
-_FEWEST_ROWS, _MOST_ROWS = 256, 4096  # in a block, once the stream is long
-_SURPRISE = 0.05  # of the weakest wanted component
+_FEWEST_ROWS, _MOST_ROWS = 512, 4096  # in a block, once the stream is long
+_SURPRISE = 0.2  # of the weakest wanted component
 _TOLERATED_OFFSET = 30  # squared mean over variance, up to which no copy is made to subtract it
 
 
@@ -52,7 +52,7 @@ class Sketch:
     def block_rows(self) -> int:
         """The size of the next block. It does not depend on how the stream is cut."""
         full = min(max(BLOCK_CELLS // self.crosstalk.size, _FEWEST_ROWS), _MOST_ROWS)
-        return max(2 * self._width, min(full, self.seen // 4))
+        return max(4 * self._width, min(full, self.seen // 2))
 
     @property
     def noise(self) -> float:
@@ -86,11 +86,16 @@ class Sketch:
         """The scatter that lies outside F."""
         return max(0.0, self.scatter - float(self._strengths.sum()))
 
+    @property
+    def _freedom(self) -> float:
+        """How many samples' worth of scatter lies outside F."""
+        return max(1, self.mass - len(self.factor))
+
     def _surprises(self, before: "Sketch") -> bool:
         """Whether the last block left out more than usual, by enough to move a component."""
         if not before.seen:
-            return False
-        excess = self._missed - before._missed * self.mass / before.mass
+            return True
+        excess = self._missed - before._missed * self._freedom / before._freedom
         return bool(excess > self.noise + _SURPRISE * self._strengths[: self.wanted][-1:].sum())
 
     def _stepped(self, rows: Rows, probes: Floats) -> "Sketch":
@@ -100,7 +105,7 @@ class Sketch:
         squares = sum_of_squares(block)
         share = count / (self.seen + count)
         memory = (1 - share) ** self._forgetting()
-        factor, drift = self._project(np.sqrt(memory) * self.factor, block, lag, probes)
+        factor, drift = self._project(block, lag, probes, np.sqrt(memory))
         squares -= count * (lag @ (lag + 2 * drift) + share * drift @ drift)
         return replace(
             self,
@@ -137,27 +142,30 @@ class Sketch:
         return float(ratio / (1 - ratio))
 
     def _project(
-        self, past: Floats, block: Rows, lag: Floats, probes: Floats
+        self, block: Rows, lag: Floats, probes: Floats, fade: float
     ) -> tuple[Floats, Floats]:
-        """The next F, and the block's mean less the running mean.
+        """The next F, and the block's mean less the running mean. The old F counts `fade` times.
 
         Taking `shrink` of that difference from each row makes their scatter the exact increment.
         By linearity it is taken from the few outputs, and never from the block itself.
         """
-        count = block.shape[0]
+        old, count = len(self.factor), block.shape[0]
         shrink = 1 - np.sqrt(self.seen / (self.seen + count))
         averager = np.full(count, self.center / count)
-        if count <= 2 * self._width:  # few enough rows to keep them all
-            basis = np.eye(len(past) + count)
-        else:
-            outputs = probes.astype(block.dtype, copy=False) @ block.T - (probes @ lag)[:, None]
-            outputs -= shrink * (outputs @ averager)[:, None]
-            basis = np.linalg.qr(np.hstack([probes @ past.T, outputs]).T).Q.T
-        old, new = basis[:, : len(past)], basis[:, len(past) :]
-        mixtures = np.vstack([new - np.outer(shrink * new.sum(axis=1), averager), averager])
-        mixtures = mixtures.astype(block.dtype, copy=False)
-        sums = mixtures @ block - np.outer(mixtures.sum(axis=1, dtype=float), lag)
-        return old @ past + sums[:-1], sums[-1]
+        outputs = np.empty((old + count, len(probes)))
+        outputs[:old] = fade * (self.factor @ probes.T)
+        raw = block @ probes.astype(block.dtype, copy=False).T
+        np.subtract(raw, shrink * (averager @ raw) + (1 - shrink) * (probes @ lag), outputs[old:])
+        # One more row in the same product gives the mean.
+        mixtures = np.zeros((len(probes) + 1, old + count))
+        np.matmul(_whitener(outputs), outputs.T, out=mixtures[:-1])
+        mixtures[:, old:] -= shrink * (mixtures[:, old:] @ averager)[:, None]
+        mixtures[-1, old:] = averager
+        new = mixtures[:, old:].astype(block.dtype, copy=False)
+        carried = np.column_stack([fade * mixtures[:, :old], -new.sum(axis=1, dtype=float)])
+        sums = np.vstack([self.factor, lag]).T @ carried.T
+        sums += block.T @ new.T
+        return sums.T[:-1], sums.T[-1].copy()
 
     def _probes(self, scouts: int) -> Floats:
         """W, topped up with random rows."""
@@ -184,6 +192,15 @@ class Sketch:
         weights = trimmed.blurred()
         weights = weights / np.sqrt(np.vecdot(weights, weights))[:, None]
         return replace(trimmed, weights=weights, lacking=enough - int(np.sum(values[kept] > 0)))
+
+
+def _whitener(columns: Floats) -> Floats:
+    """The matrix that makes columns orthonormal, and fades those that depend on the others."""
+    gram = columns.T @ columns
+    sizes = np.sqrt(np.diag(gram))
+    sizes[sizes == 0] = 1
+    ridged = gram / np.outer(sizes, sizes) + rounding(len(columns)) * np.eye(len(gram))
+    return np.asarray(np.linalg.inv(np.linalg.cholesky(ridged)) / sizes)
 
 
 @dataclass(frozen=True, eq=False)
