@@ -1,0 +1,123 @@
+"""The result of any synthesis."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from threshnet.network import Network
+from threshnet.network.states import Coding, States
+from threshnet.results import Result
+from threshnet.synthesis.active_set import Integers
+from threshnet.synthesis.problem import Problem
+from threshnet.synthesis.request import Request
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+DEFAULT_TIMEOUT = 60.0
+_MISSES_SHOWN = 10
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Design(Result):
+    """A network that does what was asked, confirmed in exact integer arithmetic.
+
+    Attributes
+    ----------
+    network : Network
+    states : tuple of arrays
+        Each sequence, cycle and fixed point asked for, with states as rows, and the hidden
+        neurons' values after the visible ones.
+    hidden : int
+        How many hidden neurons there are.
+    missed : tuple of int
+        The transitions that a best fit gave up, counted from 0 in the order given.
+    goal : str
+        What was minimised or maximised, if anything.
+    proven_optimal : bool
+        Whether it is proved that no network meets that goal better. False if there is no goal.
+    """
+
+    network: Network
+    states: tuple[States, ...]
+    hidden: int
+    missed: tuple[int, ...]
+    goal: str
+    proven_optimal: bool
+    _claim: str
+    _request: Request
+    _problem: Problem
+
+    def misses(self) -> list[tuple[str, list[str]]]:
+        """Each missed transition in words, with the nodes that come out wrong."""
+        request, missed = self._request, list(self.missed)
+        wrong = _wrong_values(self.network, request)[missed]
+        names = np.array(request.names)
+        return [
+            (request.describe(t), names[row].tolist()) for t, row in zip(missed, wrong, strict=True)
+        ]
+
+    def summary(self) -> str:
+        weights = np.abs(self.network.weights)
+        lines = [
+            self._claim,
+            f"Network: {self.network.describe()}",
+            f"Edges: {np.count_nonzero(weights)}; largest weight: {weights.max()}; "
+            f"hidden neurons: {self.hidden}",
+        ]
+        if self.goal:
+            verdict = (
+                "proved optimal" if self.proven_optimal else "the best found, not proved optimal"
+            )
+            lines.append(f"Goal: {self.goal} ({verdict})")
+        if self.missed:
+            shown = self.misses()[:_MISSES_SHOWN]
+            lines += [f"Missed: {place} (wrong: {', '.join(nodes)})" for place, nodes in shown]
+            lines += [f"and {len(self.missed) - len(shown)} more"] * (len(self.missed) > len(shown))
+        return "\n".join(lines)
+
+    def to_frame(self) -> "pd.DataFrame":
+        """The edges, as source, target and weight."""
+        import pandas as pd
+
+        return pd.DataFrame(self.network.edges(), columns=["source", "target", "weight"])
+
+
+def network_of(
+    weights: Integers, coding: Coding = "spin", names: tuple[str, ...] | None = None
+) -> Network:
+    """The network for weights over spins, which have the bias in a last column if there is one."""
+    edges, bias = weights[:, : len(weights)], weights[:, len(weights) :].sum(axis=1)
+    if coding == "spin":
+        return Network(edges, -bias, names=names)
+    doubled = edges.sum(axis=1) - bias
+    if np.abs(doubled).max() >= 2**52:  # floating point could not hold the halves
+        return Network(2 * edges, doubled, coding=coding, names=names)
+    return Network(edges, doubled / 2, coding=coding, names=names)
+
+
+def confirmed(
+    request: Request,
+    problem: Problem,
+    weights: Integers,
+    *,
+    hidden: int = 0,
+    goal: str = "",
+    proven: bool = False,
+    claim: str = "",
+) -> Design:
+    """Build the network, and check that it makes every output that `problem` asks for."""
+    network = network_of(weights, request.coding, request.names)
+    wrong = _wrong_values(network, request)
+    if (wrong & (problem.outputs != 0)).any():
+        raise AssertionError("A synthesised network failed its check. This is a bug in threshnet.")
+    missed, total = tuple(np.flatnonzero(wrong.any(axis=1)).tolist()), len(wrong)
+    claim = claim or f"Makes {total - len(missed)} of {total} transition{'s' * (total != 1)}."
+    states = request.as_given()
+    return Design(network, states, hidden, missed, goal, proven, claim, request, problem)
+
+
+def _wrong_values(network: Network, request: Request) -> np.typing.NDArray[np.bool_]:
+    after = network.form.step(request.states[request.sources] > 0)
+    return np.not_equal(after, request.outputs > 0)
