@@ -1,0 +1,44 @@
+"""The one place where an exception becomes a message and an exit status."""
+
+import contextlib
+import os
+import sys
+from collections.abc import Iterator
+from typing import NoReturn
+
+from threshnet.cli.output import note
+from threshnet.errors import Undecided
+
+_BAD_INPUT = 2
+_INTERRUPTED = 130  # as a shell reports SIGINT
+
+
+@contextlib.contextmanager
+def reporting_failures() -> Iterator[None]:
+    """End the process without a traceback on any failure that is not a fault in threshnet."""
+    try:
+        yield
+    except KeyboardInterrupt:
+        sys.exit(_INTERRUPTED)
+    except (ValueError, Undecided, ModuleNotFoundError) as error:
+        _fail(str(error))
+    except MemoryError as error:
+        _fail(f"Out of memory. {error}".strip())
+    except OSError as error:
+        _fail(f"{error.filename}: {error.strerror}." if error.filename else str(error))
+    finally:
+        _settle_streams()
+
+
+def _fail(message: str) -> NoReturn:
+    note(f"Error: {message}")
+    sys.exit(_BAD_INPUT)
+
+
+def _settle_streams() -> None:
+    """Drop what a closed pipe or full disk refused, or Python would complain again as it exits."""
+    for stream in filter(None, (sys.stdout, sys.stderr)):
+        try:
+            stream.flush()
+        except OSError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())

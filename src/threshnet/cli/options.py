@@ -1,0 +1,98 @@
+"""Options that several commands share, and the reading of their values."""
+
+import contextlib
+import os
+import re
+from collections.abc import Collection, Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+if TYPE_CHECKING:
+    from distributed import Client
+
+_SWITCH = re.compile(r"(.+?)=\s*(on|off|true|false|[+-]?1|0)\s*(?:,|\Z)", re.IGNORECASE | re.DOTALL)
+_ON = ("on", "true", "1", "+1")
+
+
+def writable(path: Path | None) -> Path | None:
+    """A callback that refuses an impossible output file before the work, and not after it."""
+    if path is None:
+        return None
+    if path.is_dir():
+        raise ValueError(f"Cannot write {path}: it is a folder. Give a file's name.")
+    if not path.parent.is_dir():
+        raise ValueError(f"Cannot write {path}: there is no folder {path.parent}.")
+    if not os.access(path if path.exists() else path.parent, os.W_OK):
+        raise ValueError(f"Cannot write {path}: permission denied.")
+    return path
+
+
+Json = Annotated[bool, typer.Option("--json", help="Print the whole result as JSON.")]
+Csv = Annotated[
+    Path | None,
+    typer.Option("--csv", metavar="FILE", callback=writable, help="Also save the table as CSV."),
+]
+Plot = Annotated[
+    Path | None,
+    typer.Option(
+        "--plot", metavar="FILE", callback=writable, help="Also save a picture (.png, .svg, .pdf)."
+    ),
+]
+Top = Annotated[
+    int, typer.Option("--top", metavar="N", min=1, help="How many to show in the table.")
+]
+Threads = Annotated[
+    int | None, typer.Option("--threads", metavar="N", min=1, help="Default: every core.")
+]
+Scheduler = Annotated[
+    str | None, typer.Option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster.")
+]
+Seed = Annotated[int, typer.Option("--seed", metavar="N", min=0, help="One seed, one result.")]
+Timeout = Annotated[
+    float | None, typer.Option("--timeout", metavar="SECONDS", min=0, help="Stop after this long.")
+]
+Sheet = Annotated[
+    str | None, typer.Option("--sheet", metavar="NAME", help="For a workbook with several tables.")
+]
+StatesIn = Annotated[
+    Literal["rows", "columns"] | None,
+    typer.Option("--states-in", help="Where the states are, if the table's labels do not say."),
+]
+BlankRows = Annotated[
+    Literal["split", "ignore"] | None,
+    typer.Option("--blank-rows", help="Whether a blank row between states starts a new series."),
+]
+
+
+def cluster(scheduler: str | None) -> contextlib.AbstractContextManager["Client | None"]:
+    """The client that `--scheduler` asks for, or None, for a `with` block."""
+    from threshnet.runtime.cluster import connect
+
+    return contextlib.nullcontext() if scheduler is None else connect(scheduler)
+
+
+def node_list(values: Iterable[str] | None, names: Collection[str]) -> list[str]:
+    """Read `A,B` from an option that may be repeated. A name such as `Cln1,2` stays whole."""
+    nodes: list[str] = []
+    for value in values or ():
+        parts = value.split(",")
+        while parts:
+            joined = [",".join(parts[:count]).strip() for count in range(1, len(parts) + 1)]
+            count = max((k for k, name in enumerate(joined, 1) if name in names), default=1)
+            nodes.append(joined[count - 1])
+            del parts[:count]
+    return list(filter(None, nodes))
+
+
+def switches(values: Iterable[str] | None) -> dict[str | int, bool]:
+    """Read `A=on,B=off` from an option that may be repeated."""
+    found: dict[str | int, bool] = {}
+    for value in values or ():
+        if _SWITCH.sub("", value) or not value:
+            raise ValueError(f"Expected NODE=on or NODE=off, got {value!r}.")
+        for name, word in _SWITCH.findall(value):
+            if found.setdefault(name.strip(), word.lower() in _ON) != (word.lower() in _ON):
+                raise ValueError(f"Node {name.strip()!r} is given as both on and off.")
+    return found

@@ -1,0 +1,76 @@
+"""Results to standard output and files, messages to standard error."""
+
+import contextlib
+import io
+import json
+import sys
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from threshnet import views
+from threshnet.views.tables import printable
+
+if TYPE_CHECKING:
+    from threshnet.dynamics.cycles import AttractorResult
+    from threshnet.network import Network
+    from threshnet.results import Result
+
+
+def prepare_streams() -> None:
+    """Let a name that the terminal's encoding lacks show as an escape, and not end the run."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+
+
+def show(*paragraphs: str) -> None:
+    """Print plain text, with a blank line between those paragraphs that are not empty."""
+    stream([printable("\n\n".join(filter(None, paragraphs)))])
+
+
+def show_json(document: Mapping[str, Any]) -> None:
+    """Print one line of ASCII JSON. NumPy's arrays and numbers may stand in `document`."""
+    stream([json.dumps(document, default=lambda value: value.tolist(), allow_nan=False)])
+
+
+def stream(pieces: Iterable[str]) -> None:
+    """Print text that is already safe for a terminal, a piece at a time, and end the line."""
+    for piece in pieces:
+        print(piece, end="")
+    print(flush=True)
+
+
+def note(message: str) -> None:
+    """Tell the user something that is no part of the result."""
+    if sys.stderr is not None:
+        with contextlib.suppress(OSError):
+            print(printable(message), file=sys.stderr, flush=True)
+
+
+def show_attractors_json(result: "AttractorResult") -> None:
+    """Print what `result.to_dict()` holds, without an object for each of millions of attractors."""
+    from threshnet.formats.attractor_json import json_pieces
+
+    stream(json_pieces(result))
+
+
+def network_fields(network: "Network") -> dict[str, Any]:
+    """The nodes and conventions with which every JSON result starts."""
+    return {"nodes": list(network.names), **network.conventions()}
+
+
+@contextlib.contextmanager
+def saving(
+    result: "Result", *, csv: Path | None = None, plot: Path | None = None
+) -> Iterator[None]:
+    """Write the files of `--csv` and `--plot` after a block that prints the result.
+
+    A closed pipe then does not cost the files, nor a full disk the printed result.
+    """
+    try:
+        yield
+    finally:
+        if csv is not None:
+            result.to_csv(csv)
+        if plot is not None:
+            views.save_plot(result, plot)

@@ -1,0 +1,101 @@
+"""NumPy's files: .npy for a bare matrix, and .npz for a whole network. Nothing is unpickled."""
+
+import json
+import math
+import zipfile
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+from numpy.lib import format as npy
+
+from threshnet.formats import documents
+from threshnet.formats.matrices import Axis, oriented
+from threshnet.formats.source import FilePath, check_archive, library_reading
+from threshnet.network import Network
+from threshnet.network.weights import Numbers, as_numbers
+from threshnet.runtime.memory import require_memory
+
+_LARGEST_UNPACKED = 64 << 30
+_BYTES_A_WEIGHT = 40  # as read, in the network, and in its integer form
+_SPARSE_PARTS = ("data", "indices", "indptr")
+
+
+def read_npy(path: FilePath, rows: Axis | None) -> dict[str, Any]:
+    """The arguments of `Network` in a file of one square matrix."""
+    with library_reading(path, "a NumPy array of numbers"), Path(path).open("rb") as file:
+        matrix = _load(path, file, Path(path).stat().st_size)
+    return {"weights": oriented(path, _square(path, matrix), rows)}
+
+
+def write_npy(matrix: Numbers, path: Path) -> None:
+    """Save a bare matrix."""
+    with path.open("wb") as file:
+        np.save(file, matrix, allow_pickle=False)
+
+
+def read_npz(path: FilePath) -> dict[str, Any]:
+    """The arguments of `Network` in a file that `write_npz` wrote."""
+    with library_reading(path, "an .npz archive of numbers"):
+        check_archive(path, largest=_LARGEST_UNPACKED, ratio=100)
+        with zipfile.ZipFile(path) as archive:
+            arrays = {
+                member.filename.removesuffix(".npy"): _load(path, file, member.file_size)
+                for member in archive.infolist()
+                for file in [archive.open(member)]
+            }
+    sparse = arrays.keys() == {"heading", "thresholds", *_SPARSE_PARTS}
+    if not sparse and arrays.keys() != {"heading", "thresholds", "weights"}:
+        raise ValueError(
+            f"{path} is not a threshnet network: it has the arrays {', '.join(arrays) or '(none)'}. "
+            "Save a bare matrix as .npy, with numpy.save."
+        )
+    with library_reading(path, "a threshnet network"):
+        text = arrays["heading"].tobytes().decode("ascii")
+    fields = documents.stated_fields(documents.parse_heading(path, text))
+    weights = _sparse(path, arrays, len(fields["names"])) if sparse else arrays["weights"]
+    return fields | {"weights": weights, "thresholds": arrays["thresholds"]}
+
+
+def write_npz(network: Network, path: Path) -> None:
+    """Save a network with its arrays as they are in memory."""
+    weights = network.weights
+    arrays: dict[str, Any] = {"weights": weights}
+    if not isinstance(weights, np.ndarray):
+        arrays = {part: getattr(weights, part) for part in _SPARSE_PARTS}
+    text = np.frombuffer(json.dumps(documents.heading(network)).encode("ascii"), np.uint8)
+    with path.open("wb") as file:
+        np.savez(file, heading=text, thresholds=network.thresholds, **arrays)
+
+
+def _load(path: FilePath, file: IO[bytes], size: int) -> Numbers:
+    """An array, whose declared shape is held against the file's size before memory is taken."""
+    first_version = npy.read_magic(file) == (1, 0)
+    read_header = npy.read_array_header_1_0 if first_version else npy.read_array_header_2_0
+    shape, _, dtype = read_header(file)
+    if dtype.hasobject:
+        raise ValueError("it holds pickled objects, which are never loaded")
+    if math.prod(shape) * max(1, dtype.itemsize) > size:
+        raise ValueError(f"it declares the shape {shape}, but has only {size:,} bytes")
+    require_memory(math.prod(shape) * _BYTES_A_WEIGHT, f"Reading {path}")
+    file.seek(0)
+    return npy.read_array(file, allow_pickle=False)
+
+
+def _square(path: FilePath, matrix: Numbers) -> Numbers:
+    if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1] or not matrix.size:
+        raise ValueError(f"{path}: a matrix must be square, but this has the shape {matrix.shape}.")
+    try:
+        return as_numbers(matrix, "weights")
+    except ValueError as error:
+        raise ValueError(f"{path}: {error}") from None
+
+
+def _sparse(path: FilePath, arrays: dict[str, Numbers], size: int) -> Any:
+    from scipy.sparse import csr_array
+
+    data, indices, indptr = (arrays[part] for part in _SPARSE_PARTS)
+    with library_reading(path, "a threshnet network"):
+        matrix = csr_array((data, indices, indptr), shape=(size, size))
+        matrix.check_format(full_check=True)
+    return matrix

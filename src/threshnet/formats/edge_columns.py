@@ -1,0 +1,133 @@
+"""The layout of an edge list: its header, and which column is which."""
+
+import dataclasses
+import re
+
+from threshnet.formats.numerals import is_number
+from threshnet.formats.separators import INTERNAL
+from threshnet.formats.signs import is_sign
+from threshnet.formats.table import Table, keyword, mostly
+
+_KIND = "(node|gene|name|id|symbol|genesymbol|neuron)?"
+_ROLES = {
+    "source": re.compile(f"(source|src|from?|regulator|tf|parent|pre|presynaptic|node1){_KIND}"),
+    "target": re.compile(f"(target|tgt|dst|to|regulated|child|post|postsynaptic|node2){_KIND}"),
+    "weight": re.compile("(edge)?(weights?|strength|coupling|w)"),
+    "sign": re.compile("(edge)?(signs?|effect|mode|mor|polarity|regulation)"),
+    "type": re.compile("(edge)?(type|interaction(type)?|relation(ship)?|value)"),
+}
+_TITLE_ROWS = 30
+
+
+@dataclasses.dataclass(frozen=True)
+class EdgeColumns:
+    """The rows of an edge list below any header, and the positions of its columns.
+
+    `signs` is a column of signs or of numbers that may be either, and `weights` one that is
+    headed as weights. `headings` are the header's keywords, or empty.
+    """
+
+    body: Table
+    width: int
+    source: int
+    target: int
+    signs: int | None = None
+    weights: int | None = None
+    headings: tuple[str, ...] = ()
+
+
+def by_header(table: Table) -> EdgeColumns | None:
+    """The layout that a header gives, if there is one that names a source and a target."""
+    candidates = [re.split(r"\s*[,;\t]\s*|\s+", table.remark.strip())]
+    candidates += map(table.row, range(min(len(table), _TITLE_ROWS)))
+    found = [
+        (start, row)
+        for start, row in enumerate(candidates)
+        if _is_header(row, table.width, spaced=not start or table.separator is None)
+    ]
+    if not found:
+        return None
+    start, header = next((pair for pair in found if pair[0]), found[0])
+    body, headings = table.below(start), tuple(map(keyword, header))
+    roles = {role: _matching(headings, role) for role in _ROLES}
+    for role in "source", "target", "weight", "sign":
+        if len(roles[role]) > 1:
+            twins = " and ".join(repr(header[column]) for column in roles[role])
+            raise table.error(max(0, start - 1), f"{twins} both name the {role}. Keep one.")
+    (source,), (target,) = roles["source"], roles["target"]
+    weights = roles["weight"][0] if roles["weight"] else None
+    signs = roles["sign"] + [column for column in roles["type"] if _has_values(body, column)]
+    if not signs and weights is None:
+        rest = [k for k, heading in enumerate(headings) if heading and k not in (source, target)]
+        signs = roles["type"] or (rest if len(rest) == 1 else [])
+    return EdgeColumns(
+        body, len(header), source, target, next(iter(signs), None), weights, headings
+    )
+
+
+def by_position(table: Table, *, sif: bool = False) -> EdgeColumns:
+    """The layout without a header: source, target and value, or the sign in the middle."""
+    body = table.below(_title_rows(table, sif))
+    if sif:
+        return EdgeColumns(_one_target_a_row(body), 3, 0, 2, 1)
+    if body.width == 2:
+        return EdgeColumns(body, 2, 0, 1)
+    rows = [row for row in body.sample() if len(row) == 3]
+    middle, last = ([row[column] for row in rows] for column in (1, 2))
+    symbols = mostly(("+", "-", "-1", "+1").__contains__, middle) and not set(last) & {"+", "-"}
+    if symbols or sum(map(is_value, middle)) > sum(map(is_value, last)):
+        return EdgeColumns(body, 3, 0, 2, 1)
+    return EdgeColumns(body, 3, 0, 1, 2)
+
+
+def is_value(cell: str) -> bool:
+    """Whether a cell holds a number or a sign."""
+    return bool(is_number(cell)) or is_sign(cell)
+
+
+def _matching(headings: tuple[str, ...], role: str) -> list[int]:
+    return [column for column, heading in enumerate(headings) if _ROLES[role].fullmatch(heading)]
+
+
+def _is_header(row: list[str], width: int, *, spaced: bool) -> bool:
+    headings = tuple(map(keyword, row))
+    if not (_matching(headings, "source") and _matching(headings, "target")):
+        return False
+    if any(map(is_value, row)) and len(row) == 3:  # an edge between nodes called TF and target
+        return False
+    # Split at its spaces, a title such as "Edges from regulator to target" is no header.
+    known = sum(any(words.fullmatch(h) for words in _ROLES.values()) for h in headings)
+    return not spaced or len(row) == width or known == len(row) <= 4
+
+
+def _has_values(body: Table, column: int) -> bool:
+    return any(len(row) > column and is_value(row[column]) for row in body.sample())
+
+
+def _title_rows(table: Table, sif: bool) -> int:
+    """How many rows at the top cannot be edges, not even mistyped ones."""
+    rows = table.sample()
+    start = next(
+        (k for k, row in enumerate(rows) if len(row) > 2 and any(map(is_value, row[1:3]))), 0
+    )
+    names = {cell for row in rows[start:] for cell in row if not is_value(cell)}
+    for index, row in enumerate(rows[:start]):
+        set_apart = any(map(table.is_set_apart, range(index, start)))
+        if not set_apart and (len(row) in ((1, 3) if sif else (2, 3)) or names.intersection(row)):
+            return index
+    return start
+
+
+def _one_target_a_row(table: Table) -> Table:
+    """SIF may list several targets on a line, or a node on its own."""
+    if (table.widths == 3).all():
+        return table
+    texts, counts = [], []
+    for index, (source, *rest) in enumerate(map(table.row, range(len(table)))):
+        if len(rest) == 1:
+            raise table.error(index, f"expected 'source sign target', got {table.quote(index)}.")
+        edges = [(source, rest[0], target) for target in rest[1:]] or [(source,)]
+        texts += map(INTERNAL.join, edges)
+        counts.append(len(edges))
+    lines = table.lines.repeat(counts)
+    return dataclasses.replace(table, texts=texts, lines=lines, separator=INTERNAL)

@@ -1,0 +1,103 @@
+"""Edge lists: with weights or signs, as .topo and .sif too, and wirings with unknown signs."""
+
+import dataclasses
+import itertools
+import math
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from threshnet.formats import edge_columns
+from threshnet.formats.edge_columns import EdgeColumns
+from threshnet.formats.edge_values import Values, has_topo_header, read_values
+from threshnet.formats.source import FilePath
+from threshnet.formats.table import Table, read_table
+from threshnet.network.weights import Numbers
+
+TOPO_SUFFIXES = (".topo", ".tpo")
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class Edges:
+    """Distinct edges between positions in `names`. `topo` says that the file is a topo file."""
+
+    names: list[str]
+    sources: NDArray[np.int64]
+    targets: NDArray[np.int64]
+    values: Numbers
+    topo: bool
+
+
+def read_wiring(
+    path: FilePath, *, values: Values | None = None, sheet: str | None = None
+) -> dict[tuple[str, str], int | None]:
+    """Read an edge list as `{(source, target): sign}`, for synthesis.
+
+    A sign is 1 or -1, or None where the file has "u", "?", "unknown", nothing, or no such column.
+    Of a weight only the sign counts, and a weight of 0 is no edge.
+    """
+    edges = read_edges(read_table(path, sheet=sheet), values, unknown_allowed=True)
+    triples = zip(edges.sources, edges.targets, np.sign(edges.values).tolist(), strict=True)
+    return {
+        (edges.names[source], edges.names[target]): None if math.isnan(sign) else int(sign)
+        for source, target, sign in triples
+        if sign
+    }
+
+
+def read_edges(table: Table, values: Values | None, *, unknown_allowed: bool = False) -> Edges:
+    """The edges of a table, with the nodes in order of first mention. An unknown sign is NaN."""
+    suffix = Path(table.path).suffix.lower()
+    layout = edge_columns.by_header(table) or edge_columns.by_position(table, sif=suffix == ".sif")
+    if not len(layout.body):
+        raise ValueError(f"{table.path} has a header, but no edges.")
+    cells = layout.body.cells(layout.width, least=1)
+    names, sources, targets = _nodes(layout, cells)
+    declared = layout.body.widths == 1 if suffix == ".sif" else np.zeros(len(sources), bool)
+    for index in np.flatnonzero(((sources < 0) | (targets < 0)) & ~declared)[:1].tolist():
+        found = layout.body.quote(index)
+        raise layout.body.error(index, f"an edge needs a source and a target, got {found}.")
+
+    if declared.any():
+        layout = dataclasses.replace(layout, body=layout.body.select(~declared))
+        cells, sources, targets = layout.body.cells(3), sources[~declared], targets[~declared]
+    topo = suffix in TOPO_SUFFIXES or has_topo_header(layout, cells)
+    weights = read_values(layout, cells, values, topo=topo, unknown_allowed=unknown_allowed)
+    first = _first_mentions(layout.body, names, sources, targets, weights)
+    topo = suffix in TOPO_SUFFIXES or (topo and values != "weights")
+    return Edges(names, sources[first], targets[first], weights[first], topo)
+
+
+def _nodes(
+    layout: EdgeColumns, cells: list[str]
+) -> tuple[list[str], NDArray[np.int64], NDArray[np.int64]]:
+    """The names, and each row's source and target as a position among them, or -1 if empty."""
+    mentions = [""] * (2 * len(layout.body))
+    mentions[::2] = cells[layout.source :: layout.width]
+    mentions[1::2] = cells[layout.target :: layout.width]
+    first_seen = {"": -1}  # one pass of dictionary look-ups is most of the time for a large file
+    seen_at = np.fromiter(map(first_seen.setdefault, mentions, itertools.count()), np.int64)
+    positions = np.full(len(mentions) + 1, -1)
+    positions[list(first_seen.values())] = np.arange(-1, len(first_seen) - 1)
+    return list(first_seen)[1:], positions[seen_at[::2]], positions[seen_at[1::2]]
+
+
+def _first_mentions(
+    body: Table, names: list[str], sources: Numbers, targets: Numbers, weights: Numbers
+) -> Numbers | slice:
+    """The rows to keep. An edge may be repeated, but must then have the same value."""
+    keys = targets * len(names) + sources
+    if np.diff(np.sort(keys)).all():
+        return slice(None)
+    _, first, inverse = np.unique(keys, return_index=True, return_inverse=True)
+    earlier = weights[first][inverse]
+    differs = (weights != earlier) & ~(np.isnan(weights) & np.isnan(earlier))
+    for index in np.flatnonzero(differs)[:1].tolist():
+        other = first[inverse[index]]
+        raise body.error(
+            index,
+            f"the edge {names[sources[index]]} -> {names[targets[index]]} is {body.quote(index)} "
+            f"here, but {body.quote(other)} on line {body.lines[other]}. Keep one of them.",
+        )
+    return np.sort(first)

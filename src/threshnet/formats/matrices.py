@@ -1,0 +1,137 @@
+"""Square matrices, with or without labels."""
+
+import re
+from typing import Literal, TypeAlias
+
+import numpy as np
+
+from threshnet.formats import edge_columns
+from threshnet.formats.edge_values import Values
+from threshnet.formats.numerals import is_number, read_numbers, value_of
+from threshnet.formats.source import FilePath, OptionNeeded, quoted
+from threshnet.formats.table import Table, keyword, mostly
+from threshnet.network.names import suggestion
+from threshnet.network.weights import Numbers
+
+Axis: TypeAlias = Literal["sources", "targets"]
+
+_SOURCES, _TARGETS = "(sources?|from|regulators?|pre)", "(targets?|to|post)"
+_CORNERS: dict[Axis, re.Pattern[str]] = {
+    "sources": re.compile(f"{_SOURCES}{_TARGETS}?"),
+    "targets": re.compile(f"{_TARGETS}{_SOURCES}?"),
+}
+_MANY_EDGES = 7  # rows of three numbers that nobody would mean as a matrix
+
+
+def is_matrix(table: Table, rows: Axis | None, values: Values | None) -> bool:
+    """Whether a table is a matrix, rather than an edge list."""
+    if layout := edge_columns.by_header(table):  # unless its nodes are called "pre" and "post"
+        labels = {keyword(row[0]) for row in layout.body.sample()}
+        return len(labels) > 1 and labels <= set(layout.headings)
+    sample = [row for row in table.sample() if len(row) == table.width]
+    columns = list(zip(*(sample[1:] or sample), strict=True))
+    if any(mostly(lambda cell: cell and not is_number(cell), column) for column in columns[1:3]):
+        return False
+    numbered = len(columns) == 3 and all(map(str.isdigit, columns[0] + columns[1]))
+    many = len(table) >= _MANY_EDGES or (values is not None and len(table) != 3)
+    return not (numbered and many and rows is None)
+
+
+def read_matrix(table: Table, rows: Axis | None) -> tuple[Numbers, list[str] | None]:
+    """The weights with row = target, and the names if the table has them."""
+    top, start = table.heading(is_number)
+    if _is_numeric_header(table, start):
+        top, start = start, start + 1
+    header, body = [] if top is None else table.row(top), table.below(start)
+    first_cells = [text.split(body.separator, 1)[0].strip() for text in body.texts]
+    width = max(body.width, len(header))
+    labelled = mostly(lambda cell: not is_number(cell), first_cells) or (
+        top is not None
+        and width == len(body) + 1
+        and _same_labels(header[1 - width :], first_cells)
+    )
+    labelled = labelled or header[:1] == [""]
+    body.require_width(width)
+    corner = header.pop(0) if labelled and len(header) == width else ""
+    if top is not None and len(header) != width - labelled:
+        raise table.error(top, f"{len(header)} labels stand above {width - labelled} columns.")
+
+    names = _distinct(body, first_cells, "row") if labelled else header or None
+    order = list(range(width - labelled))
+    if top is not None:
+        _distinct(table, header, "column", top)
+        order = _column_order(table, top, header, body, first_cells) if labelled else order
+    if len(order) != len(body):
+        raise body.error(
+            min(len(order), len(body) - 1),
+            f"a matrix must be square, but this one has {len(body)} rows and {len(order)} columns."
+            + " If these are edges, add the header 'source target weight'." * (width == 3),
+        )
+    matrix = read_numbers(body, [column + labelled for column in order], "weight")
+    return oriented(table.path, matrix, rows, corner), names
+
+
+def oriented(path: FilePath, matrix: Numbers, rows: Axis | None, corner: str = "") -> Numbers:
+    """The matrix with row = target. The top left cell may say what its rows are."""
+    stated = next(
+        (axis for axis, form in _CORNERS.items() if form.fullmatch(keyword(corner))), None
+    )
+    if rows and stated and rows != stated:
+        raise ValueError(f"{path} says with {corner!r} that its rows are {stated}, not {rows}.")
+    if not (rows or stated or np.array_equal(matrix, matrix.T)):
+        raise OptionNeeded(
+            f"{path} is not symmetric, and does not say which axis is the source. Use --rows "
+            "sources if the entry in row A, column B is the effect of A on B, or --rows targets "
+            "if it is that of B on A (`rows=` in Python)."
+        )
+    return matrix.T if (rows or stated) == "sources" else matrix
+
+
+def _is_numeric_header(table: Table, index: int) -> bool:
+    """Whether a row that has numbers holds the labels of the rows below it."""
+    row, size = table.row(index), len(table) - index - 1
+    if not size or len(row) not in (size, size + 1):
+        return False
+    if not row[0]:
+        return True
+    below = [text.split(table.separator, 1)[0].strip() for text in table.texts[index + 1 :]]
+    if table.widths[-1] == size + 1:
+        has_corner = len(row) == size or not is_number(row[0])
+        return has_corner and _same_labels(row[-size:], below)
+    counts = list(map(value_of, row))  # pandas numbers the columns from 0
+    return size > 1 and counts in (list(range(size)), list(range(1, size + 1)))
+
+
+def _same_labels(across: list[str], down: list[str]) -> bool:
+    return sorted(across) == sorted(down)
+
+
+def _distinct(table: Table, labels: list[str], kind: str, row: int | None = None) -> list[str]:
+    seen: dict[str, int] = {}
+    for position, label in enumerate(labels):
+        index = position if row is None else row
+        if not label:
+            raise table.error(index, f"{kind} {position + 1} has no label.")
+        if (first := seen.setdefault(label, position)) != position:
+            where = f"on line {table.lines[first]}" if row is None else "further left"
+            raise table.error(index, f"the {kind} {quoted(label)} is also {where}.")
+    return labels
+
+
+def _column_order(
+    table: Table, top: int, across: list[str], body: Table, down: list[str]
+) -> list[int]:
+    """The column of each row's node. R and spreadsheets change the case and marks of headings."""
+    for key in str, str.casefold, keyword:
+        positions = {key(label): position for position, label in enumerate(across)}
+        if len(across) == len(down) == len(positions) and positions.keys() == set(map(key, down)):
+            return [positions[key(label)] for label in down]
+    shape = f"{len(down)} rows and {len(across)} columns"
+    rule = "Rows and columns must have the same labels."
+    rule = rule if len(down) == len(across) else f"A matrix must be square, but this has {shape}."
+    only_across, only_down = set(across) - set(down), set(down) - set(across)
+    for label in filter(only_across.__contains__, across):
+        hint = suggestion(label, only_down)
+        raise table.error(top, f"the column {quoted(label)} has no row. {rule}{hint}")
+    label = next(filter(only_down.__contains__, down))
+    raise body.error(down.index(label), f"the row {quoted(label)} has no column. {rule}")

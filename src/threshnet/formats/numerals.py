@@ -1,0 +1,76 @@
+"""Numbers as people and spreadsheets write them."""
+
+import contextlib
+import math
+import re
+from collections.abc import Sequence
+from decimal import Decimal
+
+import numpy as np
+
+from threshnet.formats.source import quoted
+from threshnet.formats.table import Table
+from threshnet.network.weights import Numbers
+
+is_number = re.compile(
+    r"[-+\u2212\u2013]?(\d+([.,]\d*)?|[.,]\d+)([eE][-+\u2212]?\d{1,4})?"
+).fullmatch
+_PLAIN = str.maketrans({"\u2212": "-", "\u2013": "-", ",": "."})
+_GROUPED = re.compile(r"\D?[1-9]\d{0,2}[.,]\d{3}")  # a thousand, or one?
+_EXACT = 2.0**53
+
+
+def value_of(cell: str) -> float:
+    """The number in a cell, or NaN."""
+    return float(cell.translate(_PLAIN)) if is_number(cell) else math.nan
+
+
+def read_numbers(table: Table, columns: Sequence[int], what: str) -> Numbers:
+    """Some columns of every row, as integers if all are whole. `what` names one in a message."""
+    values = None
+    with contextlib.suppress(ValueError):
+        values = np.loadtxt(
+            table.texts, delimiter=table.separator, usecols=columns, comments=None, ndmin=2
+        )
+    if values is None or not np.abs(values).max() < _EXACT:
+        values = _cell_by_cell(table, columns, what)
+    whole = values.dtype == float and np.abs(values).max() < _EXACT
+    return values.astype(np.int64) if whole and (values == np.rint(values)).all() else values
+
+
+def _cell_by_cell(table: Table, columns: Sequence[int], what: str) -> Numbers:
+    rows = map(table.row, range(len(table)))
+    cells = [row[column] if column < len(row) else "" for row in rows for column in columns]
+
+    def refuse(cell: str, problem: str) -> ValueError:
+        index, place = divmod(cells.index(cell), len(columns))
+        shown = quoted(cell) if cell else "an empty cell"
+        return table.error(index, f"column {columns[place] + 1} has {shown}, {problem}.")
+
+    values = {cell: value_of(cell) for cell in dict.fromkeys(cells)}
+    for cell, value in values.items():
+        if not math.isfinite(value):
+            hint = "" if cell else "; write 0 where you mean 0"
+            raise refuse(cell, f"but a {what} must be a finite number{hint}")
+    if doubtful := _doubtful(list(values)):
+        raise refuse(doubtful, "which may have a decimal mark or a thousands separator")
+
+    exact = {c: Decimal(c.translate(_PLAIN)) for c, v in values.items() if abs(v) >= _EXACT}
+    if exact and all(v.is_integer() and abs(v) <= 2.0**63 for v in values.values()):
+        values |= {cell: int(number) for cell, number in exact.items()}
+        if max(map(abs, values.values())) < 2**63:
+            return np.array([int(values[cell]) for cell in cells]).reshape(-1, len(columns))
+    for cell, number in exact.items():
+        if cell.lstrip("+-").isdigit() and (number != float(number) or abs(number) >= 2**63):
+            raise refuse(cell, "a whole number too large to keep exactly beside the others")
+    return np.array([values[cell] for cell in cells], float).reshape(-1, len(columns))
+
+
+def _doubtful(cells: list[str]) -> str | None:
+    """A cell such as 1,234 whose mark the other cells do not show to be a decimal mark."""
+    with_comma, with_point = ([cell for cell in cells if mark in cell] for mark in ",.")
+    if not with_comma:
+        return None
+    if with_point or all(map(_GROUPED.fullmatch, with_comma)):
+        return next(filter(_GROUPED.fullmatch, with_comma + with_point), None)
+    return None

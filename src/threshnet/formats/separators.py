@@ -1,0 +1,85 @@
+"""Finding what separates the cells of a text table, and taking off its quotes."""
+
+import csv
+import itertools
+import re
+
+from threshnet.formats.source import FilePath, located
+
+INTERNAL = "\0"
+"""Joins cells that may contain any other separator. No text that is read has it."""
+
+_SAMPLE = 100
+_QUOTED = re.compile(r'"[^"]*"')
+_INNER_COMMA = re.compile(r"(?<!\S)([^\s,]*\d),(\d[^\s,]*)(?!\S)")  # 0,5 or Cln1,2
+_TRAILING_COMMENT = re.compile(r"\s#\s.*")
+
+
+def normalised(path: FilePath, lines: list[str], text: str) -> tuple[list[str], str | None]:
+    """The lines of `text` without quotes or empty cells at their ends, and their separator."""
+    if INTERNAL in text:
+        return _trimmed(lines, INTERNAL), INTERNAL
+    sample = _later_lines(lines)
+    separator = _separator(sample)
+    if separator is None and "#" in text:
+        lines = [_TRAILING_COMMENT.sub("", line) for line in lines]
+    if '"' in text:
+        return _trimmed(_unquoted(path, lines, separator), INTERNAL), INTERNAL
+    lines = _trimmed(lines, separator)
+    if separator == "\t" and (" " in text or "\t\t" in text):
+        lines = _realigned(lines, sample)
+    return lines, separator
+
+
+def _later_lines(lines: list[str]) -> list[str]:
+    """Some lines from the end of the table's top, which are clear of titles and notes."""
+    filled = (line for line in lines if line.strip(" \t,;"))
+    top = list(itertools.islice(filled, _SAMPLE))
+    later = top[len(top) // 2 :]
+    enough = 1 + 10**5 // len(later[0]) if later else 0  # characters, for wide matrices
+    return [_QUOTED.sub("_", line).rstrip() for line in later[: max(3, enough)]]
+
+
+def _separator(sample: list[str]) -> str | None:
+    spaced = [_INNER_COMMA.sub(r"\1\2", line) if " " in line else line for line in sample]
+    plain = [line.replace(",\t", ",").replace(";\t", ";").lstrip() for line in spaced]
+    counts = {separator: sum(separator in line for line in plain) for separator in "\t;,"}
+    commonest = max(counts, key=counts.__getitem__)
+    only_spaces = sum(commonest not in line and len(line.split()) > 1 for line in plain)
+    for separator, count in counts.items():
+        if 2 * count > len(plain):
+            return separator
+    return commonest if counts[commonest] >= max(1, only_spaces) else None
+
+
+def _trimmed(lines: list[str], separator: str | None) -> list[str]:
+    return list(map(str.rstrip, lines, itertools.repeat(f" \t\xa0\f\v\x1a{separator or ''}")))
+
+
+def _unquoted(path: FilePath, lines: list[str], separator: str | None) -> list[str]:
+    if separator is None:
+        lines = [line.replace("\t", " ").strip() for line in lines]
+    reader = csv.reader([*lines, ""], delimiter=separator or " ", skipinitialspace=True)
+    rows: list[str] = []
+    try:
+        for row in reader:
+            if reader.line_num > len(rows) + 1:
+                raise csv.Error("a quote is not closed; a cell cannot have a line break")
+            rows.append(INTERNAL.join(row))
+    except csv.Error as error:
+        raise located(path, len(rows) + 1, f"{error}.") from None
+    return rows
+
+
+def _realigned(lines: list[str], sample: list[str]) -> list[str]:
+    """Mend the rows of a tabbed table that were typed with spaces, or lined up with more tabs."""
+    widths = [line.count("\t") + 1 for line in sample]
+    if len(set(widths)) > 1 and len(word_counts := {len(line.split()) for line in sample}) == 1:
+        widths = list(word_counts)
+    width = max(widths, key=lambda count: (widths.count(count), count))
+    return [
+        "\t".join(words)
+        if line.count("\t") + 1 != width and len(words := line.split()) == width
+        else line
+        for line in lines
+    ]

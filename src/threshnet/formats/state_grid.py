@@ -1,0 +1,183 @@
+"""The layout of a table of states: its header, its labels, and which way round it is."""
+
+import dataclasses
+import itertools
+import re
+from collections.abc import Sequence
+
+from threshnet.formats.numerals import is_number, value_of
+from threshnet.formats.source import FilePath
+from threshnet.formats.table import Table, keyword, mostly, read_table
+
+_WORDS = {"on": 1, "off": 0, "true": 1, "false": 0, "+": 1, "-": -1}
+_NODE = re.compile(r"(node|gene|neuron|protein|species|unit|pixel|variable|tf)(s|name|id)?")
+_STATE = re.compile(
+    r"t|tp|(time|step|state|sample|pattern|obs?|observation|attractor|phase|stage|condition|"
+    r"celltype|phenotype|second|minute|hour|day)(s|point|step|name|id|h|min)?"
+)
+_SERIES = re.compile(r"(series|trajectory|sequence|replicate|experiment|run|cycle)(name|id)?")
+_NOTE = re.compile(r"(label|name|id|index|class|note|comment|unnamed0)s?")
+_ALSO_GENES = ("t", "run", "cycle", "id")
+
+
+@dataclasses.dataclass(frozen=True)
+class Grid:
+    """A rectangle of cells under an optional header, and where each lies in its file."""
+
+    path: FilePath
+    header: list[str] | None
+    rows: list[list[str]]
+    row_places: list[str]
+    column_places: list[str]
+    gaps: tuple[int, ...] = ()  # rows that follow a blank line
+    repeats: tuple[int, ...] = ()  # rows that follow a repeat of the header
+
+    def column(self, index: int) -> list[str]:
+        """The cells of one column, without its heading."""
+        return [row[index] for row in self.rows]
+
+    def place(self, row: int, column: int) -> str:
+        """Where a cell is: its line, and then its column."""
+        return ", ".join(sorted((self.row_places[row], self.column_places[column]), reverse=True))
+
+    @property
+    def labelled(self) -> bool:
+        """Whether the first column holds labels."""
+        if self.header and (not self.header[0] or _NODE.fullmatch(keyword(self.header[0]))):
+            return True
+        return _is_label_column(self, 0) or mostly(_is_text, self.column(0))
+
+
+def state_value(cell: str) -> int | None:
+    """1, 0 or -1 for a cell that holds a node's state."""
+    value = _WORDS.get(cell.casefold(), value_of(cell))
+    return int(value) if value in (1, 0, -1) else None
+
+
+def read_grid(
+    path: FilePath, states_in: str | None, nodes: Sequence[str], sheet: str | None
+) -> Grid:
+    """A table of states, turned so that each state is a row."""
+    table = read_table(path, sheet=sheet)
+    if table.width == 1 and re.fullmatch("[01]{2,}", table.row(-1)[0]) and states_in != "columns":
+        return _grid(_spelled_out(table))
+    grid = _grid(table)
+    return grid if (states_in or _orientation(grid, nodes)) == "rows" else _transposed(grid)
+
+
+def label_columns(grid: Grid) -> tuple[int | None, int | None, list[int]]:
+    """The columns with the states' labels and with their series, and others that are no nodes."""
+    found = [k for k in range(len(grid.rows[0])) if _is_label_column(grid, k)]
+    found = sorted({0, *found}) if grid.labelled else found
+    headings = {k: keyword(grid.header[k]) if grid.header else "" for k in found}
+    series = next((k for k in found if _SERIES.fullmatch(headings[k])), None)
+    others = sorted(set(found) - {series}, key=lambda k: (not _STATE.fullmatch(headings[k]), k))
+    return (others[0] if others else None), series, others[1:]
+
+
+def _is_text(cell: str) -> bool:
+    return not is_number(cell) and cell.casefold() not in _WORDS
+
+
+def _is_label_column(grid: Grid, column: int) -> bool:
+    heading = keyword(grid.header[column]) if grid.header else ""
+    if not any(words.fullmatch(heading) for words in (_STATE, _SERIES, _NOTE)):
+        return False
+    if heading not in _ALSO_GENES or None in map(state_value, grid.column(column)):
+        return True
+    if _SERIES.fullmatch(heading):
+        raise ValueError(
+            f"{grid.path}: {heading!r} in {grid.column_places[column]} may be a node or tell series "
+            "apart. Call it 'series', or give the node a longer name."
+        )
+    return False
+
+
+def _spelled_out(table: Table) -> Table:
+    """A table with a state such as 0110 on each line, as one with a cell for each node."""
+    start = next(i for i, text in enumerate(table.texts) if text.strip()[0] in "01")
+    texts = [" ".join(text) for text in table.texts[start:]]
+    return dataclasses.replace(table, texts=texts, lines=table.lines[start:], separator=None)
+
+
+def _grid(table: Table) -> Grid:
+    top, start = table.heading(lambda cell: not _is_text(cell))
+    if start + 1 < len(table) and _is_numeric_header(table.row(start)):
+        top, start = start, start + 1
+    header, body = None if top is None else table.row(top), table.below(start)
+    width = max(body.width, len(header or ()))
+    repeated = [top is not None and text == table.texts[top] for text in body.texts]
+    body.require_width(width, least=min(width, len(header or ())) if any(repeated) else width)
+    if header is not None and len(header) < width:
+        header = ["", *header]  # R gives the column of labels no heading
+    kept = [index for index, repeat in enumerate(repeated) if not repeat]
+    lines = body.lines[kept].tolist()
+    gaps = [k for k, pair in enumerate(itertools.pairwise(lines), 1) if _has_gap(table, *pair)]
+    repeats = [k for k, index in enumerate(kept) if k and repeated[index - 1]]
+    rows = [row + [""] * (width - len(row)) for row in map(body.row, kept)]
+    across = [f"column {k + 1}" for k in range(width)]
+    down = [f"line {line}" for line in lines]
+    return Grid(table.path, header, rows, down, across, tuple(gaps), tuple(repeats))
+
+
+def _has_gap(table: Table, line: int, next_line: int) -> bool:
+    return not table.blank_lines.isdisjoint(range(line + 1, next_line))
+
+
+def _is_numeric_header(row: list[str]) -> bool:
+    """Whether a row of numbers counts the columns, as times or as pandas' default names do."""
+    corner = keyword(row[0])
+    named = any(words.fullmatch(corner) for words in (_NODE, _STATE, _SERIES))
+    if not row[0] or (named and corner not in _ALSO_GENES):
+        return True
+    counts = [value_of(cell) for cell in row[_is_text(row[0]) :]]
+    return len(counts) > 2 and counts[-1] > 1 and all(a < b for a, b in itertools.pairwise(counts))
+
+
+def _transposed(grid: Grid) -> Grid:
+    top = [] if grid.header is None else [grid.header]
+    columns = [list(column) for column in zip(*top, *grid.rows, strict=True)]
+    skip = int(grid.labelled)
+    if len(columns) == skip:
+        raise ValueError(f"{grid.path} has labels, but no states.")
+    header = columns[0] if skip else None
+    if top:  # the old header holds the states' labels, whatever they look like
+        names = header[1:] if header else [f"x{k}" for k in range(len(grid.rows))]
+        header = [header[0] if header and _SERIES.fullmatch(keyword(header[0])) else "", *names]
+    across = ["the header"] * len(top) + grid.row_places
+    return Grid(grid.path, header, columns[skip:], grid.column_places[skip:], across)
+
+
+def _orientation(grid: Grid, nodes: Sequence[str]) -> str:
+    """Where the labels say that the states are."""
+    across = grid.header[int(grid.labelled) :] if grid.header else []
+    down = grid.column(0) if grid.labelled else []
+    corner = keyword(grid.header[0]) if grid.header and grid.labelled else ""
+    numbered_across, numbered_down = (all(map(is_number, axis)) for axis in (across, down))
+    names_states = _STATE.fullmatch(corner) or _SERIES.fullmatch(corner)
+    known = set(nodes).__contains__
+    clues = [  # for rows and for columns, from the strongest down
+        (mostly(known, across), mostly(known, down)),
+        (names_states and not numbered_across, _NODE.fullmatch(corner)),
+        (False, names_states and numbered_across and not numbered_down),
+        (_counts(down, _STATE), _counts(across, _STATE)),
+        (_counts(across, _NODE, "x"), _counts(down, _NODE, "x")),
+        (numbered_down and not numbered_across, False),
+    ]
+    for rows, columns in clues:
+        if bool(rows) != bool(columns):
+            return "rows" if rows else "columns"
+    if not across and not down and grid.rows == [list(c) for c in zip(*grid.rows, strict=True)]:
+        return "rows"
+    raise ValueError(
+        f"{grid.path} does not say whether each state is a row or a column, and that changes the "
+        "answer. Use --states-in rows or --states-in columns (`states_in=` in Python), or head "
+        "the first column 'state' or 'node'."
+    )
+
+
+def _counts(labels: list[str], words: re.Pattern[str], letter: str | None = None) -> bool:
+    """Whether all labels are one of these words with a number, such as t1, t2, t3."""
+    stems = {re.sub(r"\d+", "", keyword(label)) for label in labels}
+    numbered = all(re.search(r"\d", label) for label in labels)
+    return numbered and len(stems) == 1 and bool(letter in stems or words.fullmatch(min(stems)))

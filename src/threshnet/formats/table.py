@@ -1,0 +1,196 @@
+"""The one reader of tables: text or a workbook in, rows of cells with line numbers out."""
+
+import collections
+import dataclasses
+import functools
+import itertools
+import re
+import unicodedata
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from threshnet.formats import separators
+from threshnet.formats.source import FilePath, located, quoted, read_text
+
+WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
+_NOT_DATA = ("#", "```", "sep=")
+_FORMULA_GUARD = re.compile(r"""'(?<![^,;\t\n\0 "]')(?=[-=+@])""")  # as `write_csv` adds it
+_MISSING = {"", "?", "na", "n/a", "nan", "null", "none", "#n/a"}
+_SAMPLE = 200  # rows that are looked at to learn a table's layout
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class Table:
+    """The rows of a file that hold anything, kept as text until their cells are asked for.
+
+    Attributes
+    ----------
+    path
+        The file, for messages.
+    texts
+        Each row, without quotes or empty cells at its end.
+    lines
+        The line of the file that each row is on.
+    separator
+        What stands between cells; None for any white space.
+    remark
+        The comment just above the first row, where NumPy puts a header.
+    blank_lines
+        The lines that hold nothing.
+    """
+
+    path: FilePath
+    texts: list[str]
+    lines: NDArray[np.int64]
+    separator: str | None
+    remark: str = ""
+    blank_lines: frozenset[int] = frozenset()
+
+    def __len__(self) -> int:
+        return len(self.texts)
+
+    def row(self, index: int) -> list[str]:
+        """The cells of one row."""
+        return list(map(str.strip, self.texts[index].split(self.separator)))
+
+    def sample(self) -> list[list[str]]:
+        """The cells of the first rows."""
+        return list(map(self.row, range(min(len(self), max(8, _SAMPLE * 50 // self.width)))))
+
+    @functools.cached_property
+    def widths(self) -> NDArray[np.int64]:
+        """The number of cells in each row."""
+        if self.separator is None:
+            return np.fromiter(map(len, map(str.split, self.texts)), np.int64, len(self))
+        counts = map(str.count, self.texts, itertools.repeat(self.separator))
+        return np.fromiter(counts, np.int64, len(self)) + 1
+
+    @functools.cached_property
+    def width(self) -> int:
+        """The usual number of cells in a row; the larger where two are equally usual."""
+        counts = collections.Counter(self.widths[len(self) // 3 :][:_SAMPLE].tolist())
+        return int(max(counts, key=lambda width: (counts[width], width), default=1))
+
+    def below(self, count: int) -> "Table":
+        """The table without its first rows."""
+        rest = dataclasses.replace(self, texts=self.texts[count:], lines=self.lines[count:])
+        vars(rest)["widths"] = self.widths[count:]
+        return rest
+
+    def select(self, chosen: NDArray[np.bool_]) -> "Table":
+        """The table with only some of its rows."""
+        texts = list(itertools.compress(self.texts, chosen))
+        return dataclasses.replace(self, texts=texts, lines=self.lines[chosen])
+
+    def cells(self, width: int, *, least: int | None = None) -> list[str]:
+        """All cells, row after row. A row of `least` cells or more is padded to `width`."""
+        self.require_width(width, least=least)
+        separator, texts = self.separator, self.texts
+        if (self.widths < width).any():
+            separator = separators.INTERNAL
+            rows = map(self.row, range(len(self)))
+            texts = [separator.join(row + [""] * (width - len(row))) for row in rows]
+        if separator is None or not texts:
+            return " ".join(texts).split()
+        return list(map(str.strip, separator.join(texts).split(separator)))
+
+    def require_width(self, width: int, *, least: int | None = None) -> None:
+        """Raise at the first row that has more than `width` cells, or fewer than `least`."""
+        ragged = (self.widths > width) | (self.widths < (width if least is None else least))
+        for index in np.flatnonzero(ragged)[:1].tolist():
+            found = int(self.widths[index])
+            commas = found > width and self.separator == ","
+            raise self.error(
+                index,
+                f"expected {width} cells, but {self.quote(index)} has {found}."
+                + " With decimal commas, separate the cells by semicolons or tabs." * commas,
+            )
+
+    def heading(self, is_value: Callable[[str], object]) -> tuple[int | None, int]:
+        """For a grid of values: the row of column labels, if any, and the first row of values.
+
+        What stands above them is a title. A header that consists of values is not seen here.
+        """
+        start = next((i for i in range(len(self)) if self._is_data(i, is_value)), None)
+        if start is None:
+            raise self.error(len(self) - 1, f"expected numbers, got {self.quote(len(self) - 1)}.")
+        for index in reversed(range(start)):
+            if self.widths[index] >= min(self.width, max(2, self.width - 1)):
+                if self.widths[index] > self.width and self.is_set_apart(index):
+                    break
+                if self.separator is None and self.widths[index] > self.width:
+                    break
+                return index, index + 1
+        return None, start
+
+    def is_set_apart(self, index: int) -> bool:
+        """Whether a blank line follows a row."""
+        return int(self.lines[index]) + 1 in self.blank_lines
+
+    def quote(self, index: int) -> str:
+        """A row as a message shows it."""
+        return quoted(self.texts[index].replace(separators.INTERNAL, ","))
+
+    def error(self, index: int, message: str) -> ValueError:
+        """An error at a row."""
+        return located(self.path, self.lines[index], message)
+
+    def _is_data(self, index: int, is_value: Callable[[str], object]) -> bool:
+        row = self.row(index)
+        values = [bool(is_value(cell)) for cell in row]
+        if len(row) != self.width:  # ragged, rather than a title with a number in it
+            return all(values) or (sum(values) > 1 and 2 * sum(values) > len(row))
+        all_missing = len(row) > 2 and all(cell.casefold() in _MISSING for cell in row[1:])
+        if self.separator is None and not any(values[:-1]) and len(row) > 2:
+            return all_missing  # a title such as "Weights of 2004"
+        return any(values) or all_missing
+
+
+def read_table(path: FilePath, *, sheet: str | None = None) -> Table:
+    """Read a text file, or a sheet of a workbook."""
+    if Path(path).suffix.lower() not in WORKBOOK_SUFFIXES:
+        return parse_table(path, read_text(path))
+    from threshnet.formats.workbooks import read_sheet
+
+    rows = read_sheet(path, sheet)
+    text = "\n".join(separators.INTERNAL.join(row).replace("\n", " ") for row in rows)
+    return parse_table(path, text)
+
+
+def parse_table(path: FilePath, text: str) -> Table:
+    """Cut text into rows, whatever its separator, quotes, comments and blank rows."""
+    text = unicodedata.normalize("NFC", text)  # or two spellings of é would be two nodes
+    if "'" in text:
+        text = _FORMULA_GUARD.sub("", text)
+    texts = text.split("\n")
+    skipped = []
+    if any(mark in text for mark in _NOT_DATA):
+        skipped = [i for i, line in enumerate(texts) if line.lstrip().startswith(_NOT_DATA)]
+    comments = {i + 1: texts[i] for i in skipped}
+    for index in skipped:
+        texts[index] = ""
+
+    texts, separator = separators.normalised(path, texts, text)
+    filled = np.fromiter(map(bool, texts), np.bool_, len(texts))
+    if not filled.any():
+        raise ValueError(f"{path} is empty: it has no rows, apart from any comments.")
+    lines, texts = np.flatnonzero(filled) + 1, list(filter(None, texts))
+    while separator and all(row.startswith(separator) for row in texts):
+        texts = [row[1:] for row in texts]
+    blank = frozenset((np.flatnonzero(~filled) + 1).tolist()) - comments.keys()
+    remark = comments.get(lines[0] - 1, "").strip().lstrip("#")
+    return Table(path, texts, lines, separator, remark, blank)
+
+
+def keyword(cell: str) -> str:
+    """A heading without its letter case, spaces and punctuation."""
+    return re.sub(r"[\W_]+", "", cell.casefold())
+
+
+def mostly(test: Callable[[str], object], cells: Iterable[str]) -> bool:
+    """Whether more than half of some cells pass a test."""
+    passed = [bool(test(cell)) for cell in cells]
+    return 2 * sum(passed) > len(passed)

@@ -1,0 +1,3 @@
+from .tables import attractor_table, text_table
+
+__all__ = ["attractor_table", "text_table"]

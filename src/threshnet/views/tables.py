@@ -1,0 +1,103 @@
+"""Tables as plain text, the same in a terminal, a pipe and a log."""
+
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike
+
+# What a terminal would obey: control codes other than the line feed, and changes of direction.
+_CONTROLS = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+_NUMERIC = re.compile(r"[-+<>]?[\d.,]+(e[-+]?\d+)?%?|")
+_STATES_SHOWN = 12  # of one cycle
+_NAMES_SHOWN = 40  # of one state
+_WIDEST_STATE = 100
+
+
+def printable(text: str) -> str:
+    r"""Write control characters as escapes, so that a terminal shows them and does not obey them.
+
+    Examples
+    --------
+    >>> print(printable("\x1b[2Jname"))
+    \x1b[2Jname
+    """
+    return _CONTROLS.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
+
+
+def text_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    """Lay out cells in columns, with numbers to the right. No line is wrapped.
+
+    Examples
+    --------
+    >>> print(text_table(["node", "inputs"], [["Cln3", 1], ["Sic1", 12]]))
+    node  inputs
+    Cln3       1
+    Sic1      12
+    """
+    from rich.cells import cell_len
+
+    columns = []
+    for column in zip(header, *rows, strict=True):
+        cells = [printable(str(cell)).replace("\n", r"\n") for cell in column]
+        width = max(map(cell_len, cells))
+        gaps = [" " * (width - cell_len(cell)) for cell in cells]
+        right = column[0] != "state" and all(map(_NUMERIC.fullmatch, cells[1:]))
+        pairs = zip(gaps, cells, strict=True) if right else zip(cells, gaps, strict=True)
+        columns.append(list(map("".join, pairs)))
+    return "\n".join("  ".join(row).rstrip() for row in zip(*columns, strict=True))
+
+
+def attractor_table(
+    attractors: Sequence[Any],
+    names: Sequence[str],
+    columns: Mapping[str, Callable[[Any], object]] | None = None,
+    *,
+    top: int = 20,
+) -> str:
+    """The first `top` attractors, a line for each state, with the nodes that are on in it.
+
+    `columns` maps each further heading to the function that gives an attractor's cell.
+    """
+    columns = columns or {}
+    rows: list[list[object]] = []
+    for position in range(min(top, len(attractors))):
+        attractor = attractors[position]
+        lead = [position + 1, attractor.period, *(cell(attractor) for cell in columns.values())]
+        for cells in state_cells(attractor.states[:_STATES_SHOWN], names):
+            rows.append([*lead, *cells])
+            lead = [""] * len(lead)
+        if attractor.period > _STATES_SHOWN:
+            rows.append([*lead, "...", f"and {attractor.period - _STATES_SHOWN:,} more states"])
+    table = text_table(["#", "period", *columns, "state", "on"], rows) if rows else ""
+    if len(attractors) > top:
+        table += f"\n... and {len(attractors) - top:,} more; --top, --csv and --json give them."
+    return table
+
+
+def state_cells(states: "ArrayLike", names: Sequence[str]) -> list[tuple[str, str]]:
+    """Each state as text, and as the names of the nodes that are on. Long ones are cut short."""
+    from threshnet.network.states import to_text
+
+    cells = []
+    for text in to_text(states):
+        on = [name for name, bit in zip(names, text, strict=True) if bit == "1"]
+        listed = ", ".join(on[:_NAMES_SHOWN]) or "(none)"
+        if len(on) > _NAMES_SHOWN:
+            listed += f" and {len(on) - _NAMES_SHOWN:,} more"
+        cells.append((text if len(text) <= _WIDEST_STATE else f"{text[:20]}...", listed))
+    return cells
+
+
+def percent(fraction: float) -> str:
+    """A share that never rounds to all or nothing.
+
+    Examples
+    --------
+    >>> percent(1764 / 2048), percent(2**-20), percent(1 - 2**-20), percent(1)
+    ('86.13%', '<0.01%', '>99.99%', '100.00%')
+    """
+    if 0 < fraction < 0.0001:
+        return "<0.01%"
+    return ">99.99%" if 0.9999 < fraction < 1 else f"{fraction:.2%}"
