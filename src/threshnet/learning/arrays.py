@@ -12,8 +12,8 @@ Array = TypeVar("Array", bound=NDArray[Any])
 EPSILON = 2.0**-52
 
 
-def finite_array(name: str, values: ArrayLike) -> Floats:
-    """Return `values` as float64, refusing anything that is not a finite real number."""
+def finite_array(name: str, values: object) -> Floats:
+    """Return `values` as dense float64, refusing anything that is not a finite real number."""
     toarray = getattr(values, "toarray", None)
     try:
         given = np.asarray(toarray() if toarray else values)

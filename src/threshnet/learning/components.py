@@ -70,7 +70,7 @@ def describe(weights: Floats, sketch: Sketch) -> Components:
     return Components(
         weights,
         mixing=np.linalg.pinv(triangle) @ loadings,
-        variance=np.vecdot(scores, scores, axis=0) / max(1, sketch.mass - sketch.center),
+        variance=np.vecdot(scores.T, scores.T) / max(1, sketch.mass - sketch.center),
         ratio=explained / (sketch.scatter or 1),
         mean=sketch.mean,
     )

@@ -140,7 +140,7 @@ class Crosstalk:
         return self.apply_sqrt(self._identity()).T
 
     def apply_sqrt(self, x: ArrayLike) -> NDArray[Any]:
-        """sqrt(T) x, for one vector or for each row. It is complex if T has negative eigenvalues."""
+        """sqrt(T) x, for one vector or for each row. It is complex if T has a negative mode."""
         return self._apply_sqrt(self._rows(x))
 
     def compensated(self, estimate: "Compensation" = True) -> "Crosstalk":
@@ -178,7 +178,7 @@ class Crosstalk:
         return x @ self.matrix.T
 
     def _solve(self, rows: Floats) -> Floats:
-        return np.linalg.solve(self.matrix, rows.T).T
+        return np.asarray(np.linalg.solve(self.matrix, rows.T)).T
 
     def _apply_sqrt(self, x: Floats) -> NDArray[Any]:
         if self.symmetric:

@@ -59,7 +59,7 @@ class Family:
 
     @property
     def shape(self) -> str:
-        """Either "points" or "ellipsoid"; for indefinite C also "hyperboloid", "cylinder", "cone"."""
+        """Either "points" or "ellipsoid", or for an indefinite C another quadric's name."""
         if not self.mu:
             return "cone"
         if not self.signs.all():

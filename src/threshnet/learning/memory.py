@@ -117,7 +117,7 @@ def _subspace(pairs: Pairs, crosstalk: Crosstalk) -> Floats:
 
         # The hidden rows keep turning, but W'W rests. G gives way to the K of G'K + KG = 2 G'G.
         drift = sizes[:, None] ** 2 * blur.T
-        blur = solve_continuous_lyapunov(drift.T, 2 * blur @ drift)
+        blur = np.asarray(solve_continuous_lyapunov(drift.T, 2 * blur @ drift), np.float64)
     return np.asarray(np.linalg.solve(blur, crosstalk.apply(axes)).T @ (mix / sizes).T)
 
 

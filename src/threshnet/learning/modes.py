@@ -122,7 +122,7 @@ class Modes:
     @cached_property
     def right(self) -> Floats:
         """The right eigenvectors T L q of TC, as rows."""
-        return self._vectors @ self._blurred
+        return np.asarray(self._vectors @ self._blurred)
 
     def top(self) -> Floats:
         """The rows of `right` for the largest eigenvalue alone."""

@@ -59,7 +59,7 @@ def _table(name: str, patterns: Any, names: tuple[str, ...] | None) -> Floats:
     if (bad := (np.abs(table) != 1) & (table != 0)).any():
         row, column = np.argwhere(bad)[0]
         raise ValueError(
-            f"Patterns hold 0 and 1, or -1 and +1, got {table[row, column]:g} at [{row}, {column}]. "
-            "Binarise them first, as in `patterns > level`."
+            f"Patterns hold 0 and 1, or -1 and +1, got {table[row, column]:g} at "
+            f"[{row}, {column}]. Binarise them first, as in `patterns > level`."
         )
     return table

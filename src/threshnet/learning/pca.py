@@ -216,13 +216,13 @@ class OjaPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator): 
     def _rows(self, X: Any, reset: bool) -> Rows:
         """Check shape and names. The values are checked block by block, as they are read."""
         plain = type(X) is np.ndarray and X.ndim == 2 and X.size and X.dtype.kind == "f"
-        if plain and not reset and X.shape[1] == self.n_features_in_:
-            if not hasattr(self, "feature_names_in_"):
-                return X  # for one row, scikit-learn's checks would cost ten times the learning
-        rows = validate_data(self, X, reset=reset, accept_sparse="csr", ensure_all_finite=False)
-        if not sparse.issparse(rows):
-            return np.asarray(rows)
-        matrix = sparse.csr_array(rows)
+        unnamed = not (reset or hasattr(self, "feature_names_in_"))
+        # For a single row, scikit-learn's checks would cost many times the learning.
+        if not (plain and unnamed and X.shape[1] == self.n_features_in_):
+            X = validate_data(self, X, reset=reset, accept_sparse="csr", ensure_all_finite=False)
+        if isinstance(X, np.ndarray):
+            return np.asarray(X)
+        matrix: sparse.csr_array[Any, tuple[int, int]] = sparse.csr_array(X)
         if not matrix.has_canonical_format:
             matrix = matrix.copy()
             matrix.sum_duplicates()

@@ -29,7 +29,7 @@ def stacked(parts: Sequence[Rows]) -> Rows:
         return parts[0]
     if any(isinstance(part, np.ndarray) for part in parts):
         return np.concatenate([dense(part) for part in parts])
-    return sparse.csr_array(sparse.vstack(parts))
+    return sparse.vstack([sparse.csr_array(part) for part in parts], format="csr")
 
 
 def blocks(rows: Rows) -> Iterator[tuple[slice, Rows]]:

@@ -184,7 +184,7 @@ class Sketch:
             values, turn = np.linalg.eigh(reduced)
         else:
             turn, values, _ = np.linalg.svd(reduced)
-            values = np.copysign(values, np.vecdot(turn, reduced @ turn, axis=0))
+            values = np.copysign(values, np.vecdot(turn.T, turn.T @ reduced))
         order = np.argsort(-np.abs(values))[: np.sum(np.abs(values) > self.noise)]
         enough = self.wanted + _SPARE_ROWS
         kept = order[: np.searchsorted(np.cumsum(values[order] > 0), enough) + 1]

@@ -19,7 +19,7 @@ from threshnet.learning.arrays import EPSILON, Floats
 from threshnet.learning.crosstalk import Crosstalk
 from threshnet.network import Network
 from threshnet.network.states import Coding
-from threshnet.network.whole_rows import _as_multiples as as_multiples
+from threshnet.network.whole_rows import as_multiples
 
 Positions: TypeAlias = NDArray[np.intp]
 

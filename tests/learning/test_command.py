@@ -1,0 +1,71 @@
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import threshnet as tn
+from tests.cli.conftest import cli  # noqa: F401
+from tests.learning.reference import assert_close
+
+PATTERNS = np.random.default_rng(0).integers(2, size=(4, 12))
+NAMES = [f"cell{k}" for k in range(12)]
+
+
+@pytest.fixture
+def learn(cli):  # noqa: F811
+    def run(*options, states=PATTERNS, separator=","):
+        rows = [["pattern", *NAMES], *([chr(65 + k), *map(str, s)] for k, s in enumerate(states))]
+        Path("patterns.csv").write_text("\n".join(map(separator.join, rows)))
+        return cli("learn", "patterns.csv", *options)
+
+    return run
+
+
+def test_the_saved_network_is_the_one_that_python_learns(learn):
+    options = "--rule", "delta", "--crosstalk", 0.2, "--kind", "ring", "-o", "memory.json"
+    outcome = learn(*options, separator=";")
+    assert "The delta rule stores 4 of 4 patterns exactly." in outcome.out
+    saved = tn.read("memory.json")
+    expected = tn.learn(PATTERNS, rule="delta", crosstalk=tn.Crosstalk.ring(12, 0.2))
+    assert (saved.names, saved.coding) == (tuple(NAMES), "binary")
+    assert saved.form.fingerprint == expected.form.fingerprint
+
+
+def test_patterns_that_are_not_stored_are_reported(learn):
+    result = learn("--crosstalk", 0.8, "--json").json
+    network = tn.learn(PATTERNS, crosstalk=0.8)
+    wrong = np.sum(network.step(PATTERNS) != PATTERNS, axis=1)
+    assert [row["wrong_nodes"] for row in result["patterns"]] == wrong.tolist()
+    assert result["stored"] == np.sum(wrong == 0) < 4
+    assert_close(result["weights"], network.weights)
+    assert f"{chr(65 + wrong.argmax())} (line" in learn("--crosstalk", 0.8, "--top", 1).out
+
+
+@pytest.mark.parametrize(
+    ("order", "rows", "steps"),
+    [("sequence", [0, 1, 2, 3], 3), ("cycle", [0, 1, 2, 3], 4), ("cycle", [0, 1, 2, 3, 0], 4)],
+)
+def test_sequences_and_cycles(learn, order, rows, steps):
+    options = "--as", order, "--rule", "delta", "--coding", "spin", "--json"
+    result = learn(*options, states=PATTERNS[rows]).json
+    assert result["stored"] == len(result["patterns"]) == steps
+    spins = 2 * PATTERNS - 1
+    following = np.roll(spins, -1, axis=0)
+    assert_close(tn.Network(result["weights"]).step(spins[:steps]), following[:steps])
+
+
+@pytest.mark.parametrize(
+    ("options", "states", "message"),
+    [
+        (["--crosstalk", 20], PATTERNS, "[0, 1]"),
+        (["--noise", "nan"], PATTERNS, "[0, 1]"),
+        (["--as", "cycle", "--rule", "subspace"], PATTERNS, "unsupervised"),
+        (["--as", "sequence"], PATTERNS[:1], "one state"),
+        (["-o", "patterns.csv"], PATTERNS, "overwritten"),
+        ([], 2 * PATTERNS, "line 2"),
+    ],
+)
+def test_bad_input(learn, options, states, message):
+    outcome = learn(*options, states=states)
+    assert (outcome.status, outcome.out) == (2, "")
+    assert message in outcome.err
