@@ -1,0 +1,72 @@
+"""`threshnet sample`."""
+
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+import threshnet as tn
+from threshnet.cli import options, output
+from threshnet.cli.network_argument import takes_network
+from threshnet.views.tables import attractor_table, percent
+
+if TYPE_CHECKING:
+    from threshnet.dynamics import Sample
+    from threshnet.network import Network
+
+Runs = Annotated[int, typer.Option(metavar="N", min=1, help="How many random starts to follow.")]
+Asynchronous = Annotated[
+    bool, typer.Option("--asynchronous", help="Update one random node at a time.")
+]
+MaxSteps = Annotated[
+    int | None, typer.Option(metavar="N", min=1, help="When to give a run up as unsettled.")
+]
+
+
+@takes_network
+def command(
+    network: "Network",
+    runs: Runs = 10_000,
+    asynchronous: Asynchronous = False,
+    start: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NODE=on|off", help="Start a node so in every run. May be repeated."),
+    ] = None,
+    seed: options.Seed = 0,
+    max_steps: MaxSteps = None,
+    top: options.Top = 20,
+    as_json: options.Json = False,
+    csv: options.Csv = None,
+    plot: options.Plot = None,
+    threads: options.Threads = None,
+    scheduler: options.Scheduler = None,
+) -> None:
+    """Estimate attractors' frequencies, at any size."""
+    with options.cluster(scheduler) as client:
+        seen = tn.sample(
+            network,
+            runs,
+            seed=seed,
+            asynchronous=asynchronous,
+            start=options.switches(start),
+            max_steps=max_steps,
+            threads=threads,
+            client=client,
+            progress=True,
+        )
+    with output.saving(seen, csv=csv, plot=plot):
+        if as_json:
+            output.show_json(seen.to_dict())
+        else:
+            output.show(seen.summary(), _table(seen, top))
+
+
+def _table(seen: "Sample", top: int) -> str:
+    columns: dict[str, Any] = {
+        "hits": lambda a: f"{a.hits:,}",
+        "share": lambda a: percent(a.fraction),
+        "95% interval": lambda a: " to ".join(map(percent, a.interval)),
+        "frustration": lambda a: "" if a.frustration is None else f"{a.frustration:.3f}",
+    }
+    if seen.energies is not None:
+        columns["energy"] = lambda a: "" if a.energy is None else f"{a.energy:.6g}"
+    return attractor_table(seen.attractors, seen.network.names, columns, top=top)

@@ -1,0 +1,5 @@
+"""Following some starts to their attractors, at any size of network."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,4 @@
+from .random_starts import sample
+from .result import Sample, Sighting
+
+__all__ = ["Sample", "Sighting", "sample"]

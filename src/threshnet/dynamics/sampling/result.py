@@ -1,0 +1,154 @@
+"""What a sample found, and how far to trust it."""
+
+import functools
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from threshnet.dynamics.cycles import Attractor, AttractorResult, Attractors, Integers, counted
+from threshnet.dynamics.sampling import measures
+from threshnet.dynamics.sampling.confidence import RISK, lower_limit, percent, upper_limit
+from threshnet.dynamics.sampling.measures import Floats
+from threshnet.network.states import States
+
+ASYNCHRONOUS = "asynchronous updates"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Sighting(Attractor):
+    """An attractor that some runs reached.
+
+    Attributes
+    ----------
+    hits, fraction
+        How many runs ended here, and their share of all runs.
+    interval
+        A 95% (low, high) for the share that endless runs would give.
+    frustration
+        The share of edges that a fixed point goes against; None for a cycle.
+    energy
+        None for a cycle, and for a network that has no energy function.
+    """
+
+    hits: int
+    fraction: float
+    interval: tuple[float, float]
+    frustration: float | None
+    energy: float | None
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Sample(AttractorResult):
+    """The attractors that random starts reached, most frequent first.
+
+    Each is certainly an attractor. Their frequencies are estimates, and others may exist.
+
+    Attributes
+    ----------
+    hits
+        How many runs ended in each attractor.
+    early_hits
+        How many of those were in the first half of the runs.
+    runs, seed, asynchronous, start, max_steps
+        As in the call.
+    """
+
+    hits: Integers
+    early_hits: Integers
+    runs: int
+    seed: int
+    asynchronous: bool
+    start: Mapping[str, bool]
+    max_steps: int
+
+    @property
+    def attractors(self) -> Attractors[Sighting]:
+        """The attractors, most frequent first, and then by least state."""
+        return Attractors(self.network, self.cycles, self._sighting)
+
+    @property
+    def unsettled(self) -> int:
+        """How many runs reached no attractor within `max_steps`."""
+        return self.runs - int(self.hits.sum())
+
+    @property
+    def fractions(self) -> Floats:
+        """Each attractor's share of all runs, the unsettled ones included."""
+        return self.hits / self.runs
+
+    @functools.cached_property
+    def intervals(self) -> Floats:
+        """A 95% (low, high) for each of `fractions`."""
+        hits, places = np.unique(self.hits, return_inverse=True)
+        # An attractor is listed only because a run hit it. Were that hit counted as evidence,
+        # every one of a million rare attractors would have its lower limit too high.
+        low = lower_limit(hits - 1, self.runs - 1, RISK / 2)
+        return np.column_stack((low, upper_limit(hits, self.runs, RISK / 2)))[places]
+
+    @functools.cached_property
+    def unseen(self) -> float:
+        """A 95% upper bound on the share of starts that do not end in a listed attractor."""
+        # The later runs are independent trials of the list that the earlier ones made, and the
+        # final list can only miss less than that.
+        later = self.runs - self.runs // 2
+        foreseen = (self.hits - self.early_hits)[self.early_hits > 0].sum()
+        return float(upper_limit(later - foreseen, later, RISK))
+
+    @functools.cached_property
+    def frustrations(self) -> Floats:
+        """The share of edges that each fixed point goes against; NaN for a cycle."""
+        return measures.frustrations(self.network, self.cycles)
+
+    @functools.cached_property
+    def energies(self) -> Floats | None:
+        """Each fixed point's energy and NaN for a cycle, or None if the network has no energy."""
+        return measures.energies(self.network, self.cycles)
+
+    def columns(self) -> dict[str, NDArray[Any]]:
+        """Hits, fraction, the interval's low and high, frustration, and energy if defined."""
+        low, high = self.intervals.T
+        known = {"hits": self.hits, "fraction": self.fractions, "low": low, "high": high}
+        energy = {} if self.energies is None else {"energy": self.energies}
+        return known | {"frustration": self.frustrations} | energy
+
+    def summary(self) -> str:
+        """What was seen, and what may have been missed."""
+        start = ", ".join(f"{name}={'on' if on else 'off'}" for name, on in self.start.items())
+        lines = [
+            self.network.describe(updates=ASYNCHRONOUS if self.asynchronous else None),
+            f"Sampled, not exhaustive: {counted(self.runs, 'run')} (seed {self.seed}"
+            f"{f'; starting with {start}' * bool(start)}) reached {self.census()}.",
+            f"With 95% confidence, at most {percent(self.unseen)} of starts end elsewhere.",
+        ]
+        if self.unsettled:
+            lines.append(
+                f"{counted(self.unsettled, 'run')} did not settle in "
+                f"{counted(self.max_steps, 'step')}; with more, the frequencies may rise."
+            )
+        return "\n".join(lines)
+
+    def to_dict(self) -> dict[str, Any]:
+        """Everything as plain data, ready for JSON."""
+        document = super().to_dict()
+        for cycle in np.flatnonzero(self.periods > 1):
+            entry = document["attractors"][cycle]
+            entry.update(dict.fromkeys(entry.keys() & {"frustration", "energy"}))
+        return document
+
+    def _totals(self) -> dict[str, Any]:
+        names = "asynchronous", "runs", "seed", "start", "max_steps", "unsettled", "unseen"
+        return {"confidence": 1 - RISK} | {name: getattr(self, name) for name in names}
+
+    def _sighting(self, number: int, states: States) -> Sighting:
+        hits, (low, high) = int(self.hits[number]), self.intervals[number].tolist()
+        frustration, energy = (
+            None if values is None or math.isnan(values[number]) else float(values[number])
+            for values in (self.frustrations, self.energies)
+        )
+        return Sighting(
+            self.network, states, hits, hits / self.runs, (low, high), frustration, energy
+        )
