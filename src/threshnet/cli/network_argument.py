@@ -4,35 +4,50 @@ import functools
 import inspect
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeAlias
 
 import typer
 
 from threshnet import formats
-from threshnet.cli.options import Sheet, node_list, switches
+from threshnet.cli.options import Sheet, node_list, spare_inputs, switches
 
 if TYPE_CHECKING:
     from threshnet.network import Network
 
 
-def takes_network(command: Callable[..., None]) -> Callable[..., None]:
+Command: TypeAlias = Callable[..., None]
+
+
+def takes_network(command: Command) -> Command:
     """Give a command the parameters of `load` in place of its first, which gets the network."""
     _, *own = inspect.signature(command).parameters.values()
     shared = inspect.signature(load).parameters
-    parameters = [
-        parameter.replace(kind=inspect.Parameter.KEYWORD_ONLY)
-        for parameter in (*shared.values(), *own)
-    ]
 
     @functools.wraps(command)
     def loading(**values: Any) -> None:
-        reading = {name: values.pop(name) for name in shared}
-        _spare_inputs([reading["network"], reading["thresholds"]], list(values.values()))
-        command(load(**reading), **values)
+        command(load(**{name: values.pop(name) for name in shared}), **values)
 
-    loading.__dict__["__signature__"] = inspect.Signature(parameters)
-    loading.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
-    return loading
+    return _with_parameters(loading, [*shared.values(), *own])
+
+
+def may_take_network(command: Command) -> Command:
+    """Give a command the parameters of `load` as its `**reading`, where NETWORK may be None."""
+    *own, _ = inspect.signature(command).parameters.values()
+    network, *reading = inspect.signature(load).parameters.values()
+    return _with_parameters(command, [network.replace(default=None), *own, *reading])
+
+
+def _with_parameters(command: Command, parameters: list[inspect.Parameter]) -> Command:
+    @functools.wraps(command)
+    def checked(**values: Any) -> None:
+        inputs = "network", "thresholds"
+        spare_inputs(map(values.get, inputs), [values[k] for k in values if k not in inputs])
+        command(**values)
+
+    by_keyword = [each.replace(kind=inspect.Parameter.KEYWORD_ONLY) for each in parameters]
+    vars(checked)["__signature__"] = inspect.Signature(by_keyword)
+    checked.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return checked
 
 
 def load(
@@ -112,10 +127,3 @@ def _blocks(schedule: str, names: tuple[str, ...]) -> list[list[str]] | None:
         return [[name] for name in names]
     known = set(names)
     return [node_list([block], known) for block in schedule.split(";")]
-
-
-def _spare_inputs(inputs: list[str | Path | None], values: list[object]) -> None:
-    existing = [value for value in values if isinstance(value, Path) and value.is_file()]
-    for path in map(Path, filter(None, inputs)):
-        if path.is_file() and any(map(path.samefile, existing)):
-            raise ValueError(f"{path} is an input, and would be overwritten. Choose another name.")

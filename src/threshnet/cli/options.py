@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from distributed import Client
 
 _SWITCH = re.compile(r"(.+?)=\s*(on|off|true|false|[+-]?1|0)\s*(?:,|\Z)", re.IGNORECASE | re.DOTALL)
+_PICTURES = (".png", ".svg", ".pdf", ".eps", ".jpg", ".jpeg", ".tif", ".tiff", ".webp")
 _ON = ("on", "true", "1", "+1")
 
 
@@ -29,6 +30,12 @@ def writable(path: Path | None) -> Path | None:
     return path
 
 
+def _picture(path: Path | None) -> Path | None:
+    if path is not None and path.suffix.lower() not in _PICTURES:
+        raise ValueError(f"A picture's name ends in one of {', '.join(_PICTURES)}; got {path}.")
+    return writable(path)
+
+
 Json = Annotated[bool, typer.Option("--json", help="Print the whole result as JSON.")]
 Csv = Annotated[
     Path | None,
@@ -37,7 +44,7 @@ Csv = Annotated[
 Plot = Annotated[
     Path | None,
     typer.Option(
-        "--plot", metavar="FILE", callback=writable, help="Also save a picture (.png, .svg, .pdf)."
+        "--plot", metavar="FILE", callback=_picture, help="Also save a picture (.png, .svg, .pdf)."
     ),
 ]
 Top = Annotated[
@@ -71,6 +78,14 @@ def cluster(scheduler: str | None) -> contextlib.AbstractContextManager["Client 
     from threshnet.runtime.cluster import connect
 
     return contextlib.nullcontext() if scheduler is None else connect(scheduler)
+
+
+def spare_inputs(inputs: Iterable[str | Path | None], values: Iterable[object]) -> None:
+    """Refuse to run if any of the options' values is the path of an input file."""
+    existing = [value for value in values if isinstance(value, Path) and value.is_file()]
+    for path in map(Path, filter(None, inputs)):
+        if path.is_file() and any(map(path.samefile, existing)):
+            raise ValueError(f"{path} is an input, and would be overwritten. Choose another name.")
 
 
 def node_list(values: Iterable[str] | None, names: Collection[str]) -> list[str]:

@@ -8,8 +8,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from threshnet import views
-from threshnet.views.tables import printable
+from threshnet import formats, views
+from threshnet.views.tables import printable, text_table
 
 if TYPE_CHECKING:
     from threshnet.dynamics.cycles import AttractorResult
@@ -57,6 +57,21 @@ def show_attractors_json(result: "AttractorResult") -> None:
 def network_fields(network: "Network") -> dict[str, Any]:
     """The nodes and conventions with which every JSON result starts."""
     return {"nodes": list(network.names), **network.conventions()}
+
+
+def save_network(network: "Network", path: Path, **how: Any) -> None:
+    """Write a network as `threshnet.write` does, and say what reading it back will need."""
+    renamings = formats.write(network, path, **how)
+    suffix, needs = path.suffix.lower(), []
+    if suffix not in (".json", ".npz", ".bnet", ".sbml", ".xml", ".topo", ".tpo"):
+        needs.append(f"--coding {network.coding}" + " --rows targets" * (suffix == ".npy"))
+    if how.get("thresholds"):
+        needs.append(f"--thresholds {how['thresholds']}")
+    note(f"Wrote {path}." + f" Read it with {' '.join(needs)}." * bool(needs))
+    if renamings and suffix == ".npy":
+        note("It holds no names, only the weights in the nodes' order.")
+    elif renamings:
+        note(text_table(["node", "renamed to"], renamings.items()))
 
 
 @contextlib.contextmanager

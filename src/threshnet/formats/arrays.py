@@ -47,7 +47,7 @@ def read_npz(path: FilePath) -> dict[str, Any]:
     sparse = arrays.keys() == {"heading", "thresholds", *_SPARSE_PARTS}
     if not sparse and arrays.keys() != {"heading", "thresholds", "weights"}:
         raise ValueError(
-            f"{path} is not a threshnet network: it has the arrays {', '.join(arrays) or '(none)'}. "
+            f"{path} is not a threshnet network: it has the arrays {list(arrays)}. "
             "Save a bare matrix as .npy, with numpy.save."
         )
     with library_reading(path, "a threshnet network"):

@@ -51,5 +51,7 @@ def _spelled(values: NDArray[Any]) -> Characters:
     """Each value as JSON. Basins and periods come in long runs, which are spelled once."""
     changes = (values[1:] != values[:-1]).any(axis=tuple(range(1, values.ndim)))
     new = np.concatenate(([True], changes))
-    texts = np.array([json.dumps(value) for value in values[new].tolist()], np.bytes_)
+    texts = np.array(
+        [json.dumps(value).replace("NaN", "null") for value in values[new].tolist()], np.bytes_
+    )
     return np.asarray(texts.view(np.uint8).reshape(len(texts), -1)[np.cumsum(new) - 1])

@@ -48,7 +48,10 @@ def by_header(table: Table) -> EdgeColumns | None:
     if not found:
         return None
     start, header = next((pair for pair in found if pair[0]), found[0])
-    body, headings = table.below(start), tuple(map(keyword, header))
+    body = table.below(start)
+    if body.width == len(header) + 1 and _is_numbered(body):  # R's row names have no heading
+        header = ["", *header]
+    headings = tuple(map(keyword, header))
     roles = {role: _matching(headings, role) for role in _ROLES}
     for role in "source", "target", "weight", "sign":
         if len(roles[role]) > 1:
@@ -98,6 +101,11 @@ def _is_header(row: list[str], width: int, *, spaced: bool) -> bool:
     # Split at its spaces, a title such as "Edges from regulator to target" is no header.
     known = sum(any(words.fullmatch(h) for words in _ROLES.values()) for h in headings)
     return not spaced or len(row) == width or known == len(row) <= 4
+
+
+def _is_numbered(body: Table) -> bool:
+    counted = all(row[0] == str(number) for number, row in enumerate(body.sample(), 1))
+    return counted and body.separator != ","  # where a decimal comma also adds a cell
 
 
 def _has_values(body: Table, column: int) -> bool:

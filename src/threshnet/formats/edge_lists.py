@@ -12,7 +12,7 @@ from threshnet.formats import edge_columns
 from threshnet.formats.edge_columns import EdgeColumns
 from threshnet.formats.edge_values import Values, has_topo_header, read_values
 from threshnet.formats.source import FilePath
-from threshnet.formats.table import Table, read_table
+from threshnet.formats.table import SPREADSHEET_ERRORS, Table, read_table
 from threshnet.network.weights import Numbers
 
 TOPO_SUFFIXES = (".topo", ".tpo")
@@ -78,6 +78,8 @@ def _nodes(
     mentions[1::2] = cells[layout.target :: layout.width]
     first_seen = {"": -1}  # one pass of dictionary look-ups is most of the time for a large file
     seen_at = np.fromiter(map(first_seen.setdefault, mentions, itertools.count()), np.int64)
+    for error in filter(first_seen.__contains__, SPREADSHEET_ERRORS):
+        raise layout.body.error(first_seen[error] // 2, f"{error} stands where a node should.")
     positions = np.full(len(mentions) + 1, -1)
     positions[list(first_seen.values())] = np.arange(-1, len(first_seen) - 1)
     return list(first_seen)[1:], positions[seen_at[::2]], positions[seen_at[1::2]]

@@ -29,6 +29,8 @@ def is_matrix(table: Table, rows: Axis | None, values: Values | None) -> bool:
         labels = {keyword(row[0]) for row in layout.body.sample()}
         return len(labels) > 1 and labels <= set(layout.headings)
     sample = [row for row in table.sample() if len(row) == table.width]
+    if table.width != 3 and sample and all(map(is_number, sample[0])):
+        return True
     columns = list(zip(*(sample[1:] or sample), strict=True))
     if any(mostly(lambda cell: cell and not is_number(cell), column) for column in columns[1:3]):
         return False
@@ -93,7 +95,7 @@ def _is_numeric_header(table: Table, index: int) -> bool:
     if not size or len(row) not in (size, size + 1):
         return False
     if not row[0]:
-        return True
+        return len(set(row)) == len(row)
     below = [text.split(table.separator, 1)[0].strip() for text in table.texts[index + 1 :]]
     if table.widths[-1] == size + 1:
         has_corner = len(row) == size or not is_number(row[0])

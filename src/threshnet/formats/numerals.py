@@ -4,7 +4,6 @@ import contextlib
 import math
 import re
 from collections.abc import Sequence
-from decimal import Decimal
 
 import numpy as np
 
@@ -55,15 +54,22 @@ def _cell_by_cell(table: Table, columns: Sequence[int], what: str) -> Numbers:
     if doubtful := _doubtful(list(values)):
         raise refuse(doubtful, "which may have a decimal mark or a thousands separator")
 
-    exact = {c: Decimal(c.translate(_PLAIN)) for c, v in values.items() if abs(v) >= _EXACT}
-    if exact and all(v.is_integer() and abs(v) <= 2.0**63 for v in values.values()):
-        values |= {cell: int(number) for cell, number in exact.items()}
-        if max(map(abs, values.values())) < 2**63:
-            return np.array([int(values[cell]) for cell in cells]).reshape(-1, len(columns))
+    exact = {c: int(c.translate(_PLAIN)) for c, v in values.items() if _is_long_integer(c, v)}
+    values |= exact
+    whole = bool(exact) and all(value % 1 == 0 and abs(value) < 2**63 for value in values.values())
     for cell, number in exact.items():
-        if cell.lstrip("+-").isdigit() and (number != float(number) or abs(number) >= 2**63):
-            raise refuse(cell, "a whole number too large to keep exactly beside the others")
-    return np.array([values[cell] for cell in cells], float).reshape(-1, len(columns))
+        if abs(number) >= 2**63:
+            raise refuse(cell, f"but a whole {what} must be below 2^63")
+        if not whole and number != float(number):
+            raise refuse(cell, "which cannot be kept exactly beside numbers with decimals")
+    numbers = [values[cell] for cell in cells]
+    if whole:
+        return np.array(list(map(int, numbers))).reshape(-1, len(columns))
+    return np.array(numbers, float).reshape(-1, len(columns))
+
+
+def _is_long_integer(cell: str, value: float) -> bool:
+    return abs(value) >= _EXACT and cell[1:].isdigit()
 
 
 def _doubtful(cells: list[str]) -> str | None:

@@ -2,12 +2,13 @@
 
 import dataclasses
 import os
+import re
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from threshnet.formats import documents, matrices
+from threshnet.formats import bnet, documents, matrices
 from threshnet.formats.edge_lists import TOPO_SUFFIXES, Edges, read_edges
 from threshnet.formats.edge_values import Values
 from threshnet.formats.matrices import Axis
@@ -107,8 +108,14 @@ def _parse(
 
     text = read_text(path)
     start = text[:1000].lstrip()
-    if suffix == ".json" or start.startswith("{"):
+    if suffix == ".json" or re.match(r'{\s*"', start):
         return documents.parse_document(path, text)
+    if suffix in (".sbml", ".xml") or start.startswith(("<?xml", "<sbml")):
+        from threshnet.formats.sbml_reading import parse_sbml
+
+        return parse_sbml(path, text)
+    if suffix == ".bnet" or bnet.HEADER.search(text[:10_000]):
+        return bnet.parse_bnet(path, text)
     return _from_table(parse_table(path, text), rows, values)
 
 

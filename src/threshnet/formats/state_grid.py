@@ -5,6 +5,8 @@ import itertools
 import re
 from collections.abc import Sequence
 
+import numpy as np
+
 from threshnet.formats.numerals import is_number, value_of
 from threshnet.formats.source import FilePath
 from threshnet.formats.table import Table, keyword, mostly, read_table
@@ -87,8 +89,8 @@ def _is_label_column(grid: Grid, column: int) -> bool:
         return True
     if _SERIES.fullmatch(heading):
         raise ValueError(
-            f"{grid.path}: {heading!r} in {grid.column_places[column]} may be a node or tell series "
-            "apart. Call it 'series', or give the node a longer name."
+            f"{grid.path}: {heading!r} in {grid.column_places[column]} may be a node or tell "
+            "series apart. Call it 'series', or give the node a longer name."
         )
     return False
 
@@ -102,15 +104,18 @@ def _spelled_out(table: Table) -> Table:
 
 def _grid(table: Table) -> Grid:
     top, start = table.heading(lambda cell: not _is_text(cell))
-    if start + 1 < len(table) and _is_numeric_header(table.row(start)):
+    corner = None if top is None else keyword(table.row(top)[0])
+    counting = start + 1 < len(table) and _is_numeric_header(table.row(start), corner is None)
+    if counting and not _SERIES.fullmatch(corner or ""):
         top, start = start, start + 1
     header, body = None if top is None else table.row(top), table.below(start)
     width = max(body.width, len(header or ()))
-    repeated = [top is not None and text == table.texts[top] for text in body.texts]
-    body.require_width(width, least=min(width, len(header or ())) if any(repeated) else width)
+    repeated = np.array([top is not None and text == table.texts[top] for text in body.texts])
+    notes = itertools.takewhile(_NOTE.fullmatch, map(keyword, reversed(header or ())))
+    body.select(~repeated).require_width(width, least=width - len(list(notes)))
     if header is not None and len(header) < width:
         header = ["", *header]  # R gives the column of labels no heading
-    kept = [index for index, repeat in enumerate(repeated) if not repeat]
+    kept = np.flatnonzero(~repeated).tolist()
     lines = body.lines[kept].tolist()
     gaps = [k for k, pair in enumerate(itertools.pairwise(lines), 1) if _has_gap(table, *pair)]
     repeats = [k for k, index in enumerate(kept) if k and repeated[index - 1]]
@@ -124,14 +129,14 @@ def _has_gap(table: Table, line: int, next_line: int) -> bool:
     return not table.blank_lines.isdisjoint(range(line + 1, next_line))
 
 
-def _is_numeric_header(row: list[str]) -> bool:
+def _is_numeric_header(row: list[str], first: bool) -> bool:
     """Whether a row of numbers counts the columns, as times or as pandas' default names do."""
     corner = keyword(row[0])
-    named = any(words.fullmatch(corner) for words in (_NODE, _STATE, _SERIES))
-    if not row[0] or (named and corner not in _ALSO_GENES):
-        return True
+    if any(words.fullmatch(corner) for words in (_NODE, _STATE, _SERIES)):
+        return corner not in _ALSO_GENES or None in map(state_value, row[1:])
     counts = [value_of(cell) for cell in row[_is_text(row[0]) :]]
-    return len(counts) > 2 and counts[-1] > 1 and all(a < b for a, b in itertools.pairwise(counts))
+    rising = all(a < b for a, b in itertools.pairwise(counts))
+    return first and rising and (not row[0] or (len(counts) > 2 and counts[-1] > 1))
 
 
 def _transposed(grid: Grid) -> Grid:
@@ -154,19 +159,29 @@ def _orientation(grid: Grid, nodes: Sequence[str]) -> str:
     down = grid.column(0) if grid.labelled else []
     corner = keyword(grid.header[0]) if grid.header and grid.labelled else ""
     numbered_across, numbered_down = (all(map(is_number, axis)) for axis in (across, down))
-    names_states = _STATE.fullmatch(corner) or _SERIES.fullmatch(corner)
-    known = set(nodes).__contains__
-    clues = [  # for rows and for columns, from the strongest down
-        (mostly(known, across), mostly(known, down)),
-        (names_states and not numbered_across, _NODE.fullmatch(corner)),
-        (False, names_states and numbered_across and not numbered_down),
-        (_counts(down, _STATE), _counts(across, _STATE)),
-        (_counts(across, _NODE, "x"), _counts(down, _NODE, "x")),
-        (numbered_down and not numbered_across, False),
-    ]
-    for rows, columns in clues:
-        if bool(rows) != bool(columns):
-            return "rows" if rows else "columns"
+    known, state, series = (
+        set(nodes).__contains__,
+        _STATE.fullmatch(corner),
+        _SERIES.fullmatch(corner),
+    )
+    if mostly(known, across) != mostly(known, down):
+        return "rows" if mostly(known, across) else "columns"
+    by_rows = (
+        (state and not numbered_across)
+        or (series and len(set(down)) < len(down))
+        or (numbered_down and not numbered_across and not _NODE.fullmatch(corner))
+        or _counts(down, _STATE)
+        or _counts(across, _NODE, "x")
+    )
+    by_columns = (
+        _NODE.fullmatch(corner)
+        or (state and numbered_across and not numbered_down)
+        or (series and len(set(across)) < len(across))
+        or _counts(across, _STATE)
+        or _counts(down, _NODE, "x")
+    )
+    if bool(by_rows) != bool(by_columns):
+        return "rows" if by_rows else "columns"
     if not across and not down and grid.rows == [list(c) for c in zip(*grid.rows, strict=True)]:
         return "rows"
     raise ValueError(

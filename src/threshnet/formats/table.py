@@ -16,6 +16,7 @@ from threshnet.formats import separators
 from threshnet.formats.source import FilePath, located, quoted, read_text
 
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
+SPREADSHEET_ERRORS = ("#N/A", "#REF!", "#NAME?", "#VALUE!", "#DIV/0!", "#NUM!", "#NULL!")
 _NOT_DATA = ("#", "```", "sep=")
 _FORMULA_GUARD = re.compile(r"""'(?<![^,;\t\n\0 "]')(?=[-=+@])""")  # as `write_csv` adds it
 _MISSING = {"", "?", "na", "n/a", "nan", "null", "none", "#n/a"}
@@ -71,13 +72,12 @@ class Table:
     @functools.cached_property
     def width(self) -> int:
         """The usual number of cells in a row; the larger where two are equally usual."""
-        counts = collections.Counter(self.widths[len(self) // 3 :][:_SAMPLE].tolist())
-        return int(max(counts, key=lambda width: (counts[width], width), default=1))
+        return _usual(self.widths[len(self) // 3 :])
 
     def below(self, count: int) -> "Table":
         """The table without its first rows."""
         rest = dataclasses.replace(self, texts=self.texts[count:], lines=self.lines[count:])
-        vars(rest)["widths"] = self.widths[count:]
+        vars(rest).update(widths=self.widths[count:], width=_usual(self.widths[count:]))
         return rest
 
     def select(self, chosen: NDArray[np.bool_]) -> "Table":
@@ -143,9 +143,11 @@ class Table:
         values = [bool(is_value(cell)) for cell in row]
         if len(row) != self.width:  # ragged, rather than a title with a number in it
             return all(values) or (sum(values) > 1 and 2 * sum(values) > len(row))
-        all_missing = len(row) > 2 and all(cell.casefold() in _MISSING for cell in row[1:])
-        if self.separator is None and not any(values[:-1]) and len(row) > 2:
-            return all_missing  # a title such as "Weights of 2004"
+        missing = [cell.casefold() in _MISSING for cell in row]
+        all_missing = all(missing[1:]) and sum(missing) > 1 and (len(row) > 2 or bool(row[0]))
+        above_header = index + 1 < len(self) and not any(map(is_value, self.row(index + 1)))
+        if self.separator is None and above_header and not any(values[:-1]):
+            return all_missing  # or else a title such as "Weights of 2004"
         return any(values) or all_missing
 
 
@@ -169,17 +171,16 @@ def parse_table(path: FilePath, text: str) -> Table:
     skipped = []
     if any(mark in text for mark in _NOT_DATA):
         skipped = [i for i, line in enumerate(texts) if line.lstrip().startswith(_NOT_DATA)]
-    comments = {i + 1: texts[i] for i in skipped}
-    for index in skipped:
-        texts[index] = ""
+    comments = {i + 1: texts[i] for i in skipped if not texts[i].startswith(SPREADSHEET_ERRORS)}
+    for line in comments:
+        texts[line - 1] = ""
 
     texts, separator = separators.normalised(path, texts, text)
     filled = np.fromiter(map(bool, texts), np.bool_, len(texts))
     if not filled.any():
         raise ValueError(f"{path} is empty: it has no rows, apart from any comments.")
     lines, texts = np.flatnonzero(filled) + 1, list(filter(None, texts))
-    while separator and all(row.startswith(separator) for row in texts):
-        texts = [row[1:] for row in texts]
+    texts = texts if separator is None else _without_margin(texts, separator)
     blank = frozenset((np.flatnonzero(~filled) + 1).tolist()) - comments.keys()
     remark = comments.get(lines[0] - 1, "").strip().lstrip("#")
     return Table(path, texts, lines, separator, remark, blank)
@@ -194,3 +195,16 @@ def mostly(test: Callable[[str], object], cells: Iterable[str]) -> bool:
     """Whether more than half of some cells pass a test."""
     passed = [bool(test(cell)) for cell in cells]
     return 2 * sum(passed) > len(passed)
+
+
+def _usual(widths: NDArray[np.int64]) -> int:
+    counts = collections.Counter(widths[:_SAMPLE].tolist())
+    return int(max(counts, key=lambda width: (counts[width], width), default=1))
+
+
+def _without_margin(texts: list[str], separator: str) -> list[str]:
+    """Drop the empty columns to the left of a table, in which only its title may stand."""
+    if not texts[-1].startswith(separator):
+        return texts
+    margin = min(len(row) - len(row.lstrip(separator)) for row in texts if separator in row)
+    return [row.removeprefix(separator * margin) for row in texts]

@@ -1,13 +1,12 @@
 """Excel workbooks, as rows of text."""
 
 import contextlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 import openpyxl
 from openpyxl.cell import WriteOnlyCell
-from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
 
 from threshnet.errors import TooLarge
 from threshnet.formats.source import FilePath, check_archive, library_reading
@@ -36,16 +35,12 @@ def read_sheet(path: FilePath, sheet: str | None) -> list[list[str]]:
     return sheets[tables[0] if tables else wanted[0]]
 
 
-def write_sheet(path: Path, rows: Sequence[Sequence[str | float]]) -> None:
+def write_sheet(path: Path, rows: Iterable[Sequence[str | float]]) -> None:
     """Save one sheet, in which text is never a formula and numbers keep every digit."""
-    if len(rows) > _MOST_ROWS or sum(map(len, rows)) > _MOST_CELLS:
-        raise TooLarge(f"A workbook holds {_MOST_ROWS:,} rows and {_MOST_CELLS:,} cells; use .csv.")
-    for text in {value for row in rows for value in row if isinstance(value, str)}:
-        if ILLEGAL_CHARACTERS_RE.search(text):
-            raise ValueError(f"A workbook cannot hold the name {text!r}; use .json.")
+    listed = list(_within_limits("This workbook", rows))
     book = openpyxl.Workbook(write_only=True)
     sheet = book.create_sheet("network")
-    for row in rows:
+    for row in listed:
         sheet.append([_cell(sheet, value) for value in row])
     book.save(path)
 
@@ -58,11 +53,16 @@ def _cell(sheet: Any, value: str | float) -> object:
 
 def _cells(path: FilePath, sheet: Any) -> list[list[str]]:
     sheet.reset_dimensions()  # the size that a file declares is often wrong
-    values: Iterable[Sequence[object]] = sheet.iter_rows(values_only=True)
-    rows, count = [], 0
-    for row in values:
-        count += len(row)
-        if count > _MOST_CELLS or len(rows) > _MOST_ROWS:
-            raise TooLarge(f"{path} spans over {_MOST_CELLS:,} cells, the limit; save it as CSV.")
-        rows.append(["" if value is None else str(value) for value in row])
-    return rows
+    rows = _within_limits(str(path), sheet.iter_rows(values_only=True))
+    return [["" if value is None else str(value) for value in row] for row in rows]
+
+
+def _within_limits(subject: str, rows: Iterable[Sequence[Any]]) -> Iterator[Sequence[Any]]:
+    cells = 0
+    for count, row in enumerate(rows, 1):
+        if (cells := cells + len(row)) > _MOST_CELLS or count > _MOST_ROWS:
+            raise TooLarge(
+                f"{subject} spans more than {_MOST_CELLS:,} cells or {_MOST_ROWS:,} rows, the "
+                "limit for workbooks. Use CSV."
+            )
+        yield row

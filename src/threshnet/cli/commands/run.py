@@ -1,0 +1,56 @@
+"""`threshnet run`."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from threshnet.cli import options, output
+from threshnet.cli.network_argument import takes_network
+from threshnet.views.tables import state_cells, text_table
+
+if TYPE_CHECKING:
+    from threshnet.network import Network
+    from threshnet.network.states import Bits
+
+
+@takes_network
+def command(
+    network: "Network",
+    nodes: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="NODE...", help="The nodes that are on at the start."),
+    ] = None,
+    on: Annotated[
+        list[str] | None, typer.Option("--on", metavar="A,B", help="The same, as an option.")
+    ] = None,
+    state: Annotated[
+        str | None, typer.Option(metavar="0110", help="The start as a digit for each node.")
+    ] = None,
+    steps: Annotated[int, typer.Option(metavar="N", min=0, help="Stop after so many.")] = 10_000,
+    as_json: options.Json = False,
+    csv: options.Csv = None,
+    plot: options.Plot = None,
+) -> None:
+    """Follow one state until it repeats."""
+    from threshnet.dynamics.orbit import Orbit
+
+    start = _start(network, options.node_list([*(nodes or ()), *(on or ())], network.names), state)
+    orbit = Orbit.of(network, start, max_steps=steps)
+    with output.saving(orbit, csv=csv, plot=plot):
+        if as_json:
+            output.show_json(orbit.to_dict())
+        else:
+            rows = [(k, *cells) for k, cells in enumerate(state_cells(orbit.states, network.names))]
+            output.show(orbit.summary(), text_table(["step", "state", "on"], rows))
+
+
+def _start(network: "Network", on: list[str], state: str | None) -> "Bits":
+    if state is not None and on:
+        raise ValueError("Give the start either as the nodes that are on or as --state, not both.")
+    if state is not None and len(state) != network.size:
+        raise ValueError(f"--state needs {network.size} digits, one a node; got {len(state)}.")
+    start = network.bits(network.state(on) if state is None else state)
+    for name in on:
+        if not start[network.index(name)]:
+            raise ValueError(f"{name!r} is held off, so it cannot start on.")
+    return start

@@ -1,0 +1,168 @@
+"""From a `Network` to a file of any format, or to the reason why that format cannot hold it."""
+
+import contextlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+
+from threshnet import synthesis
+from threshnet.errors import Undecided
+from threshnet.formats import arrays, bnet, documents, table_writing
+from threshnet.formats.edge_lists import TOPO_SUFFIXES
+from threshnet.formats.renaming import renamed, table_cell
+from threshnet.formats.source import FilePath
+from threshnet.network import Network
+from threshnet.network.names import default_names
+from threshnet.network.weights import Numbers
+from threshnet.runtime.checks import one_of
+from threshnet.runtime.files import atomic_write
+
+_WHOLE = {".json": documents.write_document, ".npz": arrays.write_npz}
+_RULES = (".bnet", ".sbml", ".xml")
+_TABLES = (".csv", ".tsv", ".txt", ".xlsx")
+_WEIGHTS = (*_TABLES, *TOPO_SUFFIXES, ".sif", ".npy")
+_LAYOUTS = {"edges": table_writing.write_edges, "matrix": table_writing.write_matrix}
+
+
+def write(
+    network: Network,
+    path: FilePath,
+    *,
+    layout: Literal["edges", "matrix"] | None = None,
+    thresholds: FilePath | None = None,
+) -> dict[str, str]:
+    """Save a network, whole or not at all, in the format that the file's name ends with.
+
+    .json and .npz hold every network exactly. Other formats refuse a network whose dynamics they
+    would change.
+
+    Parameters
+    ----------
+    network
+        What to save.
+    path
+        A name that ends in .json, .npz, .bnet, .sbml, .xml, .csv, .tsv, .txt, .xlsx, .topo, .tpo,
+        .sif or .npy.
+    layout
+        For .csv, .tsv, .txt and .xlsx: "edges", the default, or "matrix".
+    thresholds
+        For formats that hold weights alone: a second file, for the nodes and their thresholds.
+
+    Returns
+    -------
+    dict
+        What each node is called in the file, for the names that the format cannot hold.
+    """
+    if not isinstance(network, Network):
+        raise ValueError(f"`write` takes a Network and then a path, got {type(network).__name__}.")
+    suffix = _checked_suffix(path, layout, thresholds)
+    if suffix in _WEIGHTS:
+        names = _write_weights(network, path, layout, thresholds)
+    else:
+        with atomic_write(path) as draft:
+            names = _write_whole(network, draft, suffix)
+    return {was: name for was, name in zip(network.names, names, strict=True) if was != name}
+
+
+def _checked_suffix(path: FilePath, layout: str | None, thresholds: FilePath | None) -> str:
+    suffix = Path(path).suffix.lower()
+    if suffix not in (*_WHOLE, *_RULES, *_WEIGHTS):
+        known = ", ".join((*_WHOLE, *_RULES, *_WEIGHTS))
+        raise ValueError(f"The end of a file's name gives its format ({known}); got {path}.")
+    if layout is not None and one_of("layout", layout, _LAYOUTS) and suffix not in _TABLES:
+        raise ValueError(f"Only {', '.join(_TABLES)} files have a choice of layout; got {path}.")
+    if thresholds is not None:
+        if suffix not in _WEIGHTS:
+            raise ValueError(f"{path} holds the thresholds itself, and needs no file for them.")
+        same = Path(thresholds).resolve() == Path(path).resolve()
+        if same or Path(thresholds).suffix.lower() not in _TABLES:
+            kinds = ", ".join(_TABLES)
+            raise ValueError(f"Thresholds go in a table of their own ({kinds}); got {thresholds}.")
+    return suffix
+
+
+def _write_whole(network: Network, draft: Path, suffix: str) -> list[str]:
+    if suffix in _WHOLE:
+        _WHOLE[suffix](network, draft)
+        return list(network.names)
+    if suffix == ".bnet":
+        return bnet.write_bnet(network, draft)
+    from threshnet.formats.sbml_writing import write_sbml
+
+    return write_sbml(network, draft)
+
+
+def _write_weights(
+    network: Network, path: FilePath, layout: str | None, thresholds: FilePath | None
+) -> list[str]:
+    suffix = Path(path).suffix.lower()
+    _check_conventions(network, path, with_thresholds=thresholds is not None)
+    network = _widened(network, weights=suffix != ".npy")
+    writers: dict[str, Callable[[Network, list[str], Path], None]] = {
+        **dict.fromkeys(_TABLES, _LAYOUTS[layout or "edges"]),
+        **dict.fromkeys(TOPO_SUFFIXES, table_writing.write_topo),
+        ".sif": table_writing.write_sif,
+        ".npy": lambda network, _, draft: arrays.write_npy(table_writing.dense(network), draft),
+    }
+    unnamed = list(default_names(network.size).names)
+    names = unnamed if suffix == ".npy" else renamed(network.names, table_cell)
+    with contextlib.ExitStack() as drafts:
+        writers[suffix](network, names, drafts.enter_context(atomic_write(path)))
+        if thresholds is not None:
+            draft = drafts.enter_context(atomic_write(thresholds))
+            table_writing.write_thresholds(network, names, draft)
+    return names
+
+
+def _check_conventions(network: Network, path: FilePath, *, with_thresholds: bool) -> None:
+    """Refuse what would be read back, without a word, as another network."""
+    lost = {
+        "binary coding (topo files are spins)": network.coding == "binary"
+        and Path(path).suffix.lower() in TOPO_SUFFIXES,
+        "thresholds (--save-thresholds FILE, or `thresholds=` in Python, saves them beside it)": (
+            network.thresholds.any() and not with_thresholds
+        ),
+        f"tie rule {network.tie!r} (--tie keep drops it)": network.tie != "keep"
+        and _may_tie(network),
+        "schedule (--schedule synchronous drops it)": network.form.block_of.any(),
+        "held nodes": bool(network.held),
+    }
+    if found := [what for what, is_lost in lost.items() if is_lost]:
+        raise ValueError(
+            f"{path} would have other dynamics, because it cannot hold this network's "
+            f"{', nor its '.join(found)}. A .json file holds everything."
+        )
+
+
+def _may_tie(network: Network) -> bool:
+    try:
+        return network.can_tie()
+    except Undecided:
+        return True
+
+
+def _widened(network: Network, *, weights: bool) -> Network:
+    """The network with the same dynamics in float64, since text does not say it was float32."""
+    fields = ["thresholds", "weights"] if weights else ["thresholds"]
+    narrow = {f: array for f in fields if (array := getattr(network, f)).dtype == np.float32}
+    if not narrow:
+        return network
+    for widen in _as_printed, lambda array: array.astype(np.float64):
+        wide = network.replace(**{field: widen(array) for field, array in narrow.items()})
+        with contextlib.suppress(Undecided):
+            if synthesis.equivalent(network, wide, timeout=10):
+                return wide
+    raise ValueError(
+        "As text, these float32 numbers might tie in other states. Use .json or .npz, which keep "
+        "their type."
+    )
+
+
+def _as_printed(array: Numbers) -> Numbers:
+    """float32's 0.1 as float64's 0.1, and not as 0.10000000149."""
+    wide = array.astype(np.float64)
+    values, source = (a if isinstance(a, np.ndarray) else a.data for a in (wide, array))
+    values[...] = source.astype(str).astype(np.float64)
+    return wide
