@@ -75,6 +75,26 @@ def test_asynchronous_frequencies_follow_the_markov_chain(seed):
     assert_follows(counts | {None: seen.unsettled}, chances | never, 2000)
 
 
+@pytest.mark.parametrize("seed", range(12))
+def test_large_dense_networks_end_where_their_trajectories_do(seed):
+    rng = np.random.default_rng(seed)
+    weights = tn.studies.random_network(90, symmetry=0.8, self_loops=True, seed=seed).weights
+    net = tn.Network(
+        np.rint(weights * [2, 3000, 10**12][seed % 3]),
+        rng.integers(-2, 3, 90),
+        coding=["spin", "binary"][seed % 2],
+        tie=["keep", "on", "off"][seed // 4],
+        schedule=np.array_split(rng.permutation(90), seed % 5 + 1),
+        held={7: "on"},
+    )
+    for start in net.bits(rng.random((5, 90)) < 0.5):
+        path = [oracle.text(state) for state in net.trajectory(start)]
+        cycle = path[path.index(oracle.text(net.step(path[-1]))) :]
+        turn = cycle.index(min(cycle))
+        seen = tn.sample(net, 2, start=dict(enumerate(start)))
+        assert hits(seen) == {(*cycle[turn:], *cycle[:turn]): 2}
+
+
 def test_sclc_frequencies_and_frustration_are_as_published():
     # Chauhan et al. (2021), eLife 10:e64522: hits of 2^20 runs, and frustrated edges of 357.
     published = {
@@ -121,7 +141,9 @@ def test_the_unseen_bound_is_small_once_nothing_new_turns_up():
 
 
 @pytest.mark.parametrize("asynchronous", [False, True])
-@pytest.mark.parametrize("wiring", [{"size": 20}, {"size": 300, "in_degree": 2}])
+@pytest.mark.parametrize(
+    "wiring", [{"size": 20}, {"size": 100, "symmetry": 1}, {"size": 300, "in_degree": 2}]
+)
 def test_one_seed_one_result_however_the_work_is_cut(wiring, asynchronous, monkeypatch):
     net = tn.studies.random_network(**wiring, law="sign", coding="binary", seed=3)
     options = {"asynchronous": asynchronous, "max_steps": 30, "seed": 5}

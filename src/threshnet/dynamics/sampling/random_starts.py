@@ -7,7 +7,8 @@ import numpy as np
 
 from threshnet.dynamics.sampling.result import Sample
 from threshnet.dynamics.sampling.tally import Tally, distinct_states, text_order, unroll
-from threshnet.dynamics.sampling.walker import Ends, Piece, Walker, to_words
+from threshnet.dynamics.sampling.walker import Ends, Piece, Walker
+from threshnet.dynamics.sampling.words import to_words
 from threshnet.network import Network
 from threshnet.network.names import Switch
 from threshnet.runtime.checks import whole_number
@@ -62,7 +63,7 @@ def sample(
     """
     runs, seed = whole_number("runs", runs, least=1), whole_number("seed", seed)
     given = _checked_start(network, start)
-    walker = Walker.of(
+    walker = Walker(
         network.form, asynchronous=asynchronous, max_steps=max_steps, remote=client is not None
     )
     fixed = given | network.switches(network.held)

@@ -4,9 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from threshnet.dynamics.cycles import Cycles
-from threshnet.dynamics.sampling.kernels import Integers, Words, find_first_equals
-from threshnet.dynamics.sampling.walker import from_words
+from threshnet.dynamics.cycles import Cycles, Integers
+from threshnet.dynamics.sampling.words import Words, find_first_equals, from_words
 from threshnet.network.integer_form import IntegerForm
 from threshnet.runtime.memory import require_memory
 

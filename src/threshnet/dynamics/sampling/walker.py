@@ -2,18 +2,15 @@
 
 import itertools
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from threshnet.dynamics.sampling import kernels
-from threshnet.dynamics.sampling.kernels import LANES, Integers, Memory, Scratch, Words
+from threshnet.dynamics.cycles import Integers
+from threshnet.dynamics.sampling.engines import engine_for
+from threshnet.dynamics.sampling.words import Memory, Words
 from threshnet.network.integer_form import IntegerForm
-from threshnet.network.states import Bits
 from threshnet.runtime.checks import whole_number
-from threshnet.runtime.memory import require_memory
 from threshnet.runtime.parallel import spread
 
 if TYPE_CHECKING:
@@ -27,12 +24,12 @@ _PIECES_A_ROUND = 1 << 10
 
 
 class Piece(NamedTuple):
-    """Consecutive runs, from number `first` on. The first may be under way."""
+    """Consecutive runs, from number `first` on."""
 
     first: int
     states: Words
     streams: Words  # the state of each run's random numbers
-    memory: Memory | None = None
+    paused: tuple[Integers, Memory] | None = None  # the periods so far, and the runs under way
 
 
 class Ends(NamedTuple):
@@ -43,43 +40,24 @@ class Ends(NamedTuple):
     periods: Integers
 
 
-@dataclass(frozen=True, eq=False)
 class Walker:
     """A network, laid out for runs. Each run's end depends on its start and stream alone."""
 
-    size: int
-    dense: kernels.Dense | None
-    sparse: kernels.Sparse | None
-    schedule: kernels.Schedule | None
-    resting: NDArray[Any]
-    max_steps: int
-    budget: int
-
-    @classmethod
-    def of(
-        cls, form: IntegerForm, *, asynchronous: bool, max_steps: int | None, remote: bool = False
-    ) -> "Walker":
-        """Lay out a network. `remote` says that its pieces will go to a cluster."""
+    def __init__(
+        self, form: IntegerForm, *, asynchronous: bool, max_steps: int | None, remote: bool = False
+    ) -> None:
         if max_steps is None:
             max_steps = 1000 if asynchronous else max(1000, 10**6 // form.size)
-        max_steps = min(whole_number("max_steps", max_steps, least=1), 2**62)
-        out_degree, words = len(form.weights) / form.size, word_count(form.size)
-        resting, dense, sparse = _resting_excess(form), None, None
-        if words <= 2 + out_degree:
-            dense, resting = _dense_layout(form, resting)
-            nanoseconds = 8 + words * dense.itemsize
-        else:
-            sparse, nanoseconds = _sparse_layout(form), int(8 + 4 * out_degree)
-        schedule = np.argsort(form.block_of), np.cumsum(np.bincount(form.block_of))
-        budget = _NANOSECONDS_A_CALL * (_CLUSTER_FACTOR if remote else 1) // nanoseconds
-        return cls(
-            form.size, dense, sparse, None if asynchronous else schedule, resting, max_steps, budget
-        )
+        self.max_steps = min(whole_number("max_steps", max_steps, least=1), 2**62)
+        self._engine = engine_for(form, asynchronous=asynchronous)
+        time = _NANOSECONDS_A_CALL * (_CLUSTER_FACTOR if remote else 1)
+        self._budget = max(1, time // self._engine.cost)
 
     def runs_a_piece(self, runs: int) -> int:
-        """How many of `runs` to put in one piece."""
-        affordable = self.budget // (_TYPICAL_STEPS * self.size)
-        return max(1, min(affordable, _MOST_RUNS_A_PIECE, max(affordable // 64, -(-runs // 8))))
+        """How many of `runs` to put in a piece: an eighth, unless that is long or trivial."""
+        together, affordable = self._engine.together, self._budget // _TYPICAL_STEPS
+        groups = max(affordable // 64, -(-runs // (8 * together)))
+        return together * max(1, min(groups, affordable, _MOST_RUNS_A_PIECE // together))
 
     def follow(
         self, pieces: Iterable[Piece], *, threads: int | None, client: "Client | None"
@@ -101,57 +79,11 @@ class Walker:
     def _advance(self, piece: Piece) -> tuple[Ends, list[Piece]]:
         """Work on a copy, since a cluster may run a task twice. Return what is left as well."""
         states, streams = piece.states.copy(), piece.streams.copy()
-        periods, blank = np.zeros(len(states), np.int64), np.zeros_like(states[0])
-        memory = Memory(*map(np.copy, piece.memory or (np.zeros(1, np.int64), blank, blank)))
-        lists = np.empty((2, self.size), np.int64)
-        scratch = Scratch(np.empty_like(self.resting), blank, *lists)
-        order = self.schedule, streams if self.schedule is None else None
-        limits = self.max_steps, self.budget
-        done = kernels.advance(
-            self.dense, self.sparse, *order, self.resting, states, periods, *limits, memory, scratch
-        )
-        rest = Piece(piece.first + done, states[done:], streams[done:], memory)
+        if piece.paused:
+            periods, memory = piece.paused[0].copy(), Memory(*(a.copy() for a in piece.paused[1]))
+        else:
+            periods = np.zeros(len(states), np.int64)
+            memory = Memory(np.zeros(1, np.int64), *np.zeros((2, self._engine.width), np.uint64))
+        done = self._engine.advance(streams, states, periods, memory, self.max_steps, self._budget)
+        rest = Piece(piece.first + done, states[done:], streams[done:], (periods[done:], memory))
         return Ends(piece.first, states[:done], periods[:done]), [rest] * (done < len(states))
-
-
-def word_count(size: int) -> int:
-    """How many words a state takes."""
-    return -(-size // LANES)
-
-
-def to_words(states: Bits) -> Words:
-    """Pack a batch of states for the kernels."""
-    packed = np.zeros((len(states), 8 * word_count(states.shape[1])), np.uint8)
-    packed[:, : -(-states.shape[1] // 8)] = np.packbits(states, axis=1, bitorder="little")
-    return packed.view("<u8")
-
-
-def from_words(states: Words, size: int) -> Bits:
-    """The inverse of `to_words`."""
-    return np.unpackbits(states.view(np.uint8), axis=1, count=size, bitorder="little").view(bool)
-
-
-def _resting_excess(form: IntegerForm) -> Integers:
-    """Half of each field, rounded up, when every neuron is off."""
-    sums = np.concatenate(([0], np.cumsum(form.weights)))  # may wrap round; differences do not
-    return (form.bias - np.diff(sums[form.indptr]) + 1) // 2
-
-
-def _dense_layout(form: IntegerForm, resting: Integers) -> tuple[kernels.Dense, NDArray[Any]]:
-    """The weights by source and the excesses, padded, in the narrowest types that hold them."""
-    magnitudes = np.abs(form.weights)
-    spans = np.diff(np.concatenate(([0], np.cumsum(magnitudes)))[form.indptr]) + np.abs(form.bias)
-    narrow = magnitudes.max(initial=0) < 2**15 and spans.max() < 2**31
-    weight = np.dtype(np.int16 if narrow else np.int64)
-    excess = np.int32 if narrow and spans.max() >= 2**15 else weight
-    width = LANES * word_count(form.size)
-    require_memory(form.size * width * weight.itemsize, "Laying out the weights")
-    dense, padded = np.zeros((form.size, width), weight), np.zeros(width, excess)
-    dense[form.sources, form.targets], padded[: form.size] = form.weights, resting
-    return dense, padded
-
-
-def _sparse_layout(form: IntegerForm) -> kernels.Sparse:
-    order = np.argsort(form.sources, kind="stable")
-    indptr = np.concatenate(([0], np.cumsum(np.bincount(form.sources, minlength=form.size))))
-    return indptr, form.targets[order].astype(np.uint32), form.weights[order]

@@ -1,8 +1,7 @@
-"""The inner loops of a run.
+"""Runs that pay only for what changes: asynchronous ones, and those of large dense networks.
 
 A run keeps each neuron's excess, which is positive if its next update turns it on. A neuron that
-changes adds its outgoing weights to the excesses or takes them away, so a run costs only what
-moves. States are words, with neuron i in bit i % 64 of word i // 64.
+changes adds its outgoing weights to the excesses, or takes them away.
 
 Numba drops a branch on `argument is not None` when the argument is None. That is how one loop
 serves dense and sparse weights, and both kinds of update, and compiles only what is used.
@@ -13,30 +12,27 @@ from typing import Any, NamedTuple
 import numpy as np
 from llvmlite import ir
 from numba import types
-from numba.extending import intrinsic
 from numpy.typing import NDArray
 
-from threshnet.runtime.jit import kernel
+from threshnet.dynamics.cycles import Integers
+from threshnet.dynamics.sampling.words import (
+    LANES,
+    ONE,
+    Memory,
+    Words,
+    compare,
+    last_mark,
+    loop,
+    lowest,
+    mix,
+    population,
+)
+from threshnet.network.stepping import Schedule
+from threshnet.runtime.intrinsics import data_of, in_every_lane
+from threshnet.runtime.jit import intrinsic
 
-Words = NDArray[np.uint64]
-Integers = NDArray[np.int64]
 Dense = NDArray[Any]  # a row for each source, padded to whole words
 Sparse = tuple[Integers, NDArray[np.uint32], Integers]  # indptr by source, targets, weights
-Schedule = tuple[Integers, Integers]  # the neurons in order, and where each block ends
-
-LANES = 64
-_ONE = np.uint64(1)
-
-# Nothing here allocates, and counting references to the arrays would cost more than the work.
-_loop = kernel(_nrt=False)
-
-
-class Memory(NamedTuple):
-    """What a run that is paused needs in order to go on, besides its state."""
-
-    steps: Integers  # one number
-    mark: Words  # Brent's method: the state after the last power of two, less one, of steps
-    least: Words  # the least state since the mark
 
 
 class Scratch(NamedTuple):
@@ -48,26 +44,26 @@ class Scratch(NamedTuple):
     places: Integers  # where each neuron is in `restless`, or -1
 
 
-@_loop
+@loop
 def advance(
     dense: Dense | None,
     sparse: Sparse | None,
     schedule: Schedule | None,
     streams: Words | None,
     resting: NDArray[Any],
+    scratch: Scratch,
     states: Words,
     periods: Integers,
+    memory: Memory,
     max_steps: int,
     budget: int,
-    memory: Memory,
-    scratch: Scratch,
 ) -> int:
-    """Finish runs until `budget` neurons have been updated, and return how many are finished.
+    """Finish runs until `budget` steps are spent, and return how many are finished.
 
     Updates follow the `schedule`, or are asynchronous, with one of `streams` for each run. A state
     becomes the least of its attractor, and its period stays 0 if it reached none.
     """
-    size, steps = len(scratch.places), memory.steps[0]
+    steps = memory.steps[0]
     for run in range(len(states)):
         state = states[run]
         _load(dense, sparse, resting, state, scratch)
@@ -84,12 +80,12 @@ def advance(
                     periods[run] = _wander_dense(dense, state, streams[run:], scratch)
                 if sparse is not None:
                     periods[run] = _wander_sparse(sparse, state, streams[run:], scratch)
-            steps, budget = steps + 1, budget - size
+            steps, budget = steps + 1, budget - 1
         steps = 0
     return len(states)
 
 
-@_loop
+@loop
 def _load(
     dense: Dense | None,
     sparse: Sparse | None,
@@ -106,11 +102,11 @@ def _load(
     for word in range(len(state)):
         on = state[word]
         while on:
-            _send(dense, sparse, word * LANES + _lowest(on), 1, scratch)
-            on &= on - _ONE
+            _send(dense, sparse, word * LANES + lowest(on), 1, scratch)
+            on &= on - ONE
 
 
-@_loop
+@loop
 def _send(
     dense: Dense | None, sparse: Sparse | None, source: int, sign: int, scratch: Scratch
 ) -> None:
@@ -124,7 +120,7 @@ def _send(
             scratch.excess[targets[k]] += sign * weights[k]
 
 
-@_loop
+@loop
 def _step_in_order(
     dense: Dense | None,
     sparse: Sparse | None,
@@ -150,29 +146,26 @@ def _step_in_order(
         start, changes = end, changes + count
     if not changes:
         return 1
-    if _compare(state, memory.mark):
-        for word in range(len(state) if _compare(state, memory.least) < 0 else 0):
+    if compare(state, memory.mark):
+        for word in range(len(state) if compare(state, memory.least) < 0 else 0):
             memory.least[word] = state[word]
         return 0
     for word in range(len(state)):
         state[word] = memory.least[word]
-    marked = 0
-    while 2 * marked + 1 <= steps:
-        marked = 2 * marked + 1
-    return steps + 1 - marked
+    return steps + 1 - last_mark(steps)
 
 
 # Picking a neuron that is at rest changes nothing. So picking among the restless ones alone
 # reaches each fixed point with the same probability as picking among all.
 
 
-@_loop
+@loop
 def _wander_dense(dense: Dense, state: Words, stream: Words, scratch: Scratch) -> bool:
     """Make as many changes as there are neurons, or return True at a fixed point."""
     for _ in range(len(scratch.places)):
         count = 0
         for word in range(len(state)):
-            count += _population(state[word] ^ scratch.wanted[word])
+            count += population(state[word] ^ scratch.wanted[word])
         if not count:
             return True
         neuron = _select(state, scratch.wanted, _draw(stream, count))
@@ -180,7 +173,7 @@ def _wander_dense(dense: Dense, state: Words, stream: Words, scratch: Scratch) -
     return False
 
 
-@_loop
+@loop
 def _wander_sparse(sparse: Sparse, state: Words, stream: Words, scratch: Scratch) -> bool:
     """Like `_wander_dense`, with the restless neurons in a list."""
     indptr, targets, _ = sparse
@@ -200,7 +193,7 @@ def _wander_sparse(sparse: Sparse, state: Words, stream: Words, scratch: Scratch
     return False
 
 
-@_loop
+@loop
 def _enlist(state: Words, neuron: Any, count: int, scratch: Scratch) -> int:
     """Put a neuron on the list of the restless, or take it off. Return the new length."""
     place = scratch.places[np.uint64(neuron)]
@@ -214,104 +207,61 @@ def _enlist(state: Words, neuron: Any, count: int, scratch: Scratch) -> int:
     return count - 1
 
 
-@_loop
+@loop
 def _is_restless(state: Words, neuron: int, scratch: Scratch) -> bool:
-    on = state[np.uint64(neuron >> 6)] >> np.uint64(neuron & 63) & _ONE
+    on = state[np.uint64(neuron >> 6)] >> np.uint64(neuron & 63) & ONE
     return bool((scratch.excess[np.uint64(neuron)] > 0) != (on != 0))
 
 
-@_loop
+@loop
 def _toggle(state: Words, neuron: int) -> int:
     """Change a neuron, and return +1 if it is now on, or else -1."""
     word, bit = np.uint64(neuron >> 6), np.uint64(neuron & 63)
-    state[word] ^= _ONE << bit
-    return int(2 * np.int64(state[word] >> bit & _ONE) - 1)
+    state[word] ^= ONE << bit
+    return int(2 * np.int64(state[word] >> bit & ONE) - 1)
 
 
-@_loop
-def _compare(first: Words, second: Words) -> int:
-    """-1, 0 or +1 as the first state comes before the second as text, equals it, or follows."""
-    for word in range(len(first)):
-        differences = first[word] ^ second[word]
-        if differences:
-            return 1 if first[word] >> np.uint64(_lowest(differences)) & _ONE else -1
-    return 0
-
-
-@_loop
+@loop
 def _draw(stream: Words, count: int) -> int:
     """A random number below `count`, by SplitMix64."""
     stream[0] += np.uint64(0x9E3779B97F4A7C15)
-    return int(np.int64(np.int64(_mix(stream[0]) >> np.uint64(11)) * 2.0**-53 * count))
+    return int(np.int64(np.int64(mix(stream[0]) >> np.uint64(11)) * 2.0**-53 * count))
 
 
-@_loop
-def _mix(word: Any) -> Any:
-    word = (word ^ word >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
-    word = (word ^ word >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
-    return word ^ word >> np.uint64(31)
-
-
-@_loop
-def _lowest(word: Any) -> Any:
-    return _population(~word & (word - _ONE))
-
-
-@_loop
+@loop
 def _select(state: Words, wanted: Words, rank: int) -> Any:
     """The restless neuron that has `rank` others before it."""
     for word in range(len(state)):
         restless = state[word] ^ wanted[word]
-        if rank < _population(restless):
+        if rank < population(restless):
             for _ in range(rank):
-                restless &= restless - _ONE
-            return word * LANES + _lowest(restless)
-        rank -= _population(restless)
+                restless &= restless - ONE
+            return word * LANES + lowest(restless)
+        rank -= population(restless)
     return -1
 
 
-@_loop
-def find_first_equals(states: Words, table: Integers, firsts: Integers) -> None:
-    """Note for each row the first that equals it. `table` is a power of two of -1s, with room."""
-    for row in range(len(states)):
-        digest = np.uint64(0)
-        for word in states[row]:
-            digest = _mix(digest ^ word)
-        slot = np.int64(digest) & (len(table) - 1)
-        while table[slot] >= 0 and _compare(states[table[slot]], states[row]):
-            slot = (slot + 1) & (len(table) - 1)
-        if table[slot] < 0:
-            table[slot] = row
-        firsts[row] = table[slot]
-
-
-@intrinsic  # type: ignore[untyped-decorator]
-def _population(typing: Any, word: Any) -> Any:
-    """How many bits are set."""
-    return types.int64(types.uint64), lambda _, builder, __, words: builder.ctpop(words[0])
-
-
-@intrinsic  # type: ignore[untyped-decorator]
+@intrinsic
 def _add_lanes(typing: Any, excess: Any, weights: Any, word: Any, sign: Any) -> Any:
     """Add `sign` times one word's worth of weights to the excesses; return which are positive."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         def lanes(position: int) -> Any:
             array = signature.args[position]
-            data = context.make_array(array)(context, builder, arguments[position]).data
+            data = data_of(context, builder, array, arguments[position])
             vector = ir.VectorType(ir.IntType(array.dtype.bitwidth), LANES)
             return builder.gep(builder.bitcast(data, vector.as_pointer()), [arguments[2]])
 
         before, change = (builder.load(lanes(position), align=1) for position in (0, 1))
         if change.type != before.type:
             change = builder.sext(change, before.type)
-        zeros, factor = ir.Constant(before.type, None), arguments[3]
-        factor = builder.insert_element(
-            zeros, builder.trunc(factor, before.type.element), factor.type(0)
+        factors = in_every_lane(
+            builder, before.type, builder.trunc(arguments[3], before.type.element)
         )
-        every = ir.Constant(ir.VectorType(ir.IntType(32), LANES), None)
-        factors = builder.shuffle_vector(factor, zeros, every)
-        after = builder.add(before, builder.mul(change, factors))
+        after, zeros = (
+            builder.add(before, builder.mul(change, factors)),
+            ir.Constant(before.type, None),
+        )
         builder.store(after, lanes(0), align=1)
         return builder.bitcast(builder.icmp_signed(">", after, zeros), ir.IntType(LANES))
 

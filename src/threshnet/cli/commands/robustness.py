@@ -1,0 +1,82 @@
+"""`threshnet robustness`."""
+
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+import threshnet as tn
+from threshnet.cli import options, output
+from threshnet.cli.commands.sample import Asynchronous, MaxSteps
+from threshnet.cli.network_argument import takes_network
+from threshnet.views.tables import percent, state_cells, text_table
+
+if TYPE_CHECKING:
+    from threshnet.network import Network
+    from threshnet.studies import Robustness
+
+_MOST_SWEPT = 28  # free nodes; past that, the attractors come from a sample
+_DESTINATIONS_SHOWN = 3
+
+
+@takes_network
+def command(
+    network: "Network",
+    top: Annotated[
+        int, typer.Option(metavar="N", min=1, help="How many attractors to examine, largest first.")
+    ] = 20,
+    asynchronous: Asynchronous = False,
+    derrida: Annotated[
+        bool, typer.Option("--derrida", help="Give the Derrida curve instead.")
+    ] = False,
+    seed: options.Seed = 0,
+    max_steps: MaxSteps = None,
+    as_json: options.Json = False,
+    csv: options.Csv = None,
+    plot: options.Plot = None,
+    threads: options.Threads = None,
+) -> None:
+    """See whether attractors survive one flipped node."""
+    result: Any
+    if derrida:
+        if asynchronous:
+            raise ValueError(
+                "The Derrida curve follows the network's schedule; drop --asynchronous."
+            )
+        result = tn.studies.derrida(network, seed=seed)
+        rows = zip(result.distances, result.means, result.errors, strict=True)
+        cells = [(distance, f"{mean:.3f}", f"{error:.3f}") for distance, mean, error in rows]
+        text = [result.summary(), text_table(["flipped", "then differ", "standard error"], cells)]
+    else:
+        running: dict[str, Any] = {"threads": threads, "progress": True}
+        walking = running | {"seed": seed, "max_steps": max_steps}
+        found = (
+            tn.sample(network, asynchronous=asynchronous, **walking)
+            if asynchronous or len(network.free) > _MOST_SWEPT
+            else tn.landscape(network, **running)
+        )
+        result = tn.studies.robustness(found, top=top, **walking)
+        text = [found.summary(), result.summary().partition("\n")[2], _table(result)]
+    with output.saving(result, csv=csv, plot=plot):
+        if as_json:
+            output.show_json(result.to_dict())
+        else:
+            output.show(*text)
+
+
+def _table(result: "Robustness") -> str:
+    """Each attractor with its first state, numbered as `landscape` and `sample` number them."""
+    rows, examined = [], len(result.by_neuron)
+    for source, survival in enumerate(result.survival):
+        away = (result.sources == source) & (result.destinations != source)
+        moves = list(zip(result.destinations[away], result.shares[away], strict=True))
+        places = [
+            f"{'unsettled' if to < 0 else f'#{to + 1}' if to < examined else 'unlisted'} "
+            f"({percent(share)})"
+            for to, share in moves[:_DESTINATIONS_SHOWN]
+        ] + ["..."] * (len(moves) > _DESTINATIONS_SHOWN)
+        states = result.cycles.bits(source)
+        ((state, _),) = state_cells(states[:1], result.network.names)
+        span = [" to ".join(map(percent, result.intervals[source]))] * bool(result.repeats)
+        rows.append([source + 1, len(states), state, percent(survival), *span, ", ".join(places)])
+    interval = ["95% interval"] * bool(result.repeats)
+    return text_table(["#", "period", "state", "survives", *interval, "or goes to"], rows)

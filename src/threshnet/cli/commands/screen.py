@@ -1,0 +1,99 @@
+"""`threshnet screen`."""
+
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+import typer
+
+import threshnet as tn
+from threshnet.cli import options, output
+from threshnet.cli.commands.sample import Asynchronous, MaxSteps, Runs
+from threshnet.cli.network_argument import takes_network
+from threshnet.views.tables import percent, text_table
+
+if TYPE_CHECKING:
+    from threshnet.network import Network
+    from threshnet.studies import Screen
+
+
+@takes_network
+def command(
+    network: "Network",
+    kinds: Annotated[
+        str,
+        typer.Option(
+            metavar="LIST", help="Of knockout and overexpression, and an edge's deletion and flip."
+        ),
+    ] = "knockout,overexpression",
+    nodes: Annotated[
+        list[str] | None, typer.Option(metavar="A,B", help="Perturb only these, and their edges.")
+    ] = None,
+    double: Annotated[bool, typer.Option("--double", help="Also try pairs of nodes.")] = False,
+    markers: Annotated[
+        list[str] | None,
+        typer.Option(metavar="A,B", help="The nodes to compare. Default: all that are left free."),
+    ] = None,
+    knockout: Annotated[
+        Literal["hold", "remove"], typer.Option(help="Hold a knocked-out node off, or remove it.")
+    ] = "hold",
+    asynchronous: Asynchronous = False,
+    method: Annotated[
+        Literal["auto", "exact", "sample"], typer.Option(help="auto is exact where that is cheap.")
+    ] = "auto",
+    runs: Runs = 10_000,
+    seed: options.Seed = 0,
+    max_steps: MaxSteps = None,
+    top: options.Top = 20,
+    as_json: options.Json = False,
+    csv: options.Csv = None,
+    plot: options.Plot = None,
+    threads: options.Threads = None,
+    scheduler: options.Scheduler = None,
+) -> None:
+    """Rank knock-outs and other changes by their effect."""
+    names = set(network.names)
+    wanted: Any = options.node_list([kinds], ())
+    with options.cluster(scheduler) as client:
+        effects = tn.screen(
+            network,
+            kinds=wanted,
+            nodes=options.node_list(nodes, names) if nodes else None,
+            double=double,
+            markers=options.node_list(markers, names) if markers else None,
+            knockout=knockout,
+            asynchronous=asynchronous,
+            method=method,
+            runs=runs,
+            seed=seed,
+            max_steps=max_steps,
+            threads=threads,
+            client=client,
+            progress=True,
+        )
+    with output.saving(effects, csv=csv, plot=plot):
+        if as_json:
+            output.show_json(effects.to_dict())
+        else:
+            output.show(effects.summary(), _table(effects, top))
+
+
+def _table(effects: "Screen", top: int) -> str:
+    """The unperturbed network, and then the first `top` perturbations."""
+    labels = effects.labels[:top]
+    columns: dict[str, list[Any]] = {
+        "perturbation": ["(none)", *labels],
+        "distance": ["", *map("{:.3f}".format, effects.distances[:top])],
+    }
+    if not effects.exact:
+        spans = (f"{low:.3f} to {high:.3f}" for low, high in effects.intervals[:top])
+        columns["95% interval"] = ["", *spans]
+    counts = [effects.baseline_attractors, *effects.attractor_counts[:top]]
+    columns["attractors" if effects.exact else "attractors seen"] = [f"{n:,}" for n in counts]
+    if any(unsettled := [effects.baseline_unsettled, *effects.unsettled[:top]]):
+        columns["unsettled"] = list(map(percent, unsettled))
+    for place, marker in enumerate(effects.markers or ()):
+        shares = [effects.baseline_activity[place], *effects.activity[:top, place]]
+        columns[f"{marker} on"] = [percent(share) if share >= 0 else "" for share in shares]
+    table = text_table(list(columns), zip(*columns.values(), strict=True))
+    if more := len(effects.labels) - len(labels):
+        table += f"\n... and {more:,} more; --top, --csv and --json give them."
+    return table

@@ -1,0 +1,102 @@
+"""States as words, with neuron i in bit i % 64 of word i // 64, and what the kernels share."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numba import types
+from numpy.typing import NDArray
+
+from threshnet.dynamics.cycles import Integers
+from threshnet.network.states import Bits
+from threshnet.runtime.jit import intrinsic, kernel
+
+Words = NDArray[np.uint64]
+
+LANES = 64
+ONE = np.uint64(1)
+
+# No kernel here allocates, and counting references to the arrays would cost more than the work.
+loop = kernel(_nrt=False)
+
+
+class Memory(NamedTuple):
+    """What a run that is paused needs in order to go on, besides its state.
+
+    Cycles are found by Brent's method: a run is marked after 0, 1, 3, 7, ... steps, and has gone
+    round once when it is back at the mark.
+    """
+
+    steps: Integers  # one number
+    mark: Words
+    least: Words  # the least state since the mark
+
+
+def word_count(size: int) -> int:
+    """How many words a state takes."""
+    return -(-size // LANES)
+
+
+def to_words(states: Bits) -> Words:
+    """Pack a batch of states."""
+    padded = np.zeros((len(states), LANES * word_count(states.shape[1])), np.bool_)
+    padded[:, : states.shape[1]] = states
+    return np.packbits(padded, axis=1, bitorder="little").view("<u8")
+
+
+def from_words(states: Words, size: int) -> Bits:
+    """The inverse of `to_words`."""
+    return np.unpackbits(states.view(np.uint8), axis=1, count=size, bitorder="little").view(bool)
+
+
+@loop
+def last_mark(steps: int) -> int:
+    """After how many steps a run was last marked."""
+    marked = 0
+    while 2 * marked + 1 <= steps:
+        marked = 2 * marked + 1
+    return marked
+
+
+@loop
+def compare(first: Words, second: Words) -> int:
+    """-1, 0 or +1 as the first state comes before the second as text, equals it, or follows."""
+    for word in range(len(first)):
+        differences = first[word] ^ second[word]
+        if differences:
+            return 1 if first[word] >> np.uint64(lowest(differences)) & ONE else -1
+    return 0
+
+
+@loop
+def mix(word: Any) -> Any:
+    """The scrambler of SplitMix64."""
+    word = (word ^ word >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
+    word = (word ^ word >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
+    return word ^ word >> np.uint64(31)
+
+
+@loop
+def lowest(word: Any) -> Any:
+    """The position of the lowest set bit."""
+    return population(~word & (word - ONE))
+
+
+@loop
+def find_first_equals(states: Words, table: Integers, firsts: Integers) -> None:
+    """Note for each row the first that equals it. `table` is a power of two of -1s, with room."""
+    for row in range(len(states)):
+        digest = np.uint64(0)
+        for word in states[row]:
+            digest = mix(digest ^ word)
+        slot = np.int64(digest) & (len(table) - 1)
+        while table[slot] >= 0 and compare(states[table[slot]], states[row]):
+            slot = (slot + 1) & (len(table) - 1)
+        if table[slot] < 0:
+            table[slot] = row
+        firsts[row] = table[slot]
+
+
+@intrinsic
+def population(typing: Any, word: Any) -> Any:
+    """How many bits are set."""
+    return types.int64(types.uint64), lambda _, builder, __, words: builder.ctpop(words[0])

@@ -1,0 +1,5 @@
+"""Many networks or many runs at once: screens, robustness, and random ensembles."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,22 @@
+from .damage import Derrida, derrida
+from .ensemble_result import Ensemble
+from .ensembles import ensemble
+from .flips import Robustness, robustness
+from .null_models import reweighted, rewired
+from .random_networks import random_network
+from .screen_result import Screen
+from .screening import screen
+
+__all__ = [
+    "Derrida",
+    "Ensemble",
+    "Robustness",
+    "Screen",
+    "derrida",
+    "ensemble",
+    "random_network",
+    "reweighted",
+    "rewired",
+    "robustness",
+    "screen",
+]

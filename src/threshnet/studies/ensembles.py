@@ -1,0 +1,198 @@
+"""Ensembles: the exact landscapes of many random networks."""
+
+import functools
+import itertools
+from collections.abc import Callable, Iterable, Iterator
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+
+import numpy as np
+
+from threshnet import dynamics
+from threshnet.dynamics.cycles import Integers
+from threshnet.network import Network
+from threshnet.runtime.checks import one_of, whole_number
+from threshnet.runtime.memory import require_memory
+from threshnet.runtime.parallel import spread
+from threshnet.runtime.progress import Progress, reporting
+from threshnet.studies.ensemble_result import MEASURES, Ensemble, Family
+from threshnet.studies.null_models import reweighted, rewired
+from threshnet.studies.random_networks import LAWS, Law, Recipe
+from threshnet.studies.screening import QUICK_SWEEP
+
+if TYPE_CHECKING:
+    from distributed import Client
+
+_STATES_A_BATCH = 1 << 21
+_NETWORKS_A_BATCH = 128
+_BYTES_A_ROW = 256
+_SEED_BITS = 48  # a spreadsheet keeps 15 digits
+
+
+class _Batch(NamedTuple):
+    """Consecutive networks of one family, from row `first` on."""
+
+    first: int
+    family: Family
+    seeds: list[int]
+
+
+def ensemble(
+    source: int | Iterable[int] | Network,
+    count: int = 100,
+    *,
+    symmetry: float | Iterable[float] = 0,
+    dilution: float | Iterable[float] = 0,
+    in_degree: int | Iterable[int] | None = None,
+    law: Law | None = None,
+    self_loops: bool = False,
+    null: Literal["rewired", "reweighted"] | None = None,
+    seed: int = 0,
+    threads: int | None = None,
+    client: "Client | None" = None,
+    progress: Progress = None,
+    **conventions: Any,
+) -> Ensemble:
+    """Draw random networks, and sweep every state of each.
+
+    Parameters
+    ----------
+    source
+        The size or sizes of the networks; or a network, for its null models.
+    count
+        How many networks to draw for each combination of the settings.
+    symmetry, dilution, in_degree, law, self_loops, **conventions
+        As for `random_network`. The first three may each list several values.
+    null
+        For a network: "rewired" with its degrees kept, or "reweighted" with its signs kept.
+    seed
+        One seed gives one result, whatever `threads` and `client` are.
+    threads, client, progress
+        As for `sample`. Whole networks are handed out.
+
+    Examples
+    --------
+    >>> table = ensemble(8, 50, symmetry=[-1, 1]).to_frame()
+    >>> table.groupby("symmetry").longest_period.max().to_dict()
+    {-1.0: 4, 1.0: 2}
+    """
+    count, seed = whole_number("count", count, least=1), whole_number("seed", seed)
+    grid = [_values(*pair) for pair in (("symmetry", symmetry), ("dilution", dilution))]
+    original = source if isinstance(source, Network) else None
+    if isinstance(source, Network):
+        if grid != [[0], [0]] or in_degree is not None or self_loops:
+            raise ValueError(
+                "A null model takes its wiring from the network, so `symmetry`, `dilution`, "
+                "`in_degree` and `self_loops` do not apply. Give a size in place of the network."
+            )
+        original = source.replace(**conventions) if conventions else source
+        families = [_null_family(original, null, law)]
+    elif null is not None:
+        raise ValueError(f"`null` needs a network to resemble, got the size {source!r}.")
+    else:
+        grid = [_values("size", source), *grid, _values("in_degree", in_degree)]
+        families = [
+            _random_family(Recipe.checked(*settings, law or "gaussian", self_loops), conventions)
+            for settings in itertools.product(*grid)
+        ]
+
+    require_memory(_BYTES_A_ROW * count * len(families), "A table of so many networks")
+    words = np.random.SeedSequence(seed).generate_state(count * len(families), np.uint64)
+    seeds = (words >> np.uint64(64 - _SEED_BITS)).astype(np.int64)
+    observed = None if original is None else _measure_all([original], threads)
+    rows, periods = _run(families, seeds, threads, client, progress)
+    return Ensemble(tuple(families), seeds, rows, periods, seed, original, observed)
+
+
+def _values(name: str, given: Any) -> list[Any]:
+    """One value or several, as a list without repeats."""
+    if isinstance(given, str) or not np.iterable(given):
+        return [given]
+    if values := list(given):
+        return [value for place, value in enumerate(values) if value not in values[:place]]
+    raise ValueError(f"`{name}` is empty. Give one value or several.")
+
+
+def _random_family(recipe: Recipe, conventions: dict[str, Any]) -> Family:
+    draw = functools.partial(_drawn, recipe, conventions)
+    wiring = ("symmetry", "dilution") if recipe.in_degree is None else ("in_degree",)
+    settings = {name: getattr(recipe, name) for name in ("size", *wiring)}
+    loops = "self-loops" if recipe.self_loops else "a zero diagonal"
+    return _family(draw, settings, f"random, with {recipe.law} weights and {loops}")
+
+
+def _drawn(recipe: Recipe, conventions: dict[str, Any], *, seed: int) -> Network:
+    return Network(recipe.weights(seed), **conventions)
+
+
+def _null_family(network: Network, null: str | None, law: Law | None) -> Family:
+    settings = {"size": network.size}
+    if one_of("null", null, ("rewired", "reweighted")) == "reweighted":
+        law = one_of("law", law or "uniform", LAWS)
+        draw = functools.partial(reweighted, network, law=law)
+        return _family(draw, settings, f"reweighted, with {law} magnitudes and the signs kept")
+    if law is not None:
+        raise ValueError(f"Rewiring keeps the weights, so `law` does not apply; got {law!r}.")
+    return _family(functools.partial(rewired, network), settings, "rewired, with the degrees kept")
+
+
+def _family(draw: Callable[..., Network], settings: dict[str, Any], description: str) -> Family:
+    example = draw(seed=0)  # so that bad conventions are refused before any work
+    return Family(draw, settings, description, len(example.free), example.conventions())
+
+
+def _run(
+    families: list[Family],
+    seeds: Integers,
+    threads: int | None,
+    client: "Client | None",
+    progress: Progress,
+) -> tuple[Any, Integers]:
+    """The measures of every network, and (row, period, count) for every period that it has."""
+    rows, periods, done = np.empty(len(seeds), MEASURES), {}, 0
+    total = sum(_work(family) for family in families) * (len(seeds) // len(families))
+    # Long sweeps run one at a time on every thread, so that Ctrl-C need not wait for them.
+    quick = client is not None or max(family.free for family in families) <= QUICK_SWEEP
+    inner, outer = (1, threads) if quick else (threads, 1)
+    work, batches = functools.partial(_measure_batch, inner), _batches(families, seeds)
+    with reporting(progress, "Sweeping networks") as report:
+        for batch, (found, counts) in spread(work, batches, threads=outer, client=client):
+            rows[batch.first : batch.first + len(found)] = found
+            periods[batch.first] = counts + np.array([batch.first, 0, 0])
+            report(done := done + len(found) * _work(batch.family), total)
+    return rows, np.concatenate([periods[first] for first in sorted(periods)])
+
+
+def _work(family: Family) -> int:
+    return (1 << family.free) + _STATES_A_BATCH // _NETWORKS_A_BATCH
+
+
+def _batches(families: list[Family], seeds: Integers) -> Iterator[_Batch]:
+    """The largest networks come first, so that one too large is refused at once."""
+    count = len(seeds) // len(families)
+    for place, family in sorted(enumerate(families), key=lambda pair: -pair[1].free):
+        each, end = max(1, _STATES_A_BATCH // _work(family)), (place + 1) * count
+        for first in range(place * count, end, each):
+            yield _Batch(first, family, seeds[first : min(first + each, end)].tolist())
+
+
+def _measure_batch(threads: int | None, batch: _Batch) -> tuple[Any, Integers]:
+    return _measure_all([batch.family.draw(seed=seed) for seed in batch.seeds], threads)
+
+
+def _measure_all(networks: list[Network], threads: int | None) -> tuple[Any, Integers]:
+    rows, periods = [], []
+    for network in networks:
+        land = dynamics.landscape(network, threads=threads, progress=False)
+        depths, states = land.transients.tolist(), 1 << len(network.free)
+        mean_depth = sum(depth * count for depth, count in enumerate(depths)) / states
+        shape = land.basin_entropy, land.basins[0] / states, mean_depth, len(depths) - 1
+        rows.append((len(land.cycles), 0, 0, *shape, network.can_tie()))
+        periods.append(land.periods)
+    table = np.array(rows, MEASURES)
+    owners = np.repeat(np.arange(len(table)), table["attractors"])
+    lengths = np.concatenate(periods)
+    table["fixed_points"] = np.bincount(owners[lengths == 1], minlength=len(table))
+    np.maximum.at(table["longest_period"], owners, lengths)
+    base = lengths.max() + 1
+    pairs, counts = np.unique(owners * base + lengths, return_counts=True)
+    return table, np.column_stack((*np.divmod(pairs, base), counts))

@@ -1,0 +1,242 @@
+"""Robustness: what becomes of an attractor when one neuron is flipped."""
+
+import functools
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from threshnet import dynamics
+from threshnet.dynamics.cycles import AttractorResult, Cycles, Integers, counted
+from threshnet.dynamics.sampling.confidence import RISK, lower_limit, upper_limit
+from threshnet.dynamics.sampling.measures import Floats
+from threshnet.dynamics.sampling.result import ASYNCHRONOUS, Sample
+from threshnet.dynamics.sampling.tally import Tally, distinct_states, text_order, unroll
+from threshnet.dynamics.sampling.walker import Ends, Piece, Walker
+from threshnet.dynamics.sampling.words import LANES, Words, to_words
+from threshnet.network import Network
+from threshnet.results import Result
+from threshnet.runtime.checks import whole_number
+from threshnet.runtime.memory import require_memory
+from threshnet.runtime.progress import Progress, reporting
+from threshnet.studies.records import records
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Robustness(Result):
+    """Where attractors go after one flip, over all their states and free neurons.
+
+    Attributes
+    ----------
+    network
+        The network that was analysed.
+    cycles
+        The attractors that were examined, in the order given, and then others that flips reached.
+    by_neuron
+        (examined, N): the chance of coming back after a flip of each neuron; NaN if it is held.
+    sources, destinations, shares
+        The share of each attractor's flips that end in each of `cycles`, or in -1 if they did not
+        settle. By source, and then largest first.
+    repeats, seed
+        Of the asynchronous runs from each flip; None if the updates are not random.
+    """
+
+    network: Network
+    cycles: Cycles
+    by_neuron: Floats
+    sources: Integers
+    destinations: Integers
+    shares: Floats
+    repeats: int | None
+    seed: int | None
+
+    @property
+    def survival(self) -> Floats:
+        """The chance that each attractor comes back, in any phase."""
+        return self._total(self.destinations == self.sources)
+
+    @property
+    def unsettled(self) -> Floats:
+        """The share of each attractor's flips that did not settle."""
+        return self._total(self.destinations < 0)
+
+    @functools.cached_property
+    def intervals(self) -> Floats:
+        """(low, high) for `survival`: at 95% if it is sampled, and otherwise certain."""
+        if self.repeats is None:
+            return np.column_stack((self.survival, self.survival + self.unsettled))
+        runs = self.repeats * len(self.network.free)
+        hits = np.rint(self.survival * runs)
+        return np.column_stack(
+            [limit(hits, runs, RISK / 2) for limit in (lower_limit, upper_limit)]
+        )
+
+    def summary(self) -> str:
+        """What was examined, how, and the range of survival."""
+        how = "Every flip of every state was followed."
+        if self.repeats is not None:
+            how = f"Sampled: {counted(self.repeats, 'run')} from each flip (seed {self.seed})."
+        if self.unsettled.any():
+            how += " Some did not settle, and do not count as survivals."
+        return (
+            f"{self.network.describe(updates=ASYNCHRONOUS if self.repeats else None)}\n"
+            f"{counted(len(self.by_neuron), 'attractor')} examined. The chance of surviving one "
+            f"flipped neuron is from {self.survival.min():.1%} to {self.survival.max():.1%}.\n{how}"
+        )
+
+    def to_frame(self) -> "pd.DataFrame":
+        """One row for each attractor examined."""
+        import pandas as pd
+
+        states = [" ".join(cycle) for cycle in self.cycles.texts()[: len(self.by_neuron)]]
+        return pd.DataFrame(self._columns() | {"states": states})
+
+    def transitions(self) -> "pd.DataFrame":
+        """One row for each source and destination, with the destination's states."""
+        import pandas as pd
+
+        texts = [*map(" ".join, self.cycles.texts()), "unsettled"]
+        return pd.DataFrame(self._moves() | {"states": [texts[i] for i in self.destinations]})
+
+    def to_dict(self) -> dict[str, Any]:
+        """Everything as plain data, ready for JSON."""
+        return {
+            "nodes": list(self.network.names),
+            **self.network.conventions(),
+            "asynchronous": self.repeats is not None,
+            "repeats": self.repeats,
+            "seed": self.seed,
+            "states": self.cycles.texts(),
+            "attractors": records(self._columns() | {"by_neuron": self.by_neuron}),
+            "transitions": records(self._moves()),
+        }
+
+    def _total(self, chosen: Any) -> Floats:
+        return np.bincount(self.sources, self.shares * chosen).astype(np.float64)
+
+    def _columns(self) -> dict[str, Any]:
+        return {
+            "attractor": np.arange(len(self.by_neuron)),
+            "period": self.cycles.periods[: len(self.by_neuron)],
+            "survival": self.survival,
+            "low": self.intervals[:, 0],
+            "high": self.intervals[:, 1],
+            "unsettled": self.unsettled,
+        }
+
+    def _moves(self) -> dict[str, Any]:
+        return {"source": self.sources, "destination": self.destinations, "share": self.shares}
+
+
+def robustness(
+    found: Network | AttractorResult,
+    *,
+    top: int | None = None,
+    repeats: int = 100,
+    seed: int = 0,
+    max_steps: int | None = None,
+    threads: int | None = None,
+    progress: Progress = None,
+) -> Robustness:
+    """Flip each free neuron in each state of each attractor, and see where the network goes.
+
+    Parameters
+    ----------
+    found
+        The result of `landscape`, `attractors` or `sample`; or a network, for its landscape.
+        After an asynchronous sample, the updates are asynchronous here too.
+    top
+        Examine only so many of the attractors, from the first on.
+    repeats, seed
+        Of the asynchronous runs from each flip.
+    max_steps, threads, progress
+        As for `sample`.
+
+    Examples
+    --------
+    >>> majority = Network(np.ones((3, 3)))
+    >>> robustness(majority).survival
+    array([1., 1.])
+    """
+    if isinstance(found, Network):
+        found = dynamics.landscape(found, threads=threads, progress=progress)
+    network, random = found.network, isinstance(found, Sample) and found.asynchronous
+    count = len(found.cycles) if top is None else whole_number("top", top, least=1)
+    examined = found.cycles.take(np.arange(min(count, len(found.cycles))))
+    if not len(examined) or not len(network.free):
+        raise ValueError("Robustness needs an attractor to examine, and a free neuron to flip.")
+    repeats, seed = whole_number("repeats", repeats, least=1), whole_number("seed", seed)
+    require_memory(64 * len(examined) * network.size, "So many attractors (choose the `top` few)")
+
+    flips = _Flips(examined, network.free, repeats if random else 1)
+    walker = Walker(network.form, asynchronous=random, max_steps=max_steps)
+    pieces = flips.pieces(walker.runs_a_piece(flips.runs), seed)
+    tallies, done = [], 0
+    with reporting(progress, "Flipping") as report:
+        for ends in walker.follow(pieces, threads=threads, client=None):
+            tallies.append(flips.record(ends))
+            report(done := done + len(ends.periods), flips.runs)
+    outcome = flips.outcome(network, Tally.joined(tallies))
+    return Robustness(network, *outcome, *((repeats, seed) if random else (None, None)))
+
+
+class _Flips:
+    """The runs, numbered by state, then neuron, then repeat; and how many came back."""
+
+    def __init__(self, cycles: Cycles, free: Integers, repeats: int) -> None:
+        self._cycles, self._free, self._repeats = cycles, free, repeats
+        self._states = to_words(cycles.bits())
+        self._owners = np.repeat(np.arange(len(cycles)), cycles.periods)
+        self._least = self._states[cycles.starts[:-1]]
+        self._returns = np.zeros((len(cycles), cycles.size))
+        self.runs = len(self._states) * len(free) * repeats
+
+    def pieces(self, each: int, seed: int) -> Iterator[Piece]:
+        generator = np.random.PCG64(seed)
+        for first in range(0, self.runs, each):
+            rows, neurons = self._decode(first, min(each, self.runs - first))
+            states, (words, bits) = self._states[rows], np.divmod(neurons, LANES)
+            states[np.arange(len(rows)), words] ^= np.uint64(1) << bits.astype(np.uint64)
+            yield Piece(first, states, generator.random_raw(len(rows)))
+
+    def record(self, ends: Ends) -> Tally:
+        """Count the moves. Each is a state, followed by a word for its source and its period."""
+        rows, neurons = self._decode(ends.first, len(ends.periods))
+        sources, settled = self._owners[rows], ends.periods > 0
+        back = settled & (ends.states == self._least[sources]).all(axis=1)
+        np.add.at(self._returns, (sources[back], neurons[back]), 1.0)
+        tags = np.column_stack((sources, ends.periods)).astype(np.uint64)
+        moves = np.hstack((ends.states * settled[:, None], tags))
+        return Tally(moves, ends.periods, np.ones((len(rows), 1), np.int64)).merged()
+
+    def outcome(
+        self, network: Network, moves: Tally
+    ) -> tuple[Cycles, Floats, Integers, Integers, Floats]:
+        """The fields of `Robustness` from `cycles` to `shares`."""
+        sources = moves.states[:, -2].astype(np.int64)
+        cycles, destinations = self._number(network, moves.states[:, :-2], moves.periods)
+        tries = self._cycles.periods * self._repeats
+        shares = moves.counts[:, 0] / (tries[sources] * len(self._free))
+        by_neuron = np.full_like(self._returns, np.nan)
+        by_neuron[:, self._free] = self._returns[:, self._free] / tries[:, None]
+        order = np.lexsort((destinations, -shares, sources))
+        return cycles, by_neuron, sources[order], destinations[order], shares[order]
+
+    def _decode(self, first: int, count: int) -> tuple[Integers, Integers]:
+        rows, places = np.divmod(np.arange(first, first + count) // self._repeats, len(self._free))
+        return rows, self._free[places]
+
+    def _number(self, network: Network, ends: Words, periods: Integers) -> tuple[Cycles, Integers]:
+        """The examined attractors followed by the new ones, and which of them each end is."""
+        order = text_order(np.ascontiguousarray(ends))
+        order = order[periods[order] > 0]
+        states = np.concatenate((self._least, ends[order]))
+        kept, labels = distinct_states(states)
+        numbers = np.full(len(ends), -1)
+        numbers[order] = labels[len(self._least) :]
+        lengths = np.concatenate((self._cycles.periods, periods[order]))
+        return unroll(network.form, states[kept], lengths[kept]), numbers

@@ -1,0 +1,94 @@
+"""Random networks that resemble a given one."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from threshnet.dynamics.cycles import Integers
+from threshnet.network import Network
+from threshnet.runtime.checks import one_of, whole_number
+from threshnet.runtime.jit import kernel
+from threshnet.studies.random_networks import LAWS, Law
+
+_SWEEPS = 30  # tries to move each edge
+_TRIES_A_CALL = 1 << 16
+
+
+def rewired(network: Network, *, seed: int = 0) -> Network:
+    """Shuffle who acts on whom, and keep every node's in-degree and out-degree.
+
+    Each node keeps its incoming weights and its threshold. Self-loops stay where they are.
+
+    Examples
+    --------
+    >>> pairs = Network.from_edges([("A", "B", 1), ("C", "D", -1)])
+    >>> sorted({tuple(rewired(pairs, seed=seed).edges()) for seed in range(20)})
+    [(('A', 'B', 1), ('C', 'D', -1)), (('C', 'B', 1), ('A', 'D', -1))]
+    """
+    rng = np.random.default_rng(whole_number("seed", seed))
+    targets, sources, values = _entries(network)
+    indptr = np.searchsorted(targets, np.arange(network.size + 1))
+    movable = np.flatnonzero(targets != sources)
+    for left in range(_SWEEPS * len(movable), 0, -_TRIES_A_CALL):
+        picks = movable[rng.integers(len(movable), size=(min(left, _TRIES_A_CALL), 3))]
+        _trade_sources(indptr, targets, sources, picks, rng.integers(2, 4, len(picks)))
+    return _with_entries(network, targets, sources, values)
+
+
+def reweighted(network: Network, *, law: Law = "uniform", seed: int = 0) -> Network:
+    """Draw the magnitude of every weight afresh, and keep the wiring and its signs.
+
+    The magnitudes are those of `law` (see `random_network`), scaled so that their expected value
+    is the network's mean magnitude and its thresholds keep their meaning.
+    """
+    rng = np.random.default_rng(whole_number("seed", seed))
+    targets, sources, values = _entries(network)
+    distribution = LAWS[one_of("law", law, LAWS)]
+    scale = np.abs(values).sum(dtype=np.float64) / max(len(values), 1) / distribution.mean_magnitude
+    magnitudes = scale * np.abs(distribution.draw(rng, len(values)))
+    return _with_entries(network, targets, sources, np.copysign(magnitudes, values))
+
+
+def _entries(network: Network) -> tuple[Integers, Integers, NDArray[Any]]:
+    weights = network.weights
+    targets, sources = (positions.astype(np.int64) for positions in weights.nonzero())
+    values = weights[targets, sources] if isinstance(weights, np.ndarray) else weights.data
+    return targets, sources, values
+
+
+def _with_entries(
+    network: Network, targets: Integers, sources: Integers, values: NDArray[Any]
+) -> Network:
+    shape = network.size, network.size
+    if isinstance(network.weights, np.ndarray):
+        weights = np.zeros(shape, values.dtype)
+        weights[targets, sources] = values
+        return network.replace(weights=weights)
+
+    from scipy.sparse import coo_array
+
+    return network.replace(weights=coo_array((values, (targets, sources)), shape=shape))
+
+
+@kernel
+def _trade_sources(
+    indptr: Integers, targets: Integers, sources: Integers, picks: Integers, sizes: Integers
+) -> None:
+    """Pass the sources round among two or three picked edges, unless that doubles an edge.
+
+    Trades between two cannot reverse a triangle, so they would not reach every wiring. Each trade
+    is as likely as the one that undoes it, so all wirings come to be equally likely.
+    """
+    for trade in range(len(picks)):
+        edges, allowed = picks[trade, : sizes[trade]], True
+        for k in range(len(edges)):
+            target, source = targets[edges[k - 1]], sources[edges[k]]
+            allowed &= source != target
+            for other in range(indptr[target], indptr[target + 1] if allowed else 0):
+                allowed &= sources[other] != source
+        if allowed:
+            first = sources[edges[0]]
+            for k in range(1, len(edges)):
+                sources[edges[k - 1]] = sources[edges[k]]
+            sources[edges[-1]] = first

@@ -1,0 +1,86 @@
+"""The changes that a screen tries."""
+
+import itertools
+import math
+from collections.abc import Collection, Iterable
+from typing import Literal, NamedTuple, TypeAlias
+
+import numpy as np
+
+from threshnet.errors import TooLarge
+from threshnet.network import Network
+
+Kind: TypeAlias = Literal["knockout", "overexpression", "deletion", "flip"]
+Knockout: TypeAlias = Literal["hold", "remove"]
+
+NODE_KINDS: tuple[Kind, ...] = ("knockout", "overexpression")
+EDGE_KINDS: tuple[Kind, ...] = ("deletion", "flip")
+_MOST = 10**6
+
+
+class Change(NamedTuple):
+    """What is done to the node `target`, or to the edge from `source` to it."""
+
+    kind: Kind
+    target: int
+    source: int = -1
+
+
+Perturbation: TypeAlias = tuple[Change, ...]
+
+
+def by_site(
+    network: Network, kinds: Collection[Kind], nodes: Iterable[int] | None, *, double: bool
+) -> list[list[Perturbation]]:
+    """Every perturbation, with those of one node, pair or edge together."""
+    free = np.zeros(network.size, np.bool_)
+    free[network.free] = True
+    chosen = np.full(network.size, nodes is None)
+    chosen[list(nodes or ())] = True
+    on_nodes, on_edges = ([k for k in both if k in kinds] for both in (NODE_KINDS, EDGE_KINDS))
+    if double and not on_nodes:
+        raise ValueError("`double` pairs knock-outs and over-expressions; ask for one of those.")
+
+    singles = [
+        [Change(kind, i) for kind in on_nodes] for i in np.flatnonzero(free & chosen).tolist()
+    ]
+    edges = np.transpose(network.weights.nonzero()) if on_edges else np.empty((0, 2), np.int64)
+    edges = edges[free[edges[:, 0]] & chosen[edges].any(axis=1)]
+    count = len(singles) * len(on_nodes) + len(edges) * len(on_edges)
+    count += double * math.comb(len(singles), 2) * len(on_nodes) ** 2
+    if count > _MOST:
+        raise TooLarge(
+            f"A screen tries at most {_MOST:,} perturbations, and this has {count:,}. "
+            "Choose some `nodes`, or fewer `kinds`."
+        )
+    if not count:
+        raise ValueError("There is nothing to perturb: no free node or edge is of those chosen.")
+
+    sites: list[list[Perturbation]] = [[(change,) for change in site] for site in singles if site]
+    if double:
+        sites += [list(itertools.product(*pair)) for pair in itertools.combinations(singles, 2)]
+    return sites + [[(Change(kind, *edge),) for kind in on_edges] for edge in edges.tolist()]
+
+
+def apply(network: Network, perturbation: Perturbation, knockout: Knockout) -> Network:
+    """The perturbed network. A node that is removed stays in the states, off and unheard."""
+    weights, held = network.weights, network.switches(network.held)
+    for kind, target, source in perturbation:
+        if kind in EDGE_KINDS:
+            weights = weights.copy()
+            weights[target, source] *= 0 if kind == "deletion" else -1
+            continue
+        held[target] = kind == "overexpression"
+        if kind == "knockout" and knockout == "remove":
+            weights = weights * (np.arange(network.size) != target)
+    return network.replace(weights=weights, held=held)
+
+
+def label(names: tuple[str, ...], perturbation: Perturbation, knockout: Knockout) -> str:
+    """A perturbation in words, such as "A off + B on" or "A -> B deleted"."""
+    words = {"overexpression": "on", "deletion": "deleted", "flip": "flipped"}
+    words["knockout"] = "off" if knockout == "hold" else "removed"
+    return " + ".join(
+        f"{names[source] + ' -> ' if kind in EDGE_KINDS else ''}{names[target]} {words[kind]}"
+        for kind, target, source in perturbation
+    )

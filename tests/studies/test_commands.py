@@ -1,0 +1,63 @@
+import pandas as pd
+import pytest
+
+import threshnet as tn
+from tests.cli.conftest import cli  # noqa: F401
+
+# ruff: noqa: F811
+
+
+def test_sample(cli):
+    options = "--runs", 500, "--asynchronous", "--start", "Cln3=on", "--seed", 3
+    seen = tn.sample(tn.model("budding-yeast"), 500, asynchronous=True, start={0: 1}, seed=3)
+    assert cli("sample", "budding-yeast", *options, "--json").json == seen.to_dict()
+    shown = cli("sample", "budding-yeast", *options, "--csv", "seen.csv").out
+    assert seen.summary() in shown
+    assert f" {seen.hits[0]} " in shown
+    assert pd.read_csv("seen.csv").hits.tolist() == seen.hits.tolist()
+
+
+def test_screen(cli):
+    options = "--kinds", "knockout,flip", "--markers", "Sic1,Cdh1", "--knockout", "remove"
+    net, kinds = tn.model("budding-yeast"), ["knockout", "flip"]
+    effects = tn.screen(net, kinds=kinds, markers=["Sic1", "Cdh1"], knockout="remove")
+    assert cli("screen", "budding-yeast", *options, "--json").json == effects.to_dict()
+    assert "Exact: every state was swept" in cli("screen", "budding-yeast", *options).out
+    sampled = cli("screen", "budding-yeast", "--asynchronous", "--runs", 100).out
+    assert "95% interval" in sampled
+
+
+def test_ensemble(cli):
+    options = "--size", "4,6", "--symmetry", "-1,1", "--count", 5, "--coding", "binary"
+    result = tn.ensemble([4, 6], 5, symmetry=[-1, 1], coding="binary")
+    assert cli("ensemble", *options, "--json").json == result.to_dict()
+    assert result.summary() in cli("ensemble", *options).out
+    nulls = cli("ensemble", "budding-yeast", "--null", "rewired", "--count", 3, "--tie", "off")
+    assert nulls.out.split("the network")[1].split()[0] == "1.00"
+
+
+def test_robustness(cli):
+    net = tn.model("fission-yeast")
+    assert cli("robustness", "fission-yeast", "--json").json == tn.studies.robustness(net).to_dict()
+    curve = cli("robustness", "fission-yeast", "--derrida", "--json").json
+    assert curve == tn.studies.derrida(net).to_dict()
+    assert "95% interval" in cli("robustness", "fission-yeast", "--asynchronous").out
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("sample budding-yeast --start Cln3", "NODE=on"),
+        ("screen budding-yeast --markers sic1", "Did you mean 'Sic1'"),
+        ("screen budding-yeast --kinds edges", "'deletion'"),
+        ("ensemble", "either --size"),
+        ("ensemble budding-yeast", "--null"),
+        ("ensemble --size ten", "--size takes numbers"),
+        ("ensemble --size 5 --hold x0=on", "--hold applies to a NETWORK"),
+        ("robustness budding-yeast --derrida --asynchronous", "drop --asynchronous"),
+    ],
+)
+def test_bad_input(cli, line, message):
+    outcome = cli(*line.split())
+    assert (outcome.status, outcome.out) == (2, "")
+    assert message in outcome.err

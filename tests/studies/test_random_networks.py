@@ -1,0 +1,77 @@
+from collections import Counter
+
+import numpy as np
+import pytest
+from scipy import sparse, stats
+
+import threshnet as tn
+from threshnet.studies import random_network, reweighted, rewired
+
+
+def array(net):
+    return sparse.csr_array(net.weights).toarray()
+
+
+@pytest.mark.parametrize("law", ["gaussian", "uniform", "sign"])
+@pytest.mark.parametrize("dilution", [0, 0.6])
+@pytest.mark.parametrize("symmetry", [-1, -0.4, 0, 0.7, 1])
+def test_symmetry_is_the_correlation_and_leaves_the_law_alone(symmetry, dilution, law):
+    weights = random_network(250, symmetry=symmetry, dilution=dilution, law=law).weights
+    above, below = weights[np.triu_indices(250, 1)], weights.T[np.triu_indices(250, 1)]
+    assert np.corrcoef(above, below)[0, 1] == pytest.approx(symmetry, abs=0.025)
+    assert np.mean(below == 0) == pytest.approx(dilution, abs=0.015)
+    assert not weights.diagonal().any()
+    drawn = below[below != 0]
+    if law == "sign":
+        assert (set(drawn), drawn.mean()) == ({-1, 1}, pytest.approx(0, abs=0.04))
+    else:
+        expected = stats.norm() if law == "gaussian" else stats.uniform(-1, 2)
+        assert stats.kstest(drawn, expected.cdf).pvalue > 1e-4
+
+
+@pytest.mark.parametrize("self_loops", [False, True])
+@pytest.mark.parametrize(("size", "in_degree"), [(6, 5), (30, 20), (300, 3)])
+def test_in_degree_is_exact(size, in_degree, self_loops):
+    weights = array(random_network(size, in_degree=in_degree, self_loops=self_loops, seed=1))
+    assert set(np.count_nonzero(weights, axis=1)) == {in_degree}
+    assert weights.diagonal().any() == self_loops
+
+
+def test_every_set_of_inputs_is_as_likely():
+    rows = (random_network(5, in_degree=2, seed=seed).weights[2] != 0 for seed in range(1200))
+    counts = Counter(map(tuple, rows))
+    assert len(counts) == 6
+    assert stats.chisquare(list(counts.values())).pvalue > 0.001
+
+
+@pytest.mark.parametrize("matrix", [np.array, sparse.csr_array])
+def test_null_models_keep_what_they_promise(matrix):
+    model = tn.model("budding-yeast").hold({"Cln3": "off"})
+    net = model.replace(weights=matrix(array(model)))
+    old, moved, scaled = array(net), array(rewired(net, seed=1)), array(reweighted(net, seed=1))
+    assert (np.sort(moved, axis=1) == np.sort(old, axis=1)).all()
+    assert ((moved != 0).sum(axis=0) == (old != 0).sum(axis=0)).all()
+    assert (moved.diagonal() == old.diagonal()).all()
+    assert np.count_nonzero(moved != old) > 20
+    assert (np.sign(scaled) == np.sign(old)).all()
+    assert len(np.unique(scaled)) == np.count_nonzero(old) + 1
+    assert rewired(net).conventions() == reweighted(net).conventions() == net.conventions()
+
+
+@pytest.mark.parametrize(("size", "wirings"), [(3, 2), (4, 9)])
+def test_rewiring_reaches_every_wiring_equally_often(size, wirings):
+    ring = tn.Network(np.roll(np.eye(size), 1, axis=0))  # its rewirings are the derangements
+    counts = Counter(tuple(rewired(ring, seed=seed).edges()) for seed in range(100 * wirings))
+    assert len(counts) == wirings
+    assert stats.chisquare(list(counts.values())).pvalue > 0.001
+
+
+@pytest.mark.parametrize("law", ["gaussian", "uniform", "sign"])
+def test_reweighting_keeps_the_scale(law):
+    weights = reweighted(tn.Network(np.full((100, 100), -7)), law=law).weights
+    assert weights.mean() == pytest.approx(-7, rel=0.03)
+
+
+def test_null_models_of_a_network_without_edges():
+    empty = tn.Network(np.zeros((2, 2)))
+    assert rewired(empty).edges() == reweighted(empty).edges() == []

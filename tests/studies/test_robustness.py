@@ -1,0 +1,93 @@
+import json
+from collections import Counter
+
+import numpy as np
+import pytest
+
+import threshnet as tn
+from tests import oracle
+from threshnet.studies import derrida, random_network, robustness
+
+
+def flipped(net, state, neurons):
+    both = 0 if net.coding == "spin" else 1
+    return tuple(both - value if i in neurons else value for i, value in enumerate(state))
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_every_flip_goes_where_the_definition_says(seed):
+    net = oracle.random_network(seed, size=4 + seed % 4)
+    fates, found = (
+        oracle.fates(net),
+        tn.sample(net, 3, seed=seed) if seed % 2 else tn.landscape(net),
+    )
+    result = robustness(found)
+    names = list(map(tuple, result.cycles.texts()))
+    assert names[: len(found.cycles)] == oracle.cycle_texts(found)
+    for source, attractor in enumerate(found.attractors):
+        ends = [
+            [fates[flipped(net, state, [i])][0] for state in attractor.states.tolist()]
+            for i in net.free
+        ]
+        counts, flips = Counter(end for row in ends for end in row), len(ends) * attractor.period
+        moves = result.transitions().query(f"source == {source}")
+        assert {names[d]: s for d, s in zip(moves.destination, moves.share, strict=True)} == {
+            end: count / flips for end, count in counts.items()
+        }
+        assert result.survival[source] == counts[names[source]] / flips
+        back = [row.count(names[source]) / attractor.period for row in ends]
+        assert result.by_neuron[source, net.free].tolist() == back
+    json.dumps(result.to_dict(), allow_nan=False)
+
+
+def test_flips_in_every_word_of_a_large_network():
+    weights = np.zeros((150, 150))
+    weights[70, 70] = weights[149, 149] = 1  # these two remember; the others turn off
+    result = robustness(tn.sample(tn.Network(weights, tie="off"), 100), top=1)
+    assert np.flatnonzero(result.by_neuron[0] == 0).tolist() == [70, 149]
+    assert (result.survival, len(result.cycles)) == ([148 / 150], 3)
+
+
+def test_an_asynchronous_sample_gets_asynchronous_flips():
+    toggle = tn.Network([[0, -1], [-1, 0]])
+    result = robustness(tn.sample(toggle, 100, asynchronous=True), repeats=2000)
+    assert all(0.45 < low < 0.5 < high < 0.55 for low, high in result.intervals)
+    assert robustness(toggle).survival.tolist() == [0, 0, 0]
+
+
+def test_unsettled_flips_widen_the_interval():
+    result = robustness(tn.Network(np.ones((3, 3))), max_steps=1)
+    assert result.to_frame()[["survival", "low", "high"]].to_numpy().tolist() == [[0, 0, 1]] * 2
+    assert set(result.transitions().states) == {"unsettled"}
+
+
+def test_nothing_to_examine():
+    with pytest.raises(ValueError, match="needs an attractor"):
+        robustness(tn.sample(tn.Network([[-1]]), 5, asynchronous=True))
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_derrida_curve_matches_all_pairs(seed):
+    net, damage = oracle.random_network(seed, size=5), {}
+    step, states = oracle.stepper(net), oracle.all_states(net)
+    after = {state: np.array(step(step(state))) for state in states}
+    for a in states:
+        for b in states:
+            damage.setdefault(np.not_equal(a, b).sum(), []).append((after[a] != after[b]).sum())
+    curve = derrida(net, steps=2, pairs=2000, seed=seed)
+    assert curve.distances.tolist() == list(range(1, len(net.free) + 1))
+    for distance, mean, error in curve.to_frame().to_numpy():
+        assert error == pytest.approx(np.std(damage[distance]) / np.sqrt(2000), rel=0.2)
+        assert abs(mean - np.mean(damage[distance])) <= 4.5 * error
+
+
+def test_derrida_curve_of_a_dense_network_follows_the_arccosine_law():
+    curve = derrida(random_network(400), distances=[40, 100, 300], pairs=200)
+    assert curve.means / 400 == pytest.approx(
+        np.arccos(1 - curve.distances / 200) / np.pi, abs=0.01
+    )
+
+
+def test_derrida_cannot_flip_more_than_there_are():
+    with pytest.raises(ValueError, match="Cannot flip 3 of the network's 2 free neurons"):
+        derrida(tn.Network(np.eye(3), held={0: "on"}), distances=[3])
