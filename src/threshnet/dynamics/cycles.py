@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from threshnet.network import Network
-from threshnet.network.states import Bits, States, from_bits, to_text
+from threshnet.network.states import Bits, Coding, States, from_bits, to_text
 from threshnet.results import Result
 
 if TYPE_CHECKING:
@@ -68,6 +68,12 @@ class Cycles:
         """The states of one cycle, or by default of all, end to end."""
         rows = slice(None) if cycle is None else slice(self.starts[cycle], self.starts[cycle + 1])
         return np.unpackbits(self.packed[rows], axis=1, count=self.size).view(np.bool_)
+
+    def states(self, coding: Coding, cycle: int | None = None) -> States:
+        """Like `bits`, but in a coding, and read-only."""
+        states = from_bits(self.bits(cycle), coding)
+        states.flags.writeable = False
+        return states
 
     def take(self, chosen: Integers, turns: Integers | None = None) -> "Cycles":
         """The chosen cycles in that order, each turned on by so many steps."""
@@ -164,9 +170,7 @@ class Attractors(Sequence[Kind]):
         chosen = range(len(self))[index]
         if isinstance(chosen, range):
             return [self[number] for number in chosen]
-        states = from_bits(self._cycles.bits(chosen), self._network.coding)
-        states.flags.writeable = False
-        return self._build(chosen, states)
+        return self._build(chosen, self._cycles.states(self._network.coding, chosen))
 
     def __repr__(self) -> str:
         more = [f"... {len(self) - 10:,} more"] if len(self) > 10 else []
@@ -221,18 +225,21 @@ class AttractorResult(Result):
         columns = {"period": self.periods} | self.columns()
         values = [column.tolist() for column in columns.values()]
         keys, rows = [*columns, "states"], zip(*values, self.cycles.texts(), strict=True)
+        return self.overview() | {"attractors": [dict(zip(keys, row, strict=True)) for row in rows]}
+
+    def overview(self) -> dict[str, Any]:
+        """The entries of `to_dict` other than the list of attractors."""
         return {
             "nodes": list(self.network.names),
             **self.network.conventions(),
             "fixed_points": self.fixed_point_count,
             "cycles": self.cycle_count,
             **self._totals(),
-            "attractors": [dict(zip(keys, row, strict=True)) for row in rows],
         }
 
     @abc.abstractmethod
     def _totals(self) -> dict[str, Any]:
-        """The entries of `to_dict` that are particular to this kind of result."""
+        """The entries of `overview` that are particular to this kind of result."""
 
     def _preview(self, rows: int) -> "pd.DataFrame":
         import pandas as pd

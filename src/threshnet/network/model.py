@@ -311,3 +311,13 @@ class Network:
 
     def __repr__(self) -> str:
         return f"Network({self.describe()})"
+
+
+def checked_network(net: object) -> Network:
+    """Return `net` if it is a network; matrices and file names are the usual slips."""
+    if not isinstance(net, Network):
+        raise ValueError(
+            f"Expected a Network, got a {type(net).__name__}. Make one with Network(weights), "
+            "read(path) or model(name)."
+        )
+    return net

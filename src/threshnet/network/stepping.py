@@ -6,12 +6,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from llvmlite import ir
 from numba import types
-from numba.extending import intrinsic
+from numba.core import cgutils
 from numpy.typing import NDArray
 
 from threshnet.network.states import Bits
 from threshnet.network.whole_rows import Integers
-from threshnet.runtime.jit import kernel
+from threshnet.runtime.intrinsics import in_every_lane
+from threshnet.runtime.jit import intrinsic, kernel
 from threshnet.runtime.parallel import spread
 
 if TYPE_CHECKING:
@@ -152,13 +153,11 @@ def _step_in_lanes(rows: Rows, schedule: Schedule, states: NDArray[np.uint8], ti
                 state[neuron] = words[neuron] >> np.uint64(lane) & np.uint64(1)
 
 
-@intrinsic  # type: ignore[untyped-decorator]
+@intrinsic
 def _lanes_that_turn_on(typing: Any, sources: Any, weights: Any, bias: Any, words: Any) -> Any:
     """One row's verdict on 64 states, in vector code that LLVM lowers to what the CPU has."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        from numba.core import cgutils
-
         def array(position: int) -> Any:
             return context.make_array(signature.args[position])(
                 context, builder, arguments[position]
@@ -170,11 +169,6 @@ def _lanes_that_turn_on(typing: Any, sources: Any, weights: Any, bias: Any, word
         word, vector = ir.IntType(64), ir.VectorType(ir.IntType(64), _LANES)
         zeros = ir.Constant(vector, None)
 
-        def in_every_lane(value: Any) -> Any:
-            first = builder.insert_element(zeros, value, word(0))
-            every = ir.Constant(ir.VectorType(ir.IntType(32), _LANES), None)
-            return builder.shuffle_vector(first, zeros, every)
-
         # field = 2 * (sum of the weights from neurons that are on) - (sum of all) + bias
         sums, needed = cgutils.alloca_once(builder, vector), cgutils.alloca_once(builder, word)
         builder.store(zeros, sums)
@@ -183,10 +177,13 @@ def _lanes_that_turn_on(typing: Any, sources: Any, weights: Any, bias: Any, word
             weight, before = item(1, loop.index), builder.load(sums)
             on = builder.bitcast(item(3, item(0, loop.index)), ir.VectorType(ir.IntType(1), _LANES))
             builder.store(
-                builder.select(on, builder.add(before, in_every_lane(weight)), before), sums
+                builder.select(
+                    on, builder.add(before, in_every_lane(builder, vector, weight)), before
+                ),
+                sums,
             )
             builder.store(builder.add(builder.load(needed), weight), needed)
-        level = in_every_lane(builder.ashr(builder.load(needed), word(1)))
+        level = in_every_lane(builder, vector, builder.ashr(builder.load(needed), word(1)))
         return builder.bitcast(builder.icmp_signed(">", builder.load(sums), level), word)
 
     return types.uint64(sources, weights, types.int64, words), generate

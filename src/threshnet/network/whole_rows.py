@@ -92,7 +92,7 @@ def _make_whole(
         else:
             largest = max(largest, abs(threshold))
             if not (
-                _as_multiples(row, largest, _ULPS * epsilon, most_multiples)
+                as_multiples(row, largest, _ULPS * epsilon, most_multiples)
                 or _as_decimals(row, largest, epsilon, most_digits)
             ):
                 _round(row, largest)
@@ -103,7 +103,8 @@ def _make_whole(
 
 
 @kernel(inline="always")
-def _as_multiples(row: Floats, largest: float, tolerance: float, cap: float) -> bool:
+def as_multiples(row: Floats, largest: float, tolerance: float, cap: float) -> bool:
+    """Replace the entries by multiples of one unit, up to `cap`, if they all lie near some."""
     units = 1.0  # how many the largest entry holds
     for entry in row:
         multiple = abs(entry) / largest * units

@@ -1,0 +1,175 @@
+"""The states whose fate is known: all cycles found so far, and the trunk paths into them.
+
+It is a hash table that threads read without a lock while one of them adds to it. That is safe
+because each word in it is written once, and because a reader believes only the entries of
+attractors that were complete when its batch began.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numba.cpython.unsafe.numbers import leading_zeros, trailing_zeros
+from numpy.typing import NDArray
+
+from threshnet.dynamics.sweep.lanes import BUCKET, matches
+from threshnet.dynamics.sweep.words import Integers, Machine, folded, step
+from threshnet.runtime.intrinsics import atomic_add, atomic_load, rarely
+from threshnet.runtime.jit import inlined, kernel
+
+# The places in `Memo.status`. What every batch reads is two cache lines from what is written.
+ATTRACTORS = 0
+LOCK, ENTRIES, CORE, WANTED_ENTRIES, WANTED_DEPTH = 16, 17, 18, 19, 20
+STATUS_LENGTH = 24
+
+CELLS_AN_ENTRY = 4  # a key and a fate, in a table that is at most half full
+
+
+class Memo(NamedTuple):
+    """A key is a state + 1, and a fate is `attractor << depth_bits | depth`.
+
+    Attractors count from 1, so that 0 means "nothing" in both.
+    """
+
+    cells: NDArray[Any]  # buckets of BUCKET keys, then their fates; 32 bits each where that will do
+    depth_bits: int
+    level: int  # it is to know the states that walkers are in after so many steps
+    leaders: Integers  # the least word of each attractor
+    status: Integers
+
+
+@inlined
+def scatter(state: int, length: int) -> np.uint64:
+    """A place in a table whose length is a power of two (Fibonacci hashing)."""
+    product = np.uint64(state) * np.uint64(0x9E3779B97F4A7C15)
+    return product >> np.uint64(leading_zeros(length) + 1)
+
+
+@inlined
+def home(cells: NDArray[Any], state: int) -> np.uint64:
+    """The bucket in which the search for a state begins."""
+    return scatter(state, len(cells)) & ~np.uint64(2 * BUCKET - 1)
+
+
+@inlined
+def is_full(cells: NDArray[Any], bucket: np.uint64) -> bool:
+    """Whether keys that belong in a bucket may have spilled into the next."""
+    return bool(cells[bucket + np.uint64(BUCKET - 1)] != 0)
+
+
+@inlined
+def search(cells: NDArray[Any], state: int, bucket: np.uint64) -> tuple[np.uint64, int]:
+    """From a state's home on: the bucket that it belongs in, and a bit for its place, if any."""
+    found = matches(cells, bucket, state + 1)
+    while rarely(is_full(cells, bucket)) and not found:
+        bucket = bucket + np.uint64(2 * BUCKET) & np.uint64(len(cells) - 1)
+        found = matches(cells, bucket, state + 1)
+    return bucket, found
+
+
+@inlined
+def look_up(cells: NDArray[Any], state: int) -> int:
+    """A state's fate, or 0."""
+    bucket, found = search(cells, state, home(cells, state))
+    place = bucket + np.uint64(BUCKET + trailing_zeros(found | 1 << BUCKET - 1))
+    return np.int64(cells[place]) & -np.int64(found != 0)
+
+
+@inlined
+def _record(cells: NDArray[Any], state: int, fate: int) -> None:
+    bucket = home(cells, state)
+    while is_full(cells, bucket):
+        bucket = bucket + np.uint64(2 * BUCKET) & np.uint64(len(cells) - 1)
+    place = bucket + np.uint64(trailing_zeros(matches(cells, bucket, 0)))
+    cells[place + np.uint64(BUCKET)], cells[place] = fate, state + 1
+
+
+@kernel(_nrt=False)
+def learn_fate(machine: Machine, memo: Memo, start: int, stop: Integers) -> int:
+    """Follow a state to its end, and record the way.
+
+    The caller holds the lock. The fate is 0 if `stop[0]` was set, or if the memo lacks room; then
+    its status says what is wanted.
+    """
+    cells, status = memo.cells, memo.status
+    capacity = len(cells) // CELLS_AN_ENTRY
+    state, steps, mark, marked_at = start, 0, -1, 0
+    fate = look_up(cells, state)
+    while not fate:
+        if state == mark:  # Brent's method has found a new cycle
+            if not _record_cycle(machine, memo, state, steps - marked_at, stop):
+                return 0
+            state, steps = start, 0  # again, to see where the path joins it
+        elif steps > 4 * capacity or atomic_load(stop, 0):
+            status[WANTED_ENTRIES] = capacity
+            return 0
+        else:
+            if steps >= 2 * marked_at:
+                mark, marked_at = state, steps
+            state, steps = folded(machine, step(machine, state)), steps + 1
+        fate = look_up(cells, state)
+
+    depth = (fate & (1 << memo.depth_bits) - 1) + steps
+    if status[ENTRIES] + steps > capacity or depth >> memo.depth_bits:
+        status[WANTED_DEPTH], status[WANTED_ENTRIES] = depth, steps
+        return 0
+    status[ENTRIES] += steps
+    state = start
+    for taken in range(steps):
+        _record(cells, state, fate + steps - taken)
+        state = folded(machine, step(machine, state))
+        if atomic_load(stop, 0):
+            return 0
+    return fate + steps
+
+
+@kernel(_nrt=False)
+def _record_cycle(machine: Machine, memo: Memo, state: int, period: int, stop: Integers) -> bool:
+    status, attractor = memo.status, memo.status[ATTRACTORS] + 1
+    if status[ENTRIES] + period > len(memo.cells) // CELLS_AN_ENTRY or attractor == len(
+        memo.leaders
+    ):
+        status[WANTED_ENTRIES] = period
+        return False
+    least = state
+    for _ in range(period):
+        _record(memo.cells, state, attractor << memo.depth_bits)
+        state = folded(machine, step(machine, state))
+        least = min(least, state)
+        if atomic_load(stop, 0):
+            return False
+    memo.leaders[attractor] = least
+    status[ENTRIES] += period
+    status[CORE] += period
+    atomic_add(status, ATTRACTORS, 1)
+    return True
+
+
+@kernel(_nrt=False)
+def record_shortcuts(memo: Memo, pairs: Integers) -> bool:
+    """Record pairs of a state and its fate, if there is room. The caller holds the lock."""
+    cells, status = memo.cells, memo.status
+    if status[ENTRIES] + len(pairs) // 2 > len(cells) // CELLS_AN_ENTRY:
+        status[WANTED_ENTRIES] = len(pairs)
+        return False
+    for k in range(0, len(pairs), 2):
+        if not look_up(cells, pairs[k]):
+            _record(cells, pairs[k], pairs[k + 1])
+            status[ENTRIES] += 1
+    return True
+
+
+@kernel(_nrt=False)
+def copy_entries(old: Memo, new: Memo, only_cycles: bool, stop: Integers) -> None:
+    """Fill an empty memo from another."""
+    new.status[ENTRIES] = 0
+    for bucket in range(0, len(old.cells), 2 * BUCKET):
+        for place in range(bucket, bucket + BUCKET):
+            fate = np.int64(old.cells[place + BUCKET])
+            attractor, depth = fate >> old.depth_bits, fate & (1 << old.depth_bits) - 1
+            if fate and not (only_cycles and depth):
+                _record(
+                    new.cells, np.int64(old.cells[place]) - 1, attractor << new.depth_bits | depth
+                )
+                new.status[ENTRIES] += 1
+        if atomic_load(stop, 0):
+            return
