@@ -84,6 +84,7 @@ def test_names_stay_as_typed_and_in_order(file, separator):
         ("Cln1,2 Clb5,6 1\nClb5,6 Cln1,2 -1\n", ("Cln1,2", "Clb5,6")),
         ("Cln1,2\tcell size\t1\n", ("Cln1,2", "cell size")),
         ('"Cln1,2","a ""b""",1\n', ("Cln1,2", 'a "b"')),
+        ("a b,c,1\nc,a\xa0b,1\n", ("a b", "c")),
         ("TF,target,1\ntarget,TF,-1\n", ("TF", "target")),
         ("source,target,weight\n2,1,1\n1,0,-1\n", ("2", "1", "0")),
         (f"é,B,1\nB,{unicodedata.normalize('NFD', 'é')},1\n", ("é", "B")),
@@ -128,6 +129,11 @@ def test_a_2_that_is_plainly_a_weight(file, text):
     assert read(file(text)).weights[0, 1] == 2
 
 
+def test_names_that_differ_in_case_stay_apart_with_a_warning(file):
+    with pytest.warns(UserWarning, match="'wg' and 'WG' are read as two nodes"):
+        assert read(file("wg,WG,1\n")).names == ("wg", "WG")
+
+
 def test_the_coding_is_never_guessed(file):
     with pytest.raises(ValueError, match=r"net.csv.*--coding binary.*--coding spin"):
         tn.read(file(CLEAN))
@@ -136,6 +142,7 @@ def test_the_coding_is_never_guessed(file):
 def test_sif_with_several_targets_and_a_lone_node(file):
     net = read(file("D\nA activates B C\nB -1 A\n", "net.sif"))
     assert net.names == ("D", "A", "B", "C")
+    assert read(file("My model\nA\t+\tB\n", "net.sif")).names == ("A", "B")
     assert set(net.edges()) == {("A", "B", 1), ("A", "C", 1), ("B", "A", -1)}
 
 
@@ -167,6 +174,7 @@ def test_sif_with_several_targets_and_a_lone_node(file):
         ('A,B,1\n"B,A,1\nA,A,1\n', "n.csv", r"line 2.*quote"),
         ("source,from,to,sign\nx,A,B,+\n", "n.csv", r"'source' and 'from'"),
         ("source,target,weight\n", "n.csv", "no edges"),
+        ("\x1c\n\u2028", "n.sif", "empty"),
         ("# nothing\n\n", "n.csv", "empty"),
         (b"\x00\x01\x02\x81", "n.csv", "not plain text"),
         ("A,B,1", "n.xls", "Save it as .xlsx"),
@@ -205,6 +213,8 @@ def test_thresholds_for_some_nodes(file):
         ("A 0\nB 1\nA 1\n", r"line 3.*'A'.*line 1"),
         ("A high\nB 1\nC 0\n", r"line 1.*'high'"),
         ("A 0\nB inf\n", r"line 2.*'inf'"),
+        ("A 0\nB 1\nC 0\nTotal 1\n", r"line 4.*totals"),
+        ("node,threshold\nA,(1)\nB,0\n", r"line 2.*'\(1\)'"),
         ("node bias\nA 1\n", "minus a threshold"),
         ("1\n2\n3\n", "a node and its threshold"),
     ],

@@ -30,6 +30,8 @@ def read(path, **options):
         LABELLED.replace(",A,B,C", ",a,b,c"),
         LABELLED.replace(",A,B,C\n", ""),
         LABELLED.replace(",A,B,C", '"A","B","C"'),
+        "C,B,A,node\n-2,1,0,A\n0,0,3,B\n0.5,-1,0,C\n",
+        ",A,B,C,Remarks\nA,0,1,-2,checked\nB,3,0,0,\nC,0,-1,0.5,\n",
         ",C,A,B\nA,-2,0,1\nB,0,3,0\nC,0.5,0,-1\n",
         "A,B,C\n0,1,-2\n3,0,0\n0,-1,0.5\n",
     ],

@@ -3,6 +3,7 @@
 import contextlib
 import os
 import sys
+import warnings
 from collections.abc import Iterator
 from typing import NoReturn
 
@@ -17,7 +18,9 @@ _INTERRUPTED = 130  # as a shell reports SIGINT
 def reporting_failures() -> Iterator[None]:
     """End the process without a traceback on any failure that is not a fault in threshnet."""
     try:
-        yield
+        with warnings.catch_warnings():
+            warnings.showwarning = _show_warning
+            yield
     except KeyboardInterrupt:
         sys.exit(_INTERRUPTED)
     except (ValueError, Undecided, ModuleNotFoundError) as error:
@@ -28,6 +31,10 @@ def reporting_failures() -> Iterator[None]:
         _fail(f"{error.filename}: {error.strerror}." if error.filename else str(error))
     finally:
         _settle_streams()
+
+
+def _show_warning(message: Warning | str, *where: object, **more: object) -> None:
+    note(f"Warning: {message}")
 
 
 def _fail(message: str) -> NoReturn:

@@ -118,6 +118,8 @@ def _title_rows(table: Table, sif: bool) -> int:
     start = next(
         (k for k, row in enumerate(rows) if len(row) > 2 and any(map(is_value, row[1:3]))), 0
     )
+    if sif and start == 1 and len(rows[0]) == 1 and " " in rows[0][0]:
+        return start
     names = {cell for row in rows[start:] for cell in row if not is_value(cell)}
     for index, row in enumerate(rows[:start]):
         set_apart = any(map(table.is_set_apart, range(index, start)))

@@ -3,6 +3,7 @@
 import dataclasses
 import itertools
 import math
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +13,7 @@ from threshnet.formats import edge_columns
 from threshnet.formats.edge_columns import EdgeColumns
 from threshnet.formats.edge_values import Values, has_topo_header, read_values
 from threshnet.formats.source import FilePath
-from threshnet.formats.table import SPREADSHEET_ERRORS, Table, read_table
+from threshnet.formats.table import SPREADSHEET_ERRORS, Table, likeness, read_table
 from threshnet.network.weights import Numbers
 
 TOPO_SUFFIXES = (".topo", ".tpo")
@@ -54,6 +55,7 @@ def read_edges(table: Table, values: Values | None, *, unknown_allowed: bool = F
         raise ValueError(f"{table.path} has a header, but no edges.")
     cells = layout.body.cells(layout.width, least=1)
     names, sources, targets = _nodes(layout, cells)
+    _warn_of_lookalikes(table.path, names)
     declared = layout.body.widths == 1 if suffix == ".sif" else np.zeros(len(sources), bool)
     for index in np.flatnonzero(((sources < 0) | (targets < 0)) & ~declared)[:1].tolist():
         found = layout.body.quote(index)
@@ -83,6 +85,16 @@ def _nodes(
     positions = np.full(len(mentions) + 1, -1)
     positions[list(first_seen.values())] = np.arange(-1, len(first_seen) - 1)
     return list(first_seen)[1:], positions[seen_at[::2]], positions[seen_at[1::2]]
+
+
+def _warn_of_lookalikes(path: FilePath, names: list[str]) -> None:
+    """They stay apart, because models do have both a gene wg and its protein WG."""
+    keys = list(map(likeness, names))
+    if len(set(keys)) < len(keys):
+        last = dict(zip(keys, names, strict=True))
+        pair = next((n, last[key]) for n, key in zip(names, keys, strict=True) if last[key] != n)
+        message = "{}: {!r} and {!r} are read as two nodes. If they are one, spell them alike."
+        warnings.warn(message.format(path, *pair), stacklevel=6)
 
 
 def _first_mentions(

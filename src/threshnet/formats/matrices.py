@@ -9,7 +9,7 @@ from threshnet.formats import edge_columns
 from threshnet.formats.edge_values import Values
 from threshnet.formats.numerals import is_number, read_numbers, value_of
 from threshnet.formats.source import FilePath, OptionNeeded, quoted
-from threshnet.formats.table import Table, keyword, mostly
+from threshnet.formats.table import REMARKS, Table, keyword, mostly
 from threshnet.network.names import suggestion
 from threshnet.network.weights import Numbers
 
@@ -45,31 +45,30 @@ def read_matrix(table: Table, rows: Axis | None) -> tuple[Numbers, list[str] | N
     if _is_numeric_header(table, start):
         top, start = start, start + 1
     header, body = [] if top is None else table.row(top), table.below(start)
-    first_cells = [text.split(body.separator, 1)[0].strip() for text in body.texts]
     width = max(body.width, len(header))
-    labelled = mostly(lambda cell: not is_number(cell), first_cells) or (
-        top is not None
-        and width == len(body) + 1
-        and _same_labels(header[1 - width :], first_cells)
-    )
-    labelled = labelled or header[:1] == [""]
-    body.require_width(width)
-    corner = header.pop(0) if labelled and len(header) == width else ""
-    if top is not None and len(header) != width - labelled:
-        raise table.error(top, f"{len(header)} labels stand above {width - labelled} columns.")
+    remarks = len(header) == width == len(body) + 2 and bool(REMARKS.fullmatch(keyword(header[-1])))
+    body.require_width(width, least=width - remarks)
+    header, columns = header[: width - remarks], list(range(width - remarks))
 
-    names = _distinct(body, first_cells, "row") if labelled else header or None
-    order = list(range(width - labelled))
+    corner, names = "", header or None
+    if found := _row_labels(body, header, len(columns)):
+        position, names = found
+        corner = header.pop(position) if len(header) == len(columns) else ""
+        columns.pop(position)
+        _require_distinct(body, names, "row")
     if top is not None:
-        _distinct(table, header, "column", top)
-        order = _column_order(table, top, header, body, first_cells) if labelled else order
-    if len(order) != len(body):
+        if len(header) != len(columns):
+            raise table.error(top, f"{len(header)} labels stand above {len(columns)} columns.")
+        _require_distinct(table, header, "column", top)
+        if found:
+            columns = [columns[k] for k in _column_order(table, top, header, body, found[1])]
+    if len(columns) != len(body):
         raise body.error(
-            min(len(order), len(body) - 1),
-            f"a matrix must be square, but this one has {len(body)} rows and {len(order)} columns."
+            min(len(columns), len(body) - 1),
+            f"a matrix must be square, but this one has {len(body)} rows and {len(columns)} columns."
             + " If these are edges, add the header 'source target weight'." * (width == 3),
         )
-    matrix = read_numbers(body, [column + labelled for column in order], "weight")
+    matrix = read_numbers(body, columns, "weight")
     return oriented(table.path, matrix, rows, corner), names
 
 
@@ -89,6 +88,24 @@ def oriented(path: FilePath, matrix: Numbers, rows: Axis | None, corner: str = "
     return matrix.T if (rows or stated) == "sources" else matrix
 
 
+def _row_labels(body: Table, header: list[str], width: int) -> tuple[int, list[str]] | None:
+    """Which column labels the rows, 0 or -1, and the labels."""
+    first = _first_cells(body)
+    counted = header[:1] == [""] or (
+        width == len(body) + 1 and _same_labels(header[1 - width :], first)
+    )
+    if counted or mostly(lambda cell: not is_number(cell), first):
+        return 0, first
+    if width == len(body) + 1 and not is_number(body.row(0)[-1]):
+        last = [body.row(index)[-1] for index in range(len(body))]
+        return None if any(map(is_number, last)) else (-1, last)
+    return None
+
+
+def _first_cells(table: Table) -> list[str]:
+    return [text.split(table.separator, 1)[0].strip() for text in table.texts]
+
+
 def _is_numeric_header(table: Table, index: int) -> bool:
     """Whether a row that has numbers holds the labels of the rows below it."""
     row, size = table.row(index), len(table) - index - 1
@@ -96,10 +113,9 @@ def _is_numeric_header(table: Table, index: int) -> bool:
         return False
     if not row[0]:
         return len(set(row)) == len(row)
-    below = [text.split(table.separator, 1)[0].strip() for text in table.texts[index + 1 :]]
     if table.widths[-1] == size + 1:
         has_corner = len(row) == size or not is_number(row[0])
-        return has_corner and _same_labels(row[-size:], below)
+        return has_corner and _same_labels(row[-size:], _first_cells(table.below(index + 1)))
     counts = list(map(value_of, row))  # pandas numbers the columns from 0
     return size > 1 and counts in (list(range(size)), list(range(1, size + 1)))
 
@@ -108,7 +124,7 @@ def _same_labels(across: list[str], down: list[str]) -> bool:
     return sorted(across) == sorted(down)
 
 
-def _distinct(table: Table, labels: list[str], kind: str, row: int | None = None) -> list[str]:
+def _require_distinct(table: Table, labels: list[str], kind: str, row: int | None = None) -> None:
     seen: dict[str, int] = {}
     for position, label in enumerate(labels):
         index = position if row is None else row
@@ -117,7 +133,6 @@ def _distinct(table: Table, labels: list[str], kind: str, row: int | None = None
         if (first := seen.setdefault(label, position)) != position:
             where = f"on line {table.lines[first]}" if row is None else "further left"
             raise table.error(index, f"the {kind} {quoted(label)} is also {where}.")
-    return labels
 
 
 def _column_order(

@@ -7,7 +7,7 @@ import numpy as np
 
 from threshnet.formats.numerals import is_number, read_numbers
 from threshnet.formats.source import FilePath, quoted
-from threshnet.formats.table import Table, keyword, mostly, read_table
+from threshnet.formats.table import Table, keyword, likeness, mostly, read_table
 from threshnet.network.names import suggestion
 from threshnet.network.weights import Numbers
 
@@ -23,6 +23,7 @@ def read_thresholds(
     With `may_add_nodes`, a file that lists all of `names` sets their order and may add others.
     """
     body, name_column, level_column = _layout(read_table(path))
+    body.refuse_total()
     levels = read_numbers(body, [level_column], "threshold")[:, 0]
     if name_column is None:
         if may_add_nodes or len(levels) != len(names):
@@ -40,10 +41,10 @@ def read_thresholds(
                 f"{quoted(name)} has the threshold {levels[index]} here, but {levels[first]} on "
                 f"line {body.lines[first]}. Keep one of them.",
             )
-    known, folded = set(names), set(map(str.casefold, names))
+    known, folded = set(names), set(map(likeness, names))
     complete = may_add_nodes and known <= listed.keys()
     for name, index in listed.items():
-        if name not in known and (not complete or name.casefold() in folded):
+        if name not in known and (not complete or likeness(name) in folded):
             raise body.error(index, f"there is no node {quoted(name)}.{suggestion(name, names)}")
     order = list(listed if complete else names)
     return order, np.append(levels, 0)[[listed.get(name, -1) for name in order]]
@@ -52,28 +53,18 @@ def read_thresholds(
 def _layout(table: Table) -> tuple[Table, int | None, int]:
     """The rows below the header, the column of names if any, and that of thresholds."""
     rows = table.sample()
-    for index, headings in enumerate([list(map(keyword, row)) for row in rows]):
-        levels = [k for k, heading in enumerate(headings) if _THRESHOLD.fullmatch(heading)]
-        if "bias" in headings and not any(map(is_number, rows[index])) and not levels:
-            raise table.error(index, "a bias is minus a threshold. Give a column 'threshold'.")
-        heads = len(headings) == table.width and not any(map(is_number, rows[index]))
-        named = [k for k, heading in enumerate(headings) if _NAME.fullmatch(heading)]
-        last = index + 1 < len(rows) and any(map(is_number, rows[index + 1]))
-        if heads and (levels or (named and table.width == 2)) and last:
-            level = levels[0] if levels else 1 - named[0]
-            body = table.below(index + 1)
-            body.require_width(len(headings), least=1)
-            return (
-                body,
-                next((k for k in (*named, 0, 1) if level != k < len(headings)), None),
-                level,
-            )
+    entries = (len(row) == table.width and any(map(is_number, row)) for row in rows)
+    start = next((index for index, is_entry in enumerate(entries) if is_entry), len(rows))
+    for index in reversed(range(start)):
+        if len(rows[index]) >= table.width and (columns := _named_columns(table, index)):
+            if index + 1 == len(table):
+                raise table.error(index, "expected nodes and their thresholds below the header.")
+            table.below(index + 1).require_width(len(rows[index]), least=1)
+            return table.below(index + 1), *columns
 
-    start = next((k for k, row in enumerate(rows) if _is_entry(row, table.width)), 0)
-    for index in range(start):
-        if len(rows[index]) <= 2 and not any(map(table.is_set_apart, range(index, start))):
-            start = index  # a mistyped entry, or a header in words that are not known
-            break
+    # A row above the first entry is a title, unless it could be a mistyped entry.
+    doubtful = (k for k in range(start) if not any(map(table.is_set_apart, range(k, start))))
+    start = next((index for index in doubtful if len(rows[index]) <= 2), start % len(rows))
     body = table.below(start)
     body.require_width(min(2, body.width), least=1)
     if body.width == 1:
@@ -82,5 +73,16 @@ def _layout(table: Table) -> tuple[Table, int | None, int]:
     return (body, 1, 0) if level_first and is_number(body.row(0)[0]) else (body, 0, 1)
 
 
-def _is_entry(row: list[str], width: int) -> bool:
-    return len(row) == width and any(map(is_number, row))
+def _named_columns(table: Table, index: int) -> tuple[int | None, int] | None:
+    """The columns of names and of thresholds, if this row is a header."""
+    headings = list(map(keyword, table.row(index)))
+    levels = [k for k, heading in enumerate(headings) if _THRESHOLD.fullmatch(heading)]
+    named = [k for k, heading in enumerate(headings) if _NAME.fullmatch(heading)]
+    if not levels and "bias" in headings:
+        raise table.error(index, "a bias is minus a threshold. Give a column 'threshold'.")
+    if not levels and not (named and len(headings) == 2):
+        return None
+    if table.separator is None and len(headings) != table.width:  # the words of a title
+        return None
+    level = levels[0] if levels else 1 - named[0]
+    return next((k for k in (*named, 0, 1) if level != k < len(headings)), None), level

@@ -42,7 +42,7 @@ def table_cell(name: str) -> str:
     text = unicodedata.normalize(
         "NFC", re.sub("[\0-\x1f\ud800-\udfff\ufeff\ufffe\uffff]", "_", name)
     )
-    text = re.sub(r"""(?<![^,; "])'(?=[-=+@])""", "_", text.strip())
+    text = re.sub(r"""(?<![^,; "])'(?=[-=+@])""", "_", text.replace("\xa0", " ").strip())
     return re.sub("^(?=#|```|sep=|$)", "_", text)
 
 

@@ -53,7 +53,7 @@ def _separator(sample: list[str]) -> str | None:
 
 
 def _trimmed(lines: list[str], separator: str | None) -> list[str]:
-    return list(map(str.rstrip, lines, itertools.repeat(f" \t\xa0\f\v\x1a{separator or ''}")))
+    return list(map(str.rstrip, lines, itertools.repeat(separator and f" \t{separator}")))
 
 
 def _unquoted(path: FilePath, lines: list[str], separator: str | None) -> list[str]:

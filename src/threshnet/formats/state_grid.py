@@ -9,7 +9,7 @@ import numpy as np
 
 from threshnet.formats.numerals import is_number, value_of
 from threshnet.formats.source import FilePath
-from threshnet.formats.table import Table, keyword, mostly, read_table
+from threshnet.formats.table import REMARKS, Table, keyword, mostly, read_table
 
 _WORDS = {"on": 1, "off": 0, "true": 1, "false": 0, "+": 1, "-": -1}
 _NODE = re.compile(r"(node|gene|neuron|protein|species|unit|pixel|variable|tf)(s|name|id)?")
@@ -18,7 +18,7 @@ _STATE = re.compile(
     r"celltype|phenotype|second|minute|hour|day)(s|point|step|name|id|h|min)?"
 )
 _SERIES = re.compile(r"(series|trajectory|sequence|replicate|experiment|run|cycle)(name|id)?")
-_NOTE = re.compile(r"(label|name|id|index|class|note|comment|unnamed0)s?")
+_LABEL = re.compile(r"(label|name|id|index|class|unnamed0)s?")
 _ALSO_GENES = ("t", "run", "cycle", "id")
 
 
@@ -45,7 +45,10 @@ class Grid:
     @property
     def labelled(self) -> bool:
         """Whether the first column holds labels."""
-        if self.header and (not self.header[0] or _NODE.fullmatch(keyword(self.header[0]))):
+        if self.header and not self.header[0]:  # unless it is a node that lacks its name
+            cells = self.column(0)
+            return len(set(cells)) == len(cells) or None in map(state_value, cells)
+        if self.header and _NODE.fullmatch(keyword(self.header[0])):
             return True
         return _is_label_column(self, 0) or mostly(_is_text, self.column(0))
 
@@ -63,7 +66,8 @@ def read_grid(
     table = read_table(path, sheet=sheet)
     if table.width == 1 and re.fullmatch("[01]{2,}", table.row(-1)[0]) and states_in != "columns":
         return _grid(_spelled_out(table))
-    grid = _grid(table)
+    table.refuse_total()
+    grid = _labels_first(_grid(table))
     return grid if (states_in or _orientation(grid, nodes)) == "rows" else _transposed(grid)
 
 
@@ -83,7 +87,7 @@ def _is_text(cell: str) -> bool:
 
 def _is_label_column(grid: Grid, column: int) -> bool:
     heading = keyword(grid.header[column]) if grid.header else ""
-    if not any(words.fullmatch(heading) for words in (_STATE, _SERIES, _NOTE)):
+    if not any(words.fullmatch(heading) for words in (_STATE, _SERIES, _LABEL)):
         return False
     if heading not in _ALSO_GENES or None in map(state_value, grid.column(column)):
         return True
@@ -111,10 +115,12 @@ def _grid(table: Table) -> Grid:
     header, body = None if top is None else table.row(top), table.below(start)
     width = max(body.width, len(header or ()))
     repeated = np.array([top is not None and text == table.texts[top] for text in body.texts])
-    notes = itertools.takewhile(_NOTE.fullmatch, map(keyword, reversed(header or ())))
+    if repeated.all():
+        raise table.error(start, "expected states below the header.")
+    notes = itertools.takewhile(REMARKS.fullmatch, map(keyword, reversed(header or ())))
     body.select(~repeated).require_width(width, least=width - len(list(notes)))
     if header is not None and len(header) < width:
-        header = ["", *header]  # R gives the column of labels no heading
+        header = _with_corner(header, body)
     kept = np.flatnonzero(~repeated).tolist()
     lines = body.lines[kept].tolist()
     gaps = [k for k, pair in enumerate(itertools.pairwise(lines), 1) if _has_gap(table, *pair)]
@@ -123,6 +129,31 @@ def _grid(table: Table) -> Grid:
     across = [f"column {k + 1}" for k in range(width)]
     down = [f"line {line}" for line in lines]
     return Grid(table.path, header, rows, down, across, tuple(gaps), tuple(repeats))
+
+
+def _with_corner(header: list[str], body: Table) -> list[str]:
+    """R, for one, gives the column of labels no heading."""
+    for end, completed in (0, ["", *header]), (-1, [*header, ""]):
+        if any(state_value(row[end]) is None for row in body.sample()):
+            return completed
+    raise body.error(0, f"expected {len(header)} cells, as in the header, but got {body.width}.")
+
+
+def _labels_first(grid: Grid) -> Grid:
+    """The grid without any columns of remarks, and with labels that were last moved to the front."""
+    headings = list(map(keyword, grid.header or [""] * len(grid.rows[0])))
+    order = [k for k, heading in enumerate(headings) if not k or not REMARKS.fullmatch(heading)]
+    last = grid.column(order[-1])
+    if not grid.labelled and len(set(filter(_is_text, last))) == len(last) > 2:
+        order.insert(0, order.pop())
+    if order == list(range(len(headings))):
+        return grid
+    return dataclasses.replace(
+        grid,
+        header=grid.header and [grid.header[k] for k in order],
+        rows=[[row[k] for k in order] for row in grid.rows],
+        column_places=[grid.column_places[k] for k in order],
+    )
 
 
 def _has_gap(table: Table, line: int, next_line: int) -> bool:

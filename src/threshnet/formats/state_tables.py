@@ -8,8 +8,10 @@ from typing import Literal
 
 import numpy as np
 
+from threshnet.formats.numerals import is_number
 from threshnet.formats.source import FilePath, quoted
 from threshnet.formats.state_grid import Grid, label_columns, read_grid, state_value
+from threshnet.formats.table import likeness
 from threshnet.network.names import default_names
 from threshnet.network.states import Coding, States
 from threshnet.runtime.checks import one_of
@@ -154,6 +156,8 @@ def _states(grid: Grid, kept: list[int]) -> States:
                 f"{grid.path}, {place(cell)}: a state has 0 and 1, or -1 and +1, but this is "
                 f"{quoted(cell) if cell else 'empty'}."
             )
+    if "-" in values and any(map(is_number, values)):
+        raise ValueError(f"{grid.path}, {place('-')}: among numbers, '-' may be off or missing.")
     zero, minus = (next((c for c, v in values.items() if v == off), None) for off in (0, -1))
     if zero and minus:
         raise ValueError(
@@ -168,4 +172,4 @@ def _series_names(grid: Grid, column: int | None) -> tuple[str, ...] | None:
         blocks = np.searchsorted(grid.repeats, range(len(grid.rows)), side="right")
         return tuple(map(str, blocks)) if grid.repeats else None
     # A name that stands on the first state alone, as in merged cells, goes on to the next name.
-    return tuple(itertools.accumulate((row[column] for row in grid.rows), lambda a, b: b or a))
+    return tuple(itertools.accumulate(map(likeness, grid.column(column)), lambda a, b: b or a))

@@ -17,6 +17,7 @@ from threshnet.formats.source import FilePath, located, quoted, read_text
 
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
 SPREADSHEET_ERRORS = ("#N/A", "#REF!", "#NAME?", "#VALUE!", "#DIV/0!", "#NUM!", "#NULL!")
+REMARKS = re.compile("(note|comment|remark|description|reference)s?")
 _NOT_DATA = ("#", "```", "sep=")
 _FORMULA_GUARD = re.compile(r"""'(?<![^,;\t\n\0 "]')(?=[-=+@])""")  # as `write_csv` adds it
 _MISSING = {"", "?", "na", "n/a", "nan", "null", "none", "#n/a"}
@@ -126,6 +127,11 @@ class Table:
                 return index, index + 1
         return None, start
 
+    def refuse_total(self) -> None:
+        """Raise if the last row is a spreadsheet's sum, which could pass for data."""
+        if keyword(self.row(-1)[0]) in ("total", "grandtotal"):
+            raise self.error(-1, f"{self.quote(-1)} is a row of totals. Remove it.")
+
     def is_set_apart(self, index: int) -> bool:
         """Whether a blank line follows a row."""
         return int(self.lines[index]) + 1 in self.blank_lines
@@ -164,7 +170,8 @@ def read_table(path: FilePath, *, sheet: str | None = None) -> Table:
 
 def parse_table(path: FilePath, text: str) -> Table:
     """Cut text into rows, whatever its separator, quotes, comments and blank rows."""
-    text = unicodedata.normalize("NFC", text)  # or two spellings of é would be two nodes
+    # Names that differ only in how an accent or a space is stored are one name.
+    text = unicodedata.normalize("NFC", text).replace("\xa0", " ")
     if "'" in text:
         text = _FORMULA_GUARD.sub("", text)
     texts = text.split("\n")
@@ -189,6 +196,11 @@ def parse_table(path: FilePath, text: str) -> Table:
 def keyword(cell: str) -> str:
     """A heading without its letter case, spaces and punctuation."""
     return re.sub(r"[\W_]+", "", cell.casefold())
+
+
+def likeness(name: str) -> str:
+    """What is the same in names that are probably one, such as "Zeb1" and "ZEB1."."""
+    return unicodedata.normalize("NFKC", name).casefold().rstrip(".")
 
 
 def mostly(test: Callable[[str], object], cells: Iterable[str]) -> bool:
