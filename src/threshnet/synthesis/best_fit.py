@@ -5,7 +5,7 @@ import numpy as np
 from threshnet.network.states import Bits
 from threshnet.runtime.clock import Deadline
 from threshnet.synthesis.active_set import Integers
-from threshnet.synthesis.conflicts import identities
+from threshnet.synthesis.chart import identities
 from threshnet.synthesis.hitting import cheapest
 from threshnet.synthesis.objectives import in_shares
 from threshnet.synthesis.problem import Part, Problem

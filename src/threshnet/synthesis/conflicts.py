@@ -2,25 +2,22 @@
 
 import numpy as np
 
+from threshnet.dynamics.cycles import counted
 from threshnet.errors import Unrealizable
 from threshnet.synthesis.active_set import Integers, Spins
+from threshnet.synthesis.chart import identities
 from threshnet.synthesis.problem import Obstacle
 from threshnet.synthesis.request import Request
 from threshnet.synthesis.separation import Conflict
 from threshnet.synthesis.wiring import Wiring
 
 _SHOWN = 12
-_WAYS_OUT = "Hidden neurons can make any transitions possible, or a best fit can give some up."
+USE_HIDDEN = 'Hidden neurons (--hidden auto, or hidden="auto") make any transitions possible.'
+_USE_SELF_LOOPS = "It has no self-loop: allowing those (--self-loops, or self_loops=True) may help."
+USE_BEST_FIT = "A best fit (--best-fit, or best_fit=True) gives up as little as it can."
 
 
-def identities(states: Spins, *, self_dual: bool = False) -> Integers:
-    """For each row, the first row that equals it or, if `self_dual`, its mirror image."""
-    packed = np.packbits((states * states[:, :1] if self_dual else states) > 0, axis=1)
-    first: dict[bytes, int] = {}
-    return np.array([first.setdefault(row.tobytes(), k) for k, row in enumerate(packed)], np.int64)
-
-
-def refuse_contradictions(request: Request) -> None:
+def refuse_contradictions(request: Request, *advice: str) -> None:
     """Raise `Unrealizable`, naming every place, if a state is to have two successors."""
     first = identities(request.inputs, self_dual=request.self_dual)
     outputs = request.outputs * request.inputs[:, -1:]  # as the one of a mirror pair has them
@@ -35,16 +32,15 @@ def refuse_contradictions(request: Request) -> None:
         distinct = visits[np.unique(identities(outputs[visits]))]
         lines.append(", but ".join(map(request.describe, distinct[:_SHOWN])))
     pair = np.array([first[later], later])
-    raise Unrealizable(
-        f"No network makes these transitions: {len(clashing)} "
-        f"state{' has' if len(clashing) == 1 else 's have'} more than one successor"
-        f"{', counting mirror images' * request.self_dual}.\n{_listed(lines, len(clashing))}\n"
-        f"In the {'first case' if len(clashing) > 1 else 'same state'}, "
-        f"{request.names[neuron]} would have to turn both on and off. "
-        f"{_on_cycles(request, pair)}{_WAYS_OUT}",
-        neuron=neuron,
-        certificate=np.isin(np.arange(len(first)), pair).tolist(),
-    )
+    message = [
+        f"No network makes these transitions: {counted(len(clashing), 'state')} would have more "
+        f"than one successor{', counting mirror images' * request.self_dual}.",
+        *_listed(lines, len(clashing)),
+        f"So {request.names[neuron]} would turn both on and off.{_on_cycles(request, pair)}",
+        *advice,
+    ]
+    certificate = np.isin(np.arange(len(first)), pair).tolist()
+    raise Unrealizable("\n".join(message), neuron=neuron, certificate=certificate)
 
 
 def refuse_shared_states(request: Request, rows: Integers) -> None:
@@ -57,7 +53,9 @@ def refuse_shared_states(request: Request, rows: Integers) -> None:
         )
 
 
-def unrealizable(request: Request, wiring: Wiring, obstacle: Obstacle) -> Unrealizable:
+def unrealizable(
+    request: Request, wiring: Wiring, obstacle: Obstacle, *advice: str
+) -> Unrealizable:
     """The exception that explains an obstacle."""
     part, conflict = obstacle
     conflict = _opposite_rows(part.system.rows) or conflict
@@ -68,27 +66,27 @@ def unrealizable(request: Request, wiring: Wiring, obstacle: Obstacle) -> Unreal
     ]
     listing = _listed(lines, len(transitions))
     if wiring.symmetric:
-        return Unrealizable(f"No symmetric weights do all of this:\n{listing}\n{_WAYS_OUT}")
+        return Unrealizable("\n".join(["No symmetric weights do all of this:", *listing]))
     neuron = int(neurons[0])
     certificate = np.zeros(len(request.sources), object)
     certificate[transitions] = conflict.multipliers
     # The proof survives a self-loop only if the neuron's own column adds up to zero as well.
     own = certificate @ (request.inputs[:, neuron] * request.outputs[:, neuron]).astype(object)
-    lacks_loop = own and wiring.self_loops and neuron not in part.sources
-    hint = "The wiring gives it no self-loop: allowing self-loops may help. " * bool(lacks_loop)
-    return Unrealizable(
-        f"No weights{' within the wiring' * wiring.restricted} let {request.names[neuron]} do all "
-        f"of this without a tie:\n{listing}\n{hint}{_WAYS_OUT}",
-        neuron=neuron,
-        certificate=certificate.tolist(),
-    )
+    if own and wiring.self_loops and neuron not in part.sources:
+        advice = (_USE_SELF_LOOPS, *advice)
+    within = " within the wiring" * wiring.restricted
+    heading = f"No weights{within} let {request.names[neuron]} do all of this without a tie:"
+    message = "\n".join([heading, *listing, *advice])
+    return Unrealizable(message, neuron=neuron, certificate=certificate.tolist())
 
 
 def _opposite_rows(rows: Spins) -> Conflict | None:
     """The plainest conflict there is: the same inputs, with opposite outputs."""
-    first = identities(np.vstack([rows, -rows]))[len(rows) :] if rows.all() else np.empty(0, int)
-    for row in np.flatnonzero(first < len(rows))[:1]:
-        return Conflict(np.sort([row, first[row]]), np.ones(2, object)) if rows.size else None
+    if not rows.size or not rows.all():
+        return None
+    opposite = identities(np.vstack([rows, -rows]))[len(rows) :]
+    for row in np.flatnonzero(opposite < len(rows))[:1]:
+        return Conflict(np.sort([row, opposite[row]]), np.ones(2, object))
     return None
 
 
@@ -97,10 +95,10 @@ def _on_cycles(request: Request, pair: Integers) -> str:
     if not all(request.series[number].closed for number in numbers):
         return ""
     if numbers[0] != numbers[1]:
-        return "Cycles cannot share a state. "
-    return "A cycle is given once round, without repeating its first state. "
+        return " Cycles cannot share a state."
+    return " A cycle is given once round, without repeating its first state."
 
 
-def _listed(lines: list[str], total: int) -> str:
+def _listed(lines: list[str], total: int) -> list[str]:
     more = [f"and {total - _SHOWN} more"] * (total > _SHOWN)
-    return "\n".join(f"  {line}" for line in lines[:_SHOWN] + more)
+    return [f"  {line}" for line in lines[:_SHOWN] + more]

@@ -67,10 +67,7 @@ class Design(Result):
             f"hidden neurons: {self.hidden}",
         ]
         if self.goal:
-            verdict = (
-                "proved optimal" if self.proven_optimal else "the best found, not proved optimal"
-            )
-            lines.append(f"Goal: {self.goal} ({verdict})")
+            lines.append(f"Goal: {self.goal} ({verdict(self.proven_optimal)})")
         if self.missed:
             shown = self.misses()[:_MISSES_SHOWN]
             lines += [f"Missed: {place} (wrong: {', '.join(nodes)})" for place, nodes in shown]
@@ -82,6 +79,17 @@ class Design(Result):
         import pandas as pd
 
         return pd.DataFrame(self.network.edges(), columns=["source", "target", "weight"])
+
+
+def verdict(proven: bool) -> str:
+    """Whether a result is proved optimal, in words."""
+    return "proved optimal" if proven else "the best found, not proved optimal"
+
+
+def vouch(correct: bool) -> None:
+    """Let no network out that failed its final check."""
+    if not correct:
+        raise AssertionError("A synthesised network failed its check. This is a bug in threshnet.")
 
 
 def network_of(
@@ -110,8 +118,7 @@ def confirmed(
     """Build the network, and check that it makes every output that `problem` asks for."""
     network = network_of(weights, request.coding, request.names)
     wrong = _wrong_values(network, request)
-    if (wrong & (problem.outputs != 0)).any():
-        raise AssertionError("A synthesised network failed its check. This is a bug in threshnet.")
+    vouch(not (wrong & (problem.outputs != 0)).any())
     missed, total = tuple(np.flatnonzero(wrong.any(axis=1)).tolist()), len(wrong)
     claim = claim or f"Makes {total - len(missed)} of {total} transition{'s' * (total != 1)}."
     states = request.as_given()

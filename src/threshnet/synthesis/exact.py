@@ -33,6 +33,11 @@ def from_flint(matrix: Any) -> NDArray[Any]:
     return entries.reshape(matrix.nrows(), matrix.ncols())
 
 
+def rank(matrix: NDArray[Any]) -> int:
+    """The rank of an integer matrix."""
+    return int(as_flint(matrix).rank())
+
+
 def decide(rows: Spins, strict: int, hint: Integers, deadline: Deadline) -> Verdict:
     """Solve `rows @ w >= 0`, with at least 1 in the first `strict` rows, or refute it.
 

@@ -1,17 +1,27 @@
 """Individual synthesis: a network that makes the given transitions."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any, Literal
 
 import numpy as np
 
+from threshnet.network import Network
+from threshnet.network.names import default_names
 from threshnet.network.states import Coding
 from threshnet.runtime.checks import one_of
 from threshnet.runtime.clock import Deadline
+from threshnet.synthesis.active_set import Integers
 from threshnet.synthesis.best_fit import values_to_drop
-from threshnet.synthesis.conflicts import refuse_contradictions, refuse_shared_states, unrealizable
+from threshnet.synthesis.conflicts import (
+    USE_BEST_FIT,
+    USE_HIDDEN,
+    refuse_contradictions,
+    refuse_shared_states,
+    unrealizable,
+)
 from threshnet.synthesis.design import DEFAULT_TIMEOUT, Design, confirmed
-from threshnet.synthesis.hidden import hidden_count, with_hidden_neurons
+from threshnet.synthesis.hidden import hidden_count, hidden_values
 from threshnet.synthesis.objectives import OBJECTIVES, Objective, optimised
 from threshnet.synthesis.problem import Obstacle, Problem
 from threshnet.synthesis.request import Request, read_request
@@ -86,30 +96,34 @@ def synthesize(
         one_of("objective", objective, OBJECTIVES)
     if best_fit and count != 0:
         raise ValueError("Ask for hidden neurons or for a best fit, not both.")
-    names = getattr(wiring, "names", None) if names is None else names
     given = sequences, cycles, fixed_points
     request = read_request(*given, self_dual=self_dual, coding=coding, names=names)
+    if isinstance(wiring, Network) and request.names == default_names(wiring.size).names:
+        request = replace(request, names=wiring.names)
     allowed = read_wiring(wiring, request.names, self_loops=self_loops, symmetric=symmetric)
     _check_series(request, exactly=count == 0 and not best_fit)
 
     goals: dict[str, bool] = {}
     visible = len(request.names)
-    if count != 0:
-        request, fewest = with_hidden_neurons(request, allowed, count, deadline)
-        allowed = allowed.with_hidden(len(request.names) - visible)
+    weights: Integers | Obstacle
+    if count == 0:
+        weights = (problem := Problem.of(request, allowed)).solve(deadline)
+    else:
+        (values, weights), fewest = hidden_values(request, allowed, count, deadline)
+        request, allowed = request.with_hidden(values), allowed.with_hidden(values.shape[1])
+        problem = Problem.of(request, allowed)
         goals |= {"fewest hidden neurons": fewest} if count is None else {}
-    problem = Problem.of(request, allowed)
-    # Once a search has vouched for the problem, its result must not be lost to the clock.
-    weights = problem.solve(deadline if count == 0 else Deadline(None))
     if best_fit:
         goals["fewest wrong values"] = True
     if best_fit and isinstance(weights, Obstacle):
         share = Deadline(deadline.remaining / (2 if objective else 1))
         dropped, goals["fewest wrong values"] = values_to_drop(problem, share)
         problem = problem.without(dropped)
-        weights = problem.solve(Deadline(None))
+        weights = problem.solve(
+            Deadline(None)
+        )  # a fit that was found must not be lost to the clock
     if isinstance(weights, Obstacle):
-        raise unrealizable(request, allowed, weights)
+        raise unrealizable(request, allowed, weights, USE_HIDDEN, USE_BEST_FIT)
     if objective is not None:
         weights, proven = optimised(problem, weights, objective, deadline)
         # Other hidden values, or other values given up, might allow better weights.
@@ -131,6 +145,6 @@ def _check_series(request: Request, *, exactly: bool) -> None:
                 "Give a steady state as a fixed point."
             )
     if exactly:
-        refuse_contradictions(request)
+        refuse_contradictions(request, USE_HIDDEN, USE_BEST_FIT)
         cyclic = [series.closed and len(series.labels) > 1 for series in request.series]
         refuse_shared_states(request, np.flatnonzero(np.repeat(cyclic, np.diff(request.starts))))

@@ -2,6 +2,7 @@
 
 import contextlib
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Literal, TypeAlias
 
 import numpy as np
@@ -126,7 +127,7 @@ def _fewest_edges(
         up, down = chosen[:edges], chosen[edges:]
         columns = np.flatnonzero(np.append(up | down, np.ones(system.biases, bool)))
         signs: Spins = np.pad(up.view(np.int8) - down.view(np.int8), (0, system.biases))
-        narrowed = Inequalities(system.rows.take(columns, axis=1), signs[columns], system.biases)
+        narrowed = replace(system, signs=signs).only_columns(columns)
         if isinstance(found := narrowed.solve(deadline), Conflict):
             total = found.multipliers @ system.rows[found.rows, :edges].astype(object)
             return np.flatnonzero(possible & np.concatenate([total > 0, total < 0]))

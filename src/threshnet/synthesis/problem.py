@@ -10,13 +10,12 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from threshnet.network.states import Bits
 from threshnet.runtime.clock import Deadline
 from threshnet.runtime.memory import require_memory
 from threshnet.synthesis.active_set import Floats, Integers, Spins, check_time
-from threshnet.synthesis.request import Request
+from threshnet.synthesis.chart import Chart
 from threshnet.synthesis.rounding import round_together, small_integers, without_ties
 from threshnet.synthesis.separation import Conflict, Inequalities
 from threshnet.synthesis.splitting import Splitting
@@ -40,7 +39,7 @@ class Part(NamedTuple):
     sources: Integers
     symmetric: bool
 
-    def take(self, weights: NDArray[np.number]) -> NDArray[np.number]:
+    def take(self, weights: Integers) -> Integers:
         """This part's entries of a matrix."""
         return weights[self.targets, self.sources]
 
@@ -68,9 +67,9 @@ class Problem:
     wiring: Wiring
 
     @classmethod
-    def of(cls, request: Request, wiring: Wiring | None = None) -> "Problem":
-        """The transitions of a request, by default with any edge allowed."""
-        return cls(request.inputs, request.outputs, wiring or Wiring.complete(len(request.names)))
+    def of(cls, chart: Chart, wiring: Wiring | None = None) -> "Problem":
+        """The transitions of a chart, by default with any edge allowed."""
+        return cls(chart.inputs, chart.outputs, wiring or Wiring.complete(chart.outputs.shape[1]))
 
     @property
     def size(self) -> int:

@@ -12,6 +12,7 @@ from threshnet.network.names import Names, default_names
 from threshnet.network.states import OFF, Coding, States, from_bits
 from threshnet.runtime.checks import one_of
 from threshnet.synthesis.active_set import Integers, Spins
+from threshnet.synthesis.chart import Chart, spins
 
 _CHARACTERS = {"+": 1, "-": -1, "1": 1, "0": 0}
 
@@ -25,40 +26,23 @@ class Series(NamedTuple):
 
     def place(self, row: int) -> str:
         """A row, in words."""
-        return f"row {self.labels[row]}" + (f" of {self.title}" if self.title else "")
+        label = self.labels[row]
+        words = label if isinstance(label, str) else f"row {label}"
+        return f"{words} of {self.title}" if self.title else words
 
 
 @dataclass(frozen=True, eq=False)
-class Request:
-    """Transition t goes from `states[sources[t]]` to `flips[t] * states[targets[t]]`, in spins."""
+class Request(Chart):
+    """A chart with the user's words for it."""
 
-    states: Spins
-    sources: Integers
-    targets: Integers
-    flips: Spins
     series: tuple[Series, ...]
     names: tuple[str, ...]
     coding: Coding
-    self_dual: bool
-
-    @functools.cached_property
-    def inputs(self) -> Spins:
-        """The state before each transition, with a last column of ones if there are thresholds."""
-        return self.with_bias(self.states[self.sources])
-
-    @functools.cached_property
-    def outputs(self) -> Spins:
-        """The state after each transition."""
-        return self.states[self.targets] * self.flips[:, None]
 
     @functools.cached_property
     def starts(self) -> Integers:
         """The first row of each series, and then the number of rows."""
         return np.cumsum([0, *(len(series.labels) for series in self.series)])
-
-    def with_bias(self, states: Spins) -> Spins:
-        """States as a neuron's weights see them."""
-        return states if self.self_dual else np.column_stack([states, np.ones(len(states), "i1")])
 
     def place(self, row: int) -> str:
         """Where a state was given, in words."""
@@ -69,25 +53,18 @@ class Request:
         """A transition, in words."""
         source, target = int(self.sources[transition]), int(self.targets[transition])
         after = "itself" if source == target else self.place(target)
-        mirror = "the mirror image of " * int(self.flips[transition] < 0)
-        return f"{self.place(source)} -> {mirror}{after}"
+        return f"{self.place(source)} -> {after}"
 
     def with_hidden(self, values: Spins) -> "Request":
         """The same with more neurons, called h0, h1, ..., that take these values."""
         count = values.shape[1]
         fresh = (f"h{k}" for k in range(count + len(self.names)) if f"h{k}" not in self.names)
         names = self.names + tuple(fresh)[:count]
-        return replace(self, states=np.column_stack([self.states, values]), names=names)
+        return replace(self, states=np.hstack([self.states, values]), names=names)
 
     def as_given(self) -> tuple[States, ...]:
-        """Each series in the user's coding. A cycle that is its own mirror image is made whole."""
-        runs = np.split(self.states, self.starts[1:-1])
-        halves = set(self.sources[self.flips < 0].tolist())
-        whole = (
-            np.vstack([run, -run]) if end - 1 in halves else run
-            for run, end in zip(runs, self.starts[1:].tolist(), strict=True)
-        )
-        return tuple(from_bits(run > 0, self.coding) for run in whole)
+        """Each series in the user's coding."""
+        return tuple(np.split(from_bits(self.states > 0, self.coding), self.starts[1:-1]))
 
 
 def laid_out(
@@ -99,8 +76,8 @@ def laid_out(
     following = np.arange(1, len(states) + 1)
     following[ends] = np.where([run.closed for run in series], ends + 1 - lengths, -1)
     sources = np.flatnonzero(following >= 0)
-    links = sources, following[sources], np.ones(len(sources), np.int8)
-    return Request(states, *links, tuple(series), tuple(names), coding, self_dual)
+    links = sources, following[sources]
+    return Request(states, *links, self_dual, tuple(series), tuple(names), coding)
 
 
 def read_request(
@@ -119,29 +96,33 @@ def read_request(
     if not given:
         raise ValueError("There is nothing to realise: give a sequence, a cycle or a fixed point.")
     if names is None:
-        names = next((table.columns for _, table in given if _is_frame(table)), None)
+        names = next((table.columns for _, table in given if _is_named(table)), None)
     known = None if names is None else Names(names).names
 
     tables: list[NDArray[Any]] = []
     series: list[Series] = []
-    for title, table in given:
-        labels = list(table.index) if _is_frame(table) else range(len(table))
-        run = Series(title if len(given) > 1 else "", labels, not title.startswith("sequence"))
+    rows = [list(table.index) if _is_frame(table) else range(len(table)) for _, table in given]
+    titled = len(given) > 1 and len(set().union(*rows)) < sum(map(len, rows))
+    for (title, table), labels in zip(given, rows, strict=True):
+        run = Series(title * titled, labels, not title.startswith("sequence"))
         values = _by_name(table, known, title) if _is_frame(table) else table
         width = len(known) if known else tables[0].shape[1] if tables else None
         tables.append(_rectangle(values, run, width))
         single = (run._replace(labels=[label]) for label in labels)
         series.extend(single if title == "the fixed points" else [run])
 
-    spins = np.where(np.vstack(tables) == 1, np.int8(1), np.int8(-1))
-    request = laid_out(
-        spins, series, known or default_names(spins.shape[1]).names, "spin", self_dual
-    )
+    states = spins(np.vstack(tables))
+    known = known or default_names(states.shape[1]).names
+    request = laid_out(states, series, known, "spin", self_dual)
     return replace(request, coding=_coding(tables, request, coding))
 
 
 def _is_frame(table: object) -> bool:
     return hasattr(table, "columns")
+
+
+def _is_named(table: Any) -> bool:
+    return _is_frame(table) and list(table.columns) != list(range(table.shape[1]))
 
 
 def _listed(option: str, value: Any) -> Any:
@@ -154,6 +135,8 @@ def _depth(value: Any) -> int:
     """1 for a state, 2 for a table of states, 3 for a list of tables."""
     if isinstance(value, str) or _is_frame(value):
         return 1 if isinstance(value, str) else 2
+    if isinstance(value, np.ndarray) and value.dtype.kind in "biuf":
+        return value.ndim
     return 1 + _depth(next(iter(value), 0)) if isinstance(value, Iterable) else 0
 
 
@@ -174,6 +157,8 @@ def _each(kind: str, tables: Any) -> list[tuple[str, Any]]:
 
 
 def _by_name(frame: Any, names: tuple[str, ...] | None, title: str) -> NDArray[Any]:
+    if not _is_named(frame):
+        return np.asarray(frame)
     columns = Names(frame.columns)
     if odd := set(names or ()) ^ set(columns.names):
         raise ValueError(

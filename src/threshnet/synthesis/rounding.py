@@ -14,8 +14,14 @@ _GROWTH = 1.1
 _SHRINKING_PASSES = 4  # more gain next to nothing
 
 
+def nearest_integers(rows: Spins, weights: Floats) -> Integers | None:
+    """The first rounded multiple w of `weights` that has `rows @ w > 0`, if any has."""
+    whole, fields = np.empty(len(weights), np.int64), np.empty(len(rows), np.int64)
+    return whole if _round(rows, weights, whole, fields) else None
+
+
 def small_integers(rows: Spins, weights: Floats, *, biased: bool) -> Integers | None:
-    """Small integers w near a multiple of `weights` with `rows @ w > 0`, if there are any.
+    """Like `nearest_integers`, with each weight then moved towards zero where it can be.
 
     If `biased`, the last weight is the bias, whose size does not matter.
     """
@@ -27,7 +33,7 @@ def small_integers(rows: Spins, weights: Floats, *, biased: bool) -> Integers | 
 
 
 def shrunk(rows: Spins, weights: Integers, *, biased: bool) -> Integers:
-    """An integer solution of `rows @ w > 0`, with weights moved towards zero where they can."""
+    """An integer solution of `rows @ w > 0`, with weights moved towards zero where they can be."""
     whole = weights.copy()
     _shrink(rows, whole, rows @ whole, biased)
     return whole

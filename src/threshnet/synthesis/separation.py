@@ -43,8 +43,12 @@ class Inequalities:
         """The same with some of the rows."""
         return replace(self, rows=self.rows[chosen])
 
+    def only_columns(self, chosen: Integers) -> "Inequalities":
+        """The same with some of the columns, among them all biases."""
+        return replace(self, rows=self.rows.take(chosen, axis=1), signs=self.signs[chosen])
+
     def solve(self, deadline: Deadline) -> Integers | Conflict:
-        """Small integer weights, or a conflict among at most one more row than there are columns."""
+        """Small integer weights, or a conflict among at most as many rows as columns, plus one."""
         if not len(self.rows):
             return np.zeros(len(self.signs), np.int64)
         guess = self.guess(deadline)

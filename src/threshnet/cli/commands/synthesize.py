@@ -1,0 +1,188 @@
+"""`threshnet synthesize`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+import typer
+
+import threshnet as tn
+from threshnet.cli import network_argument, options, output
+from threshnet.runtime.checks import one_of
+from threshnet.views.tables import text_table
+
+if TYPE_CHECKING:
+    from threshnet.formats.state_tables import StateTable
+    from threshnet.synthesis import Design, ForcedSigns
+
+_KINDS = {"series": "sequences", "cycle": "cycles", "steady": "fixed_points"}
+_NETWORK_FILES = (".json", ".npz", ".bnet", ".sbml", ".xml")
+
+
+def command(
+    paths: Annotated[
+        list[Path], typer.Argument(metavar="STATES...", help="Tables of 0/1 or -1/+1 states.")
+    ],
+    kinds: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--as",
+            metavar="series|cycle|steady",
+            help="What the states are. Required: once, or once for each table.",
+        ),
+    ] = None,
+    destination: Annotated[
+        Path | None,
+        typer.Option(
+            "--output", "-o", metavar="FILE", callback=options.writable, help="Save the network."
+        ),
+    ] = None,
+    exact_core: Annotated[
+        bool, typer.Option("--exact-core", help="Allow no attractors besides those given.")
+    ] = False,
+    wiring: Annotated[
+        str | None,
+        typer.Option(metavar="FILE", help="The edges allowed: a signed edge list, or a network."),
+    ] = None,
+    self_loops: Annotated[
+        bool | None,
+        typer.Option("--self-loops/--no-self-loops", help="Allow or forbid them on every node."),
+    ] = None,
+    symmetric: Annotated[bool, typer.Option("--symmetric", help="Symmetric weights.")] = False,
+    self_dual: Annotated[bool, typer.Option("--self-dual", help="Spins, no thresholds.")] = False,
+    objective: Annotated[
+        Literal["widest-margin", "smallest-sum", "smallest-max", "fewest-edges"] | None,
+        typer.Option(help="Which weights to prefer."),
+    ] = None,
+    best_fit: Annotated[
+        bool, typer.Option("--best-fit", help="Give up what cannot be met, and list it.")
+    ] = False,
+    hidden: Annotated[str, typer.Option(metavar="N|auto", help="Add hidden neurons.")] = "0",
+    forced: Annotated[
+        bool, typer.Option("--forced-signs", help="Say which edges the data force.")
+    ] = False,
+    coding: Annotated[
+        Literal["spin", "binary"] | None, typer.Option(help="The network's. Default: the table's.")
+    ] = None,
+    values: Annotated[
+        Literal["signs", "weights"] | None,
+        typer.Option(help="Whether 2 in the wiring means inhibition (signs) or a weight of 2."),
+    ] = None,
+    save_thresholds: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", callback=options.writable, help="Save them beside a table."),
+    ] = None,
+    states_in: options.StatesIn = None,
+    blank_rows: options.BlankRows = None,
+    sheet: options.Sheet = None,
+    timeout: options.Timeout = 60.0,
+    top: options.Top = 50,
+    as_json: options.Json = False,
+) -> None:
+    """Find a network that makes given states, or prove none can."""
+    options.spare_inputs([*paths, wiring], [destination, save_thresholds])
+    roles, edges = _roles(kinds or [], len(paths)), _wiring(wiring, values)
+    nodes = edges.names if isinstance(edges, tn.Network) else [n for e in edges or () for n in e]
+    tables = [
+        tn.formats.read_states(path, states_in=states_in, nodes=nodes, sheet=sheet)
+        for path in paths
+    ]
+    asked = _states(tables, roles, blank_rows) | {
+        "self_dual": self_dual,
+        "hidden": int(hidden) if hidden.isdecimal() else hidden,
+        "coding": coding or ("spin" if self_dual else tables[0].coding),
+        "timeout": timeout,
+    }
+    if not exact_core:
+        limits = {"wiring": edges, "self_loops": self_loops, "symmetric": symmetric}
+        design = tn.synthesize(**asked, **limits, objective=objective, best_fit=best_fit)
+    elif (
+        "sequences" in asked or wiring or self_loops is False or symmetric or objective or best_fit
+    ):
+        raise ValueError(
+            "--exact-core takes cycles and steady states, and no --wiring, --no-self-loops, "
+            "--symmetric, --objective or --best-fit."
+        )
+    else:
+        design = tn.synthesize_core(**asked)
+    try:
+        signs = tn.synthesis.forced_signs(design, timeout=timeout) if forced else None
+        _show_json(design, signs) if as_json else _show(design, signs, top)
+    finally:
+        if destination is None:
+            output.note("To keep the network, add --output FILE.json.")
+        else:
+            output.save_network(design.network, destination, thresholds=save_thresholds)
+
+
+def _roles(kinds: list[str], count: int) -> list[str]:
+    """For each table, the argument of `synthesize` that it goes into."""
+    if len(kinds) not in (1, count):
+        raise ValueError(
+            "Say what the states are, once or once for each table: --as series (each leads to the "
+            "next), --as cycle (and the last to the first) or --as steady (each leads to itself)."
+        )
+    return [_KINDS[one_of("--as", kind, _KINDS)] for kind in kinds * (count // len(kinds))]
+
+
+def _wiring(name: str | None, values: Literal["signs", "weights"] | None) -> Any:
+    if name is None:
+        return None
+    if Path(name).is_file() and Path(name).suffix.lower() not in _NETWORK_FILES:
+        return tn.formats.read_wiring(name, values=values)
+    return network_argument.load(name)
+
+
+def _states(
+    tables: list["StateTable"], roles: list[str], blank_rows: Literal["split", "ignore"] | None
+) -> dict[str, Any]:
+    """The tables as labelled frames, by the argument that takes them."""
+    import pandas as pd
+
+    asked: dict[str, Any] = {}
+    for table, role in zip(tables, roles, strict=True):
+        if odd := set(table.names) ^ set(tables[0].names):
+            raise ValueError(f"Only one of {tables[0].path} and {table.path} has {min(odd)!r}.")
+        places = [f"{table.path}, {place}" if tables[1:] else place for place in table.places]
+        frame = pd.DataFrame(table.states > 0, index=places, columns=table.names)
+        if role == "fixed_points":
+            asked[role] = pd.concat([asked.get(role), frame])
+        else:
+            runs = table.series(blank_rows=blank_rows)
+            asked.setdefault(role, []).extend(frame.iloc[rows] for rows in runs)
+    return asked
+
+
+def _show(design: "Design", signs: "ForcedSigns | None", top: int) -> None:
+    network, header = design.network, ["source", "target", "weight"]
+    edges: list[tuple[object, ...]] = list(network.edges())
+    if signs is not None:
+        header.append("forced")
+        edges = [(*edge, word) for edge, word in zip(edges, signs.verdicts(), strict=True)]
+    thresholds = list(zip(network.names, network.thresholds.tolist(), strict=True))
+    output.show(
+        design.summary(),
+        "" if signs is None else signs.summary(),
+        text_table(header, edges[:top]),
+        text_table(["node", "threshold"], thresholds[:top]) * bool(network.thresholds.any()),
+        f"These are the first {top}; --top and --json give the rest."
+        * (max(len(edges), network.size) > top),
+    )
+
+
+def _show_json(design: "Design", signs: "ForcedSigns | None") -> None:
+    network = design.network
+    misses = zip(design.missed, design.misses(), strict=True)
+    document = output.network_fields(network) | {
+        "weights": network.weights,
+        "thresholds": network.thresholds,
+        "hidden": design.hidden,
+        "goal": design.goal,
+        "proven_optimal": design.proven_optimal,
+        "states": [tn.network.to_text(states) for states in design.states],
+        "missed": [
+            {"transition": t, "place": place, "wrong": wrong} for t, (place, wrong) in misses
+        ],
+    }
+    if signs is not None:
+        document |= {"forced_signs": signs.signs, "decided": signs.decided}
+    output.show_json(document)

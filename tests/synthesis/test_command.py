@@ -1,0 +1,100 @@
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+
+import threshnet as tn
+from tests.cli.conftest import cli  # noqa: F401
+
+CONTRADICTORY = ",A,B\nday1,0,0\nday2,0,1\nday3,0,0\nday4,1,1\n"
+
+
+@pytest.fixture
+def synthesize(request):
+    run = request.getfixturevalue("cli")
+
+    def with_table(text, *arguments):
+        Path("states.csv").write_text(text)
+        return run("synthesize", "states.csv", *arguments)
+
+    return with_table
+
+
+def test_a_cycle_becomes_a_file_that_landscape_reads(synthesize, request):
+    table = "A,B,C\n1,0,0\n0,1,0\n0,0,1\n1,1,0\n"
+    assert (
+        synthesize(
+            table, "--as", "cycle", "--exact-core", "--hidden", "auto", "-o", "n.json"
+        ).status
+        == 0
+    )
+    (attractor,) = request.getfixturevalue("cli")("landscape", "n.json", "--json").json[
+        "attractors"
+    ]
+    assert [state[:3] for state in attractor["states"]] == ["001", "110", "100", "010"]
+
+
+def test_steady_states_in_columns_under_a_wiring(synthesize):
+    Path("edges.tsv").write_text("from\tto\tsign\nA\tB\ti\nB\tA\tu\nA\tC\ta\n")
+    table = "gene,first,second\nA,1,0\nB,0,1\nC,1,0\n"
+    found = synthesize(
+        table, "--as", "steady", "--wiring", "edges.tsv", "--forced-signs", "--json"
+    ).json
+    assert found["nodes"] == ["A", "B", "C"]
+    assert found["weights"] == found["forced_signs"] == [[0, -1, 0], [-1, 0, 0], [1, 0, 0]]
+
+
+def test_several_series_and_tables(synthesize):
+    Path("steady.csv").write_text("B,A\n1,1\n")
+    table = "series,A,B\nx,0,0\nx,0,1\ny,1,0\ny,1,1\n"
+    kinds = "--as", "series", "--as", "steady", "--states-in", "rows"
+    assert synthesize(table, "steady.csv", *kinds, "-o", "n.json").status == 0
+    assert tn.read("n.json").step(["00", "10", "11"]).tolist() == [[0, 1], [1, 1], [1, 1]]
+
+
+def test_contradictions_name_the_rows_and_a_best_fit_lists_its_misses(synthesize):
+    refused = synthesize(CONTRADICTORY, "--as", "series")
+    assert refused.status == 2
+    assert "day1 (line 2) -> day2 (line 3), but day3 (line 4) -> day4 (line 5)" in refused.err
+    found = synthesize(CONTRADICTORY, "--as", "series", "--best-fit", "--json").json
+    assert [miss["wrong"] for miss in found["missed"]] == [["A"]]
+    assert found["proven_optimal"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ((), "--as series"),
+        (("--as", "loop"), "'loop'"),
+        (("--as", "series", "--exact-core"), "takes cycles"),
+        (("--as", "series", "--hidden", "many"), "'many'"),
+        (("--as", "steady", "-o", "states.csv"), "overwritten"),
+    ],
+)
+def test_bad_options(synthesize, arguments, message):
+    outcome = synthesize(CONTRADICTORY, *arguments)
+    assert (outcome.status, outcome.out) == (2, "")
+    assert message in outcome.err
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs SIGINT")
+def test_ctrl_c_stops_the_integer_solver():
+    script = """
+import numpy as np, threshnet as tn
+states = np.random.default_rng(0).choice([-1, 1], (90, 60))
+tn.synthesize([states[:3]], objective="smallest-sum", timeout=0.1 if tn.synthesize([states]) else 0)
+print(flush=True)
+tn.synthesize([states], objective="smallest-sum", timeout=None)
+"""
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    with subprocess.Popen([sys.executable, "-c", script], **pipes) as process:
+        try:
+            process.stdout.readline()
+            time.sleep(0.5)
+            process.send_signal(signal.SIGINT)
+            assert "KeyboardInterrupt" in process.communicate(timeout=60)[1]
+        finally:
+            process.kill()

@@ -1,0 +1,203 @@
+import itertools
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import threshnet as tn
+from tests.synthesis import truth
+from tests.synthesis.truth import cases, inequalities, makes, spins
+from threshnet.runtime.clock import Deadline
+from threshnet.synthesis import exact, fit_neuron
+from threshnet.synthesis.counters import full_cycle
+
+
+@cases("individual")
+def test_known_sequences(case):
+    sequence, expected = spins(case["sequence"]), case["expected"]
+    if expected["feasible"]:
+        net = tn.synthesize([sequence], self_dual=True).network
+        assert makes(net, sequence[:-1], sequence[1:])
+        assert not net.thresholds.any()
+        return
+    with pytest.raises(tn.Unrealizable) as caught:
+        tn.synthesize([sequence], self_dual=True)
+    assert caught.value.neuron in expected["infeasible_neurons"]
+    assert f"x{caught.value.neuron}" in str(caught.value)
+    truth.check_certificate(caught.value, inequalities(sequence, caught.value.neuron, True))
+
+
+@pytest.mark.parametrize(("inputs", "count"), [(1, 4), (2, 14), (3, 104)])
+def test_threshold_functions_are_counted(inputs, count):
+    """OEIS A000609."""
+    table, found = truth.cube(inputs, 0), 0
+    for outputs in itertools.product([0, 1], repeat=len(table)):
+        try:
+            weights, threshold = fit_neuron(table, outputs)
+        except tn.Unrealizable as error:
+            rows = np.column_stack([table, np.ones(len(table), int)])
+            truth.check_certificate(error, rows * (2 * np.array(outputs)[:, None] - 1))
+        else:
+            assert (table @ weights > threshold).tolist() == list(outputs)
+            found += 1
+    assert found == count
+
+
+def test_synthesize_counts_the_1882_threshold_functions_of_four_inputs():
+    """Part of a threshold function's table can be realised too, so prune by prefixes."""
+    states = truth.cube(4, 0)
+
+    def completions(outputs):
+        steps = [[state, [value, 0, 0, 0]] for state, value in zip(states, outputs, strict=False)]
+        try:
+            tn.synthesize(steps)
+        except tn.Unrealizable:
+            return 0
+        return 1 if len(outputs) == 16 else completions([*outputs, 0]) + completions([*outputs, 1])
+
+    assert 2 * completions([0]) == 1882  # the others are their negations
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_random_wirings_agree_with_linear_programming(seed):
+    rng = np.random.default_rng(seed)
+    size, self_dual = int(rng.integers(2, 9)), seed % 3 == 0
+    sequence = rng.choice(
+        [-1 if self_dual or seed % 2 else 0, 1], (rng.integers(2, size + 3), size)
+    )
+    signs = rng.choice([1, -1, 0, np.nan], (size, size), p=[0.15, 0.15, 0.1, 0.6])
+    with_bias = signs if self_dual else np.column_stack([signs, np.full(size, np.nan)])
+    try:
+        net = tn.synthesize([sequence], wiring=signs, self_dual=self_dual).network
+    except tn.Unrealizable as error:
+        rows = inequalities(sequence, error.neuron, self_dual)
+        truth.check_certificate(error, rows, with_bias[error.neuron])
+    else:
+        assert makes(net, sequence[:-1], sequence[1:])
+        assert net.coding == ("binary" if 0 in sequence else "spin")
+        assert not (net.weights * signs < 0).any()
+        assert not net.weights[signs == 0].any()
+        assert not net.can_tie()
+
+
+@pytest.mark.parametrize("options", [{}, {"self_loops": False}, {"self_dual": True}])
+def test_large_problems_get_small_weights(options):
+    sequence = np.random.default_rng(1).choice([-1, 1], (91, 64))
+    net = tn.synthesize([sequence], **options).network
+    assert makes(net, sequence[:-1], sequence[1:])
+    assert np.abs(net.weights).max() < 100
+    assert net.weights.diagonal().any() == ("self_loops" not in options)
+
+
+def test_large_problems_get_exact_certificates():
+    sequence = np.random.default_rng(1).choice([-1, 1], (161, 64))
+    with pytest.raises(tn.Unrealizable) as caught:
+        tn.synthesize([sequence])
+    truth.check_certificate(caught.value, inequalities(sequence, caught.value.neuron, False))
+    assert np.count_nonzero(caught.value.certificate) <= 66
+
+
+def test_exponentially_large_weights_are_found():
+    source = tn.Network(full_cycle(10))
+    cycle = source.trajectory(np.ones(10))
+    assert makes(tn.synthesize(cycles=[cycle]).network, cycle, np.roll(cycle, -1, axis=0))
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_the_exact_method_recovers_from_any_hint(seed):
+    rng = np.random.default_rng(seed)
+    rows = rng.choice(np.int8([-1, 1]), (11, 5))
+    verdict = exact.decide(rows, 11, rng.permutation(11)[: seed % 11], Deadline(None))
+    assert verdict.weights.any() == truth.feasible(rows)
+    assert min(verdict.multipliers) > 0
+    assert (verdict.weights == verdict.multipliers @ rows[verdict.support]).all()
+    assert not verdict.weights.any() or (rows @ verdict.weights > 0).all()
+
+
+@pytest.mark.parametrize(("size", "count"), [(6, 2), (40, 30)])
+@pytest.mark.parametrize("self_dual", [False, True])
+def test_symmetric_memories(size, count, self_dual):
+    patterns = np.random.default_rng(4).choice([-1, 1], (count, size))
+    options = {"symmetric": True, "self_loops": False, "self_dual": self_dual}
+    net = tn.synthesize(fixed_points=patterns, **options).network
+    assert makes(net, patterns, patterns)
+    assert (net.weights == net.weights.T).all()
+    assert not net.weights.diagonal().any()
+
+
+def test_symmetric_weights_have_no_cycle_of_three():
+    """Goles and Olivos (1980)."""
+    cycle = np.eye(3, dtype=int)
+    assert makes(tn.synthesize(cycles=[cycle]).network, cycle, np.roll(cycle, -1, axis=0))
+    with pytest.raises(tn.Unrealizable, match="symmetric") as caught:
+        tn.synthesize(cycles=[cycle], symmetric=True)
+    assert caught.value.certificate is None
+
+
+def test_budding_yeast():
+    yeast = tn.model("budding-yeast")
+    pathway = yeast.trajectory(yeast.state(["Cln3", "Cdh1", "Sic1"]))
+    assert len(pathway) == 13
+    assert makes(tn.synthesize([pathway]).network, pathway[:-1], pathway[1:])
+    published, others = np.sign(yeast.weights), ~np.eye(11, dtype=bool)
+    for options in {"wiring": yeast}, {"wiring": published, "self_loops": True}:
+        net = tn.synthesize([pathway], **options).network
+        assert makes(net, pathway[:-1], pathway[1:])
+        assert ((np.sign(net.weights) == published) | (net.weights == 0))[others].all()
+    # The published model needs its ties: MBF stays as it is while it has no input.
+    with pytest.raises(tn.Unrealizable, match=r"(?s)MBF.*self-loop"):
+        tn.synthesize([pathway], wiring=published, names=yeast.names)
+
+
+def test_certificates_follow_the_order_given():
+    with pytest.raises(tn.Unrealizable) as caught:
+        tn.synthesize([["00", "01", "11"]], cycles=[["10"]], fixed_points=["01"])
+    assert (caught.value.neuron, caught.value.certificate) == (0, (0, 1, 0, 1))
+
+
+def test_frames_are_aligned_by_name():
+    first = pd.DataFrame({"A": [1, 0], "B": [0, 0]})
+    design = tn.synthesize([first, pd.DataFrame({"B": [1, 0], "A": [0, 1]})])
+    assert design.network.names == ("A", "B")
+    assert design.network.step([[1, 0], [0, 1]]).tolist() == [[0, 0], [1, 0]]
+    assert not design.proven_optimal
+    assert design.missed == ()
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({}, "nothing to realise"),
+        ({"sequences": [[[1, 0]]]}, "at least two states"),
+        ({"sequences": [[[1, 0], [1]]]}, "2 nodes, but row 1 has 1"),
+        ({"sequences": [["10", "11"], ["101", "111"]]}, "row 0 of sequence 1 has 3"),
+        ({"sequences": [[[1, 0], [1, 2]]]}, "2 for x1 in row 1"),
+        ({"sequences": [[[1, 0], [np.nan, 1]]]}, "nan for x0 in row 1"),
+        ({"sequences": [[[1, 0], [None, 1]]]}, "None for x0 in row 1"),
+        ({"sequences": [["10", "1x"]]}, "'x' for x1 in row 1"),
+        ({"sequences": [[[1, 0], [-1, 1]]]}, "mix. Got 0 for x1 in row 0, and -1 for x0 in row 1"),
+        ({"sequences": [np.empty((0, 3))]}, "no states"),
+        ({"sequences": 3}, "must be a list"),
+        ({"cycles": [[1, 0], [0, 1]]}, r"pass `\[states\]`"),
+        ({"cycles": [["10", "01"], ["11", "01"]]}, "(?s)row 1 of cycle 0.*row 1 of cycle 1.*share"),
+        ({"cycles": [["10", "01"], ["01", "10"]]}, "row 1 of cycle 0 and row 0 of cycle 1"),
+        ({"cycles": [["10", "01", "10"]]}, "once round"),
+        ({"fixed_points": ["10"], "self_dual": True}, "has spins"),
+        ({"fixed_points": ["10"], "names": "ABC"}, "3 nodes"),
+        ({"fixed_points": ["10"], "hidden": "some"}, "'some'"),
+        ({"fixed_points": ["10"], "hidden": -1}, "-1"),
+        ({"fixed_points": ["10"], "hidden": 1, "best_fit": True}, "not both"),
+        ({"fixed_points": ["10"], "objective": "small"}, "smallest-sum"),
+        ({"fixed_points": ["10"], "wiring": np.ones((3, 3))}, r"\(3, 3\)"),
+        ({"fixed_points": ["10"], "wiring": {("x0", "x7"): 1}}, "no node 'x7'"),
+        ({"fixed_points": ["10"], "wiring": {("x0", "x1"): "up"}}, "'up'"),
+    ],
+)
+def test_bad_input_is_named(options, message):
+    with pytest.raises(ValueError, match=message):
+        tn.synthesize(**options)
+
+
+def test_no_time_means_undecided():
+    with pytest.raises(tn.Undecided):
+        tn.synthesize([["10", "01"]], timeout=0)
