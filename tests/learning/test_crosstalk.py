@@ -43,6 +43,7 @@ def test_closed_forms_match_dense_algebra(kind, error):
             assert_close(crosstalk.matrix, T)
             assert_close(crosstalk.apply(x), x @ T.T)
             assert_close(crosstalk.eigenvalues, spectrum)
+            assert crosstalk.positive_definite == (spectrum[-1] > 1e-12)
             root = crosstalk.sqrt()
             assert_close(root @ root, T)
             assert_close(root.real @ root.imag, 0 * T)

@@ -206,6 +206,7 @@ def test_angle_and_error_of_the_learned_weights(kind):
         (lambda: MeanField(np.eye(2)).trajectory([1, 0, 0], [1]), "2 weights"),
         (lambda: MeanField([[1, -1], [-1, 1]], 1).angle(), "Nothing is learned"),
         (lambda: MeanField(np.ones((2, 2))).estimate_error([1, -1]), "say nothing"),
+        (lambda: MeanField(np.eye(2)).velocity([1e200, 0]), "overflows"),
         (lambda: MeanField.from_samples([[1, np.inf]]), "finite"),
         (lambda: MeanField.from_samples([[1e200], [0], [1]]), "overflows"),
     ],

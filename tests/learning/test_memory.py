@@ -99,7 +99,7 @@ def test_the_delta_rule_fits_dependent_patterns_by_least_squares():
 
 
 @pytest.mark.parametrize("rule", RULES)
-@pytest.mark.parametrize("compensate", [True, 0.7])
+@pytest.mark.parametrize("compensate", [True, 1, 0.7])
 def test_compensation_restores_the_network_exactly(rule, compensate):
     x = spins(3, 10)
     restored = tn.learn(x, rule=rule, crosstalk=0.7, compensate=compensate)

@@ -167,6 +167,12 @@ def test_strong_negative_modes_do_not_hide_the_positive_ones():
     assert_same_up_to_sign(OjaPCA(2, crosstalk=1).fit(X).components_, top_weights(X, 1, 2), 0.02)
 
 
+def test_rows_that_the_crosstalk_turns_aside_still_count():
+    X = np.repeat(np.diag([3.0, 2, 1]), 100, axis=0)  # each has x.Tx = 0
+    expected = MeanField.from_samples(X, 1, center=False).equilibria[0].weights
+    assert_close(OjaPCA(crosstalk=1, center=False).fit(X).components_, [expected], 1e-9)
+
+
 @pytest.mark.parametrize("crosstalk", [0.4, SKEWED], ids=["chain", "skewed"])
 def test_variance_and_reconstruction_under_crosstalk(crosstalk):
     X = gaussian(500, [16, 1, 6, 0.2]) + 1

@@ -17,8 +17,8 @@ def finite_array(name: str, values: object) -> Floats:
     toarray = getattr(values, "toarray", None)
     try:
         given = np.asarray(toarray() if toarray else values)
-        if given.dtype.kind == "c":
-            raise TypeError("it is complex")
+        if values is None or given.dtype.kind == "c":
+            raise TypeError("it is None" if values is None else "it is complex")
         array = given.astype(np.float64, copy=False)
     except (TypeError, ValueError) as error:
         raise ValueError(f"`{name}` must be an array of real numbers: {error}.") from None

@@ -24,10 +24,10 @@ class Components(NamedTuple):
 
 def attracting_weights(sketch: Sketch) -> Floats:
     """The stable fixed point of Sanger's rule with crosstalk, for the sketched moment."""
-    blurred = sketch.blurred()
+    blurred = sketch.blur(sketch.factor)
     reduced = sketch.factor @ blurred.T
     solve = _symmetric_modes if sketch.crosstalk.symmetric else _deflated_modes
-    outputs = solve(reduced, sketch.wanted, sketch.noise)
+    outputs = solve(reduced, sketch.wanted, sketch.noise * sketch.crosstalk.norm)
     if len(outputs) < sketch.wanted:
         raise Unlearnable(
             f"n_components={sketch.wanted}, but only {len(outputs)} can be learned from the "

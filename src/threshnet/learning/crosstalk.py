@@ -95,12 +95,15 @@ class Crosstalk:
         signs = np.sign(self._denoised(self.eigenvalues.real))
         return int(np.sum(signs > 0)), int(np.sum(signs == 0)), int(np.sum(signs < 0))
 
-    @cached_property
+    @property
+    def positive_definite(self) -> bool:
+        """Whether x.Tx > 0 for every x but 0."""
+        return self._least_gain > 0
+
+    @property
     def positive_semidefinite(self) -> bool:
         """Whether x.Tx >= 0 for every x."""
-        if self.symmetric:
-            return bool(self._denoised(self.eigenvalues[-1:])[0] >= 0)
-        return Crosstalk((self.matrix + self.matrix.T) / 2).positive_semidefinite
+        return self._least_gain >= 0
 
     @property
     def critical_error(self) -> float:
@@ -149,7 +152,7 @@ class Crosstalk:
         `estimate` is T1: True for T itself, False for none, or any form of crosstalk. A number
         stands for crosstalk of this kind, or the chain if this is a given matrix.
         """
-        if isinstance(estimate, bool | np.bool_):
+        if isinstance(estimate, int | np.bool_) and estimate in (False, True):
             if not estimate:
                 return self
             self.require_invertible()
@@ -165,6 +168,11 @@ class Crosstalk:
                 f"{self!r} is singular, so it has no inverse and cannot be compensated. Change "
                 "the error rate, or go without `compensate`."
             )
+
+    @cached_property
+    def _least_gain(self) -> float:
+        even = self if self.symmetric else Crosstalk((self.matrix + self.matrix.T) / 2)
+        return float(self._denoised(even.eigenvalues[-1:])[0])
 
     @cached_property
     def _invertible(self) -> bool:
@@ -224,8 +232,10 @@ Compensation: TypeAlias = bool | CrosstalkLike
 def as_crosstalk(value: CrosstalkLike, size: int) -> Crosstalk:
     """Read a `crosstalk` argument for `size` inputs."""
     if not isinstance(value, Crosstalk):
-        array = finite_array("crosstalk", value)
-        value = Crosstalk(array) if array.ndim else _Chain(size, fraction("crosstalk", value))
+        array = np.asarray(value) if np.isscalar(value) else finite_array("crosstalk", value)
+        value = (
+            Crosstalk(array) if array.ndim else _Chain(size, fraction("crosstalk", array.item()))
+        )
     if value.size != size:
         raise ValueError(f"The crosstalk is for {value.size} inputs, but there are {size}.")
     return value

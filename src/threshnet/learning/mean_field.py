@@ -108,7 +108,7 @@ class MeanField:
     def velocity(self, w: ArrayLike) -> Floats:
         """dw/dt at one point, or at each of an array of points whose last axis has length n."""
         points = self._points("w", w, many=True)
-        drive = self._moment.apply(points)
+        drive = self._drive(points)
         return np.asarray(
             self.crosstalk.apply(drive) - np.vecdot(points, drive)[..., None] * points
         )
@@ -116,7 +116,7 @@ class MeanField:
     def jacobian(self, w: ArrayLike) -> Floats:
         """The derivative of `velocity` at a point, as an (n, n) matrix."""
         point = self._points("w", w)
-        drive = self._moment.apply(point)
+        drive = self._drive(point)
         linear = self._moment.apply(self.crosstalk.matrix)
         return np.asarray(linear - point @ drive * np.eye(self.size) - 2 * np.outer(point, drive))
 
@@ -192,7 +192,7 @@ class MeanField:
         """
         self._require_moment()
         point = self._points("w", w)
-        drive = self._moment.apply(point)
+        drive = self._drive(point)
         slope = self.crosstalk.with_error(1).apply(drive) - drive
         size = length(slope)
         if size <= rounding(self.size) * self._moment.norm * length(point):
@@ -220,6 +220,13 @@ class MeanField:
         if points.shape[-1:] != (self.size,) or (points.ndim > 1 and not many):
             raise ValueError(f"`{name}` must hold {self.size} weights, got shape {points.shape}.")
         return points
+
+    def _drive(self, points: Floats) -> Floats:
+        """C w, for weights at which the cubic term fits a float."""
+        largest = float(np.abs(points).max(initial=0))
+        if largest * self.size * np.cbrt(self._moment.norm) > 1e100:
+            raise ValueError(f"dw/dt overflows at weights of {largest:.3g}. Use smaller ones.")
+        return self._moment.apply(points)
 
     def _start(self, w0: ArrayLike) -> tuple[Floats, float]:
         """The pair (w0, 1), scaled alike so that neither overflows nor underflows."""

@@ -7,7 +7,6 @@ span of their outputs, and taking the rows of F T' as the next weights.
 """
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -56,9 +55,9 @@ class Sketch:
 
     @property
     def noise(self) -> float:
-        """The size below which an eigenvalue of F T F' is rounding error."""
+        """The size below which an eigenvalue of F F' is rounding error."""
         relative = rounding(2) + (8 * float(np.finfo(self.dtype).eps)) ** 2
-        return relative * self.scatter * self.crosstalk.norm
+        return relative * self.scatter
 
     def after(self, rows: Rows) -> "Sketch":
         """The sketch after one more block."""
@@ -69,15 +68,15 @@ class Sketch:
                 sketch = self._stepped(rows, sketch._probes(scouts))
         return sketch
 
-    def blurred(self) -> Floats:
-        """F T'."""
-        return self.factor if self.crosstalk.error == 0 else self.crosstalk.apply(self.factor)
+    def blur(self, rows: Floats) -> Floats:
+        """T applied to each row, with no copy where there is no crosstalk."""
+        return rows if self.crosstalk.error == 0 else self.crosstalk.apply(rows)
 
     @property
     def _width(self) -> int:
         return min(len(self.weights) + self.lacking, self.crosstalk.size)
 
-    @cached_property
+    @property
     def _strengths(self) -> Floats:
         return np.asarray(np.vecdot(self.factor, self.factor))
 
@@ -136,9 +135,9 @@ class Sketch:
         the sketch misses nothing.
         """
         missing = self.crosstalk.size - len(self.factor)
-        if len(self.factor) < self.wanted or not missing:
+        if len(self.factor) < self.wanted or missing <= 0:
             return 0.0
-        ratio = min(self._missed / missing / self._strengths[self.wanted - 1], 1 / 3)
+        ratio = min(self._missed / missing / self._strengths[self.wanted - 1], 1 / 2)
         return float(ratio / (1 - ratio))
 
     def _project(
@@ -169,7 +168,7 @@ class Sketch:
 
     def _probes(self, scouts: int) -> Floats:
         """W, topped up with random rows."""
-        shape = self._width + scouts - len(self.weights), self.crosstalk.size
+        shape = max(0, self._width - len(self.weights)) + scouts, self.crosstalk.size
         random = np.random.default_rng([self.seed, self.seen]).random(shape) - 0.5
         return np.vstack([self.weights, random])
 
@@ -179,19 +178,27 @@ class Sketch:
         The step favours eigenvalues of large magnitude, so the negative ones that are met on the
         way get rows of their own. Otherwise they would crowd out the positive ones.
         """
-        reduced = self.blurred() @ self.factor.T
-        if self.crosstalk.symmetric:
+        factor, crosstalk = self.factor, self.crosstalk
+        if not crosstalk.positive_definite:  # then a mode of value 0 may still hold variance
+            strengths, turn = np.linalg.eigh(factor @ factor.T)
+            factor = turn.T[strengths > self.noise] @ factor
+        reduced = self.blur(factor) @ factor.T
+        if crosstalk.symmetric:
             values, turn = np.linalg.eigh(reduced)
         else:
             turn, values, _ = np.linalg.svd(reduced)
             values = np.copysign(values, np.vecdot(turn.T, turn.T @ reduced))
-        order = np.argsort(-np.abs(values))[: np.sum(np.abs(values) > self.noise)]
+        order, positive = np.argsort(-np.abs(values)), values > self.noise * crosstalk.norm
+        if crosstalk.positive_definite:
+            order = order[positive[order]]
         enough = self.wanted + _SPARE_ROWS
-        kept = order[: np.searchsorted(np.cumsum(values[order] > 0), enough) + 1]
-        trimmed = replace(self, factor=turn.T[kept] @ self.factor)
-        weights = trimmed.blurred()
-        weights = weights / np.sqrt(np.vecdot(weights, weights))[:, None]
-        return replace(trimmed, weights=weights, lacking=enough - int(np.sum(values[kept] > 0)))
+        kept = order[: np.searchsorted(np.cumsum(positive[order]), enough) + 1]
+        factor = turn.T[kept] @ factor
+        weights = self.blur(factor)
+        sizes = np.sqrt(np.vecdot(weights, weights))
+        weights = weights / np.where(sizes, sizes, 1)[:, None]
+        lacking = enough - int(positive[kept].sum())
+        return replace(self, factor=factor, weights=weights, lacking=lacking)
 
 
 def _whitener(columns: Floats) -> Floats:
