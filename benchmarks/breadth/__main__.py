@@ -26,10 +26,10 @@ def measure(case, seed):
         ours, peer = case.prepare(size, np.random.default_rng([seed, position]))
         if position == 0:
             ours()  # compile and import
+        peaks.append(peak_memory(ours))  # first, since fresh pages are slow in a virtual machine
         times.append(best_time(ours, repeats=5, budget=0.3))
-        peaks.append(peak_memory(ours) if position else 0)
         if position < 2:
-            ratio = f" ({best_time(peer, repeats=5, budget=0.3) / times[-1]:.3g}x)" if peer else ""
+            ratio = f" ({best_time(peer, repeats=5, budget=1) / times[-1]:.3g}x)" if peer else ""
             cells.append(duration(times[-1]) + ratio)
     sizes = f"{' / '.join(f'{size:,}' for size in case.sizes)} {case.unit}"
     growth = f"{times[2] / times[1]:.1f}x, {peaks[2] / peaks[1]:.1f}x"

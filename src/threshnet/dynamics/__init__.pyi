@@ -1,4 +1,5 @@
 from .cycles import Attractor
+from .orbit import Orbit
 from .sampling import Sample, sample
 from .search import Search, attractors, count_fixed_points
 from .sweep import Basin, Landscape, landscape
@@ -7,6 +8,7 @@ __all__ = [
     "Attractor",
     "Basin",
     "Landscape",
+    "Orbit",
     "Sample",
     "Search",
     "attractors",

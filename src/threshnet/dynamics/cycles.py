@@ -246,7 +246,8 @@ class AttractorResult(Result):
 
         top = self.cycles.take(np.arange(min(rows, len(self.cycles))))
         columns = {name: column[:rows] for name, column in self.columns().items()}
-        states = [" ".join(cycle) for cycle in top.texts()]
+        text, starts = " ".join(to_text(top.bits())), (top.starts * (top.size + 1)).tolist()
+        states = [text[start : end - 1] for start, end in itertools.pairwise(starts)]
         numbers = np.arange(len(top))
         return pd.DataFrame(
             {"attractor": numbers, "period": top.periods, **columns, "states": states}

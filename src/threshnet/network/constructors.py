@@ -23,19 +23,22 @@ def weights_from_edges(
     edges: Iterable[Edge], names: Iterable[object] | None
 ) -> tuple[WeightsLike, tuple[str, ...]]:
     """The weights, and the names: as given, or else in order of first mention."""
-    found: dict[tuple[str, str], float] = {}
-    for source, target, weight in edges:
-        pair = str(source), str(target)
-        if pair in found and found[pair] != weight:
-            raise ValueError(
-                f"The edge {source!r} -> {target!r} is given as both {found[pair]} and {weight}."
-            )
-        found[pair] = weight
-    mentions = [name for pair in found for name in pair]
+    listed = list(edges)
+    mentions = [str(name) for edge in listed for name in edge[:2]]
     known = Names(dict.fromkeys(mentions) if names is None else names)
     sources, targets = known.indices(mentions).reshape(-1, 2).T
-    values = as_numbers(list(found.values()) or np.zeros(0, np.int64), "weights")
-    return weights_from_positions(sources, targets, values, len(known.names)), known.names
+    values = as_numbers([weight for _, _, weight in listed] or np.zeros(0, np.int64), "weights")
+    size = len(known.names)
+    _, firsts, which = np.unique(targets * size + sources, return_index=True, return_inverse=True)
+    for clash in np.flatnonzero(values != values[firsts[which]])[:1]:
+        source, target, weight = listed[clash]
+        raise ValueError(
+            f"The edge {source!r} -> {target!r} is given as both {values[firsts[which[clash]]]} "
+            f"and {weight}."
+        )
+    return weights_from_positions(
+        sources[firsts], targets[firsts], values[firsts], size
+    ), known.names
 
 
 def weights_from_positions(

@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from threshnet.network.states import Bits, Coding
-from threshnet.network.stepping import Stepper
-from threshnet.network.weights import Rows
+from threshnet.network.stepping import Rows, Schedule, Stepper
+from threshnet.network.weights import GivenRows
 from threshnet.network.whole_rows import Integers, whole_rows
 from threshnet.runtime.jit import kernel
 
@@ -60,6 +60,16 @@ class IntegerForm:
         """The row of each weight."""
         return np.repeat(np.arange(self.size), np.diff(self.indptr))
 
+    @property
+    def rows(self) -> Rows:
+        """`indptr`, `sources`, `weights` and `bias`, as kernels take them."""
+        return self.indptr, self.sources, self.weights, self.bias
+
+    @functools.cached_property
+    def schedule(self) -> Schedule:
+        """The neurons in the order of their blocks, and where each block ends among them."""
+        return np.argsort(self.block_of, kind="stable"), np.cumsum(np.bincount(self.block_of))
+
     def row(self, neuron: int) -> tuple[NDArray[np.int32], Integers]:
         """A neuron's sources and weights."""
         entries = slice(self.indptr[neuron], self.indptr[neuron + 1])
@@ -82,19 +92,19 @@ class IntegerForm:
     @functools.cached_property
     def fingerprint(self) -> str:
         """A digest that differs between any two different forms, on every machine."""
-        arrays = self.indptr, self.sources, self.weights, self.bias, self.block_of
-        return hashlib.sha256(np.concatenate(([self.size], *arrays)).astype("<i8").data).hexdigest()
+        numbers = np.concatenate(([self.size], *self.rows, self.block_of))
+        return hashlib.sha256(numbers.astype("<i8").data).hexdigest()
 
     @functools.cached_property
     def _stepper(self) -> Stepper:
         return Stepper(self)
 
     def __reduce__(self) -> tuple[type["IntegerForm"], tuple[object, ...]]:
-        return IntegerForm, (self.indptr, self.sources, self.weights, self.bias, self.block_of)
+        return IntegerForm, (*self.rows, self.block_of)
 
 
 def integer_form(
-    rows: Rows,
+    rows: GivenRows,
     coding: Coding,
     tie: Tie | None,
     held: Mapping[int, bool],

@@ -19,6 +19,7 @@ from threshnet.network.weights import (
     Numbers,
     Weights,
     WeightsLike,
+    as_scalars,
     checked_thresholds,
     checked_weights,
     rows_of,
@@ -173,7 +174,7 @@ class Network:
     def edges(self) -> list[Edge]:
         """(source, target, weight) for every non-zero weight, by target and then source."""
         targets, sources = self.weights.nonzero()
-        values = self.weights[targets, sources].tolist() if len(targets) else []
+        values = as_scalars(self.weights[targets, sources]) if len(targets) else []
         pairs = zip(sources.tolist(), targets.tolist(), values, strict=True)
         return [(self.names[source], self.names[target], value) for source, target, value in pairs]
 
@@ -237,7 +238,7 @@ class Network:
     def replace(self, **changes: Any) -> "Network":
         """This network with some arguments of the constructor changed, and nothing converted."""
         # By position, so that they survive a change of names.
-        by_position = {"held": self._held, "schedule": self._blocks or None}
+        by_position: dict[str, Any] = {"held": self._held, "schedule": self._blocks or None}
         return Network(**{key: getattr(self, key) for key in _FIELDS} | by_position | changes)
 
     def recode(self, coding: Coding) -> "Network":
@@ -288,14 +289,9 @@ class Network:
 
         graph: nx.DiGraph[str] = nx.DiGraph()
         graph.graph.update(self.conventions())
-        # NumPy's own float32 scalars keep the precision that decides what counts as a tie.
-        level, weight = (
-            np.float32 if array.dtype == np.float32 else lambda number: number
-            for array in (self.thresholds, self.weights)
-        )
-        for name, threshold in zip(self.names, self.thresholds.tolist(), strict=True):
-            graph.add_node(name, threshold=level(threshold))
-        graph.add_weighted_edges_from((s, t, weight(value)) for s, t, value in self.edges())
+        levels = zip(self.names, as_scalars(self.thresholds), strict=True)
+        graph.add_nodes_from((name, {"threshold": level}) for name, level in levels)
+        graph.add_weighted_edges_from(self.edges())
         return graph
 
     def _integer_form(self, tie: Tie | None) -> IntegerForm:

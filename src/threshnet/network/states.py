@@ -63,7 +63,7 @@ def from_text(text: str | Iterable[str]) -> Bits:
     if isinstance(text, str):
         if text.strip("01"):
             raise ValueError(f"A state in text has only the characters 0 and 1, got {text!r}.")
-        return np.frombuffer(text.encode(), np.uint8) == ord("1")
+        return np.frombuffer(text.encode(), np.uint8) > ord("0")
     strings = [str(string) for string in text]
     if len(lengths := set(map(len, strings))) > 1:
         raise ValueError(f"States must all have one length, got lengths {sorted(lengths)}.")

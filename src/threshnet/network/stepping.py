@@ -12,13 +12,14 @@ from numpy.typing import NDArray
 from threshnet.network.states import Bits
 from threshnet.network.whole_rows import Integers
 from threshnet.runtime.intrinsics import in_every_lane
-from threshnet.runtime.jit import intrinsic, kernel
+from threshnet.runtime.jit import inlined, intrinsic, kernel
 from threshnet.runtime.parallel import spread
 
 if TYPE_CHECKING:
     from threshnet.network.integer_form import IntegerForm
 
 Words = NDArray[np.uint64]
+Bytes = NDArray[np.uint8]  # booleans as numbers, which the compiler does not turn into branches
 # An integer form's indptr, sources, weights and bias.
 Rows = tuple[Integers, NDArray[np.int32], Integers, Integers]
 # The neurons in the order of the schedule, and where each block ends among them.
@@ -34,8 +35,7 @@ class Stepper:
     """Steps an integer form by matrix products if it is dense, and by its rows otherwise."""
 
     def __init__(self, form: "IntegerForm") -> None:
-        self._rows = form.indptr, form.sources, form.weights, form.bias
-        self._schedule = np.argsort(form.block_of), np.cumsum(np.bincount(form.block_of))
+        self._rows, self._schedule = form.rows, form.schedule
         self._size, self._cost = form.size, len(form.weights) + form.size
         dense = form.size >= 64 and 8 * len(form.weights) > form.size**2
         self._by_products = dense and not form.block_of.any()
@@ -68,12 +68,12 @@ class Stepper:
             if self._by_products:
                 self._step_by_products(part, 1)
             else:
-                _step_each(self._rows, self._schedule, part, 1, True)
+                _step_each(self._rows, self._schedule, part.view(np.uint8), 1, True)
         return orbit
 
     def _step_by_rows(self, states: Bits, times: int) -> None:
         if len(states) <= _FEW:
-            _step_each(self._rows, self._schedule, states, times, False)
+            _step_each(self._rows, self._schedule, states.view(np.uint8), times, False)
         else:
             _step_in_lanes(self._rows, self._schedule, states.view(np.uint8), times)
 
@@ -95,20 +95,20 @@ class Stepper:
         return matrix, limits
 
 
-@kernel(inline="always")
+@inlined
 def _turns_on(rows: Rows, neuron: int, state: NDArray[Any]) -> bool:
     indptr, sources, weights, bias = rows
     field = bias[neuron]
     for k in range(np.uint64(indptr[neuron]), np.uint64(indptr[neuron + 1])):
-        field += weights[k] * (2 * (state[np.uint32(sources[k])] != 0) - 1)
+        field += weights[k] * (2 * np.int64(state[np.uint32(sources[k])]) - 1)
     return bool(field > 0)
 
 
 @kernel
-def _step_each(rows: Rows, schedule: Schedule, states: Bits, times: int, chain: bool) -> None:
+def _step_each(rows: Rows, schedule: Schedule, states: Bytes, times: int, chain: bool) -> None:
     """Step the states in place. With `chain`, each starts from where the one before ended."""
     order, ends = schedule
-    fresh = np.empty(len(order), np.bool_)
+    fresh = np.empty(len(order), np.uint8)
     for number in range(len(states)):
         state = states[number]
         for neuron in range(len(state) if chain and number else 0):
@@ -116,19 +116,17 @@ def _step_each(rows: Rows, schedule: Schedule, states: Bits, times: int, chain: 
         for _ in range(times):
             start = 0
             for end in ends:
-                for k in range(start, end):
+                for k in range(np.uint64(start), np.uint64(end)):
                     fresh[k] = _turns_on(rows, order[k], state)
-                for k in range(start, end):
-                    state[order[k]] = fresh[k]
+                for k in range(np.uint64(start), np.uint64(end)):
+                    state[np.uint64(order[k])] = fresh[k]
                 start = end
 
 
 @kernel
-def _step_in_lanes(rows: Rows, schedule: Schedule, states: NDArray[np.uint8], times: int) -> None:
+def _step_in_lanes(rows: Rows, schedule: Schedule, states: Bytes, times: int) -> None:
     """Step the states in place, 64 at a time: bit b of `words[i]` is neuron i of state b."""
-    indptr, sources, weights, bias = rows
-    order, ends = schedule
-    words, fresh = np.empty(len(order), np.uint64), np.empty(len(order), np.uint64)
+    words, fresh = np.empty(states.shape[1], np.uint64), np.empty(states.shape[1], np.uint64)
     for first in range(0, len(states), _LANES):
         lanes = min(_LANES, len(states) - first)
         for neuron in range(len(words)):
@@ -138,19 +136,27 @@ def _step_in_lanes(rows: Rows, schedule: Schedule, states: NDArray[np.uint8], ti
             for neuron in range(len(words)):
                 words[neuron] |= np.uint64(state[neuron]) << np.uint64(lane)
         for _ in range(times):
-            start = 0
-            for end in ends:
-                for k in range(start, end):
-                    i = order[k]
-                    row = slice(indptr[i], indptr[i + 1])
-                    fresh[k] = _lanes_that_turn_on(sources[row], weights[row], bias[i], words)
-                for k in range(start, end):
-                    words[order[k]] = fresh[k]
-                start = end
+            step_lanes(rows, schedule, words, fresh)
         for lane in range(lanes):
             state = states[first + lane]
             for neuron in range(len(words)):
                 state[neuron] = words[neuron] >> np.uint64(lane) & np.uint64(1)
+
+
+@kernel(_nrt=False)
+def step_lanes(rows: Rows, schedule: Schedule, words: Words, fresh: Words) -> None:
+    """One step of 64 states, in place. `fresh` is scratch space, a word for each neuron."""
+    indptr, sources, weights, bias = rows
+    order, ends = schedule
+    start = 0
+    for end in ends:
+        for k in range(np.uint64(start), np.uint64(end)):
+            i = np.uint64(order[k])
+            row = slice(indptr[i], indptr[i + np.uint64(1)])
+            fresh[k] = _lanes_that_turn_on(sources[row], weights[row], bias[i], words)
+        for k in range(np.uint64(start), np.uint64(end)):
+            words[np.uint64(order[k])] = fresh[k]
+        start = end
 
 
 @intrinsic

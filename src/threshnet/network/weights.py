@@ -16,7 +16,7 @@ Weights: TypeAlias = "Numbers | csr_array[Any]"
 WeightsLike: TypeAlias = "ArrayLike | sparray[Any] | spmatrix[Any]"
 
 
-class Rows(NamedTuple):
+class GivenRows(NamedTuple):
     """Weights in compressed rows, with ascending sources; zeros may be among them."""
 
     indptr: NDArray[np.int64]
@@ -91,11 +91,16 @@ def as_numbers(values: object, name: str) -> Numbers:
     return array
 
 
-def rows_of(weights: Weights, thresholds: Numbers) -> Rows:
+def as_scalars(array: Numbers) -> list[Any]:
+    """Python numbers; but float32 stays, since its precision decides what counts as a tie."""
+    return list(array) if array.dtype == np.float32 else list(array.tolist())
+
+
+def rows_of(weights: Weights, thresholds: Numbers) -> GivenRows:
     """List checked weights row by row."""
     if isinstance(weights, np.ndarray):
         size = len(weights)
         sources = np.arange(size, dtype=np.int32)[None].repeat(size, axis=0).ravel()
-        return Rows(np.arange(0, size * size + 1, size), sources, weights.ravel(), thresholds)
+        return GivenRows(np.arange(0, size * size + 1, size), sources, weights.ravel(), thresholds)
     indptr, sources = weights.indptr.astype(np.int64), weights.indices.astype(np.int32)
-    return Rows(indptr, sources, weights.data, thresholds)
+    return GivenRows(indptr, sources, weights.data, thresholds)

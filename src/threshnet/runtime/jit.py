@@ -8,9 +8,13 @@ from pathlib import Path
 from typing import Any, TypeVar, overload
 
 import numba.extending
+import numpy as np
 from numba.core.caching import FunctionCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+signed: Callable[[Any], int] = np.int64  # type: ignore[assignment]
+"""A kernel's cast to int64. On a constant argument, it spares the callee a second compilation."""
 
 
 class _Cache(FunctionCache):  # type: ignore[misc]

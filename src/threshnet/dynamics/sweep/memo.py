@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from threshnet.dynamics.sweep.lanes import BUCKET, matches
 from threshnet.dynamics.sweep.words import Integers, Machine, folded, step
 from threshnet.runtime.intrinsics import atomic_add, atomic_load, rarely
-from threshnet.runtime.jit import inlined, kernel
+from threshnet.runtime.jit import inlined, kernel, signed
 
 # The places in `Memo.status`. What every batch reads is two cache lines from what is written.
 ATTRACTORS = 0
@@ -71,7 +71,7 @@ def look_up(cells: NDArray[Any], state: int) -> int:
     """A state's fate, or 0."""
     bucket, found = search(cells, state, home(cells, state))
     place = bucket + np.uint64(BUCKET + trailing_zeros(found | 1 << BUCKET - 1))
-    return np.int64(cells[place]) & -np.int64(found != 0)
+    return signed(cells[place]) & -signed(found != 0)
 
 
 @inlined
@@ -164,11 +164,11 @@ def copy_entries(old: Memo, new: Memo, only_cycles: bool, stop: Integers) -> Non
     new.status[ENTRIES] = 0
     for bucket in range(0, len(old.cells), 2 * BUCKET):
         for place in range(bucket, bucket + BUCKET):
-            fate = np.int64(old.cells[place + BUCKET])
+            fate = signed(old.cells[place + BUCKET])
             attractor, depth = fate >> old.depth_bits, fate & (1 << old.depth_bits) - 1
             if fate and not (only_cycles and depth):
                 _record(
-                    new.cells, np.int64(old.cells[place]) - 1, attractor << new.depth_bits | depth
+                    new.cells, signed(old.cells[place]) - 1, attractor << new.depth_bits | depth
                 )
                 new.status[ENTRIES] += 1
         if atomic_load(stop, 0):

@@ -7,14 +7,14 @@ import numpy as np
 from threshnet.dynamics.sweep.memo import ENTRIES, WANTED_ENTRIES, Memo, scatter
 from threshnet.dynamics.sweep.walking import AHEAD, BACKLOG, MOST_WALKERS, Desk, pack, settle, walk
 from threshnet.dynamics.sweep.words import Integers, Machine, folded, step_range, tag_shift
-from threshnet.runtime.intrinsics import atomic_add, atomic_load, prefetch
+from threshnet.runtime.intrinsics import atomic_add, atomic_load, prefetch, rarely
 from threshnet.runtime.jit import inlined, kernel
 
 # The places in a run's `control` array, which its threads share.
 STOP, END_BLOCK, NEXT_BLOCK = 0, 1, 16
 CONTROL_LENGTH = 24
 # The places in `Merger.cursor`.
-_WORD, _BLOCK_END, _MERGED, _TO_FLUSH, _READY = range(5)
+_WORD, _BLOCK_END, _MERGED, _TO_FLUSH, _CALM, _READY = range(6)
 
 _CHUNK = MOST_WALKERS // 2
 
@@ -79,14 +79,26 @@ def _merge(machine: Machine, merger: Merger, desk: Desk, count: int) -> None:
     for k in range(count):
         batch[k] = folded(machine, batch[k])
         places[k] = scatter(batch[k], len(slots))
-    for k in range(count):
-        prefetch(slots, places[k + AHEAD])
-        state, place = batch[k], np.uint64(places[k])
-        resident = slots[place]
-        same = resident & one - 1 == state
-        slots[place] = (resident if same else state) + one
-        batch[k] = 0 if same else resident
-    _make_ready(merger, batch, count)
+    end, misses = merger.cursor[_READY], 0
+    if merger.cursor[_CALM]:  # where misses are rare, a branch beats waiting for the slot
+        for k in range(count):
+            state, place = batch[k], np.uint64(places[k])
+            if rarely(slots[place] & one - 1 != state):
+                merger.ready[end] = slots[place]
+                end, misses = end + (slots[place] != 0), misses + 1
+                slots[place] = state
+            slots[place] += one
+        merger.cursor[_READY] = end
+    else:
+        for k in range(count):
+            prefetch(slots, places[k + AHEAD])
+            state, place = batch[k], np.uint64(places[k])
+            resident = slots[place]
+            same = resident & one - 1 == state
+            slots[place] = (resident if same else state) + one
+            batch[k], misses = 0 if same else resident, misses + (not same)
+        _make_ready(merger, batch, count)
+    merger.cursor[_CALM] = 16 * misses < count
 
 
 @kernel(_nrt=False)

@@ -63,8 +63,7 @@ def plan_sweep(net: Network) -> Plan:
     tables = aligned(np.empty(length + CACHE_LINE, np.int16), length)
     neurons, weights, levels = net.free.copy(), np.zeros((size, size), np.int64), net.free.copy()
     passes = np.zeros(len(net.schedule or [None]), np.int64)
-    rows = form.indptr, form.sources, form.weights, form.bias
-    read, mirrored = _lay_out(*rows, form.block_of, neurons, weights, levels, passes)
+    read, mirrored = _lay_out(*form.rows, form.block_of, neurons, weights, levels, passes)
     rounded = _fill_tables(weights, levels, digits, width, tables.reshape(-1, lanes))
     offsets = tuple(range(0, digits * width, width))
     mirror = (1 << size) - 1 if mirrored else 0

@@ -24,7 +24,7 @@ from threshnet.dynamics.sweep.memo import (
 )
 from threshnet.dynamics.sweep.words import Integers, Machine, folded, step_all, tag_shift
 from threshnet.runtime.intrinsics import atomic_load, atomic_swap, prefetch, rarely
-from threshnet.runtime.jit import inlined, kernel
+from threshnet.runtime.jit import inlined, kernel, signed
 
 MOST_WALKERS = 4096  # in one batch
 AHEAD = 48  # how many items ahead memory is asked for
@@ -51,12 +51,15 @@ class Desk(NamedTuple):
 
 def empty_desk() -> Desk:
     """A desk with no room for totals yet."""
-    scratch, lengths = np.empty((6, MOST_WALKERS + AHEAD), np.int64), np.zeros(2, np.int64)
-    return Desk(lengths[:0], lengths[:0], *scratch, *np.empty((2, 2 * BACKLOG), np.int64), lengths)
+    totals, scratch = np.empty((2, 0), np.int64), np.empty((6, MOST_WALKERS + AHEAD), np.int64)
+    lists, lengths = np.empty((2, 2 * BACKLOG), np.int64), np.zeros(2, np.int64)
+    return Desk._make((*totals, *scratch, *lists, lengths))
 
 
 @kernel(_nrt=False)
-def pack(words: Integers, marks: Integers, count: int, marked: bool, to: Integers, end: int) -> int:
+def pack(
+    words: Integers, marks: Integers, count: int, marked: np.bool_, to: Integers, end: int
+) -> int:
     """Append at `to[end]` those of `words[:count]` whose mark is (not) 0; return the new end."""
     for k in range(8):
         marks[np.uint64(count + k)] = not marked
@@ -73,7 +76,7 @@ def walk(machine: Machine, memo: Memo, desk: Desk, walkers: Integers) -> None:
     for k in range(count):
         batch[k] = walkers[k] & state_mask | k << shift
     for steps in range(1, memo.level + PATIENCE):
-        step_all(machine, batch, count, np.int64(0))
+        step_all(machine, batch, count, signed(0))
         for k in range(count):
             batch[k] = folded(machine, batch[k])
             state = batch[k] & state_mask
@@ -105,7 +108,7 @@ def _look_up_batch(memo: Memo, desk: Desk, count: int) -> int:
         places[k] += BUCKET + 63 - leading_zeros(found[k])
     for k in range(8):
         found[np.uint64(count + k)] = 0
-    hits = left = np.int64(0)
+    hits = left = signed(0)
     for start in range(0, count, 8):
         pack_eight(places, found, start, True, places, hits)
         hits = pack_eight(desk.batch, found, start, True, desk.arrived, hits)
@@ -122,10 +125,11 @@ def _count_arrivals(
         fates[k] = memo.cells[np.uint64(fates[k])]
         counted[k] = walkers[np.uint64(desk.arrived[k] >> shift)]
 
-    too_new = False  # a walker may have gone round a cycle while that was being written
+    lowest, highest = 1 << 62, 0
     for k in range(count):
-        too_new |= np.uint64((fates[k] >> memo.depth_bits) - 1) >= np.uint64(known)
-    for k in range(count if too_new else 0):
+        lowest, highest = min(lowest, fates[k]), max(highest, fates[k])
+    for k in range(0 if lowest and highest >> memo.depth_bits <= known else count):
+        # A walker may have gone round a cycle while that was being written.
         if not 0 < fates[k] >> memo.depth_bits <= known:
             _append(desk.deferred, desk.lengths, _DEFERRED, counted[k])
             fates[k] = counted[k] = 0
@@ -138,9 +142,9 @@ def _count_arrivals(
         for k in range(count):
             desk.found[k] = fates[k] & depth_mask
         moved = 0
-        for k in range(pack(counted, desk.found, count, np.bool_(False), counted, np.int64(0))):
+        for k in range(pack(counted, desk.found, count, np.bool_(False), counted, signed(0))):
             fate = look_up(memo.cells, counted[k] & (1 << shift) - 1)
-            moved += counted[k] >> shift & -np.int64((fate != 0) & (fate & depth_mask == 0))
+            moved += counted[k] >> shift & -signed((fate != 0) & (fate & depth_mask == 0))
         desk.depths[1] += moved
         desk.depths[2] -= moved
 

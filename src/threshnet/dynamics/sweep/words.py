@@ -21,7 +21,7 @@ from threshnet.dynamics.sweep.lanes import (
     row,
 )
 from threshnet.runtime.intrinsics import rarely
-from threshnet.runtime.jit import inlined, kernel
+from threshnet.runtime.jit import inlined, kernel, signed
 
 Integers = NDArray[np.int64]
 
@@ -114,4 +114,4 @@ def step_range(machine: Machine, first: int, count: int, words: Integers) -> Non
             )
     for k in range(count if len(machine.passes) > 1 else 0):
         words[k] = words[k] & block | first + k & ~block
-    step_all(machine, words, count, np.int64(1))
+    step_all(machine, words, count, signed(1))
