@@ -58,10 +58,18 @@ def test_null_models_keep_what_they_promise(matrix):
     assert rewired(net).conventions() == reweighted(net).conventions() == net.conventions()
 
 
-@pytest.mark.parametrize(("size", "wirings"), [(3, 2), (4, 9)])
-def test_rewiring_reaches_every_wiring_equally_often(size, wirings):
-    ring = tn.Network(np.roll(np.eye(size), 1, axis=0))  # its rewirings are the derangements
-    counts = Counter(tuple(rewired(ring, seed=seed).edges()) for seed in range(100 * wirings))
+@pytest.mark.parametrize(
+    ("weights", "wirings"),
+    [
+        (np.roll(np.eye(3), 1, axis=0), 2),  # a ring's rewirings are the derangements
+        (np.roll(np.eye(4), 1, axis=0), 9),
+        (1 - np.roll(np.eye(4), 1, axis=0), 9),  # and so are those of all that it lacks
+        (np.arange(1, 10).reshape(3, 3), 8),  # each node's two inputs can only change places
+    ],
+)
+def test_rewiring_reaches_every_wiring_equally_often(weights, wirings):
+    net = tn.Network(weights)
+    counts = Counter(tuple(rewired(net, seed=seed).edges()) for seed in range(100 * wirings))
     assert len(counts) == wirings
     assert stats.chisquare(list(counts.values())).pvalue > 0.001
 

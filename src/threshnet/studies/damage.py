@@ -9,6 +9,7 @@ import numpy as np
 from threshnet.dynamics.cycles import Integers, counted
 from threshnet.dynamics.sampling.measures import Floats
 from threshnet.network import Network
+from threshnet.network.model import checked_network
 from threshnet.results import Result
 from threshnet.runtime.checks import whole_number
 from threshnet.studies.records import records
@@ -52,10 +53,10 @@ class Derrida(Result):
     def summary(self) -> str:
         """The size of the sample, and the sensitivity."""
         return (
-            f"{self.network.describe()}\nSampled: {self.pairs:,} pairs at each of "
-            f"{counted(len(self.distances), 'distance')} (seed {self.seed}).\nOne flipped neuron "
-            f"changes {self.sensitivity:.3f} after {counted(self.steps, 'step')} "
-            f"(standard error {self.errors[0]:.3f})."
+            f"Derrida curve, sampled: {self.pairs:,} pairs at each of "
+            f"{counted(len(self.distances), 'distance')} (seed {self.seed}).\n"
+            f"{self.network.describe()}\nOne flipped neuron changes {self.sensitivity:.3f} after "
+            f"{counted(self.steps, 'step')} (standard error {self.errors[0]:.3f})."
         )
 
     def to_frame(self) -> "pd.DataFrame":
@@ -74,7 +75,7 @@ class Derrida(Result):
 
 
 def derrida(
-    network: Network,
+    net: Network,
     *,
     distances: Iterable[int] | None = None,
     steps: int = 1,
@@ -85,7 +86,7 @@ def derrida(
 
     Parameters
     ----------
-    network
+    net
         Of any size.
     distances
         How many free neurons to flip; 1 is always included. By default, up to 32 values that
@@ -100,23 +101,23 @@ def derrida(
     >>> derrida(Network(np.eye(3))).means
     array([1., 2., 3.])
     """
-    flipped = _checked_distances(distances, len(network.free))
+    flipped = _checked_distances(distances, len(checked_network(net).free))
     steps, pairs = whole_number("steps", steps, least=1), whole_number("pairs", pairs, least=2)
     rng = np.random.default_rng(seed := whole_number("seed", seed))
-    damage, batch = np.empty((len(flipped), pairs)), max(64, _NEURONS_A_BATCH // network.size)
+    damage, batch = np.empty((len(flipped), pairs)), max(64, _NEURONS_A_BATCH // net.size)
     for first in range(0, pairs, batch):
         count = min(batch, pairs - first)
-        states = network.bits(rng.integers(2, size=(count, network.size), dtype=np.bool_))
-        after, others = network.form.step(states, steps), states.copy()
+        states = net.bits(rng.integers(2, size=(count, net.size), dtype=np.bool_))
+        after, others = net.form.step(states, steps), states.copy()
         # Each distance flips a further stretch of one random order of the neurons.
-        orders = np.array([rng.choice(network.free, flipped[-1], replace=False) for _ in states])
-        orders += network.size * np.arange(count)[:, None]
+        orders = np.array([rng.choice(net.free, flipped[-1], replace=False) for _ in states])
+        orders += net.size * np.arange(count)[:, None]
         for point, further in enumerate(np.split(orders, flipped, axis=1)[:-1]):
             others.ravel()[further] ^= True
-            differ = np.packbits(network.form.step(others, steps) != after, axis=1)
+            differ = np.packbits(net.form.step(others, steps) != after, axis=1)
             damage[point, first : first + count] = np.bitwise_count(differ).sum(axis=1)
     errors = damage.std(axis=1, ddof=1) / np.sqrt(pairs)
-    return Derrida(network, flipped, damage.mean(axis=1), errors, steps, pairs, seed)
+    return Derrida(net, flipped, damage.mean(axis=1), errors, steps, pairs, seed)
 
 
 def _checked_distances(distances: Iterable[int] | None, free: int) -> Integers:

@@ -7,12 +7,14 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import numpy as np
 
-from threshnet import dynamics
 from threshnet.dynamics.cycles import Integers
+from threshnet.dynamics.sweep import Landscape, landscape
+from threshnet.dynamics.sweep.api import MAX_UNSAVED_BITS
+from threshnet.errors import TooLarge
 from threshnet.network import Network
 from threshnet.runtime.checks import one_of, whole_number
 from threshnet.runtime.memory import require_memory
-from threshnet.runtime.parallel import spread
+from threshnet.runtime.parallel import spread, thread_count
 from threshnet.runtime.progress import Progress, reporting
 from threshnet.studies.ensemble_result import MEASURES, Ensemble, Family
 from threshnet.studies.null_models import reweighted, rewired
@@ -22,8 +24,10 @@ from threshnet.studies.screening import QUICK_SWEEP
 if TYPE_CHECKING:
     from distributed import Client
 
-_STATES_A_BATCH = 1 << 21
-_NETWORKS_A_BATCH = 128
+_STATES_A_BATCH = 1 << 24  # for each thread
+_STATES_A_TURN = 1 << 20  # that a thread takes from a batch at a time
+_OVERHEAD = 1 << 15  # what else a network costs, in states
+_FEWEST_FOR_THREADS = 15  # free neurons; smaller sweeps are too brief to overlap
 _BYTES_A_ROW = 256
 _SEED_BITS = 48  # a spreadsheet keeps 15 digits
 
@@ -90,10 +94,8 @@ def ensemble(
         raise ValueError(f"`null` needs a network to resemble, got the size {source!r}.")
     else:
         grid = [_values("size", source), *grid, _values("in_degree", in_degree)]
-        families = [
-            _random_family(Recipe.checked(*settings, law or "gaussian", self_loops), conventions)
-            for settings in itertools.product(*grid)
-        ]
+        recipes = itertools.product(*grid, [law or "gaussian"], [self_loops])
+        families = [_random_family(Recipe.checked(*each), conventions) for each in recipes]
 
     require_memory(_BYTES_A_ROW * count * len(families), "A table of so many networks")
     words = np.random.SeedSequence(seed).generate_state(count * len(families), np.uint64)
@@ -105,6 +107,8 @@ def ensemble(
 
 def _values(name: str, given: Any) -> list[Any]:
     """One value or several, as a list without repeats."""
+    if np.ndim(given) > 1:
+        raise ValueError(f"`{name}` is a number or a list of them; for weights, make a Network.")
     if isinstance(given, str) or not np.iterable(given):
         return [given]
     if values := list(given):
@@ -113,6 +117,7 @@ def _values(name: str, given: Any) -> list[Any]:
 
 
 def _random_family(recipe: Recipe, conventions: dict[str, Any]) -> Family:
+    _require_sweepable(recipe.size - len(conventions.get("held") or ()))
     draw = functools.partial(_drawn, recipe, conventions)
     wiring = ("symmetry", "dilution") if recipe.in_degree is None else ("in_degree",)
     settings = {name: getattr(recipe, name) for name in ("size", *wiring)}
@@ -125,6 +130,7 @@ def _drawn(recipe: Recipe, conventions: dict[str, Any], *, seed: int) -> Network
 
 
 def _null_family(network: Network, null: str | None, law: Law | None) -> Family:
+    _require_sweepable(len(network.free))
     settings = {"size": network.size}
     if one_of("null", null, ("rewired", "reweighted")) == "reweighted":
         law = one_of("law", law or "uniform", LAWS)
@@ -133,6 +139,15 @@ def _null_family(network: Network, null: str | None, law: Law | None) -> Family:
     if law is not None:
         raise ValueError(f"Rewiring keeps the weights, so `law` does not apply; got {law!r}.")
     return _family(functools.partial(rewired, network), settings, "rewired, with the degrees kept")
+
+
+def _require_sweepable(free: int) -> None:
+    if free > MAX_UNSAVED_BITS:
+        raise TooLarge(
+            f"An ensemble sweeps every state, so its networks have at most {MAX_UNSAVED_BITS} free "
+            f"nodes; got {free:,}. For larger ones, pass those of `studies.random_network`, "
+            "`rewired` or `reweighted` to `sample` or `attractors`."
+        )
 
 
 def _family(draw: Callable[..., Network], settings: dict[str, Any], description: str) -> Family:
@@ -149,28 +164,27 @@ def _run(
 ) -> tuple[Any, Integers]:
     """The measures of every network, and (row, period, count) for every period that it has."""
     rows, periods, done = np.empty(len(seeds), MEASURES), {}, 0
-    total = sum(_work(family) for family in families) * (len(seeds) // len(families))
-    # Long sweeps run one at a time on every thread, so that Ctrl-C need not wait for them.
-    quick = client is not None or max(family.free for family in families) <= QUICK_SWEEP
-    inner, outer = (1, threads) if quick else (threads, 1)
-    work, batches = functools.partial(_measure_batch, inner), _batches(families, seeds)
+    total = sum(_work(family.free) for family in families) * (len(seeds) // len(families))
+    work = functools.partial(_measure_batch, threads if client is None else 1)
+    batches = _batches(families, seeds, thread_count(threads) if client is None else 1)
     with reporting(progress, "Sweeping networks") as report:
-        for batch, (found, counts) in spread(work, batches, threads=outer, client=client):
+        for batch, (found, counts) in spread(work, batches, threads=1, client=client):
             rows[batch.first : batch.first + len(found)] = found
             periods[batch.first] = counts + np.array([batch.first, 0, 0])
-            report(done := done + len(found) * _work(batch.family), total)
+            report(done := done + len(found) * _work(batch.family.free), total)
     return rows, np.concatenate([periods[first] for first in sorted(periods)])
 
 
-def _work(family: Family) -> int:
-    return (1 << family.free) + _STATES_A_BATCH // _NETWORKS_A_BATCH
+def _work(free: int) -> int:
+    return (1 << free) + _OVERHEAD
 
 
-def _batches(families: list[Family], seeds: Integers) -> Iterator[_Batch]:
-    """The largest networks come first, so that one too large is refused at once."""
+def _batches(families: list[Family], seeds: Integers, threads: int) -> Iterator[_Batch]:
+    """The largest networks come first, so that a cluster does not end by waiting for one."""
     count = len(seeds) // len(families)
     for place, family in sorted(enumerate(families), key=lambda pair: -pair[1].free):
-        each, end = max(1, _STATES_A_BATCH // _work(family)), (place + 1) * count
+        each = max(1, _STATES_A_BATCH // _work(family.free))
+        each, end = each * (threads if family.free <= QUICK_SWEEP else 1), (place + 1) * count
         for first in range(place * count, end, each):
             yield _Batch(first, family, seeds[first : min(first + each, end)].tolist())
 
@@ -180,19 +194,31 @@ def _measure_batch(threads: int | None, batch: _Batch) -> tuple[Any, Integers]:
 
 
 def _measure_all(networks: list[Network], threads: int | None) -> tuple[Any, Integers]:
-    rows, periods = [], []
-    for network in networks:
-        land = dynamics.landscape(network, threads=threads, progress=False)
-        depths, states = land.transients.tolist(), 1 << len(network.free)
-        mean_depth = sum(depth * count for depth, count in enumerate(depths)) / states
-        shape = land.basin_entropy, land.basins[0] / states, mean_depth, len(depths) - 1
-        rows.append((len(land.cycles), 0, 0, *shape, network.can_tie()))
-        periods.append(land.periods)
-    table = np.array(rows, MEASURES)
+    """Like `_run`. Only the sweeps share threads: the rest would fight them for Python's lock."""
+    lands, table = _landscapes(networks, threads), np.zeros(len(networks), MEASURES)
+    for name in "basin_entropy", "mean_transient", "longest_transient":
+        table[name] = [getattr(land, name) for land in lands]
+    table["largest_basin"] = [land.basins[0] / land.state_count for land in lands]
+    table["attractors"] = [len(land.basins) for land in lands]
+    table["can_tie"] = [network.can_tie() for network in networks]
     owners = np.repeat(np.arange(len(table)), table["attractors"])
-    lengths = np.concatenate(periods)
+    lengths = np.concatenate([land.periods for land in lands])
     table["fixed_points"] = np.bincount(owners[lengths == 1], minlength=len(table))
     np.maximum.at(table["longest_period"], owners, lengths)
     base = lengths.max() + 1
     pairs, counts = np.unique(owners * base + lengths, return_counts=True)
     return table, np.column_stack((*np.divmod(pairs, base), counts))
+
+
+def _landscapes(networks: list[Network], threads: int | None) -> list[Landscape]:
+    if len(networks) == 1:
+        return [landscape(networks[0], threads=threads, progress=False)]
+    free = len(networks[0].free)
+    each = max(1, _STATES_A_TURN >> free)
+
+    def sweep(first: int) -> list[Landscape]:
+        return [landscape(net, threads=1, progress=False) for net in networks[first : first + each]]
+
+    firsts = range(0, len(networks), each)
+    found = dict(spread(sweep, firsts, threads=threads if free >= _FEWEST_FOR_THREADS else 1))
+    return [land for first in firsts for land in found[first]]

@@ -83,9 +83,9 @@ class Robustness(Result):
         if self.unsettled.any():
             how += " Some did not settle, and do not count as survivals."
         return (
-            f"{self.network.describe(updates=ASYNCHRONOUS if self.repeats else None)}\n"
             f"{counted(len(self.by_neuron), 'attractor')} examined. The chance of surviving one "
-            f"flipped neuron is from {self.survival.min():.1%} to {self.survival.max():.1%}.\n{how}"
+            f"flipped neuron is from {self.survival.min():.1%} to {self.survival.max():.1%}.\n"
+            f"{self.network.describe(updates=ASYNCHRONOUS if self.repeats else None)}\n{how}"
         )
 
     def to_frame(self) -> "pd.DataFrame":
@@ -162,7 +162,7 @@ def robustness(
     >>> robustness(majority).survival
     array([1., 1.])
     """
-    if isinstance(found, Network):
+    if not isinstance(found, AttractorResult):
         found = dynamics.landscape(found, threads=threads, progress=progress)
     network, random = found.network, isinstance(found, Sample) and found.asynchronous
     count = len(found.cycles) if top is None else whole_number("top", top, least=1)

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from threshnet.dynamics.cycles import Integers
 from threshnet.network import Network
+from threshnet.network.model import checked_network
 from threshnet.runtime.checks import one_of, whole_number
 from threshnet.runtime.jit import kernel
 from threshnet.studies.random_networks import LAWS, Law
@@ -15,7 +16,7 @@ _SWEEPS = 30  # tries to move each edge
 _TRIES_A_CALL = 1 << 16
 
 
-def rewired(network: Network, *, seed: int = 0) -> Network:
+def rewired(net: Network, *, seed: int = 0) -> Network:
     """Shuffle who acts on whom, and keep every node's in-degree and out-degree.
 
     Each node keeps its incoming weights and its threshold. Self-loops stay where they are.
@@ -27,48 +28,70 @@ def rewired(network: Network, *, seed: int = 0) -> Network:
     [(('A', 'B', 1), ('C', 'D', -1)), (('C', 'B', 1), ('A', 'D', -1))]
     """
     rng = np.random.default_rng(whole_number("seed", seed))
-    targets, sources, values = _entries(network)
-    indptr = np.searchsorted(targets, np.arange(network.size + 1))
-    movable = np.flatnonzero(targets != sources)
-    for left in range(_SWEEPS * len(movable), 0, -_TRIES_A_CALL):
-        picks = movable[rng.integers(len(movable), size=(min(left, _TRIES_A_CALL), 3))]
-        _trade_sources(indptr, targets, sources, picks, rng.integers(2, 4, len(picks)))
-    return _with_entries(network, targets, sources, values)
+    targets, sources, values = _entries(checked_network(net))
+    movable = targets != sources
+    wiring = net.size, targets[movable], sources[movable]
+    crowded = 2 * np.count_nonzero(movable) > net.size * (net.size - 1)
+    sources[movable] = (_shuffled_by_gaps if crowded else _shuffled)(*wiring, rng)
+    return _with_entries(net, targets, sources, values)
 
 
-def reweighted(network: Network, *, law: Law = "uniform", seed: int = 0) -> Network:
+def reweighted(net: Network, *, law: Law = "uniform", seed: int = 0) -> Network:
     """Draw the magnitude of every weight afresh, and keep the wiring and its signs.
 
     The magnitudes are those of `law` (see `random_network`), scaled so that their expected value
     is the network's mean magnitude and its thresholds keep their meaning.
     """
     rng = np.random.default_rng(whole_number("seed", seed))
-    targets, sources, values = _entries(network)
+    targets, sources, values = _entries(checked_network(net))
     distribution = LAWS[one_of("law", law, LAWS)]
     scale = np.abs(values).sum(dtype=np.float64) / max(len(values), 1) / distribution.mean_magnitude
     magnitudes = scale * np.abs(distribution.draw(rng, len(values)))
-    return _with_entries(network, targets, sources, np.copysign(magnitudes, values))
+    return _with_entries(net, targets, sources, np.copysign(magnitudes, values))
 
 
-def _entries(network: Network) -> tuple[Integers, Integers, NDArray[Any]]:
-    weights = network.weights
+def _entries(net: Network) -> tuple[Integers, Integers, NDArray[Any]]:
+    weights = net.weights
     targets, sources = (positions.astype(np.int64) for positions in weights.nonzero())
     values = weights[targets, sources] if isinstance(weights, np.ndarray) else weights.data
     return targets, sources, values
 
 
 def _with_entries(
-    network: Network, targets: Integers, sources: Integers, values: NDArray[Any]
+    net: Network, targets: Integers, sources: Integers, values: NDArray[Any]
 ) -> Network:
-    shape = network.size, network.size
-    if isinstance(network.weights, np.ndarray):
+    shape = net.size, net.size
+    if isinstance(net.weights, np.ndarray):
         weights = np.zeros(shape, values.dtype)
         weights[targets, sources] = values
-        return network.replace(weights=weights)
+        return net.replace(weights=weights)
 
     from scipy.sparse import coo_array
 
-    return network.replace(weights=coo_array((values, (targets, sources)), shape=shape))
+    return net.replace(weights=coo_array((values, (targets, sources)), shape=shape))
+
+
+def _shuffled(
+    size: int, targets: Integers, sources: Integers, rng: np.random.Generator
+) -> Integers:
+    """New sources for edges that are sorted by target."""
+    indptr, sources = np.searchsorted(targets, np.arange(size + 1)), sources.copy()
+    for left in range(_SWEEPS * len(targets), 0, -_TRIES_A_CALL):
+        picks = rng.integers(len(targets), size=(min(left, _TRIES_A_CALL), 3))
+        _trade_sources(indptr, targets, sources, picks, rng.integers(2, 4, len(picks)))
+    return sources
+
+
+def _shuffled_by_gaps(
+    size: int, targets: Integers, sources: Integers, rng: np.random.Generator
+) -> Integers:
+    """Likewise where most trades would fail, by shuffling the edges that are missing."""
+    wired = np.eye(size, dtype=np.bool_)
+    wired[targets, sources] = True
+    rows, gaps = np.divmod(np.flatnonzero(~wired), size)
+    wired = ~np.eye(size, dtype=np.bool_)
+    wired[rows, _shuffled(size, rows, gaps, rng)] = False
+    return (np.flatnonzero(wired) % size)[np.lexsort((rng.random(len(targets)), targets))]
 
 
 @kernel

@@ -44,7 +44,7 @@ def by_site(
     singles = [
         [Change(kind, i) for kind in on_nodes] for i in np.flatnonzero(free & chosen).tolist()
     ]
-    edges = np.transpose(network.weights.nonzero()) if on_edges else np.empty((0, 2), np.int64)
+    edges = np.array(network.weights.nonzero() if on_edges else ([], []), np.int64).T
     edges = edges[free[edges[:, 0]] & chosen[edges].any(axis=1)]
     count = len(singles) * len(on_nodes) + len(edges) * len(on_edges)
     count += double * math.comb(len(singles), 2) * len(on_nodes) ** 2

@@ -9,8 +9,11 @@ from numpy.typing import ArrayLike
 
 def plain(values: ArrayLike) -> Any:
     """Nested lists, with None in place of NaN."""
-    array = np.asarray(values)
-    return (np.where(np.isnan(array), None, array) if array.dtype.kind == "f" else array).tolist()  # type: ignore[call-overload]
+    array: Any = np.asarray(values)
+    if array.dtype.kind == "f" and (missing := np.isnan(array)).any():
+        array = array.astype(object)
+        array[missing] = None
+    return array.tolist()
 
 
 def records(columns: Mapping[str, Any]) -> list[dict[str, Any]]:

@@ -90,9 +90,9 @@ class Screen(Result):
             how += f" A knock-out {does}."
         span = "" if self.exact else " ({:.3f} to {:.3f})".format(*self.intervals[0])
         lines = [
-            self.network.describe(updates=ASYNCHRONOUS if self.asynchronous else None),
             f"{counted(len(self.distances), 'perturbation')}, ranked by the total variation of "
             f"the basin fractions over {over}.",
+            self.network.describe(updates=ASYNCHRONOUS if self.asynchronous else None),
             how,
             f"Largest: {self.labels[0]}, {self.distances[0]:.3f}{span}.",
         ]

@@ -11,6 +11,7 @@ from threshnet import dynamics
 from threshnet.dynamics.cycles import Integers
 from threshnet.network import Network
 from threshnet.network.integer_form import IntegerForm
+from threshnet.network.model import checked_network
 from threshnet.network.names import Node, as_nodes
 from threshnet.runtime.checks import one_of, whole_number
 from threshnet.runtime.parallel import spread
@@ -30,7 +31,7 @@ QUICK_SWEEP = 24
 
 
 def screen(
-    network: Network,
+    net: Network,
     *,
     kinds: Kind | Iterable[Kind] = NODE_KINDS,
     nodes: Node | Iterable[Node] | None = None,
@@ -53,7 +54,7 @@ def screen(
 
     Parameters
     ----------
-    network
+    net
         The network to perturb.
     kinds
         Of "knockout" and "overexpression" of a node, and "deletion" and "flip" of an edge.
@@ -82,14 +83,15 @@ def screen(
     >>> dict(zip(effects.labels, effects.distances.tolist()))
     {'A off': 0.5, 'B off': 0.5, 'C off': 0.5, 'D off': 0.0}
     """
+    checked_network(net)
     wanted = {one_of("kinds", kind, NODE_KINDS + EDGE_KINDS) for kind in _listed(kinds)}
-    chosen, named = _positions(network, "nodes", nodes), _positions(network, "markers", markers)
-    for name in set(network.held) & {network.names[i] for i in chosen or ()}:
+    chosen, named = _positions(net, "nodes", nodes), _positions(net, "markers", markers)
+    for name in set(net.held) & {net.names[i] for i in chosen or ()}:
         raise ValueError(f"Node {name!r} is held, so it cannot be among the `nodes` to perturb.")
-    sites = perturbations.by_site(network, wanted, chosen, double=double)
-    exact = _is_exact(method, asynchronous, len(network.free), sum(map(len, sites)))
+    sites = perturbations.by_site(net, wanted, chosen, double=double)
+    exact = _is_exact(method, asynchronous, len(net.free), sum(map(len, sites)))
     trial = _Trial(
-        network,
+        net,
         markers=np.array(named or (), np.int64),
         knockout=one_of("knockout", knockout, ("hold", "remove")),
         exact=exact,
@@ -99,9 +101,9 @@ def screen(
         max_steps=max_steps,
         threads=threads,
     )
-    before = trial.fates(network, client)
+    before = trial.fates(net, client)
     # Long jobs run one at a time on every thread, so that Ctrl-C need not wait for them.
-    if client is not None or (exact and len(network.free) <= QUICK_SWEEP):
+    if client is not None or (exact and len(net.free) <= QUICK_SWEEP):
         trial = replace(trial, threads=1)
     else:
         threads = 1
@@ -128,12 +130,12 @@ class _Trial:
     max_steps: int | None
     threads: int | None
 
-    def fates(self, network: Network, client: "Client | None" = None) -> Fates:
+    def fates(self, net: Network, client: "Client | None" = None) -> Fates:
         if self.exact:
-            land = dynamics.landscape(network, threads=self.threads, client=client, progress=False)
-            return Fates(land.cycles, land.basins, 1 << len(network.free))
+            land = dynamics.landscape(net, threads=self.threads, client=client, progress=False)
+            return Fates(land.cycles, land.basins, 1 << len(net.free))
         seen = dynamics.sample(
-            network,
+            net,
             self.runs,
             seed=self.seed,  # the same starts for all, so that their luck cancels
             asynchronous=self.asynchronous,
@@ -147,13 +149,13 @@ class _Trial:
         """For each: distance, low, high, the share unsettled, attractors, and markers' activity."""
         rows, mirrors = [], dict[str, Fates]()
         for perturbation in site:
-            network = perturbations.apply(self.network, perturbation, self.knockout)
-            if self.exact and network.form.fingerprint in mirrors:
-                after = mirrors[network.form.fingerprint].mirrored()
+            net = perturbations.apply(self.network, perturbation, self.knockout)
+            if self.exact and net.form.fingerprint in mirrors:
+                after = mirrors[net.form.fingerprint].mirrored()
             else:
-                after = mirrors[_mirror_image(network.form).fingerprint] = self.fates(network)
-            compared = np.zeros(network.size, np.bool_)
-            compared[self.markers if len(self.markers) else network.free] = True
+                after = mirrors[_mirror_image(net.form).fingerprint] = self.fates(net)
+            compared = np.zeros(net.size, np.bool_)
+            compared[self.markers if len(self.markers) else net.free] = True
             effect = total_variation(before, after, compared, unsettled_is_a_fate=self.asynchronous)
             rows.append(
                 (*effect, after.unsettled, len(after.cycles), *after.activity(self.markers))
@@ -202,11 +204,9 @@ def _listed(kinds: Kind | Iterable[Kind]) -> list[Kind]:
     return [kinds] if isinstance(kinds, str) else list(kinds)
 
 
-def _positions(
-    network: Network, option: str, nodes: Node | Iterable[Node] | None
-) -> list[int] | None:
+def _positions(net: Network, option: str, nodes: Node | Iterable[Node] | None) -> list[int] | None:
     if nodes is None:
         return None
-    if positions := list(dict.fromkeys(map(network.index, as_nodes(nodes)))):
+    if positions := list(dict.fromkeys(map(net.index, as_nodes(nodes)))):
         return positions
     raise ValueError(f"`{option}` is empty. Name a node, or leave it out for all of them.")

@@ -39,7 +39,8 @@ class Fates(NamedTuple):
             return np.full(len(markers), np.nan)
         on = self.cycles.packed[:, markers // 8] >> (7 - markers % 8).astype(np.uint8) & 1
         weights = np.repeat(self.counts / self.cycles.periods, self.cycles.periods)
-        return np.einsum("s,sm->m", weights, on) / self.counts.sum()  # type: ignore[no-any-return]
+        activity: Floats = (weights[:, None] * on).sum(axis=0) / self.counts.sum()
+        return activity
 
 
 def total_variation(
@@ -93,7 +94,8 @@ def _patterns(first: Cycles, second: Cycles, markers: Bits) -> Integers:
     roots, lengths = np.empty_like(letters), np.empty(len(starts) - 1, np.int64)
     _find_roots(letters, starts, roots, lengths)
 
-    patterns, moving = roots[starts[:-1]], np.flatnonzero(lengths > 1)
+    patterns: Integers = roots[starts[:-1]]
+    moving = np.flatnonzero(lengths > 1)
     text, numbers = roots.tobytes(), dict[bytes, int]()
     spans = zip((8 * starts[moving]).tolist(), (8 * lengths[moving]).tolist(), strict=True)
     patterns[moving] = [

@@ -1,6 +1,5 @@
 """`threshnet ensemble`."""
 
-import inspect
 import math
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -8,7 +7,7 @@ import typer
 
 import threshnet as tn
 from threshnet.cli import options, output
-from threshnet.cli.network_argument import load
+from threshnet.cli.network_argument import load, may_take_network
 from threshnet.views.tables import text_table
 
 if TYPE_CHECKING:
@@ -28,6 +27,7 @@ def _listing(text: str) -> Any:
     return typer.Option(metavar="LIST", help=f"{text} Several may be given, with commas.")
 
 
+@may_take_network
 def command(
     size: Annotated[str | None, _listing("Neurons in each random network.")] = None,
     count: Annotated[
@@ -91,7 +91,11 @@ def _conventions(reading: dict[str, Any]) -> dict[str, Any]:
 
 def _numbers(option: str, text: str | None) -> Any:
     try:
-        return text if text is None else [float(part) for part in text.split(",")]
+        return (
+            text
+            if text is None
+            else [int(part) if part.isdecimal() else float(part) for part in text.split(",")]
+        )
     except ValueError:
         raise ValueError(f"{option} takes numbers with commas between, got {text!r}.") from None
 
@@ -106,9 +110,3 @@ def _table(table: "Ensemble") -> str:
     if table.observed:
         rows.append(["the network", *(f"{table.observed[name]:.2f}" for name in _HEADINGS)])
     return text_table([*([""] if table.observed else table.settings), *_HEADINGS.values()], rows)
-
-
-_shared, _own = (list(inspect.signature(each).parameters.values()) for each in (load, command))
-_all = [_shared[0].replace(default=None), *_own[:-1], *_shared[1:]]
-command.__dict__["__signature__"] = inspect.Signature(_all)
-command.__annotations__ = {parameter.name: parameter.annotation for parameter in _all}

@@ -48,14 +48,14 @@ def command(
         text = [result.summary(), text_table(["flipped", "then differ", "standard error"], cells)]
     else:
         running: dict[str, Any] = {"threads": threads, "progress": True}
-        walking = running | {"seed": seed, "max_steps": max_steps}
+        walking: dict[str, Any] = running | {"seed": seed, "max_steps": max_steps}
         found = (
             tn.sample(network, asynchronous=asynchronous, **walking)
             if asynchronous or len(network.free) > _MOST_SWEPT
             else tn.landscape(network, **running)
         )
         result = tn.studies.robustness(found, top=top, **walking)
-        text = [found.summary(), result.summary().partition("\n")[2], _table(result)]
+        text = [found.summary().splitlines()[0], result.summary(), _table(result)]
     with output.saving(result, csv=csv, plot=plot):
         if as_json:
             output.show_json(result.to_dict())
@@ -65,18 +65,30 @@ def command(
 
 def _table(result: "Robustness") -> str:
     """Each attractor with its first state, numbered as `landscape` and `sample` number them."""
-    rows, examined = [], len(result.by_neuron)
+    rows = []
     for source, survival in enumerate(result.survival):
-        away = (result.sources == source) & (result.destinations != source)
-        moves = list(zip(result.destinations[away], result.shares[away], strict=True))
-        places = [
-            f"{'unsettled' if to < 0 else f'#{to + 1}' if to < examined else 'unlisted'} "
-            f"({percent(share)})"
-            for to, share in moves[:_DESTINATIONS_SHOWN]
-        ] + ["..."] * (len(moves) > _DESTINATIONS_SHOWN)
         states = result.cycles.bits(source)
         ((state, _),) = state_cells(states[:1], result.network.names)
         span = [" to ".join(map(percent, result.intervals[source]))] * bool(result.repeats)
-        rows.append([source + 1, len(states), state, percent(survival), *span, ", ".join(places)])
+        rows.append(
+            [
+                source + 1,
+                len(states),
+                state,
+                percent(survival),
+                *span,
+                _destinations(result, source),
+            ]
+        )
     interval = ["95% interval"] * bool(result.repeats)
     return text_table(["#", "period", "state", "survives", *interval, "or goes to"], rows)
+
+
+def _destinations(result: "Robustness", source: int) -> str:
+    """The likeliest of the attractors in the table, and the rest lumped together."""
+    away = (result.sources == source) & (result.destinations != source)
+    shares = dict(zip(result.destinations[away].tolist(), result.shares[away], strict=True))
+    listed = [to for to in shares if 0 <= to < len(result.by_neuron)][:_DESTINATIONS_SHOWN]
+    named = {f"#{to + 1}": shares.pop(to) for to in listed} | {"unsettled": shares.pop(-1, 0)}
+    named["others"] = sum(shares.values())
+    return ", ".join(f"{name} ({percent(share)})" for name, share in named.items() if share)

@@ -55,7 +55,7 @@ def command(
         )
     with output.saving(seen, csv=csv, plot=plot):
         if as_json:
-            output.show_json(seen.to_dict())
+            output.show_attractors_json(seen)
         else:
             output.show(seen.summary(), _table(seen, top))
 

@@ -52,11 +52,9 @@ class ByChanges(NamedTuple):
 def engine_for(form: IntegerForm, *, asynchronous: bool) -> InLockstep | ByChanges:
     """The faster engine. The choice depends on the network alone, as a seed's result must."""
     size, words, degree = form.size, word_count(form.size), len(form.weights) / form.size
-    schedule = np.argsort(form.block_of), np.cumsum(np.bincount(form.block_of))
     if not asynchronous and degree <= 48 + 6 * words:
-        rows = form.indptr, form.sources, form.weights, form.bias
-        return InLockstep(rows, schedule, LANES * words, int(size * (8 + 3 * degree)))
-    order, resting = None if asynchronous else schedule, _resting_excess(form)
+        return InLockstep(form.rows, form.schedule, LANES * words, int(size * (8 + 3 * degree)))
+    order, resting = None if asynchronous else form.schedule, _resting_excess(form)
     if words > 2 + degree:
         cost = int(size * (16 + 8 * degree))
         return ByChanges(None, _sparse_layout(form), order, resting, size, words, cost)

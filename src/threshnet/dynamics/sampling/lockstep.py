@@ -6,7 +6,7 @@ import numpy as np
 
 from threshnet.dynamics.cycles import Integers
 from threshnet.dynamics.sampling.words import LANES, ONE, Memory, Words, last_mark, loop, lowest
-from threshnet.network.stepping import Rows, Schedule, _lanes_that_turn_on
+from threshnet.network.stepping import Rows, Schedule, step_lanes
 
 _NONE = np.uint64(0)
 
@@ -40,7 +40,7 @@ def advance(
                 memory.steps[0] = steps
                 return first
             _remember(lanes, before, memory, going, not steps & (steps + 1))
-            _step_lanes(rows, schedule, lanes, fresh)
+            step_lanes(rows, schedule, lanes, fresh)
             fixed, closed = _recognise(lanes, before, memory, going)
             going &= ~closed
             while closed:
@@ -51,21 +51,6 @@ def advance(
         _from_lanes(memory.least, group)
         steps = 0
     return len(states)
-
-
-@loop
-def _step_lanes(rows: Rows, schedule: Schedule, lanes: Words, fresh: Words) -> None:
-    indptr, sources, weights, bias = rows
-    order, ends = schedule
-    start = 0
-    for end in ends:
-        for k in range(np.uint64(start), np.uint64(end)):
-            i = np.uint64(order[k])
-            row = slice(indptr[i], indptr[i + ONE])
-            fresh[k] = _lanes_that_turn_on(sources[row], weights[row], bias[i], lanes)
-        for k in range(np.uint64(start), np.uint64(end)):
-            lanes[np.uint64(order[k])] = fresh[k]
-        start = end
 
 
 @loop

@@ -10,6 +10,7 @@ from threshnet.dynamics.sampling.tally import Tally, distinct_states, text_order
 from threshnet.dynamics.sampling.walker import Ends, Piece, Walker
 from threshnet.dynamics.sampling.words import to_words
 from threshnet.network import Network
+from threshnet.network.model import checked_network
 from threshnet.network.names import Switch
 from threshnet.runtime.checks import whole_number
 from threshnet.runtime.progress import Progress, reporting
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
 
 
 def sample(
-    network: Network,
+    net: Network,
     runs: int = 10_000,
     *,
     seed: int = 0,
@@ -34,7 +35,7 @@ def sample(
 
     Parameters
     ----------
-    network
+    net
         Of any size.
     runs
         How many starts to follow.
@@ -58,16 +59,19 @@ def sample(
     --------
     >>> toggle = Network([[0, -1], [-1, 0]], names=["A", "B"])
     >>> seen = sample(toggle, 1000, asynchronous=True, start={"A": "on"})
-    >>> [(found.active, round(found.fraction, 1)) for found in seen.attractors]
-    [([['A']], 0.7), ([['B']], 0.3)]
+    >>> seen.attractors[0].active
+    [['A']]
+    >>> low, high = seen.attractors[0].interval
+    >>> low < 0.75 < high
+    True
     """
     runs, seed = whole_number("runs", runs, least=1), whole_number("seed", seed)
-    given = _checked_start(network, start)
+    given = _checked_start(checked_network(net), start)
     walker = Walker(
-        network.form, asynchronous=asynchronous, max_steps=max_steps, remote=client is not None
+        net.form, asynchronous=asynchronous, max_steps=max_steps, remote=client is not None
     )
-    fixed = given | network.switches(network.held)
-    pieces = _pieces(network.size, fixed, runs, walker.runs_a_piece(runs), seed)
+    fixed = given | net.switches(net.held)
+    pieces = _pieces(net.size, fixed, runs, walker.runs_a_piece(runs), seed)
     tallies, done = [], 0
     with reporting(progress, "Sampling") as report:
         for ends in walker.follow(pieces, threads=threads, client=client):
@@ -80,22 +84,22 @@ def sample(
     order = order[np.argsort(-found.counts[order, 0], kind="stable")]
     hits, early_hits = found.counts[order].T
     return Sample(
-        network,
-        unroll(network.form, found.states[order], found.periods[order]),
+        net,
+        unroll(net.form, found.states[order], found.periods[order]),
         hits=hits,
         early_hits=early_hits,
         runs=runs,
         seed=seed,
         asynchronous=bool(asynchronous),
-        start={network.names[position]: on for position, on in given.items()},
+        start={net.names[position]: on for position, on in given.items()},
         max_steps=walker.max_steps,
     )
 
 
-def _checked_start(network: Network, start: Mapping[Any, Switch] | None) -> dict[int, bool]:
-    given = {} if start is None else network.switches(start)
+def _checked_start(net: Network, start: Mapping[Any, Switch] | None) -> dict[int, bool]:
+    given = {} if start is None else net.switches(start)
     for position, on in given.items():
-        if network.held.get(name := network.names[position], on) != on:
+        if net.held.get(name := net.names[position], on) != on:
             wanted, held = ("on", "off") if on else ("off", "on")
             raise ValueError(f"Node {name!r} cannot start {wanted}, since it is held {held}.")
     return given

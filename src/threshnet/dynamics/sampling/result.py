@@ -119,9 +119,9 @@ class Sample(AttractorResult):
         """What was seen, and what may have been missed."""
         start = ", ".join(f"{name}={'on' if on else 'off'}" for name, on in self.start.items())
         lines = [
-            self.network.describe(updates=ASYNCHRONOUS if self.asynchronous else None),
             f"Sampled, not exhaustive: {counted(self.runs, 'run')} (seed {self.seed}"
             f"{f'; starting with {start}' * bool(start)}) reached {self.census()}.",
+            self.network.describe(updates=ASYNCHRONOUS if self.asynchronous else None),
             f"With 95% confidence, at most {percent(self.unseen)} of starts end elsewhere.",
         ]
         if self.unsettled:

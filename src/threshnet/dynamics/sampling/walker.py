@@ -1,5 +1,6 @@
 """Following many starts to their attractors, in short pieces of work."""
 
+import copy
 import itertools
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, NamedTuple
@@ -80,7 +81,7 @@ class Walker:
         """Work on a copy, since a cluster may run a task twice. Return what is left as well."""
         states, streams = piece.states.copy(), piece.streams.copy()
         if piece.paused:
-            periods, memory = piece.paused[0].copy(), Memory(*(a.copy() for a in piece.paused[1]))
+            periods, memory = copy.deepcopy(piece.paused)
         else:
             periods = np.zeros(len(states), np.int64)
             memory = Memory(np.zeros(1, np.int64), *np.zeros((2, self._engine.width), np.uint64))
