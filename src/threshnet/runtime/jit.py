@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import pickle
 import zlib
 from collections.abc import Callable
 from pathlib import Path
@@ -16,16 +17,26 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 signed: Callable[[Any], int] = np.int64  # type: ignore[assignment]
 """A kernel's cast to int64. On a constant argument, it spares the callee a second compilation."""
 
+_BAD_CACHE = OSError, EOFError, pickle.UnpicklingError
+
 
 class _Cache(FunctionCache):  # type: ignore[misc]
-    """Numba's disk cache, which by itself misses changes to callees and fails on a full disk."""
+    """Numba's disk cache, made to notice changes to callees and to survive a full or bad disk."""
 
     def _index_key(self, signature: Any, codegen: Any) -> Any:
         files = _files_called_from(self._py_func, {})
         return *super()._index_key(signature, codegen), tuple(sorted(files.items()))
 
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        try:
+            return super().load_overload(signature, context)
+        except _BAD_CACHE:
+            with contextlib.suppress(OSError):
+                self.flush()
+            return None
+
     def save_overload(self, signature: Any, compiled: Any) -> None:
-        with contextlib.suppress(OSError):
+        with contextlib.suppress(*_BAD_CACHE):
             super().save_overload(signature, compiled)
 
 

@@ -3,8 +3,8 @@
 import contextlib
 import datetime
 import sys
-import time
 from collections.abc import Callable, Iterator
+from time import monotonic
 from typing import TYPE_CHECKING, TypeAlias
 
 if TYPE_CHECKING:
@@ -37,11 +37,11 @@ class _Display:
     def __init__(self, label: str) -> None:
         self._label = label
         self._first: tuple[float, int] | None = None  # a resumed run does not start from 0
-        self._due = time.monotonic() + _PATIENCE
+        self._due = monotonic() + _PATIENCE
         self._bar: Bar | None = None
 
     def update(self, done: int, total: int) -> None:
-        now = time.monotonic()
+        now = monotonic()
         since, done_then = self._first = self._first or (now, done)
         if now < self._due or not done_then < done < total:
             return
