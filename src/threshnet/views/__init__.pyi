@@ -1,3 +1,29 @@
+from .attractors import plot_attractors, plot_trajectory, plot_transients
+from .ensembles import plot_ensemble
+from .flow import plot_flow
+from .page import report
+from .perturbations import plot_derrida, plot_robustness, plot_screen
+from .portrait import plot_phase_portrait
+from .saving import save_plot
+from .survey import Survey
 from .tables import attractor_table, text_table
+from .wiring import plot_weights, plot_wiring
 
-__all__ = ["attractor_table", "text_table"]
+__all__ = [
+    "Survey",
+    "attractor_table",
+    "plot_attractors",
+    "plot_derrida",
+    "plot_ensemble",
+    "plot_flow",
+    "plot_phase_portrait",
+    "plot_robustness",
+    "plot_screen",
+    "plot_trajectory",
+    "plot_transients",
+    "plot_weights",
+    "plot_wiring",
+    "report",
+    "save_plot",
+    "text_table",
+]

@@ -1,0 +1,27 @@
+"""`threshnet portrait`."""
+
+from typing import Annotated
+
+import typer
+
+import threshnet as tn
+from threshnet.cli import output
+from threshnet.cli.commands.plot import Picture
+
+
+def command(
+    moment: Annotated[
+        str, typer.Argument(metavar="C", help="The inputs' second moment by rows, as in '2,1;1,3'.")
+    ],
+    plot: Picture,
+    crosstalk: Annotated[float, typer.Option(metavar="E", help="The error rate of a chain.")] = 0,
+) -> None:
+    """Draw the phase portrait of the learning rule."""
+    try:
+        rows = [[float(entry) for entry in row.split(",")] for row in moment.split(";")]
+    except ValueError:
+        raise ValueError(f"C is numbers by rows, as in '2,1;1,3'; got {moment!r}.") from None
+    flow = tn.MeanField(rows, crosstalk)
+    tn.views.save_plot(flow, plot)
+    output.note(f"Wrote {plot}.")
+    output.show(flow.equilibria.summary())

@@ -1,0 +1,62 @@
+"""`threshnet report`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from threshnet import views
+from threshnet.cli import options, output
+from threshnet.cli.network_argument import takes_network
+
+if TYPE_CHECKING:
+    from threshnet.network import Network
+
+
+@takes_network
+def command(
+    network: "Network",
+    context: typer.Context,
+    page: Annotated[
+        Path,
+        typer.Option(
+            "--output", "-o", metavar="FILE", callback=options.writable, help="The page to write."
+        ),
+    ],
+    title: Annotated[
+        str | None, typer.Option(metavar="TEXT", help="Default: the network's name.")
+    ] = None,
+    asynchronous: Annotated[
+        bool, typer.Option("--asynchronous", help="Add frequencies under random updates.")
+    ] = False,
+    markers: Annotated[
+        list[str] | None, typer.Option(metavar="A,B", help="The nodes that the screen compares.")
+    ] = None,
+    runs: Annotated[int, typer.Option(metavar="N", min=1, help="Of each sample.")] = 10_000,
+    seed: options.Seed = 0,
+    timeout: Annotated[
+        float, typer.Option(metavar="SECONDS", min=0, help="The time that each analysis may take.")
+    ] = 10,
+    as_json: options.Json = False,
+    csv: options.Csv = None,
+    threads: options.Threads = None,
+) -> None:
+    """Write one HTML page on a network of any size."""
+    survey = views.report(
+        network,
+        page,
+        title=title or Path(context.params["network"]).name,
+        asynchronous=asynchronous,
+        markers=options.node_list(markers, set(network.names)) or None,
+        runs=runs,
+        seed=seed,
+        timeout=timeout,
+        threads=threads,
+        progress=True,
+    )
+    output.note(f"Wrote {page}.")
+    with output.saving(survey, csv=csv):
+        if as_json:
+            output.show_json(survey.to_dict())
+        else:
+            output.show(survey.summary())

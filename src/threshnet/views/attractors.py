@@ -1,0 +1,177 @@
+"""Pictures of states: attractors with their basins, one trajectory, and the transients."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator
+
+from threshnet.dynamics.cycles import AttractorResult, Integers, counted
+from threshnet.runtime.checks import whole_number
+from threshnet.views import style
+from threshnet.views.labels import MOST_NAMED, ROW_HEIGHT, name_rows, node_labels
+from threshnet.views.style import Floats
+
+if TYPE_CHECKING:
+    from threshnet.dynamics import Landscape, Orbit
+
+_STATES_OF_A_CYCLE = 16
+_COLUMNS_AN_ATTRACTOR = 3  # on average, beyond which fewer attractors are drawn
+_GAP = 0.35  # columns between attractors
+_BARS_HEIGHT = 1.15
+_MOST_BARS = 150
+_KEY = "Dark is on, pale is off."
+
+
+def plot_attractors(found: AttractorResult, ax: Axes | None = None, *, top: int = 20) -> Axes:
+    """Draw attractors as a heat map of nodes by states, under bars for their basins.
+
+    Parameters
+    ----------
+    found
+        From `landscape`, whose bars are exact; `sample`, whose bars have 95% intervals; or
+        `attractors`, which has no bars.
+    ax
+        By default, those of a new pyplot figure of a suitable size. The bars are in
+        `ax.child_axes[0]`.
+    top
+        The most attractors to draw. Long cycles leave room for fewer.
+    """
+    style.expect(found, "AttractorResult", "the result of landscape, attractors or sample")
+    periods = found.periods[: whole_number("top", top, least=1)]
+    widths = np.minimum(periods, _STATES_OF_A_CYCLE)
+    widths = widths[np.cumsum(widths) <= max(_COLUMNS_AN_ATTRACTOR * top, _STATES_OF_A_CYCLE)]
+    if not len(widths):
+        ax = style.canvas(ax, 4, 0.1)
+        ax.set_axis_off()
+        style.entitle(ax, "No attractor was found", certainty(found))
+        return ax
+    gap = max(_GAP, widths.sum() / 70)
+    lefts = np.cumsum(widths + gap) - widths - gap
+    size, span, columns = found.network.size, lefts[-1] + widths[-1], found.columns()
+    rows, bars = _height(size), _BARS_HEIGHT * ("fraction" in columns)
+    ax = style.canvas(ax, float(np.clip(0.34 * span, 2.8, 6.8)), rows + bars)
+    share = max(rows / (rows + bars), 0.5)
+    for number, (left, width) in enumerate(zip(lefts, widths, strict=True)):
+        states = np.unpackbits(found.cycles.packed[found.cycles.starts[number] :][:width], axis=1)
+        style.cells(ax, states.T[:size], left=left, gap=0.08)
+    ax.set(xlim=(-_GAP / 2, max(span, 4) + _GAP / 2), ylim=(size - 0.5, size - 0.5 - size / share))
+
+    cycles = bool((widths > 1).any())
+    style.frame(ax, "attractor" + " (a cycle has a column for each state)" * cycles, sides="")
+    ax.set_xticks(lefts + widths / 2, _captions(periods, widths), size=style.SMALL)
+    unnamed = name_rows(ax, node_labels(found.network), share=share)
+    if bars:
+        above = ax.inset_axes((0, share + 0.09 * (1 - share), 1, 0.86 * (1 - share)))
+        above.set_xlim(ax.get_xlim())
+        _basin_bars(above, columns, lefts + widths / 2, widths)
+    cut = f"The first {len(widths)} of {len(found.cycles):,} are drawn."
+    cut *= len(widths) < len(found.cycles)
+    style.entitle(ax, "Attractors", certainty(found), cut, unnamed, _KEY)
+    return ax
+
+
+def certainty(found: Any) -> str:
+    """Whether a list of attractors is proved or sampled, in a sentence or two."""
+    kinds = style.kinds_of(found)
+    if "Landscape" in kinds:
+        return f"Exact, over all {found.state_count:,} states."
+    if "Sample" in kinds:
+        runs = counted(found.runs, "asynchronous run" if found.asynchronous else "run")
+        lost = f" {found.unsettled:,} did not settle." * bool(found.unsettled)
+        return f"Estimated from {runs}, with 95% intervals; there may be others.{lost}"
+    if not found.complete:
+        return "The search is incomplete: there may be others."
+    return "Proved complete" + f" up to period {found.max_period}" * bool(found.max_period) + "."
+
+
+def plot_trajectory(orbit: "Orbit", ax: Axes | None = None, *, steps: int = 200) -> Axes:
+    """Draw a trajectory as a raster of nodes by steps, and mark the attractor that it reaches.
+
+    Parameters
+    ----------
+    orbit
+        From `threshnet.dynamics.Orbit.of(network, start)`.
+    ax
+        As for `plot_attractors`.
+    steps
+        The last step to draw.
+    """
+    style.expect(orbit, "Orbit", "threshnet.dynamics.Orbit.of(network, start)")
+    on = orbit.states[: whole_number("steps", steps) + 1] > 0
+    count, size = on.shape
+    ax = style.canvas(ax, float(np.clip(0.26 * count, 2.8, 6.8)), _height(size))
+    style.cells(ax, on.T, gap=0.08 * (count <= 80))
+    ax.set(xlim=(-0.5, max(count, 4) - 0.5), ylim=(size - 0.5, -0.5))
+    style.frame(ax, "step", sides="")
+    ticks = np.asarray(MaxNLocator(14, integer=True, steps=[1, 2, 5]).tick_values(0, count))
+    ax.set_xticks(ticks[(ticks >= 0) & (ticks < count)])
+    ending = orbit.summary().rpartition("\n")[2]
+    if orbit.transient is not None and orbit.transient < count:
+        ending += " The attractor is framed."
+        ax.axvspan(
+            orbit.transient - 0.5, count - 0.5, fill=False, ec=style.ORANGE, lw=1.6, clip_on=False
+        )
+    cut = f"Steps after {count - 1:,} are not drawn." * (count < len(orbit.states))
+    style.entitle(ax, "Trajectory", ending, cut, name_rows(ax, node_labels(orbit.network)), _KEY)
+    return ax
+
+
+def plot_transients(land: "Landscape", ax: Axes | None = None) -> Axes:
+    """Draw how many states take each number of steps to reach an attractor."""
+    style.expect(land, "Landscape", "the result of landscape")
+    ax = style.canvas(ax, 4.2, 2.2)
+    counts = land.transients
+    each = -(-len(counts) // _MOST_BARS)
+    starts = np.arange(0, len(counts), each)
+    heights = np.add.reduceat(counts, starts)
+    edges = np.append(starts, len(counts)) - 0.5
+    ax.stairs(heights, edges, fill=True, color=style.EXACT, linewidth=0)
+    if len(starts) <= 50:
+        ax.vlines(edges, 0, heights.max(), color="white", linewidth=1)
+    if heights.max() > 300 * heights.min():
+        ax.set_yscale("log")
+        ax.set_ylim(bottom=0.5)
+        ax.minorticks_off()
+    else:
+        ax.yaxis.set_major_locator(MaxNLocator(5, integer=True))
+        ax.yaxis.set_major_formatter("{x:,.0f}")
+        ax.set_ylim(bottom=0)
+    ax.xaxis.set_major_locator(MaxNLocator(8, integer=True, steps=[1, 2, 5], min_n_ticks=1))
+    style.frame(ax, "steps to an attractor", "states")
+    figures = f"The mean is {land.mean_transient:,.1f}, and the longest {land.longest_transient:,}."
+    style.entitle(
+        ax, "Transients", certainty(land), figures, f"A bar spans {each:,} steps." * (each > 1)
+    )
+    return ax
+
+
+def _height(nodes: int) -> float:
+    return 4.5 if nodes > MOST_NAMED else nodes * max(ROW_HEIGHT, min(0.26, 3.4 / nodes))
+
+
+def _captions(periods: Integers, widths: Integers) -> list[str]:
+    pairs = enumerate(zip(periods, widths, strict=False), 1)
+    return [
+        f"{k}" + f"\n{some} of {every:,} states" * int(some < every) for k, (every, some) in pairs
+    ]
+
+
+def _basin_bars(ax: Axes, columns: dict[str, Floats], places: Floats, widths: Integers) -> None:
+    shares = tops = columns["fraction"][: len(places)]
+    sampled = "high" in columns
+    ax.bar(places, shares, widths - 0.08, color=style.ESTIMATE if sampled else style.EXACT)
+    if sampled:
+        tops = columns["high"][: len(places)]
+        ax.vlines(places, columns["low"][: len(places)], tops, color=style.INK, linewidth=1)
+    column = style.inches(ax)[0] / np.ptp(ax.get_xlim())
+    turn = 90 * bool(column * (widths.min() + _GAP) < 0.42)
+    text: dict[str, Any] = {"ha": "center", "va": "bottom", "size": style.SMALL, "rotation": turn}
+    for place, share, top in zip(places, shares, tops, strict=True):
+        label = style.short_percent(share)
+        ax.annotate(label, (place, top), (0, 2), textcoords="offset points", usetex=False, **text)
+    ax.set(xticks=[], ylim=(0, tops.max() * (1.7 if turn else 1.25)))
+    ticks = np.asarray(MaxNLocator(3, steps=[1, 2, 5]).tick_values(0, 1.2 * tops.max()))
+    ax.set_yticks(ticks[ticks <= min(1, ax.get_ylim()[1])])
+    ax.yaxis.set_major_formatter(lambda share, _: f"{100 * share:g}%")
+    style.frame(ax, y="share of runs" if sampled else "basin")

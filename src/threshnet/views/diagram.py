@@ -1,0 +1,146 @@
+"""Named boxes with arrows between them, laid out in points."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection, PatchCollection, PolyCollection
+from matplotlib.font_manager import FontProperties
+from matplotlib.patches import BoxStyle, FancyBboxPatch
+from matplotlib.textpath import text_to_path
+from numpy.typing import ArrayLike, NDArray
+
+from threshnet.dynamics.cycles import Integers
+from threshnet.views import style
+from threshnet.views.labels import as_text
+from threshnet.views.style import Floats
+
+_HALF_HEIGHT = 7.0
+_CLEARANCE = 1.5  # between a box and an arrow's tip
+_HEAD = 5.0
+_LOOP = 14.0  # the reach of an arrow from a box to itself
+_TIP_ROOM = 9.0
+_CORNER = 5.0
+_BENDS = np.append(0, np.outer([0.09, 0.18, 0.28, 0.4, 0.55, 0.75], [1, -1]))
+_SAMPLES = 28
+
+
+def half_sizes(labels: Sequence[str]) -> Floats:
+    """Half the width and height of each label's box."""
+    font = FontProperties(as_text(labels)["fontfamily"], size=style.FONT)
+    widths = [text_to_path.get_text_width_height_descent(text, font, False)[0] for text in labels]
+    return np.array([(max(width / 2 + 4.5, 9), _HALF_HEIGHT) for width in widths])
+
+
+@dataclass(frozen=True)
+class Diagram:
+    """Boxes, and the routes of arrows that pass between them as far as they can."""
+
+    labels: Sequence[str]
+    centres: Floats
+    halves: Floats
+    sources: Integers
+    targets: Integers
+
+    def routes(self) -> Floats:
+        """(arrows, points, 2): each arrow from the edge of one box to that of the other."""
+        routes, loops = np.empty((len(self.sources), _SAMPLES, 2)), self.sources == self.targets
+        routes[~loops] = self._curves(self.sources[~loops], self.targets[~loops])
+        leaving = routes[~loops].reshape(-1, 2)
+        for arrow in np.flatnonzero(loops):
+            routes[arrow] = self._loop(self.sources[arrow], leaving)
+        return routes
+
+    def fit(self, ax: Axes | None, routes: Floats) -> tuple[Axes, float]:
+        """Axes that hold it all, and by what they scale it."""
+        corners = [self.centres - self.halves, self.centres + self.halves, routes.reshape(-1, 2)]
+        low, high = np.vstack(corners).min(axis=0) - 5, np.vstack(corners).max(axis=0) + 5
+        size = (high - low) / style.POINTS
+        ax = style.canvas(ax, max(size[0], 2.6), size[1])
+        scale = float((style.inches(ax) / size).min())
+        slack = (style.inches(ax) * style.POINTS / scale - (high - low)) / 2
+        ax.set(xlim=(low[0] - slack[0], high[0] + slack[0]), aspect="equal")
+        ax.set(ylim=(low[1] - slack[1], high[1] + slack[1]), xticks=[], yticks=[])
+        style.frame(ax, sides="")
+        return ax, scale
+
+    def draw_boxes(self, ax: Axes, dark: NDArray[np.bool_], scale: float) -> None:
+        """The boxes with their labels, those that are `dark` in white on dark."""
+        rounded = BoxStyle("round", pad=0, rounding_size=_CORNER)
+        pairs = zip(self.centres, self.halves, strict=True)
+        boxes = [FancyBboxPatch(centre - half, *(2 * half), rounded) for centre, half in pairs]
+        faces = np.where(dark, style.DARK, "#F7F8F9").tolist()
+        line = {"edgecolors": style.DARK, "linewidths": 0.6 * scale, "zorder": 2.5}
+        ax.add_collection(PatchCollection(boxes, facecolors=faces, **line), False)
+        text = as_text(self.labels) | {"ha": "center", "va": "center_baseline", "in_layout": False}
+        for (x, y), label, filled in zip(self.centres, self.labels, dark, strict=True):
+            colour = "white" if filled else style.INK
+            ax.text(x, y, label, size=style.FONT * scale, color=colour, **text)
+
+    def _curves(self, sources: Integers, targets: Integers) -> Floats:
+        """Of several bows for each arrow, that which crosses least and has its tip to itself."""
+        choices = np.stack([self._bows(sources, targets, bend) for bend in _BENDS], axis=1)
+        arrows, costs = np.arange(len(sources)), np.tile(np.abs(_BENDS), (len(sources), 1))
+        for box, (centre, half) in enumerate(zip(self.centres, self.halves, strict=True)):
+            crossed = _inside(choices, centre, half + 2.5).any(axis=2)
+            costs += 2 * crossed * ((sources != box) & (targets != box))[:, None]
+        chosen, ends = costs.argmin(axis=1), choices[:, :, [0, _SAMPLES // 2, -1]]
+        for arrow in [*arrows, *arrows]:
+            taken = np.delete(ends[arrows, chosen], arrow, axis=0).reshape(-1, 2)
+            gaps = np.linalg.norm(ends[arrow][:, :, None] - taken, axis=3)
+            crowding = np.maximum(1 - gaps / _TIP_ROOM, 0).sum(axis=2) @ (0.5, 0.5, 1.2)
+            chosen[arrow] = (costs[arrow] + crowding).argmin()
+        return np.asarray(choices[arrows, chosen])
+
+    def _bows(self, sources: Integers, targets: Integers, bend: float) -> Floats:
+        starts, ends, fine = self.centres[sources], self.centres[targets], np.linspace(0, 1, 240)
+        points = _arc(starts, ends, bend, fine)
+        first = _inside(points, starts[:, None], self.halves[sources, None]).argmin(axis=1)
+        near = _inside(points, ends[:, None], self.halves[targets, None] + _CLEARANCE)
+        times = np.linspace(fine[first - 1], fine[near.argmax(axis=1) - 1], _SAMPLES).T
+        return _arc(starts, ends, bend, times)
+
+    def _loop(self, box: int, crowd: Floats) -> Floats:
+        """A petal on whichever side of the box is farthest from other arrows and boxes."""
+        sides = np.array([[0, 1], [1, 0], [0, -1], [-1, 0]])
+        feet = self.centres[box] + sides * self.halves[box]
+        crowd = np.vstack([crowd, np.delete(self.centres, box, axis=0)])
+        distances = np.linalg.norm((feet + sides * _LOOP / 2)[:, None] - crowd, axis=2)
+        side = distances.min(axis=1, initial=2 * _LOOP).argmax()
+        angles = np.linspace(0, np.pi - 0.12, _SAMPLES)[:, None]
+        out, across = _LOOP * np.sin(angles), np.cos(angles) * (3.5 + 5 * np.sin(angles))
+        return np.asarray(feet[side] + out * sides[side] + across * sides[side, ::-1])
+
+
+def draw_arrows(ax: Axes, routes: Floats, colour: str, widths: ArrayLike, *, bars: bool) -> None:
+    """Draw routes that end in arrowheads, or else in bars."""
+    tips = routes[:, -1]
+    distances = np.linalg.norm(routes - tips[:, None], axis=2)
+    near = np.logical_and.accumulate(distances[:, ::-1] < (1.5 if bars else _HEAD), axis=1)[:, ::-1]
+    along = tips - routes[range(len(routes)), np.maximum(near.argmax(axis=1) - 1, 0)]
+    along /= np.maximum(np.linalg.norm(along, axis=1, keepdims=True), 1e-9)
+    across = along[:, ::-1] * (1, -1)
+    if bars:
+        base, wing = tips - 1.5 * along, 3.4 * across
+        heads = [tips + wing, tips - wing, base - wing, base + wing]
+    else:
+        base, wing = tips - _HEAD * along, 2.4 * across
+        heads = [tips, base - wing, base + wing]
+    shafts = np.where(near[..., None], (base + 0.5 * along)[:, None], routes)
+    lines = LineCollection(list(shafts), colors=colour, linewidths=np.ravel(widths).tolist())
+    ax.add_collection(lines, False)
+    ax.add_collection(PolyCollection(list(np.stack(heads, 1)), fc=colour, lw=0, zorder=2.2), False)
+
+
+def _arc(starts: Floats, ends: Floats, bend: float, times: Floats) -> Floats:
+    """Points of parabolas that bow to the left by half of `bend` times their chords."""
+    chords, t = ends - starts, times[..., None]
+    bows = bend * chords[:, ::-1] * (-1, 1)
+    return np.asarray(starts[:, None] + t * chords[:, None] + 2 * t * (1 - t) * bows[:, None])
+
+
+def _inside(points: Floats, centres: Floats, halves: Floats) -> NDArray[np.bool_]:
+    """Whether points lie in boxes with rounded corners."""
+    x, y = (np.abs(points[..., k] - centres[..., k]) - halves[..., k] + _CORNER for k in (0, 1))
+    return np.asarray(np.maximum(x, 0) ** 2 + np.maximum(y, 0) ** 2 < _CORNER**2)

@@ -1,0 +1,165 @@
+"""The flow of a small state space: every state, and the step that it takes."""
+
+import itertools
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+
+from threshnet.dynamics.cycles import Integers, counted
+from threshnet.errors import TooLarge
+from threshnet.network import Network
+from threshnet.network.states import Bits, to_text
+from threshnet.runtime.checks import whole_number
+from threshnet.views import style
+from threshnet.views.attractors import certainty
+from threshnet.views.diagram import Diagram, draw_arrows, half_sizes
+from threshnet.views.style import Floats
+
+if TYPE_CHECKING:
+    from threshnet.dynamics import Landscape
+
+MOST_FREE_NODES = 14
+
+_MOST_WRITTEN = 32  # states
+_ROW = 19.0  # points from one written state to the next
+_MOST_SHAPES = 2048  # lines kept as such in a vector file
+
+
+@dataclass(frozen=True)
+class _Forest:
+    """States by number, as trees whose roots lie on the attractors."""
+
+    bits: Bits
+    successors: Integers
+    depths: Integers
+    basins: Integers
+    rows: Floats  # each leaf has a row, and every other state is amid its leaves
+    traffic: Floats  # how many states pass through each, itself included
+
+
+def plot_flow(land: "Landscape", ax: Axes | None = None, *, top: int = 16) -> Axes:
+    """Draw every state's way to its attractor, from left to right.
+
+    Up to 32 states are written out. Beyond that, a line is the thicker the more states flow
+    through it.
+
+    Parameters
+    ----------
+    land
+        The landscape of a network with at most 14 free nodes.
+    ax
+        As for `plot_attractors`.
+    top
+        The most basins to draw.
+    """
+    style.expect(land, "Landscape", "the result of landscape")
+    check_size(land.network)
+    count = min(whole_number("top", top, least=1), len(land.cycles))
+    forest = _forest(land, count)
+    if len(forest.bits) <= _MOST_WRITTEN and land.network.size <= 12 and forest.depths.max() < 10:
+        ax, heights, margin = _written(ax, forest)
+        key = "A state has a digit for each node, in order; dark ones lie on attractors."
+    else:
+        ax, heights, margin = _rivers(ax, forest)
+        key = "A line is the thicker the more states flow through it."
+    for number, share in enumerate(land.fractions[:count]):
+        period = land.periods[number]
+        caption = f"{number + 1}: {style.short_percent(share)}"
+        caption += f", period {period:,}" if period > 1 else ""
+        level = heights[(forest.basins == number) & (forest.depths == 0)].mean()
+        ax.text(margin, level, caption, size=style.SMALL, va="center", usetex=False)
+    cut = f"The largest {counted(count, 'basin')} of {len(land.cycles):,} are drawn."
+    style.entitle(ax, "Flow of states", certainty(land), cut * (count < len(land.cycles)), key)
+    return ax
+
+
+def check_size(network: Network) -> None:
+    """Refuse a network whose states are too many to draw."""
+    if (free := len(network.free)) > MOST_FREE_NODES:
+        raise TooLarge(
+            f"The flow can be drawn for at most {MOST_FREE_NODES} free nodes, got {free}. Hold "
+            "some nodes, or draw the attractors and the transients."
+        )
+
+
+def _forest(land: "Landscape", count: int) -> _Forest:
+    """The first `count` basins."""
+    network = land.network
+    places = 1 << np.arange(len(network.free))[::-1]
+    bits = np.zeros((land.state_count, network.size), np.bool_)
+    bits[:, network.free] = np.arange(land.state_count)[:, None] & places
+    bits = network.bits(bits)
+    basins = land.attractor_of(bits)
+    bits, numbers, basins = (
+        bits[basins < count],
+        np.cumsum(basins < count) - 1,
+        basins[basins < count],
+    )
+    successors = numbers[network.form.step(bits, 1)[:, network.free] @ places]
+    roots = numbers[land.cycles.take(np.arange(count)).bits()[:, network.free] @ places]
+
+    parents, children = successors.tolist(), [list[int]() for _ in successors]
+    for state in np.setdiff1d(np.arange(len(bits)), roots).tolist():
+        children[parents[state]].append(state)
+    depths, rows, traffic = np.zeros(len(bits), np.int64), np.zeros(len(bits)), np.ones(len(bits))
+    order, waiting, leaves = [], roots[::-1].tolist(), 0
+    while waiting:
+        order.append(state := waiting.pop())
+        depths[children[state]] = depths[state] + 1
+        waiting += children[state][::-1]
+        rows[state], leaves = leaves, leaves + (not children[state])
+    for state in reversed(order):
+        if inflow := children[state]:
+            traffic[state] += traffic[inflow].sum()
+            rows[state] = rows[inflow] @ traffic[inflow] / (traffic[state] - 1)
+    return _Forest(bits, successors, depths, basins, rows, traffic)
+
+
+def _written(ax: Axes | None, forest: _Forest) -> tuple[Axes, Floats, float]:
+    """Boxes and arrows. Return the axes, each state's height, and where captions start."""
+    labels = to_text(forest.bits)
+    halves, core = half_sizes(labels), forest.depths == 0
+    # The states of a cycle need room for the arrows between them.
+    roots = np.sort(forest.rows[core])
+    rows = forest.rows + 0.3 * forest.basins
+    for before, after in itertools.pairwise(roots):
+        rows += max(0, 1.7 - (after - before)) * (forest.rows >= after - 1e-9)
+    centres = np.column_stack([-forest.depths * (2 * halves[0, 0] + 34), -_ROW * rows])
+    diagram = Diagram(labels, centres, halves, np.arange(len(labels)), forest.successors)
+    routes = diagram.routes()
+    ax, scale = diagram.fit(ax, routes)
+    draw_arrows(ax, routes[core], style.VERMILION, scale, bars=False)
+    draw_arrows(ax, routes[~core], style.BLUE, 0.7 * scale, bars=False)
+    diagram.draw_boxes(ax, core, scale)
+    return ax, centres[:, 1], max(halves[0, 0], routes[..., 0].max()) + 6
+
+
+def _rivers(ax: Axes | None, forest: _Forest) -> tuple[Axes, Floats, float]:
+    """Lines alone, and likewise."""
+    count, core, longest = forest.basins.max() + 1, forest.depths == 0, forest.depths.max()
+    ax = style.canvas(ax, 5.4, max(3.6, 0.3 * count))
+    # Even the least basin gets the height of its caption.
+    heights = forest.rows + forest.basins * max(1, forest.rows.max() / max(20, 1.3 * count))
+    moving = np.flatnonzero(~core)
+    moving = moving[np.argsort(forest.traffic[moving])]
+    ease, rises = np.linspace(0, 1, 9), heights[forest.successors[moving]] - heights[moving]
+    x = forest.depths[moving, None] - ease
+    y = heights[moving, None] + rises[:, None] * ease**2 * (3 - 2 * ease)
+    weight = np.sqrt(forest.traffic[moving] / forest.traffic.max())
+    colours = np.array(style.SERIES[:4])[forest.basins[moving] % 4].tolist()
+    lines = LineCollection(list(np.stack([x, y], 2)), colors=colours, capstyle="round")
+    thinnest = float(np.clip(12 / np.sqrt(len(heights)) / 2, 0.15, 0.8))
+    lines.set(linewidths=thinnest + 3.5 * weight**1.5, rasterized=len(moving) > _MOST_SHAPES)
+    ax.add_collection(lines, False)
+    for number in range(count):
+        levels = heights[core & (forest.basins == number)]
+        ax.plot(0 * levels, levels, "o-", color=style.DARK, ms=4, lw=0.8, clip_on=False)
+    margin = 0.03 * max(longest, 1)
+    ax.set(xlim=(max(longest, 1) + margin, -margin), yticks=[])
+    ax.set_ylim(1.03 * heights.max() + 0.5, -0.03 * heights.max() - 0.5)
+    ax.locator_params("x", integer=True, steps=[1, 2, 5])
+    style.frame(ax, "steps to the attractor", sides="bottom")
+    return ax, heights, -margin

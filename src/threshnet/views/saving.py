@@ -1,0 +1,115 @@
+"""From a result to a picture file, without pyplot or a display."""
+
+import io
+import os
+import threading
+import warnings
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import matplotlib as mpl
+from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.text import Text
+
+from threshnet.runtime.files import atomic_write
+from threshnet.views.attractors import plot_attractors, plot_trajectory
+from threshnet.views.ensembles import plot_ensemble
+from threshnet.views.labels import font_with
+from threshnet.views.perturbations import plot_derrida, plot_robustness, plot_screen
+from threshnet.views.portrait import plot_phase_portrait
+from threshnet.views.style import Sheet, kinds_of
+from threshnet.views.wiring import plot_wiring
+
+Picture = Callable[..., Axes]
+
+_PICTURES: dict[str, Picture] = {
+    "Network": plot_wiring,
+    "AttractorResult": plot_attractors,
+    "Orbit": plot_trajectory,
+    "Screen": plot_screen,
+    "Robustness": plot_robustness,
+    "Derrida": plot_derrida,
+    "Ensemble": plot_ensemble,
+    "MeanField": plot_phase_portrait,
+}
+_FORMATS = "png", "svg", "pdf", "eps", "jpg", "jpeg", "tif", "tiff", "webp"
+# Text stays editable, as journals ask, and one picture always gives the same bytes. Matplotlib
+# reads these from its global settings alone, so they are lent under a lock.
+_WHILE_SAVING: dict[Any, Any] = {
+    "svg.fonttype": "none",
+    "svg.hashsalt": "threshnet",
+    "svg.image_inline": True,
+    "pdf.fonttype": 42,
+    "ps.fonttype": 42,
+}
+_UNDATED: dict[str, Any] = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
+_LOCK = threading.Lock()
+
+
+def save_plot(
+    result: object,
+    path: str | os.PathLike[str],
+    *,
+    picture: Picture | None = None,
+    dpi: float = 300,
+    **options: Any,
+) -> None:
+    """Save a picture of a result, at a size that suits it. This is what `--plot FILE` does.
+
+    Parameters
+    ----------
+    result
+        A network, a `MeanField`, an `Orbit`, or the result of `landscape`, `attractors`, `sample`,
+        `screen`, `ensemble`, `robustness` or `derrida`.
+    path
+        Its ending chooses the format: .png, .svg, .pdf, .eps, .jpg, .tif or .webp.
+    picture
+        One of the `plot_` functions, in place of the usual one for this result.
+    dpi
+        The resolution of whatever is made of pixels.
+    **options
+        For that function.
+    """
+    if (form := Path(path).suffix[1:].lower()) not in _FORMATS:
+        raise ValueError(f"A picture's name ends in one of .{', .'.join(_FORMATS)}; got {path}.")
+    data = render(result, form, picture=picture, dpi=dpi, **options)
+    with atomic_write(path) as draft:
+        draft.write_bytes(data)
+
+
+def render(
+    result: object, form: str, *, picture: Picture | None, dpi: float, **options: Any
+) -> bytes:
+    """The contents of a picture file."""
+    draw, sheet, data = picture or _usual_picture(result), Sheet(layout="none"), io.BytesIO()
+    canvas = FigureCanvasAgg(sheet)
+    with _LOCK, mpl.rc_context(_WHILE_SAVING), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+        draw(result, sheet.add_axes((0, 0, 1, 1)), **options)
+        # Asking for "tight" would draw everything twice.
+        bounds = sheet.get_tightbbox(canvas.get_renderer()).padded(0.08)
+        more = {"metadata": _UNDATED[form]} if form in _UNDATED else {}
+        sheet.savefig(data, format=form, dpi=dpi, bbox_inches=bounds, **more)
+    if form != "svg":  # whose text is drawn by whatever shows it
+        _warn_of_missing_letters(sheet)
+    return data.getvalue()
+
+
+def _usual_picture(result: object) -> Picture:
+    for kind in kinds_of(result):
+        if kind in _PICTURES:
+            return _PICTURES[kind]
+    hint = "Draw its `.network`." if hasattr(result, "network") else "See `help(save_plot)`."
+    raise ValueError(f"There is no picture of a {type(result).__name__}. {hint}")
+
+
+def _warn_of_missing_letters(sheet: Sheet) -> None:
+    letters = set("".join(text.get_text() for text in sheet.findobj(Text)))
+    if missing := sorted(each for each in letters if not each.isascii() and not font_with(each)):
+        warnings.warn(
+            f"No installed font has the letters {''.join(missing[:20])}, so they show as boxes. "
+            "Install one, such as Noto Sans, or save the picture as .svg.",
+            stacklevel=4,
+        )

@@ -1,0 +1,260 @@
+"""Finding out what can be found about any network in bounded time, and how certain it is."""
+
+import contextlib
+import time
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+
+import numpy as np
+
+from threshnet import dynamics, studies
+from threshnet.dynamics.cycles import AttractorResult, counted
+from threshnet.dynamics.sampling.confidence import percent
+from threshnet.errors import TooLarge, Undecided
+from threshnet.network import Network
+from threshnet.network.names import Node
+from threshnet.results import Result
+from threshnet.runtime.clock import Deadline
+from threshnet.runtime.progress import Progress, reporting
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from threshnet.dynamics import Landscape, Orbit, Sample, Search
+    from threshnet.studies import Derrida, Robustness, Screen
+
+Found = TypeVar("Found")
+
+_ALWAYS_SWEPT = 20  # free nodes; this takes milliseconds, whatever the network
+_MOST_SWEPT = 36
+_MOST_LISTED = 100_000
+_MOST_SCREENED = 150  # free nodes, unless markers are named
+_SCREEN_RUNS = 2000
+_FIRST_RUNS, _FIRST_STEPS = 10, 100
+_EXAMINED = 12
+_TRAJECTORY_STEPS = 100
+_DERRIDA_WORK = 10**9  # edges times pairs
+
+
+class Claim(NamedTuple):
+    """A finding, whose status is "proved", "estimated" or "unknown"."""
+
+    status: str
+    text: str
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Survey(Result):
+    """The results behind a report. Each is None if it was not needed, or was out of reach.
+
+    Attributes
+    ----------
+    network
+        The network that was analysed.
+    landscape
+        The exact landscape.
+    search, sample, fixed_points
+        In its place: the attractors that a search found, their frequencies, and the exact number
+        of fixed points.
+    asynchronous
+        The asynchronous sample, if one was asked for.
+    screen, robustness, derrida, orbit
+        The further studies, and the trajectory from a random start.
+    """
+
+    network: Network
+    landscape: "Landscape | None"
+    search: "Search | None"
+    sample: "Sample | None"
+    fixed_points: int | None
+    asynchronous: "Sample | None"
+    screen: "Screen | None"
+    robustness: "Robustness | None"
+    derrida: "Derrida | None"
+    orbit: "Orbit"
+
+    @property
+    def found(self) -> AttractorResult:
+        """The best list of attractors: the landscape, a complete search, or else the sample."""
+        proved = self.search if self.search and self.search.complete else None
+        sampled = self.sample if self.sample and len(self.sample.cycles) else None
+        best = self.landscape or proved or sampled or self.search
+        assert best is not None  # there is a search whenever there is no landscape
+        return best
+
+    def claims(self) -> list[Claim]:
+        """What is known of the attractors, and how."""
+        claims = _swept(self.landscape) if self.landscape else self._searched()
+        if self.sample and not self.landscape:
+            claims.append(_sampled(self.sample))
+        return claims + ([_sampled(self.asynchronous)] if self.asynchronous else [])
+
+    def summary(self) -> str:
+        """The conventions, and each claim with its status."""
+        claims = (f"{status.capitalize()}: {text}" for status, text in self.claims())
+        return "\n".join([self.network.describe(), *claims])
+
+    def to_frame(self) -> "pd.DataFrame":
+        """The table of `found`."""
+        return self.found.to_frame()
+
+    def to_dict(self) -> dict[str, Any]:
+        """The conventions and the claims as plain data, ready for JSON."""
+        claims = [claim._asdict() for claim in self.claims()]
+        return {"nodes": list(self.network.names), **self.network.conventions(), "claims": claims}
+
+    def _preview(self, rows: int) -> "pd.DataFrame":
+        return self.found._preview(rows)
+
+    def _searched(self) -> list[Claim]:
+        if self.search and self.search.complete:
+            return [Claim("proved", f"The only attractors are {self.search.census()}.")]
+        known = max(len(each.cycles) for each in (self.search, self.sample) if each)
+        floor = f" At least {max(known, self.fixed_points or 0):,} exist." * bool(known)
+        claims = [Claim("unknown", f"The full list of attractors was out of reach.{floor}")]
+        if self.fixed_points is not None:
+            count = f"The number of fixed points is exactly {self.fixed_points:,}."
+            claims.insert(0, Claim("proved", count))
+        return claims
+
+
+def _swept(land: "Landscape") -> list[Claim]:
+    census = f"The only attractors are {land.census()}."
+    basins = (
+        f"The largest basin holds {land.basins[0]:,} of all {counted(land.state_count, 'state')}. "
+        f"No state takes more than {counted(land.longest_transient, 'step')} to settle."
+    )
+    return [Claim("proved", census), Claim("proved", basins)]
+
+
+def _sampled(seen: "Sample") -> Claim:
+    runs = counted(seen.runs, "asynchronous run" if seen.asynchronous else "run")
+    text = f"{runs} from random starts (seed {seen.seed}) reached "
+    text += counted(len(seen.cycles), "fixed point") if seen.asynchronous else seen.census()
+    if seen.unsettled:
+        text += f"; {seen.unsettled:,} did not settle in {counted(seen.max_steps, 'step')}"
+    if seen.unseen > 0.99:
+        return Claim("estimated", f"{text}. Nearly all other starts may end elsewhere.")
+    bound = f"With 95% confidence, at most {percent(seen.unseen)} of starts end elsewhere."
+    return Claim("estimated", f"{text}. {bound}")
+
+
+@dataclass(frozen=True)
+class Surveyor:
+    """Runs each analysis for at most about `timeout` seconds. The rest is as for `report`."""
+
+    network: Network
+    runs: int
+    seed: int
+    timeout: float
+    threads: int | None
+
+    def survey(
+        self, *, asynchronous: bool, markers: Iterable[Node] | None, progress: Progress
+    ) -> Survey:
+        """Run them all, each chosen in the light of those before it."""
+        network, free = self.network, len(self.network.free)
+        with reporting(progress, "Analysing") as report:
+            report(0, 5)
+            sample = self._sample(asynchronous=False) if free > _ALWAYS_SWEPT else None
+            report(1, 5)
+            land = self._landscape(sample)
+            search = None if land else self._search()
+            report(2, 5)
+            count = self._count() if search and not search.complete else None
+            shuffled = self._sample(asynchronous=True) if asynchronous else None
+            report(3, 5)
+            basis = shuffled or land or sample
+            screen = self._screen(basis, markers) if free else None
+            report(4, 5)
+            flips = self._robustness(basis) if free and basis and len(basis.cycles) else None
+        start = np.random.default_rng(self.seed).integers(2, size=network.size, dtype=np.bool_)
+        orbit = dynamics.Orbit.of(network, start, max_steps=_TRAJECTORY_STEPS)
+        pairs = np.clip(_DERRIDA_WORK // (len(network.form.weights) + 50 * network.size), 20, 1000)
+        derrida = studies.derrida(network, pairs=int(pairs), seed=self.seed) if free > 1 else None
+        sample = None if land else sample
+        return Survey(network, land, search, sample, count, shuffled, screen, flips, derrida, orbit)
+
+    def _try(self, analysis: Callable[..., Found], *arguments: Any, **options: Any) -> Found | None:
+        with contextlib.suppress(Undecided, TooLarge):
+            patience = _Patience(self.timeout)
+            return analysis(*arguments, threads=self.threads, progress=patience, **options)
+        return None
+
+    def _sample(self, *, asynchronous: bool) -> "Sample":
+        """As many of the runs as there is time for. A few short ones are always made."""
+        how: dict[str, Any] = {"seed": self.seed, "asynchronous": asynchronous}
+        runs = min(self.runs, _FIRST_RUNS)
+        seen = dynamics.sample(self.network, runs, max_steps=_FIRST_STEPS, threads=1, **how)
+        halfway = Deadline(self.timeout / 2)
+        while not halfway.expired:
+            runs = min(self.runs, 10 * runs)
+            more = self._try(dynamics.sample, self.network, runs, **how)
+            seen = more or seen
+            if not more or runs == self.runs:
+                break
+        return seen
+
+    def _landscape(self, sample: "Sample | None") -> "Landscape | None":
+        if sample is None:
+            return dynamics.landscape(self.network, threads=self.threads, progress=False)
+        # If runs hardly ever meet, the core has millions of states and would fill the memory.
+        crowded = sample.runs >= 1000 and len(sample.cycles) > 0.99 * sample.runs
+        if crowded or len(self.network.free) > _MOST_SWEPT:
+            return None
+        return self._try(dynamics.landscape, self.network)
+
+    def _search(self) -> "Search":
+        how: dict[str, Any] = {"timeout": self.timeout, "threads": self.threads}
+        search = dynamics.attractors(self.network, limit=_MOST_LISTED, **how)
+        if search.stopped == "interrupt":
+            raise KeyboardInterrupt
+        return search
+
+    def _count(self) -> int | None:
+        with contextlib.suppress(Undecided, TooLarge):
+            how: dict[str, Any] = {"timeout": self.timeout, "threads": self.threads}
+            return dynamics.count_fixed_points(self.network, **how)
+        return None
+
+    def _screen(self, basis: Any, markers: Iterable[Node] | None) -> "Screen | None":
+        how: dict[str, Any] = {"markers": markers, "seed": self.seed}
+        if len(basis.cycles) > _MOST_LISTED:
+            return None
+        if isinstance(basis, dynamics.Landscape) and len(self.network.free) <= 26:
+            return self._try(studies.screen, self.network, method="exact", **how)
+        if isinstance(basis, dynamics.Sample):
+            # Without markers, a screen compares whole attractors, and so has to know them.
+            vague = basis.unseen > 0.1 or len(self.network.free) > _MOST_SCREENED
+            if (
+                basis.runs < self.runs
+                or 2 * basis.unsettled > basis.runs
+                or (vague and not markers)
+            ):
+                return None
+            how["asynchronous"] = basis.asynchronous
+        runs = min(self.runs, _SCREEN_RUNS)
+        return self._try(studies.screen, self.network, method="sample", runs=runs, **how)
+
+    def _robustness(self, basis: AttractorResult) -> "Robustness | None":
+        return self._try(studies.robustness, basis, top=_EXAMINED, seed=self.seed)
+
+
+class _Patience:
+    """A `progress` callback that gives up once the work is clearly going to take too long.
+
+    Its clock starts at the first call, so that compiling does not count.
+    """
+
+    def __init__(self, seconds: float) -> None:
+        self._seconds = seconds
+        self._first: tuple[float, int] | None = None
+
+    def __call__(self, done: int, total: int) -> None:
+        since, before = self._first = self._first or (time.monotonic(), done)
+        elapsed = time.monotonic() - since
+        foreseen = elapsed * (total - before) / (done - before) if done > before else 0
+        hopeless = elapsed > self._seconds / 10 and foreseen > 2 * self._seconds
+        if done < total and (elapsed > self._seconds or hopeless):
+            raise Undecided("Out of time.")
