@@ -3,6 +3,8 @@
 import dataclasses
 import re
 
+import numpy as np
+
 from threshnet.formats.numerals import is_number
 from threshnet.formats.separators import INTERNAL
 from threshnet.formats.signs import is_sign
@@ -16,7 +18,7 @@ _ROLES = {
     "sign": re.compile("(edge)?(signs?|effect|mode|mor|polarity|regulation)"),
     "type": re.compile("(edge)?(type|interaction(type)?|relation(ship)?|value)"),
 }
-_TITLE_ROWS = 30
+_TITLE_ROWS, _MOST_COLUMNS = 30, 60
 
 
 @dataclasses.dataclass(frozen=True)
@@ -43,7 +45,7 @@ def by_header(table: Table) -> EdgeColumns | None:
     found = [
         (start, row)
         for start, row in enumerate(candidates)
-        if _is_header(row, table.width, spaced=not start or table.separator is None)
+        if _is_header(row, table.width, spaced=not start or table.separator == " ")
     ]
     if not found:
         return None
@@ -93,6 +95,8 @@ def _matching(headings: tuple[str, ...], role: str) -> list[int]:
 
 
 def _is_header(row: list[str], width: int, *, spaced: bool) -> bool:
+    if len(row) > _MOST_COLUMNS:
+        return False
     headings = tuple(map(keyword, row))
     if not (_matching(headings, "source") and _matching(headings, "target")):
         return False
@@ -130,7 +134,7 @@ def _title_rows(table: Table, sif: bool) -> int:
 
 def _one_target_a_row(table: Table) -> Table:
     """SIF may list several targets on a line, or a node on its own."""
-    if (table.widths == 3).all():
+    if np.isin(table.widths, (1, 3)).all():
         return table
     texts, counts = [], []
     for index, (source, *rest) in enumerate(map(table.row, range(len(table)))):

@@ -1,8 +1,6 @@
 """Edge lists: with weights or signs, as .topo and .sif too, and wirings with unknown signs."""
 
 import dataclasses
-import itertools
-import math
 import warnings
 from pathlib import Path
 
@@ -39,12 +37,10 @@ def read_wiring(
     Of a weight only the sign counts, and a weight of 0 is no edge.
     """
     edges = read_edges(read_table(path, sheet=sheet), values, unknown_allowed=True)
-    triples = zip(edges.sources, edges.targets, np.sign(edges.values).tolist(), strict=True)
-    return {
-        (edges.names[source], edges.names[target]): None if math.isnan(sign) else int(sign)
-        for source, target, sign in triples
-        if sign
-    }
+    kept, names = edges.values != 0, np.array(edges.names, object)
+    pairs = zip(names[edges.sources[kept]], names[edges.targets[kept]], strict=True)
+    signs = map({1: 1, -1: -1}.get, np.sign(edges.values[kept]).tolist())
+    return dict(zip(pairs, signs, strict=True))
 
 
 def read_edges(table: Table, values: Values | None, *, unknown_allowed: bool = False) -> Edges:
@@ -53,8 +49,8 @@ def read_edges(table: Table, values: Values | None, *, unknown_allowed: bool = F
     layout = edge_columns.by_header(table) or edge_columns.by_position(table, sif=suffix == ".sif")
     if not len(layout.body):
         raise ValueError(f"{table.path} has a header, but no edges.")
-    cells = layout.body.cells(layout.width, least=1)
-    names, sources, targets = _nodes(layout, cells)
+    layout.body.require_width(layout.width, least=1)
+    names, sources, targets = _nodes(layout)
     _warn_of_lookalikes(table.path, names)
     declared = layout.body.widths == 1 if suffix == ".sif" else np.zeros(len(sources), bool)
     for index in np.flatnonzero(((sources < 0) | (targets < 0)) & ~declared)[:1].tolist():
@@ -63,28 +59,26 @@ def read_edges(table: Table, values: Values | None, *, unknown_allowed: bool = F
 
     if declared.any():
         layout = dataclasses.replace(layout, body=layout.body.select(~declared))
-        cells, sources, targets = layout.body.cells(3), sources[~declared], targets[~declared]
-    topo = suffix in TOPO_SUFFIXES or has_topo_header(layout, cells)
-    weights = read_values(layout, cells, values, topo=topo, unknown_allowed=unknown_allowed)
+        sources, targets = sources[~declared], targets[~declared]
+    topo = suffix in TOPO_SUFFIXES or has_topo_header(layout)
+    weights = read_values(layout, values, topo=topo, unknown_allowed=unknown_allowed)
     first = _first_mentions(layout.body, names, sources, targets, weights)
     topo = suffix in TOPO_SUFFIXES or (topo and values != "weights")
     return Edges(names, sources[first], targets[first], weights[first], topo)
 
 
-def _nodes(
-    layout: EdgeColumns, cells: list[str]
-) -> tuple[list[str], NDArray[np.int64], NDArray[np.int64]]:
+def _nodes(layout: EdgeColumns) -> tuple[list[str], NDArray[np.int64], NDArray[np.int64]]:
     """The names, and each row's source and target as a position among them, or -1 if empty."""
-    mentions = [""] * (2 * len(layout.body))
-    mentions[::2] = cells[layout.source :: layout.width]
-    mentions[1::2] = cells[layout.target :: layout.width]
-    first_seen = {"": -1}  # one pass of dictionary look-ups is most of the time for a large file
-    seen_at = np.fromiter(map(first_seen.setdefault, mentions, itertools.count()), np.int64)
-    for error in filter(first_seen.__contains__, SPREADSHEET_ERRORS):
-        raise layout.body.error(first_seen[error] // 2, f"{error} stands where a node should.")
-    positions = np.full(len(mentions) + 1, -1)
-    positions[list(first_seen.values())] = np.arange(-1, len(first_seen) - 1)
-    return list(first_seen)[1:], positions[seen_at[::2]], positions[seen_at[1::2]]
+    cells = layout.body.cells([layout.source, layout.target])
+    for error in set(SPREADSHEET_ERRORS).intersection(cells.words):
+        raise layout.body.error(cells.find(error)[0], f"{error} stands where a node should.")
+    first_mention = np.full(len(cells.words), cells.codes.size)
+    np.minimum.at(first_mention, cells.codes.ravel(), np.arange(cells.codes.size))
+    order = np.argsort(first_mention[1:]) + 1  # the first word is the empty one
+    positions = np.full(len(cells.words), -1)
+    positions[order] = np.arange(len(order))
+    sources, targets = positions.take(cells.codes).T
+    return list(map(cells.words.__getitem__, order.tolist())), sources, targets
 
 
 def _warn_of_lookalikes(path: FilePath, names: list[str]) -> None:

@@ -14,23 +14,22 @@ from threshnet.network.weights import Numbers
 
 Values: TypeAlias = Literal["signs", "weights"]
 
-_MOST_SPELLINGS = 200  # of signs; a column with more distinct cells holds numbers
+_MOST_SPELLINGS = 30  # of signs; a column with more distinct cells holds numbers
 _CHOICE = (
     "Use --values signs if 1 is activation and 2 inhibition, or --values weights if the numbers "
     "are weights (`values=` in Python)."
 )
 
 
-def has_topo_header(layout: EdgeColumns, cells: list[str]) -> bool:
+def has_topo_header(layout: EdgeColumns) -> bool:
     """Whether this is a Source Target Type table of 1s and 2s."""
     if layout.signs is None or layout.weights is not None or not _is_headed_type(layout):
         return False
-    return all(value_of(cell) in (1, 2) for cell in set(cells[layout.signs :: layout.width]))
+    return all(value_of(cell) in (1, 2) for cell in layout.body.cells([layout.signs]).distinct())
 
 
 def read_values(
     layout: EdgeColumns,
-    cells: list[str],
     values: Values | None,
     *,
     topo: bool,
@@ -48,13 +47,12 @@ def read_values(
             f"expected a source, a target, and a sign or weight, got {body.quote(0)}. Add that "
             "column, or head it 'sign' or 'weight'.",
         )
-    written = cells[column :: layout.width]
     if layout.weights not in (None, column):
-        signs = _signs(layout, written, coded=True, unknown_allowed=unknown_allowed)
+        signs = _signs(layout, column, coded=True, unknown_allowed=unknown_allowed)
         return _signed_weights(layout, signs)
-    if values == "signs" or _has_words(written, unknown_allowed, column == layout.weights):
+    if values == "signs" or _has_words(layout, column, unknown_allowed):
         coded = topo or values == "signs"
-        return _signs(layout, written, coded=coded, unknown_allowed=unknown_allowed)
+        return _signs(layout, column, coded=coded, unknown_allowed=unknown_allowed)
     numbers = read_numbers(body, [column], "weight")[:, 0]
     if values == "weights" or column == layout.weights:
         return numbers
@@ -66,43 +64,41 @@ def _is_headed_type(layout: EdgeColumns) -> bool:
     return [layout.headings[k] for k in columns if layout.headings] == ["source", "target", "type"]
 
 
-def _has_words(written: list[str], unknown_allowed: bool, headed_weight: bool) -> bool:
-    if len(set(written[: 5 * _MOST_SPELLINGS])) > _MOST_SPELLINGS:
+def _has_words(layout: EdgeColumns, column: int, unknown_allowed: bool) -> bool:
+    """Whether a column holds signs in words or symbols, rather than numbers."""
+    body = layout.body
+    sample = [row[column] for row in body.sample() if column < len(row)]
+    if column == layout.weights:
+        return all(map(is_sign, sample)) and bool(sample)
+    if not mostly(is_number, sample):
+        return True
+    if len(set(sample)) > _MOST_SPELLINGS:
         return False
-    distinct = set(written)
-    if headed_weight:
-        return all(map(is_sign, distinct))
-    if unknown_allowed and "" in distinct:
-        return True
-    if len(distinct) <= _MOST_SPELLINGS and any(map(is_sign, distinct)):
-        return True
-    return not mostly(is_number, written[:_MOST_SPELLINGS])
+    distinct = body.cells([column]).distinct()
+    return any(map(is_sign, distinct[:_MOST_SPELLINGS])) or (unknown_allowed and "" in distinct)
 
 
-def _signs(
-    layout: EdgeColumns, written: list[str], *, coded: bool, unknown_allowed: bool
-) -> Numbers:
+def _signs(layout: EdgeColumns, column: int, *, coded: bool, unknown_allowed: bool) -> Numbers:
+    written = layout.body.cells([column])
     codes: dict[float, int] = {1: 1, -1: -1} | ({2: -1} if coded else {})
     signs = {}
-    for cell in dict.fromkeys(written):
+    for cell in written.distinct():
         sign = codes.get(value_of(cell), sign_of(cell or "?"))
         if sign is None or (math.isnan(sign) and not unknown_allowed):
-            raise layout.body.error(written.index(cell), _unknown_sign(layout, written, cell))
+            raise _unknown_sign(layout, written.find(cell)[0], cell)
         signs[cell] = sign
-    return np.array(list(map(signs.get, written)))
+    return written.translate(signs)[:, 0]
 
 
-def _unknown_sign(layout: EdgeColumns, written: list[str], cell: str) -> str:
-    message = (
-        f"unknown sign {quoted(cell)}. Write +, 1 or activation, or else -, -1 or inhibition."
-        if cell
-        else f"the edge {layout.body.quote(written.index(cell))} has no sign or weight."
-    )
-    if is_sign(cell):
-        return f"{message} Only a wiring for `threshnet synthesize` may leave a sign open."
-    if not layout.headings and written.count(cell) == 1 and cell == written[0]:
-        return f"{message} A header names its columns 'source', 'target', and 'sign' or 'weight'."
-    return message
+def _unknown_sign(layout: EdgeColumns, index: int, cell: str) -> ValueError:
+    message = f"unknown sign {quoted(cell)}. Write +, 1 or activation, or else -, -1 or inhibition."
+    if not cell:
+        message = f"the edge {layout.body.quote(index)} has no sign or weight."
+    elif is_sign(cell):
+        message += " Only a wiring for `threshnet synthesize` may leave a sign open."
+    elif not layout.headings and not index:
+        message += " A header names its columns 'source', 'target', and 'sign' or 'weight'."
+    return layout.body.error(index, message)
 
 
 def _signed_weights(layout: EdgeColumns, signs: Numbers) -> Numbers:

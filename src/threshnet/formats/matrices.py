@@ -65,7 +65,7 @@ def read_matrix(table: Table, rows: Axis | None) -> tuple[Numbers, list[str] | N
     if len(columns) != len(body):
         raise body.error(
             min(len(columns), len(body) - 1),
-            f"a matrix must be square, but this one has {len(body)} rows and {len(columns)} columns."
+            f"a matrix must be square, but this has {len(body)} rows and {len(columns)} columns."
             + " If these are edges, add the header 'source target weight'." * (width == 3),
         )
     matrix = read_numbers(body, columns, "weight")

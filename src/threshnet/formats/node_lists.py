@@ -82,7 +82,7 @@ def _named_columns(table: Table, index: int) -> tuple[int | None, int] | None:
         raise table.error(index, "a bias is minus a threshold. Give a column 'threshold'.")
     if not levels and not (named and len(headings) == 2):
         return None
-    if table.separator is None and len(headings) != table.width:  # the words of a title
+    if table.separator == " " and len(headings) != table.width:  # the words of a title
         return None
     level = levels[0] if levels else 1 - named[0]
     return next((k for k in (*named, 0, 1) if level != k < len(headings)), None), level

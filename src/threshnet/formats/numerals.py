@@ -32,21 +32,20 @@ def read_numbers(table: Table, columns: Sequence[int], what: str) -> Numbers:
             table.texts, delimiter=table.separator, usecols=columns, comments=None, ndmin=2
         )
     if values is None or not np.abs(values).max() < _EXACT:
-        values = _cell_by_cell(table, columns, what)
+        values = _read_carefully(table, columns, what)
     whole = values.dtype == float and np.abs(values).max() < _EXACT
     return values.astype(np.int64) if whole and (values == np.rint(values)).all() else values
 
 
-def _cell_by_cell(table: Table, columns: Sequence[int], what: str) -> Numbers:
-    rows = map(table.row, range(len(table)))
-    cells = [row[column] if column < len(row) else "" for row in rows for column in columns]
+def _read_carefully(table: Table, columns: Sequence[int], what: str) -> Numbers:
+    cells = table.cells(columns)
 
     def refuse(cell: str, problem: str) -> ValueError:
-        index, place = divmod(cells.index(cell), len(columns))
+        index, place = cells.find(cell)
         shown = quoted(cell) if cell else "an empty cell"
         return table.error(index, f"column {columns[place] + 1} has {shown}, {problem}.")
 
-    values = {cell: value_of(cell) for cell in dict.fromkeys(cells)}
+    values = {cell: value_of(cell) for cell in cells.distinct()}
     for cell, value in values.items():
         if not math.isfinite(value):
             hint = "" if cell else "; write 0 where you mean 0"
@@ -62,10 +61,7 @@ def _cell_by_cell(table: Table, columns: Sequence[int], what: str) -> Numbers:
             raise refuse(cell, f"but a whole {what} must be below 2^63")
         if not whole and number != float(number):
             raise refuse(cell, "which cannot be kept exactly beside numbers with decimals")
-    numbers = [values[cell] for cell in cells]
-    if whole:
-        return np.array(list(map(int, numbers))).reshape(-1, len(columns))
-    return np.array(numbers, float).reshape(-1, len(columns))
+    return cells.translate({cell: (int if whole else float)(v) for cell, v in values.items()})
 
 
 def _is_long_integer(cell: str, value: float) -> bool:

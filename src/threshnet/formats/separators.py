@@ -15,13 +15,13 @@ _INNER_COMMA = re.compile(r"(?<!\S)([^\s,]*\d),(\d[^\s,]*)(?!\S)")  # 0,5 or Cln
 _TRAILING_COMMENT = re.compile(r"\s#\s.*")
 
 
-def normalised(path: FilePath, lines: list[str], text: str) -> tuple[list[str], str | None]:
+def normalised(path: FilePath, lines: list[str], text: str) -> tuple[list[str], str]:
     """The lines of `text` without quotes or empty cells at their ends, and their separator."""
     if INTERNAL in text:
         return _trimmed(lines, INTERNAL), INTERNAL
     sample = _later_lines(lines)
     separator = _separator(sample)
-    if separator is None and "#" in text:
+    if separator == " " and "#" in text:
         lines = [_TRAILING_COMMENT.sub("", line) for line in lines]
     if '"' in text:
         return _trimmed(_unquoted(path, lines, separator), INTERNAL), INTERNAL
@@ -40,7 +40,7 @@ def _later_lines(lines: list[str]) -> list[str]:
     return [_QUOTED.sub("_", line).rstrip() for line in later[: max(3, enough)]]
 
 
-def _separator(sample: list[str]) -> str | None:
+def _separator(sample: list[str]) -> str:
     spaced = [_INNER_COMMA.sub(r"\1\2", line) if " " in line else line for line in sample]
     plain = [line.replace(",\t", ",").replace(";\t", ";").lstrip() for line in spaced]
     counts = {separator: sum(separator in line for line in plain) for separator in "\t;,"}
@@ -49,17 +49,19 @@ def _separator(sample: list[str]) -> str | None:
     for separator, count in counts.items():
         if 2 * count > len(plain):
             return separator
-    return commonest if counts[commonest] >= max(1, only_spaces) else None
+    return commonest if counts[commonest] >= max(1, only_spaces) else " "
 
 
-def _trimmed(lines: list[str], separator: str | None) -> list[str]:
-    return list(map(str.rstrip, lines, itertools.repeat(separator and f" \t{separator}")))
+def _trimmed(lines: list[str], separator: str) -> list[str]:
+    if separator == " ":
+        return list(map(" ".join, map(str.split, lines)))
+    return list(map(str.rstrip, lines, itertools.repeat(f" \t{separator}")))
 
 
-def _unquoted(path: FilePath, lines: list[str], separator: str | None) -> list[str]:
-    if separator is None:
+def _unquoted(path: FilePath, lines: list[str], separator: str) -> list[str]:
+    if separator == " ":
         lines = [line.replace("\t", " ").strip() for line in lines]
-    reader = csv.reader([*lines, ""], delimiter=separator or " ", skipinitialspace=True)
+    reader = csv.reader([*lines, ""], delimiter=separator, skipinitialspace=True)
     rows: list[str] = []
     try:
         for row in reader:
@@ -74,12 +76,16 @@ def _unquoted(path: FilePath, lines: list[str], separator: str | None) -> list[s
 def _realigned(lines: list[str], sample: list[str]) -> list[str]:
     """Mend the rows of a tabbed table that were typed with spaces, or lined up with more tabs."""
     widths = [line.count("\t") + 1 for line in sample]
-    if len(set(widths)) > 1 and len(word_counts := {len(line.split()) for line in sample}) == 1:
-        widths = list(word_counts)
+    word_counts = [len(line.split()) for line in sample]
+    if len(set(word_counts)) == 1 < len(set(widths)):
+        widths = word_counts
     width = max(widths, key=lambda count: (widths.count(count), count))
+    spaced_names = max(word_counts) > width
     return [
         "\t".join(words)
-        if line.count("\t") + 1 != width and len(words := line.split()) == width
+        if (tabs := line.count("\t")) + 1 != width
+        and not (tabs and spaced_names)
+        and len(words := line.split()) == width
         else line
         for line in lines
     ]

@@ -41,7 +41,7 @@ def read_text(path: FilePath) -> str:
             f"{path} is not plain text: it has NUL characters or bytes of an unknown encoding. "
             "Save it as UTF-8 text, or as a workbook whose name ends in .xlsx."
         )
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
 def check_text_size(path: FilePath, size: int) -> None:

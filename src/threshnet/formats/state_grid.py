@@ -7,9 +7,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from threshnet.formats.cells import Cells
 from threshnet.formats.numerals import is_number, value_of
 from threshnet.formats.source import FilePath
 from threshnet.formats.table import REMARKS, Table, keyword, mostly, read_table
+from threshnet.network.names import default_names
 
 _WORDS = {"on": 1, "off": 0, "true": 1, "false": 0, "+": 1, "-": -1}
 _NODE = re.compile(r"(node|gene|neuron|protein|species|unit|pixel|variable|tf)(s|name|id)?")
@@ -28,15 +30,11 @@ class Grid:
 
     path: FilePath
     header: list[str] | None
-    rows: list[list[str]]
+    cells: Cells
     row_places: list[str]
     column_places: list[str]
     gaps: tuple[int, ...] = ()  # rows that follow a blank line
     repeats: tuple[int, ...] = ()  # rows that follow a repeat of the header
-
-    def column(self, index: int) -> list[str]:
-        """The cells of one column, without its heading."""
-        return [row[index] for row in self.rows]
 
     def place(self, row: int, column: int) -> str:
         """Where a cell is: its line, and then its column."""
@@ -46,11 +44,11 @@ class Grid:
     def labelled(self) -> bool:
         """Whether the first column holds labels."""
         if self.header and not self.header[0]:  # unless it is a node that lacks its name
-            cells = self.column(0)
+            cells = self.cells.column(0)
             return len(set(cells)) == len(cells) or None in map(state_value, cells)
         if self.header and _NODE.fullmatch(keyword(self.header[0])):
             return True
-        return _is_label_column(self, 0) or mostly(_is_text, self.column(0))
+        return _is_label_column(self, 0) or mostly(_is_text, self.cells.column(0))
 
 
 def state_value(cell: str) -> int | None:
@@ -73,7 +71,7 @@ def read_grid(
 
 def label_columns(grid: Grid) -> tuple[int | None, int | None, list[int]]:
     """The columns with the states' labels and with their series, and others that are no nodes."""
-    found = [k for k in range(len(grid.rows[0])) if _is_label_column(grid, k)]
+    found = [k for k in range(len(grid.column_places)) if _is_label_column(grid, k)]
     found = sorted({0, *found}) if grid.labelled else found
     headings = {k: keyword(grid.header[k]) if grid.header else "" for k in found}
     series = next((k for k in found if _SERIES.fullmatch(headings[k])), None)
@@ -89,7 +87,7 @@ def _is_label_column(grid: Grid, column: int) -> bool:
     heading = keyword(grid.header[column]) if grid.header else ""
     if not any(words.fullmatch(heading) for words in (_STATE, _SERIES, _LABEL)):
         return False
-    if heading not in _ALSO_GENES or None in map(state_value, grid.column(column)):
+    if heading not in _ALSO_GENES or None in map(state_value, grid.cells.column(column)):
         return True
     if _SERIES.fullmatch(heading):
         raise ValueError(
@@ -103,7 +101,7 @@ def _spelled_out(table: Table) -> Table:
     """A table with a state such as 0110 on each line, as one with a cell for each node."""
     start = next(i for i, text in enumerate(table.texts) if text.strip()[0] in "01")
     texts = [" ".join(text) for text in table.texts[start:]]
-    return dataclasses.replace(table, texts=texts, lines=table.lines[start:], separator=None)
+    return dataclasses.replace(table, texts=texts, lines=table.lines[start:], separator=" ")
 
 
 def _grid(table: Table) -> Grid:
@@ -118,17 +116,16 @@ def _grid(table: Table) -> Grid:
     if repeated.all():
         raise table.error(start, "expected states below the header.")
     notes = itertools.takewhile(REMARKS.fullmatch, map(keyword, reversed(header or ())))
-    body.select(~repeated).require_width(width, least=width - len(list(notes)))
+    repeats = np.flatnonzero(repeated) - np.arange(repeated.sum())
+    body = body.select(~repeated) if len(repeats) else body
+    body.require_width(width, least=width - len(list(notes)))
     if header is not None and len(header) < width:
         header = _with_corner(header, body)
-    kept = np.flatnonzero(~repeated).tolist()
-    lines = body.lines[kept].tolist()
-    gaps = [k for k, pair in enumerate(itertools.pairwise(lines), 1) if _has_gap(table, *pair)]
-    repeats = [k for k, index in enumerate(kept) if k and repeated[index - 1]]
-    rows = [row + [""] * (width - len(row)) for row in map(body.row, kept)]
+    gaps = np.flatnonzero(np.diff(np.searchsorted(sorted(table.blank_lines), body.lines))) + 1
     across = [f"column {k + 1}" for k in range(width)]
-    down = [f"line {line}" for line in lines]
-    return Grid(table.path, header, rows, down, across, tuple(gaps), tuple(repeats))
+    down = [f"line {line}" for line in body.lines.tolist()]
+    breaks = tuple(gaps.tolist()), tuple(repeats.tolist())
+    return Grid(table.path, header, body.cells(range(width)), down, across, *breaks)
 
 
 def _with_corner(header: list[str], body: Table) -> list[str]:
@@ -140,24 +137,20 @@ def _with_corner(header: list[str], body: Table) -> list[str]:
 
 
 def _labels_first(grid: Grid) -> Grid:
-    """The grid without any columns of remarks, and with labels that were last moved to the front."""
-    headings = list(map(keyword, grid.header or [""] * len(grid.rows[0])))
+    """The grid without columns of remarks, and with labels moved from the end to the front."""
+    headings = list(map(keyword, grid.header or [""] * len(grid.column_places)))
     order = [k for k, heading in enumerate(headings) if not k or not REMARKS.fullmatch(heading)]
-    last = grid.column(order[-1])
-    if not grid.labelled and len(set(filter(_is_text, last))) == len(last) > 2:
+    last = grid.cells.column(order[-1])
+    if not grid.labelled and len(set(last)) == len(last) > 2 and all(map(_is_text, last)):
         order.insert(0, order.pop())
     if order == list(range(len(headings))):
         return grid
     return dataclasses.replace(
         grid,
         header=grid.header and [grid.header[k] for k in order],
-        rows=[[row[k] for k in order] for row in grid.rows],
+        cells=grid.cells.take(order),
         column_places=[grid.column_places[k] for k in order],
     )
-
-
-def _has_gap(table: Table, line: int, next_line: int) -> bool:
-    return not table.blank_lines.isdisjoint(range(line + 1, next_line))
 
 
 def _is_numeric_header(row: list[str], first: bool) -> bool:
@@ -171,30 +164,27 @@ def _is_numeric_header(row: list[str], first: bool) -> bool:
 
 
 def _transposed(grid: Grid) -> Grid:
-    top = [] if grid.header is None else [grid.header]
-    columns = [list(column) for column in zip(*top, *grid.rows, strict=True)]
     skip = int(grid.labelled)
-    if len(columns) == skip:
-        raise ValueError(f"{grid.path} has labels, but no states.")
-    header = columns[0] if skip else None
-    if top:  # the old header holds the states' labels, whatever they look like
-        names = header[1:] if header else [f"x{k}" for k in range(len(grid.rows))]
-        header = [header[0] if header and _SERIES.fullmatch(keyword(header[0])) else "", *names]
-    across = ["the header"] * len(top) + grid.row_places
-    return Grid(grid.path, header, columns[skip:], grid.column_places[skip:], across)
+    codes, words, across = grid.cells.codes.T[skip:], grid.cells.words, grid.row_places
+    header = grid.cells.column(0) if skip else None
+    if grid.header:  # it holds the states' labels, whatever they look like
+        known = {word: code for code, word in enumerate(words)}
+        labels = [known.setdefault(label, len(known)) for label in grid.header[skip:]]
+        codes, words = np.column_stack((np.array(labels, np.int32), codes)), list(known)
+        corner = "series" if skip and _SERIES.fullmatch(keyword(grid.header[0])) else "label"
+        header = [corner, *(header or default_names(len(across)).names)]
+        across = ["the header", *across]
+    return Grid(grid.path, header, Cells(codes, words), grid.column_places[skip:], across)
 
 
 def _orientation(grid: Grid, nodes: Sequence[str]) -> str:
     """Where the labels say that the states are."""
     across = grid.header[int(grid.labelled) :] if grid.header else []
-    down = grid.column(0) if grid.labelled else []
+    down = grid.cells.column(0) if grid.labelled else []
     corner = keyword(grid.header[0]) if grid.header and grid.labelled else ""
     numbered_across, numbered_down = (all(map(is_number, axis)) for axis in (across, down))
-    known, state, series = (
-        set(nodes).__contains__,
-        _STATE.fullmatch(corner),
-        _SERIES.fullmatch(corner),
-    )
+    state, series = _STATE.fullmatch(corner), _SERIES.fullmatch(corner)
+    known = set(nodes).__contains__
     if mostly(known, across) != mostly(known, down):
         return "rows" if mostly(known, across) else "columns"
     by_rows = (
@@ -213,7 +203,7 @@ def _orientation(grid: Grid, nodes: Sequence[str]) -> str:
     )
     if bool(by_rows) != bool(by_columns):
         return "rows" if by_rows else "columns"
-    if not across and not down and grid.rows == [list(c) for c in zip(*grid.rows, strict=True)]:
+    if not across and not down and np.array_equal(grid.cells.codes, grid.cells.codes.T):
         return "rows"
     raise ValueError(
         f"{grid.path} does not say whether each state is a row or a column, and that changes the "

@@ -114,10 +114,10 @@ def read_states(
         one_of("states_in", states_in, ("rows", "columns"))
     grid = read_grid(path, states_in, nodes, sheet)
     label, series, others = label_columns(grid)
-    kept = [k for k in range(len(grid.rows[0])) if k not in (label, series, *others)]
-    if not kept:
+    kept = [k for k in range(len(grid.column_places)) if k not in (label, series, *others)]
+    if not kept or not grid.row_places:
         raise ValueError(f"{path} has labels, but no states.")
-    labels = tuple("" if label is None else row[label] for row in grid.rows)
+    labels = ("",) * len(grid.row_places) if label is None else tuple(grid.cells.column(label))
     places = tuple(
         f"{text} ({place})" if text else place
         for text, place in zip(labels, grid.row_places, strict=True)
@@ -143,13 +143,13 @@ def _names(grid: Grid, kept: list[int]) -> tuple[str, ...]:
 
 
 def _states(grid: Grid, kept: list[int]) -> States:
-    cells = [row[column] for row in grid.rows for column in kept]
+    cells = grid.cells.take(kept)
 
     def place(cell: str) -> str:
-        row, column = divmod(cells.index(cell), len(kept))
+        row, column = cells.find(cell)
         return grid.place(row, kept[column])
 
-    values = {cell: state_value(cell) for cell in dict.fromkeys(cells)}
+    values = {cell: state_value(cell) for cell in cells.distinct()}
     for cell, value in values.items():
         if value is None:
             raise ValueError(
@@ -164,12 +164,14 @@ def _states(grid: Grid, kept: list[int]) -> States:
             f"{grid.path} mixes 0/1 with -1/+1: it has {zero!r} at {place(zero)} and {minus!r} at "
             f"{place(minus)}. Write off in one way."
         )
-    return np.array(list(map(values.get, cells)), np.int64).reshape(-1, len(kept))
+    return cells.translate(values)
 
 
 def _series_names(grid: Grid, column: int | None) -> tuple[str, ...] | None:
     if column is None:
-        blocks = np.searchsorted(grid.repeats, range(len(grid.rows)), side="right")
+        blocks = np.searchsorted(grid.repeats, range(len(grid.row_places)), side="right")
         return tuple(map(str, blocks)) if grid.repeats else None
     # A name that stands on the first state alone, as in merged cells, goes on to the next name.
-    return tuple(itertools.accumulate(map(likeness, grid.column(column)), lambda a, b: b or a))
+    return tuple(
+        itertools.accumulate(map(likeness, grid.cells.column(column)), lambda a, b: b or a)
+    )

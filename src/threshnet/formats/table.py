@@ -6,13 +6,14 @@ import functools
 import itertools
 import re
 import unicodedata
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
 from threshnet.formats import separators
+from threshnet.formats.cells import Cells
 from threshnet.formats.source import FilePath, located, quoted, read_text
 
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
@@ -37,7 +38,7 @@ class Table:
     lines
         The line of the file that each row is on.
     separator
-        What stands between cells; None for any white space.
+        The character between cells; a space if the file has any white space there.
     remark
         The comment just above the first row, where NumPy puts a header.
     blank_lines
@@ -47,7 +48,7 @@ class Table:
     path: FilePath
     texts: list[str]
     lines: NDArray[np.int64]
-    separator: str | None
+    separator: str
     remark: str = ""
     blank_lines: frozenset[int] = frozenset()
 
@@ -60,13 +61,11 @@ class Table:
 
     def sample(self) -> list[list[str]]:
         """The cells of the first rows."""
-        return list(map(self.row, range(min(len(self), max(8, _SAMPLE * 50 // self.width)))))
+        return list(map(self.row, range(min(len(self), max(8, _SAMPLE * 3 // self.width)))))
 
     @functools.cached_property
     def widths(self) -> NDArray[np.int64]:
         """The number of cells in each row."""
-        if self.separator is None:
-            return np.fromiter(map(len, map(str.split, self.texts)), np.int64, len(self))
         counts = map(str.count, self.texts, itertools.repeat(self.separator))
         return np.fromiter(counts, np.int64, len(self)) + 1
 
@@ -86,17 +85,9 @@ class Table:
         texts = list(itertools.compress(self.texts, chosen))
         return dataclasses.replace(self, texts=texts, lines=self.lines[chosen])
 
-    def cells(self, width: int, *, least: int | None = None) -> list[str]:
-        """All cells, row after row. A row of `least` cells or more is padded to `width`."""
-        self.require_width(width, least=least)
-        separator, texts = self.separator, self.texts
-        if (self.widths < width).any():
-            separator = separators.INTERNAL
-            rows = map(self.row, range(len(self)))
-            texts = [separator.join(row + [""] * (width - len(row))) for row in rows]
-        if separator is None or not texts:
-            return " ".join(texts).split()
-        return list(map(str.strip, separator.join(texts).split(separator)))
+    def cells(self, columns: Sequence[int]) -> Cells:
+        """Some columns of every row."""
+        return Cells.of(self.texts, self.separator, columns)
 
     def require_width(self, width: int, *, least: int | None = None) -> None:
         """Raise at the first row that has more than `width` cells, or fewer than `least`."""
@@ -122,7 +113,7 @@ class Table:
             if self.widths[index] >= min(self.width, max(2, self.width - 1)):
                 if self.widths[index] > self.width and self.is_set_apart(index):
                     break
-                if self.separator is None and self.widths[index] > self.width:
+                if self.separator == " " and self.widths[index] > self.width:
                     break
                 return index, index + 1
         return None, start
@@ -152,7 +143,7 @@ class Table:
         missing = [cell.casefold() in _MISSING for cell in row]
         all_missing = all(missing[1:]) and sum(missing) > 1 and (len(row) > 2 or bool(row[0]))
         above_header = index + 1 < len(self) and not any(map(is_value, self.row(index + 1)))
-        if self.separator is None and above_header and not any(values[:-1]):
+        if self.separator == " " and above_header and not any(values[:-1]):
             return all_missing  # or else a title such as "Weights of 2004"
         return any(values) or all_missing
 
@@ -176,7 +167,7 @@ def parse_table(path: FilePath, text: str) -> Table:
         text = _FORMULA_GUARD.sub("", text)
     texts = text.split("\n")
     skipped = []
-    if any(mark in text for mark in _NOT_DATA):
+    if "#" in text or "`" in text or "sep=" in text[:1000]:
         skipped = [i for i, line in enumerate(texts) if line.lstrip().startswith(_NOT_DATA)]
     comments = {i + 1: texts[i] for i in skipped if not texts[i].startswith(SPREADSHEET_ERRORS)}
     for line in comments:
@@ -187,7 +178,7 @@ def parse_table(path: FilePath, text: str) -> Table:
     if not filled.any():
         raise ValueError(f"{path} is empty: it has no rows, apart from any comments.")
     lines, texts = np.flatnonzero(filled) + 1, list(filter(None, texts))
-    texts = texts if separator is None else _without_margin(texts, separator)
+    texts = _without_margin(texts, separator)
     blank = frozenset((np.flatnonzero(~filled) + 1).tolist()) - comments.keys()
     remark = comments.get(lines[0] - 1, "").strip().lstrip("#")
     return Table(path, texts, lines, separator, remark, blank)
@@ -200,12 +191,12 @@ def keyword(cell: str) -> str:
 
 def likeness(name: str) -> str:
     """What is the same in names that are probably one, such as "Zeb1" and "ZEB1."."""
-    return unicodedata.normalize("NFKC", name).casefold().rstrip(".")
+    return (name if name.isascii() else unicodedata.normalize("NFKC", name)).casefold().rstrip(".")
 
 
 def mostly(test: Callable[[str], object], cells: Iterable[str]) -> bool:
-    """Whether more than half of some cells pass a test."""
-    passed = [bool(test(cell)) for cell in cells]
+    """Whether more than half of the first cells pass a test."""
+    passed = [bool(test(cell)) for cell in itertools.islice(cells, _SAMPLE)]
     return 2 * sum(passed) > len(passed)
 
 
