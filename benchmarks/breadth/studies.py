@@ -78,7 +78,9 @@ def drawing(size, rng):
 
 def rewiring(size, rng):
     graph = (net := wired(size, rng)).to_graph()
-    return lambda: rewired(net), lambda: nx.directed_edge_swap(graph, 3 * size, 1000 * size)
+    return lambda: rewired(net), lambda: nx.directed_edge_swap(
+        graph, nswap=3 * size, max_tries=1000 * size
+    )
 
 
 def reweighting(size, rng):

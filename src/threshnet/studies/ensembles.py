@@ -19,15 +19,14 @@ from threshnet.runtime.progress import Progress, reporting
 from threshnet.studies.ensemble_result import MEASURES, Ensemble, Family
 from threshnet.studies.null_models import reweighted, rewired
 from threshnet.studies.random_networks import LAWS, Law, Recipe
-from threshnet.studies.screening import QUICK_SWEEP
+from threshnet.studies.screening import SIDE_BY_SIDE
 
 if TYPE_CHECKING:
     from distributed import Client
 
-_STATES_A_BATCH = 1 << 24  # for each thread
+_STATES_A_BATCH = 1 << 26  # for each thread
 _STATES_A_TURN = 1 << 20  # that a thread takes from a batch at a time
 _OVERHEAD = 1 << 15  # what else a network costs, in states
-_FEWEST_FOR_THREADS = 15  # free neurons; smaller sweeps are too brief to overlap
 _BYTES_A_ROW = 256
 _SEED_BITS = 48  # a spreadsheet keeps 15 digits
 
@@ -184,7 +183,7 @@ def _batches(families: list[Family], seeds: Integers, threads: int) -> Iterator[
     count = len(seeds) // len(families)
     for place, family in sorted(enumerate(families), key=lambda pair: -pair[1].free):
         each = max(1, _STATES_A_BATCH // _work(family.free))
-        each, end = each * (threads if family.free <= QUICK_SWEEP else 1), (place + 1) * count
+        each, end = each * (threads if family.free in SIDE_BY_SIDE else 1), (place + 1) * count
         for first in range(place * count, end, each):
             yield _Batch(first, family, seeds[first : min(first + each, end)].tolist())
 
@@ -211,14 +210,14 @@ def _measure_all(networks: list[Network], threads: int | None) -> tuple[Any, Int
 
 
 def _landscapes(networks: list[Network], threads: int | None) -> list[Landscape]:
-    if len(networks) == 1:
-        return [landscape(networks[0], threads=threads, progress=False)]
     free = len(networks[0].free)
+    if free not in SIDE_BY_SIDE:
+        return [landscape(net, threads=threads, progress=False) for net in networks]
     each = max(1, _STATES_A_TURN >> free)
 
     def sweep(first: int) -> list[Landscape]:
         return [landscape(net, threads=1, progress=False) for net in networks[first : first + each]]
 
     firsts = range(0, len(networks), each)
-    found = dict(spread(sweep, firsts, threads=threads if free >= _FEWEST_FOR_THREADS else 1))
+    found = dict(spread(sweep, firsts, threads=threads))
     return [land for first in firsts for land in found[first]]

@@ -19,15 +19,19 @@ from threshnet.runtime.progress import Progress, reporting
 from threshnet.studies import perturbations
 from threshnet.studies.perturbations import EDGE_KINDS, NODE_KINDS, Kind, Knockout, Perturbation
 from threshnet.studies.screen_result import Screen
-from threshnet.studies.variation import Fates, total_variation
+from threshnet.studies.variation import Fates, Floats, total_variation
 
 if TYPE_CHECKING:
     from distributed import Client
 
 _ALWAYS_CHEAP = 20  # free neurons whose sweep costs no more than a sample
 _CHEAP_STATES = 1 << 33  # in all the sweeps of a screen
-QUICK_SWEEP = 24
-"""Free neurons up to which a sweep is short enough to be one thread's piece of work."""
+SIDE_BY_SIDE = range(15, 25)
+"""The free neurons for which whole sweeps go to different threads.
+
+Shorter sweeps would only fight for Python's lock. Longer ones, like samples, run one at a time on
+all the threads, so that Ctrl-C need not wait for them.
+"""
 
 
 def screen(
@@ -102,8 +106,7 @@ def screen(
         threads=threads,
     )
     before = trial.fates(net, client)
-    # Long jobs run one at a time on every thread, so that Ctrl-C need not wait for them.
-    if client is not None or (exact and len(net.free) <= QUICK_SWEEP):
+    if client is not None or (exact and len(net.free) in SIDE_BY_SIDE):
         trial = replace(trial, threads=1)
     else:
         threads = 1
@@ -150,7 +153,9 @@ class _Trial:
         rows, mirrors = [], dict[str, Fates]()
         for perturbation in site:
             net = perturbations.apply(self.network, perturbation, self.knockout)
-            if self.exact and net.form.fingerprint in mirrors:
+            if not self.exact:
+                after = self.fates(net)
+            elif net.form.fingerprint in mirrors:
                 after = mirrors[net.form.fingerprint].mirrored()
             else:
                 after = mirrors[_mirror_image(net.form).fingerprint] = self.fates(net)
@@ -162,7 +167,7 @@ class _Trial:
             )
         return rows
 
-    def ranked(self, before: Fates, tried: list[Perturbation], table: "np.ndarray") -> Screen:
+    def ranked(self, before: Fates, tried: list[Perturbation], table: Floats) -> Screen:
         order = np.argsort(-table[:, 0].round(12), kind="stable")
         table = table[order]
         return Screen(

@@ -50,6 +50,7 @@ def _at_fixed_points(cycles: Cycles, matrix: Any, vector: NDArray[Any], off: int
     batch = max(64, _NEURONS_A_BATCH // cycles.size)
     for first in range(0, len(fixed), batch):
         chosen = fixed[first : first + batch]
-        states = np.ascontiguousarray(cycles.take(chosen).bits().T) * (1.0 - off) + off
+        packed = cycles.packed[cycles.starts[chosen]]
+        states = np.unpackbits(packed, axis=1, count=cycles.size).T.copy() * (1.0 - off) + off
         values[chosen] = np.einsum("ij,ij->j", matrix @ states, states) + vector @ states
     return values

@@ -57,7 +57,7 @@ class Walker:
     def runs_a_piece(self, runs: int) -> int:
         """How many of `runs` to put in a piece: an eighth, unless that is long or trivial."""
         together, affordable = self._engine.together, self._budget // _TYPICAL_STEPS
-        groups = max(affordable // 64, -(-runs // (8 * together)))
+        groups = max(affordable // 16, -(-runs // (8 * together)))
         return together * max(1, min(groups, affordable, _MOST_RUNS_A_PIECE // together))
 
     def follow(
