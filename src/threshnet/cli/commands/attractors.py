@@ -1,0 +1,72 @@
+"""`threshnet attractors`."""
+
+import sys
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+import threshnet as tn
+from threshnet.cli import options, output
+from threshnet.cli.network_argument import takes_network
+from threshnet.views.tables import attractor_table
+
+if TYPE_CHECKING:
+    from threshnet.network import Network
+
+_LIMIT = 1_000_000
+
+
+@takes_network
+def command(
+    network: "Network",
+    max_period: Annotated[
+        int | None,
+        typer.Option(metavar="P", min=1, help="Ignore longer cycles; 1 for fixed points alone."),
+    ] = None,
+    count_fixed_points: Annotated[
+        bool, typer.Option("--count-fixed-points", help="Give their exact number, and no list.")
+    ] = False,
+    limit: Annotated[
+        int, typer.Option(metavar="N", min=1, help="The most attractors to list.")
+    ] = _LIMIT,
+    timeout: options.Timeout = None,
+    top: options.Top = 20,
+    as_json: options.Json = False,
+    csv: options.Csv = None,
+    threads: options.Threads = None,
+) -> None:
+    """Find every attractor of a large network, with proof.
+
+    At the limit, at the timeout or on Ctrl-C, it shows what it has found and says so.
+    """
+    if count_fixed_points:
+        if csv is not None or max_period not in (None, 1) or limit != _LIMIT:
+            raise ValueError(
+                "--count-fixed-points gives one number, so it takes no --csv, --limit or "
+                "--max-period. To list the fixed points, use --max-period 1 instead."
+            )
+        _show_count(
+            network, tn.count_fixed_points(network, timeout=timeout, threads=threads), as_json
+        )
+        return
+
+    found = tn.attractors(
+        network, max_period=max_period, limit=limit, timeout=timeout, threads=threads, progress=True
+    )
+    with output.saving(found, csv=csv):
+        if as_json:
+            output.show_attractors_json(found)
+        else:
+            output.show(found.summary(), attractor_table(found.attractors, network.names, top=top))
+    if as_json and not found.complete:
+        output.note(found.verdict())
+    if found.stopped == "interrupt":
+        raise KeyboardInterrupt  # for the exit status, which stops a shell's loop
+
+
+def _show_count(network: "Network", count: int, as_json: bool) -> None:
+    sys.set_int_max_str_digits(0)  # the count may be longer than Python prints by default
+    if as_json:
+        output.show_json({**output.network_fields(network), "fixed_points": count})
+    else:
+        output.show(f"{network.describe()}\nFixed points: {count:,} (exact).")

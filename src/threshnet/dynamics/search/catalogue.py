@@ -1,0 +1,119 @@
+"""The cycles of one part that are known so far, and finding more of them by simulation."""
+
+import functools
+import itertools
+import time
+from collections.abc import Generator
+from typing import Literal, TypeAlias
+
+import numpy as np
+
+from threshnet.dynamics.cycles import Cycles, Integers
+from threshnet.dynamics.sampling.tally import distinct_states, unroll
+from threshnet.dynamics.sampling.walker import Piece, Walker
+from threshnet.dynamics.sampling.words import Words, from_words, to_words, word_count
+from threshnet.dynamics.search.race import Attempt
+from threshnet.dynamics.search.reduction import is_self_dual
+from threshnet.network.integer_form import IntegerForm
+from threshnet.network.states import Bits
+
+Stop: TypeAlias = Literal["limit", "timeout", "interrupt", "memory", "reach"]
+Ends: TypeAlias = tuple[Words, Integers]
+"""Cycles, by their least states and periods."""
+
+_MOST_BYTES = 1 << 30
+_BYTES_OF_INDEX = 24  # what sorting a state takes besides the state
+_FIRST_RUNS = 64
+_ENOUGH_RUNS = 1024  # fruitless ones in a row, after which simulation stops
+_BRIEF = 1000  # steps after which a random run is abandoned
+_MOMENT = 0.05  # seconds
+
+
+def most_states(size: int) -> int:
+    """How many states of so many neurons a result may list."""
+    return _MOST_BYTES // (8 * word_count(size) + _BYTES_OF_INDEX)
+
+
+class Full(Exception):
+    """There are more cycles than were asked for, or than fit."""
+
+    def __init__(self, reason: Stop) -> None:
+        self.reason = reason
+
+
+class Catalogue:
+    """Distinct cycles of at most `max_period` states. It raises `Full` at one past `limit`."""
+
+    def __init__(self, form: IntegerForm, max_period: float, limit: float) -> None:
+        self.form, self.max_period, self._limit = form, max_period, limit
+        self.proof: str | None = None  # the method that showed that none is missing
+        self._periods: dict[bytes, int] = {}  # by least state, in the order of discovery
+        self._room = most_states(form.size)
+
+    def __len__(self) -> int:
+        return len(self._periods)
+
+    def cycles(self, since: int = 0, count: int | None = None) -> Cycles:
+        """So many cycles, from a place in the order of discovery on."""
+        chosen = dict(itertools.islice(self._periods.items(), since, count and since + count))
+        least = np.frombuffer(b"".join(chosen), np.uint64).reshape(-1, word_count(self.form.size))
+        return unroll(self.form, least, np.fromiter(chosen.values(), np.int64, len(chosen)))
+
+    def record(self, least: Words, periods: Integers) -> None:
+        """Add cycles, given by their least states."""
+        wanted = periods <= self.max_period
+        keys = least[wanted].view(f"V{8 * least.shape[1]}").ravel().tolist()
+        for key, period in zip(keys, periods[wanted].tolist(), strict=True):
+            if key not in self._periods:
+                if period > self._room:
+                    raise Full("memory")
+                self._periods[key] = period
+                self._room -= period
+                if len(self._periods) > self._limit:
+                    raise Full("limit")
+
+    def record_fixed_points(self, states: Bits) -> None:
+        """Add states that are known to be fixed points."""
+        self.record(to_words(states), np.ones(len(states), np.int64))
+
+    def follow(self, states: Bits) -> Generator[None, None, Ends]:
+        """Add the cycles that the states lead to. Return them all, however long they are."""
+        return (yield from self._follow(self._patient_walker, states))
+
+    def explore(self) -> Attempt[str]:
+        """Simulate for as long as that finds something new. This never proves anything."""
+        rng, runs, fruitless = np.random.default_rng(0), _FIRST_RUNS, 0
+        walker = Walker(self.form, asynchronous=False, max_steps=_BRIEF)
+        while fruitless < max(_ENOUGH_RUNS, len(self)):
+            before, start = len(self), time.monotonic()
+            noise = rng.integers(0, 2**64, (runs, word_count(self.form.size)), np.uint64)
+            yield from self._follow(walker, from_words(noise, self.form.size))
+            fruitless = 0 if len(self) > before else fruitless + runs
+            runs *= 2 if time.monotonic() - start < _MOMENT else 1
+        return None
+
+    @functools.cached_property
+    def _patient_walker(self) -> Walker:
+        return Walker(self.form, asynchronous=False, max_steps=2**62)
+
+    def _follow(self, walker: Walker, states: Bits) -> Generator[None, None, Ends]:
+        least, periods = yield from _ends(walker, states)
+        if is_self_dual(self.form) and len(periods):
+            # Proofs skip one of two mirror twins, so a pause must never come between them.
+            twins = yield from _ends(self._patient_walker, ~from_words(least, self.form.size))
+            least, periods = np.concatenate((least, twins[0])), np.concatenate((periods, twins[1]))
+        kept = distinct_states(least)[0]
+        self.record(least[kept], periods[kept])
+        return least[kept], periods[kept]
+
+
+def _ends(walker: Walker, states: Bits) -> Generator[None, None, Ends]:
+    """The distinct cycles that the states reach within the walker's steps."""
+    least, periods = [], []
+    piece = Piece(0, to_words(states), np.zeros(len(states), np.uint64))
+    for ends in walker.follow([piece], threads=1, client=None):
+        least.append(ends.states[ends.periods > 0])
+        periods.append(ends.periods[ends.periods > 0])
+        yield
+    kept = distinct_states(words := np.concatenate(least))[0]
+    return words[kept], np.concatenate(periods)[kept]

@@ -1,0 +1,84 @@
+"""`count_fixed_points`."""
+
+from threshnet.dynamics.search import branching
+from threshnet.dynamics.search.catalogue import Catalogue, Full
+from threshnet.dynamics.search.frontier import eliminate
+from threshnet.dynamics.search.race import Attempt, Entrant, race
+from threshnet.dynamics.search.reduction import reduce
+from threshnet.dynamics.search.strategy import is_sparse, sat_rings
+from threshnet.errors import TooLarge
+from threshnet.network import Network
+from threshnet.network.integer_form import IntegerForm
+from threshnet.network.model import checked_network
+from threshnet.runtime.clock import Deadline
+from threshnet.runtime.parallel import thread_count
+
+_HEAD_START = 0.1  # seconds that elimination has to itself
+_MOST_BY_SAT = 100_000  # it slows down with each fixed point that it has to avoid
+
+
+def count_fixed_points(
+    net: Network, *, timeout: float | None = None, threads: int | None = None
+) -> int:
+    """The exact number of fixed points, without listing them.
+
+    It is the same under every schedule, and under asynchronous updates.
+
+    Parameters
+    ----------
+    timeout
+        Seconds after which to give up.
+    threads
+        By default, every core.
+
+    Raises
+    ------
+    Undecided
+        If the time runs out. A count is never partial.
+    TooLarge
+        If the network is beyond every method.
+
+    Examples
+    --------
+    >>> import numpy as np, threshnet as tn
+    >>> tn.count_fixed_points(tn.Network(np.eye(70))) == 2**70
+    True
+    """
+    deadline, threads = Deadline(timeout), thread_count(threads)
+    total, counts = 1, {}
+    for part in reduce(checked_network(net).form).parts:
+        if total and part.form.fingerprint not in counts:
+            counts[part.form.fingerprint] = _count(part.form, deadline, threads)
+        total = total and total * counts[part.form.fingerprint]
+    return total
+
+
+def _count(form: IntegerForm, deadline: Deadline, threads: int) -> int:
+    entrants = []
+    if form.size <= branching.MOST_NEURONS:
+        entrants.append(Entrant(_by_branching(form, threads), _HEAD_START))
+    if is_sparse(form):
+        entrants.append(Entrant(_by_sat(form), _HEAD_START))
+    count = race([Entrant(eliminate(form)), *entrants], deadline) if entrants else None
+    if count is None:
+        raise TooLarge(
+            f"No exact count reaches a part of {form.size:,} neurons with {len(form.weights):,} "
+            "weights. Hold some neurons, or use `sample` for the commonest fixed points."
+        )
+    return count
+
+
+def _by_branching(form: IntegerForm, threads: int) -> Attempt[int]:
+    count = 0
+    for states in branching.fixed_points(form, threads):
+        count += len(states)
+        yield
+    return count
+
+
+def _by_sat(form: IntegerForm) -> Attempt[int]:
+    catalogue = Catalogue(form, max_period=1, limit=_MOST_BY_SAT)
+    try:
+        return len(catalogue) if (yield from sat_rings(catalogue)) else None
+    except Full:
+        return None

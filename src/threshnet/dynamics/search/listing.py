@@ -1,0 +1,131 @@
+"""`attractors`."""
+
+import contextlib
+import dataclasses
+import math
+
+import numpy as np
+
+from threshnet.dynamics.cycles import Cycles
+from threshnet.dynamics.search.catalogue import Catalogue, Full, Stop
+from threshnet.dynamics.search.products import combine
+from threshnet.dynamics.search.race import Attempt, Entrant, race
+from threshnet.dynamics.search.reduction import reduce
+from threshnet.dynamics.search.result import Search
+from threshnet.dynamics.search.strategy import SMALL, Means, provers
+from threshnet.errors import Undecided
+from threshnet.network import Network
+from threshnet.network.integer_form import IntegerForm
+from threshnet.network.model import checked_network
+from threshnet.runtime.checks import whole_number
+from threshnet.runtime.clock import Deadline
+from threshnet.runtime.parallel import thread_count
+from threshnet.runtime.progress import Progress, reporting
+
+
+def attractors(
+    net: Network,
+    *,
+    max_period: int | None = None,
+    limit: int = 1_000_000,
+    timeout: float | None = None,
+    threads: int | None = None,
+    progress: Progress = None,
+) -> Search:
+    """Find all attractors, or all up to a period, with a proof that none is missing.
+
+    The method is chosen to suit the network. At the limit, at the timeout or on Ctrl-C, the
+    result has what was found until then, and its `complete` is false.
+
+    Parameters
+    ----------
+    max_period
+        1 for fixed points alone. A small value can make a hard search easy.
+    limit
+        The most attractors to list.
+    timeout
+        Seconds after which to stop searching.
+    threads
+        By default, every core.
+    progress
+        True for a bar during those stages whose length is known, or a function of (done, total).
+
+    Examples
+    --------
+    >>> import threshnet as tn
+    >>> found = tn.attractors(tn.Network([[0, -1], [-1, 0]]))
+    >>> found.complete, [attractor.period for attractor in found.attractors]
+    (True, [2, 1, 1])
+    """
+    deadline, threads = Deadline(timeout), thread_count(threads)
+    limit = whole_number("limit", limit, least=1)
+    if max_period is not None:
+        max_period = whole_number("max_period", max_period, least=1)
+    longest = max_period or math.inf
+
+    reduction = reduce(checked_network(net).form)
+    forms = {part.form.fingerprint: part.form for part in reduction.parts}
+    catalogues = {key: _catalogue(form, longest, limit) for key, form in forms.items()}
+    by_part = [catalogues[part.form.fingerprint] for part in reduction.parts]
+    with reporting(progress, "Searching") as report:
+        stopped = _search(by_part, limit, Means(deadline, threads, report))
+
+    cycles = Cycles.of(net.size, [])
+    if all(by_part):
+        factors = {catalogue: catalogue.cycles() for catalogue in catalogues.values()}
+        cycles, cut = combine(net.form, reduction, [factors[c] for c in by_part], longest, limit)
+        stopped = stopped or cut
+    methods = sorted({c.proof for c in by_part if c.proof}) if by_part else ["reduction"]
+    return Search(net, cycles, max_period, stopped, () if stopped else tuple(methods))
+
+
+def _catalogue(form: IntegerForm, max_period: float, limit: int) -> Catalogue:
+    if max_period == 1:  # every schedule has the same fixed points, and this one finds them best
+        form = dataclasses.replace(form, block_of=np.arange(form.size))
+    return Catalogue(form, max_period, limit)
+
+
+def _search(catalogues: list[Catalogue], limit: int, means: Means) -> Stop | None:
+    """Fill the catalogues. Return why they may lack a cycle that matters, or None."""
+    stopped: Stop | None = None
+    distinct = list(dict.fromkeys(catalogues))
+    try:
+        # Until every part has a cycle, a search that is cut short has nothing to show.
+        for catalogue in distinct:
+            if catalogue.form.size > SMALL and len(distinct) > 1:
+                with contextlib.suppress(Full):
+                    race([Entrant(_first_cycle(catalogue))], means.deadline)
+        for catalogue in distinct:
+            if catalogue.form.size > SMALL and _overflows(catalogues, limit):
+                return "limit"
+            stopped = _complete(catalogue, means) or stopped
+            if catalogue.proof and not catalogue:
+                return None  # so the whole network has no such cycle either
+    except Undecided:
+        return "timeout"
+    except KeyboardInterrupt:
+        return "interrupt"
+    return stopped
+
+
+def _first_cycle(catalogue: Catalogue) -> Attempt[str]:
+    for _ in catalogue.explore():
+        if catalogue:
+            break
+        yield
+    return None
+
+
+def _overflows(catalogues: list[Catalogue], limit: int) -> bool:
+    """Whether the known cycles surely make more attractors than the limit."""
+    any_pair_will_do = catalogues[0].max_period in (1, math.inf)
+    return any_pair_will_do and math.prod(map(len, catalogues)) > limit
+
+
+def _complete(catalogue: Catalogue, means: Means) -> Stop | None:
+    explorers = [Entrant(catalogue.explore())] * (catalogue.form.size > SMALL)
+    try:
+        catalogue.proof = race(explorers + provers(catalogue, means), means.deadline)
+    except Full as full:
+        return full.reason
+    return None if catalogue.proof else "reach"

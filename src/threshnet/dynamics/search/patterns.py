@@ -1,0 +1,95 @@
+"""Patterns of a few neurons that no cycle shows: learning them, and seeing what they leave."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from threshnet.dynamics.cycles import Integers
+from threshnet.dynamics.search.unrolling import Path
+from threshnet.network.states import Bits
+
+_PARTICLES = 512
+_FIRST_LESSONS = 30
+_URGENCY = 0.15  # of a pattern, for each of its neurons that is still to come
+
+
+class Patterns:
+    """A state, with bit i for neuron i, shows pattern k if `state & masks[k] == values[k]`."""
+
+    def __init__(self, size: int) -> None:
+        self.size = size
+        self.masks: list[int] = []
+        self.values: list[int] = []
+        self.rng = np.random.default_rng(0)
+
+    def matrices(self, order: Integers) -> tuple[Bits, Bits]:
+        """Masks and values, with a row for each pattern and the neurons in this order."""
+        masks, values = (np.array(words, np.int64)[:, None] for words in (self.masks, self.values))
+        return masks >> order & 1 == 1, values >> order & 1 == 1
+
+    def order(self) -> Integers:
+        """An order of the neurons in which the patterns are complete early."""
+        members = self.matrices(np.arange(self.size))[0].T.astype(np.float32)
+        urgency, order = _URGENCY ** members.sum(axis=0), []
+        for _ in range(self.size):
+            scores = members @ urgency
+            scores[order] = -1
+            order.append(int(scores.argmax()))
+            urgency /= 1 - (1 - _URGENCY) * members[order[-1]]
+        return np.array(order)
+
+    def survey(self, order: Integers) -> tuple[Integers, float]:
+        """Random states that show no pattern, and an estimate of how many there are.
+
+        A population grows by one neuron at a time, and loses those that complete a pattern.
+        """
+        masks, values = np.array(self.masks, np.int64), np.array(self.values, np.int64)
+        last = (self.matrices(order)[0] * np.arange(self.size)).max(axis=1)
+        states, estimate = np.zeros(1, np.int64), 1.0
+        for level, neuron in enumerate(order):
+            grown, due = np.concatenate((states, states | 1 << neuron)), last == level
+            grown = grown[~(grown & masks[due, None] == values[due, None]).any(axis=0)]
+            if not len(grown):  # only the sample has died out, since there is always a cycle
+                return states, estimate
+            estimate *= len(grown) / len(states)
+            states = self.rng.permutation(grown)[:_PARTICLES]
+        return states, estimate
+
+
+def learn_patterns(
+    patterns: Patterns, samples: Integers, path: Path, mirrored: bool
+) -> Iterator[None]:
+    """Add a pattern for each of some sampled states that cannot be the end of the path."""
+    variables, neurons = path.neurons(path.length), np.arange(patterns.size)
+    first_neuron, lessons = int(variables[0]), []
+    samples = samples[: _FIRST_LESSONS + len(patterns.masks) // 8]
+    while len(samples):
+        literals = np.where(samples[0] >> neurons & 1, variables, -variables)
+        samples = samples[1:]
+        if core := _minimal_core(path, patterns.rng.permutation(literals).tolist()):
+            for signed in [core, [-literal for literal in core]][: 1 + mirrored]:
+                mask = sum(1 << abs(literal) - first_neuron for literal in signed)
+                value = sum(1 << literal - first_neuron for literal in signed if literal > 0)
+                patterns.masks.append(mask)
+                patterns.values.append(value)
+                samples = samples[samples & mask != value]
+                lessons.append([-literal for literal in signed])
+        yield
+    # No state of a cycle shows them, so neither need the earlier states of the path.
+    path.require([path.step.shifted(np.array(c), -path.length).tolist() for c in lessons])
+
+
+def _minimal_core(path: Path, literals: list[int]) -> list[int] | None:
+    """Some of the literals that cannot hold together, none of them spare; None if all can."""
+    if path.attempt(literals) is not False:
+        return None
+    needed: list[int] = []
+    doubted = path.get_core()
+    while doubted:
+        literal = doubted.pop()
+        if path.attempt(needed + doubted) is False:
+            core = set(path.get_core())
+            doubted = [other for other in doubted if other in core]
+        else:
+            needed.append(literal)
+    return needed

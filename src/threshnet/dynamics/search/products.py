@@ -1,0 +1,111 @@
+"""Putting the cycles of the parts together into cycles of the whole network."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from threshnet.dynamics.cycles import Cycles, Integers
+from threshnet.dynamics.sampling.tally import unroll
+from threshnet.dynamics.sampling.words import from_words, to_words
+from threshnet.dynamics.search.catalogue import Stop, most_states
+from threshnet.dynamics.search.reduction import Reduction
+from threshnet.network.integer_form import IntegerForm
+from threshnet.network.states import Bits
+
+_NEURONS_A_BATCH = 1 << 24
+
+
+class _Starts(NamedTuple):
+    """One state of each cycle of the parts joined so far, shortest cycles first."""
+
+    words: NDArray[np.uint64]
+    periods: Integers
+
+
+def combine(
+    form: IntegerForm, reduction: Reduction, factors: list[Cycles], max_period: float, limit: int
+) -> tuple[Cycles, Stop | None]:
+    """The cycles that the parts' cycles make, and why some were left out, if any were."""
+    room = most_states(form.size)
+    most, longest = min(limit, room), min(max_period, room)
+    shared = reduction.on.copy()  # what all starts have in common
+    starts, overlong = (
+        _Starts(to_words(np.zeros((1, form.size), np.bool_)), np.ones(1, np.int64)),
+        False,
+    )
+    crowded = False
+    for part, cycles in zip(reduction.parts, factors, strict=True):
+        shortest = int(cycles.periods.argmin())
+        crowded |= len(starts.periods) > most
+        if cycles.periods[shortest] == 1 and (len(cycles) == 1 or len(starts.periods) > most):
+            shared[part.neurons] = cycles.bits(shortest)[0]
+        else:
+            overlong |= (
+                np.lcm.outer(np.unique(starts.periods), np.unique(cycles.periods)).max(initial=0)
+                > room
+            )
+            starts = _joined(starts, cycles, part.neurons, longest, most + 1)
+    crowded |= len(starts.periods) > most
+    fitting = min(most, int(np.cumsum(starts.periods).searchsorted(room, "right")))
+    stop: Stop | None = None
+    if crowded or fitting < len(starts.periods) or (overlong and max_period > room):
+        stop = (
+            "limit"
+            if crowded and most == limit and fitting == min(most, len(starts.periods))
+            else "memory"
+        )
+    words = starts.words[:fitting] | to_words(shared[None])
+    return _complete(form, _Starts(words, starts.periods[:fitting]), reduction.lag), stop
+
+
+def _joined(
+    starts: _Starts, cycles: Cycles, neurons: Integers, longest: float, most: int
+) -> _Starts:
+    """With one more part. Cycles of periods p and q make gcd(p, q) of period lcm(p, q)."""
+    words, periods = [starts.words[:0]], [starts.periods[:0]]
+    for period, lefts, rights, phases in _pairings(starts.periods, cycles.periods):
+        if period > longest or not most:
+            break
+        count = min(most, len(lefts) * len(rights) * phases)
+        right, left = np.divmod(np.arange(count), len(lefts))
+        rows = cycles.starts[rights[np.arange(right[-1] + 1) // phases]]
+        rows += np.arange(len(rows)) % phases
+        placed = _placed(cycles.packed[rows], neurons, starts.words.shape[1])
+        words.append(starts.words[lefts[left]] | placed[right])
+        periods.append(np.full(count, period))
+        most -= count
+    return _Starts(np.concatenate(words), np.concatenate(periods))
+
+
+def _pairings(left: Integers, right: Integers) -> Iterator[tuple[int, Integers, Integers, int]]:
+    """For each pair of periods, by their lcm: that, the cycles on both sides, and their gcd."""
+    lefts, rights = (
+        {int(p): np.flatnonzero(side == p) for p in np.unique(side)} for side in (left, right)
+    )
+    for period, p, q in sorted((int(np.lcm(p, q)), p, q) for p in lefts for q in rights):
+        yield period, lefts[p], rights[q], p * q // period
+
+
+def _placed(packed: NDArray[np.uint8], neurons: Integers, width: int) -> NDArray[np.uint64]:
+    """States of a part as states of the whole network, with all other neurons off."""
+
+    def spread_out(some: NDArray[np.uint8]) -> Bits:
+        states = np.zeros((len(some), 64 * width), np.bool_)
+        states[:, neurons] = np.unpackbits(some, axis=1, count=len(neurons))
+        return states
+
+    return np.concatenate([to_words(spread_out(some)) for some in _batches(packed, 64 * width)])
+
+
+def _complete(form: IntegerForm, starts: _Starts, lag: int) -> Cycles:
+    """Let the neurons outside the parts catch up, and go once round each cycle."""
+    batches = _batches(starts.words, form.size)
+    words = np.concatenate([to_words(form.step(from_words(w, form.size), lag)) for w in batches])
+    cycles = unroll(form, words, starts.periods)
+    return Cycles.distinct(form.size, cycles.packed, cycles.starts)
+
+
+def _batches(rows: NDArray[np.generic], size: int) -> list[NDArray[np.generic]]:
+    return np.array_split(rows, 1 + len(rows) * size // _NEURONS_A_BATCH)

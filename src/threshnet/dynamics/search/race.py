@@ -1,0 +1,51 @@
+"""Running several methods by turns, since nobody can tell beforehand which one will finish."""
+
+import contextlib
+import time
+from collections.abc import Generator, Iterable
+from dataclasses import dataclass
+from typing import Generic, TypeAlias, TypeVar
+
+from threshnet.errors import Undecided
+from threshnet.runtime.clock import Deadline
+
+Answer = TypeVar("Answer")
+Attempt: TypeAlias = Generator[None, None, Answer | None]
+"""Yields after every moment of work. Returns its answer, or None to give up."""
+
+_TURN = 0.02  # seconds; shorter turns would only empty the processor's caches
+
+
+@dataclass(eq=False)
+class Entrant(Generic[Answer]):
+    """An attempt and the seconds charged to it. One that starts with some has to wait."""
+
+    attempt: Attempt[Answer]
+    spent: float = 0.0
+
+
+def race(entrants: Iterable[Entrant[Answer]], deadline: Deadline) -> Answer | None:
+    """The first answer, or None if all give up. Raises `Undecided` once the time is up."""
+    running = list(entrants)
+    with contextlib.ExitStack() as stack:
+        for entrant in running:
+            stack.callback(entrant.attempt.close)
+        while running:
+            entrant, start = min(running, key=lambda other: other.spent), time.monotonic()
+            try:
+                while time.monotonic() - start < _TURN:
+                    check(deadline)
+                    next(entrant.attempt)
+            except StopIteration as end:
+                answer: Answer | None = end.value
+                if answer is not None:
+                    return answer
+                running.remove(entrant)
+            entrant.spent += time.monotonic() - start
+    return None
+
+
+def check(deadline: Deadline) -> None:
+    """Raise `Undecided` if the time is up."""
+    if deadline.expired:
+        raise Undecided("Time ran out before the search had finished. Raise `timeout`.")

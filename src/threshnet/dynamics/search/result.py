@@ -1,0 +1,71 @@
+"""What `attractors` returns."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from numpy.typing import NDArray
+
+from threshnet.dynamics.cycles import Attractor, AttractorResult, Attractors, counted
+from threshnet.dynamics.search.catalogue import Stop
+
+_REASONS: dict[Stop, str] = {
+    "limit": "the search stopped at its limit",
+    "timeout": "time ran out",
+    "interrupt": "the search was interrupted",
+    "memory": "some cycles have too many states to list",
+    "reach": "no method of proof reaches this network",
+}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Search(AttractorResult):
+    """The attractors that a search found. It knows nothing of their basins.
+
+    Attributes
+    ----------
+    max_period
+        The longest period that was looked for, or None for all.
+    stopped
+        Why some may be missing: "limit", "timeout", "interrupt", "memory" or "reach"; or None.
+    methods
+        What proved that none is missing, if anything did.
+    """
+
+    max_period: int | None
+    stopped: Stop | None
+    methods: tuple[str, ...]
+
+    @property
+    def complete(self) -> bool:
+        """True only if it is proved that no attractor is missing, up to `max_period`."""
+        return self.stopped is None
+
+    @property
+    def attractors(self) -> Attractors[Attractor]:
+        """The attractors, by least state as text."""
+        return Attractors(self.network, self.cycles, lambda _, s: Attractor(self.network, s))
+
+    def columns(self) -> dict[str, NDArray[Any]]:
+        """Nothing is known of the attractors besides their states."""
+        return {}
+
+    def summary(self) -> str:
+        """The network, the attractors in numbers, and whether those are all."""
+        found = counted(len(self.cycles), "fixed point") if self.max_period == 1 else self.census()
+        return f"{self.network.describe()}\nFound {found}.\n{self.verdict()}"
+
+    def verdict(self) -> str:
+        """What is proved, or why the list may be short, in one sentence."""
+        if self.stopped:
+            return f"Incomplete: {_REASONS[self.stopped]}, so there may be more."
+        scopes = {None: "attractor", 1: "fixed point"}
+        scope = scopes.get(self.max_period, f"attractor of period up to {self.max_period}")
+        return f"Complete: it is proved that there is no other {scope}."
+
+    def _totals(self) -> dict[str, Any]:
+        return {
+            "complete": self.complete,
+            "max_period": self.max_period,
+            "stopped": self.stopped,
+            "methods": list(self.methods),
+        }

@@ -1,0 +1,110 @@
+"""Sweeping only those states that may lie on a cycle.
+
+A network that wanders for hundreds of steps defeats the SAT search. But the solver quickly shows
+that certain patterns of a few neurons never occur after the first few steps. Some thousands of
+such patterns leave about one state in ten thousand, and those are all followed to their ends.
+"""
+
+import functools
+import time
+from collections.abc import Generator, Iterator
+
+import numpy as np
+
+from threshnet.dynamics.cycles import Integers
+from threshnet.dynamics.search.catalogue import Catalogue
+from threshnet.dynamics.search.patterns import Patterns, learn_patterns
+from threshnet.dynamics.search.race import Attempt, check
+from threshnet.dynamics.search.reduction import as_network, is_self_dual
+from threshnet.dynamics.search.survivors import INNER, Mesh, drop_seen, list_survivors
+from threshnet.dynamics.search.unrolling import Path
+from threshnet.dynamics.sweep.plan import plan_sweep
+from threshnet.dynamics.sweep.words import Machine, step_all
+from threshnet.runtime.clock import Deadline
+from threshnet.runtime.parallel import spread
+from threshnet.runtime.progress import Report
+
+_DEPTH = 4  # steps after which a pattern never occurs
+_SURVIVOR_SECONDS = 8e-9
+_PATIENCE = 3  # learning ends when the rest would take this many times as long as it has
+_SURVIVORS_A_TASK = 1 << 20
+_BUFFER = 1 << 16
+# Runs merge. After each of these numbers of further steps, states seen there before are dropped.
+_EARLY_STAGES, _LATE_STAGES = (1, 1, 2, 4), (8, 16, 32, 64, 128)
+_EARLY_SLOTS, _LATE_SLOTS = 1 << 15, 1 << 21
+_STAGE_SHIFT = 56
+
+
+def sift(catalogue: Catalogue, deadline: Deadline, threads: int, report: Report) -> Attempt[str]:
+    """Find every cycle of a part that the sweep could take. The last stage runs to its end."""
+    form, spent = catalogue.form, 0.0
+    patterns, mirrored = Patterns(form.size), is_self_dual(form)
+    with Path(form) as path:
+        if not (yield from path.extend(_DEPTH)):
+            return None
+        while True:
+            order = patterns.order()
+            samples, survivors = patterns.survey(order)
+            survivors /= 1 + mirrored
+            if survivors * _SURVIVOR_SECONDS / threads < _PATIENCE * spent:
+                break
+            spent += yield from _timed(learn_patterns(patterns, samples, path, mirrored))
+    for _ in _follow_survivors(catalogue, patterns, order, survivors, threads, report):
+        check(deadline)
+    return "sieve"
+
+
+def _timed(work: Iterator[None]) -> Generator[None, None, float]:
+    """Pass on the pauses of some work, and return the seconds that it took without them."""
+    spent, start = 0.0, time.monotonic()
+    for _ in work:
+        spent += time.monotonic() - start
+        yield
+        start = time.monotonic()
+    return spent + time.monotonic() - start
+
+
+def _follow_survivors(
+    catalogue: Catalogue,
+    patterns: Patterns,
+    order: Integers,
+    survivors: float,
+    threads: int,
+    report: Report,
+) -> Iterator[None]:
+    form = catalogue.form
+    plan = plan_sweep(as_network(form))
+    bit_of = np.argsort(plan.neurons)
+    mesh = Mesh.of(*patterns.matrices(order), bit_of[order])
+    end = 1 << form.size - INNER - is_self_dual(form)  # the first neuron is off in one half
+    share = max(1, int(end * _SURVIVORS_A_TASK / max(survivors, _SURVIVORS_A_TASK)))
+    work = functools.partial(_sift_range, mesh, plan.machine)
+    ranges = ((start, min(start + share, end)) for start in range(0, end, share))
+    seen, done = np.zeros(_LATE_SLOTS, np.int64), 0
+    for (start, stop), words in spread(work, ranges, threads=threads):
+        words = _merge(plan.machine, words, _LATE_STAGES, seen)
+        if len(words):
+            yield from catalogue.follow(words[:, None] >> bit_of & 1 == 1)
+        report(done := done + stop - start, end)
+        yield
+
+
+def _sift_range(mesh: Mesh, machine: Machine, bounds: tuple[int, int]) -> Integers:
+    """Where the survivors in a range are after the early stages."""
+    (position, stop), found = bounds, []
+    words, seen = np.empty(_BUFFER, np.int64), np.zeros(_EARLY_SLOTS, np.int64)
+    lists = np.empty((len(mesh.bits) + 1, len(mesh.masks)), np.int64)
+    while position < stop:
+        position, count = list_survivors(mesh, position, stop, lists, words)
+        found.append(_merge(machine, words[:count], _EARLY_STAGES, seen).copy())
+    return np.concatenate(found)
+
+
+def _merge(machine: Machine, words: Integers, stages: tuple[int, ...], seen: Integers) -> Integers:
+    """Step the words in place. One is dropped only if its equal has gone on from the same stage."""
+    count = len(words)
+    for stage, steps in enumerate(stages, 1):
+        for _ in range(steps if count else 0):
+            step_all(machine, words, count, 0)
+        count = drop_seen(words, count, stage << _STAGE_SHIFT, seen)
+    return words[:count]

@@ -1,0 +1,121 @@
+"""Which methods get to work on a part, and when."""
+
+import contextlib
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from threshnet.dynamics.sampling.words import to_words
+from threshnet.dynamics.search import branching
+from threshnet.dynamics.search.catalogue import Catalogue
+from threshnet.dynamics.search.race import Attempt, Entrant, check
+from threshnet.dynamics.search.reduction import as_network, is_self_dual
+from threshnet.dynamics.sweep.api import MAX_UNSAVED_BITS, landscape
+from threshnet.dynamics.sweep.plan import MAX_FREE_NEURONS
+from threshnet.errors import TooLarge
+from threshnet.network.integer_form import IntegerForm
+from threshnet.runtime.clock import Deadline
+from threshnet.runtime.progress import Report
+
+SMALL = 18  # neurons; such a part is done in a moment, without simulation
+_SPARSE = 10  # the most inputs of a typical neuron, if the SAT solver is to stand a chance
+_SAT_WEIGHTS = 10_000  # in dense parts, which the solver gets if nothing else reaches them
+_LONGEST_RING = 64
+_SHORT_RING = 8  # such rings are easier than paths
+_SWEEP_SECONDS = 2e-9  # a state
+_LONG_SHOT = 10.0  # seconds
+_HEAD_START = 0.3  # seconds before a second choice joins in
+
+
+@dataclass(frozen=True)
+class Means:
+    """What a search may use."""
+
+    deadline: Deadline
+    threads: int
+    report: Report
+
+
+def is_sparse(form: IntegerForm) -> bool:
+    """Whether most neurons have few inputs. A few hubs do not count."""
+    return bool(np.quantile(np.diff(form.indptr), 0.75) <= _SPARSE)
+
+
+def provers(catalogue: Catalogue, means: Means) -> list[Entrant[str]]:
+    """The methods that may complete a catalogue. Each answers with its name."""
+    form, period, entrants = catalogue.form, catalogue.max_period, []
+    if form.size <= SMALL:
+        return [Entrant((_branch if period == 1 else _sweep)(catalogue, means))]
+    sparse, sweepable = is_sparse(form), form.size - is_self_dual(form) <= MAX_UNSAVED_BITS
+    if period == 1:
+        if form.size <= branching.MOST_NEURONS:
+            entrants.append(Entrant(_branch(catalogue, means)))
+        return entrants + [Entrant(sat_rings(catalogue))] * sparse
+    by_sat = [sat_rings(catalogue)] * (period <= _LONGEST_RING)
+    by_sat += [_sat_paths(catalogue)] * (period > _SHORT_RING)
+    if sparse:
+        entrants += map(Entrant, by_sat)
+    elif not sweepable and len(form.weights) <= _SAT_WEIGHTS:
+        entrants += (Entrant(_long_shot(attempt, means.deadline)) for attempt in by_sat)
+    if sweepable:
+        # A sweep runs to its end, so it waits until the others have had as long as it will take.
+        wait = math.ldexp(_SWEEP_SECONDS / means.threads, form.size)
+        entrants.append(Entrant(_sweep(catalogue, means), wait))
+    if sparse and form.size <= MAX_FREE_NEURONS:
+        entrants.append(Entrant(_sieve(catalogue, means), _HEAD_START))
+    return entrants
+
+
+def _long_shot(attempt: Attempt[str], deadline: Deadline) -> Attempt[str]:
+    """An attempt that seldom succeeds gives up soon, unless a timeout says how long to try."""
+    patience = Deadline(_LONG_SHOT if math.isinf(deadline.remaining) else None)
+    with contextlib.closing(attempt):
+        try:
+            while not patience.expired:
+                yield next(attempt)
+        except StopIteration as end:
+            method: str | None = end.value
+            return method
+    return None
+
+
+def sat_rings(catalogue: Catalogue) -> Attempt[str]:
+    """The SAT search for short cycles. Like the next two, it is loaded when its turn comes."""
+    from threshnet.dynamics.search.unrolling import rule_out_rings
+
+    return (yield from rule_out_rings(catalogue))
+
+
+def _sat_paths(catalogue: Catalogue) -> Attempt[str]:
+    from threshnet.dynamics.search.unrolling import rule_out_paths
+
+    return (yield from rule_out_paths(catalogue))
+
+
+def _sieve(catalogue: Catalogue, means: Means) -> Attempt[str]:
+    from threshnet.dynamics.search.sieve import sift
+
+    return (yield from sift(catalogue, means.deadline, means.threads, means.report))
+
+
+def _branch(catalogue: Catalogue, means: Means) -> Attempt[str]:
+    for states in branching.fixed_points(catalogue.form, means.threads):
+        catalogue.record_fixed_points(states)
+        yield
+    return "branch and bound"
+
+
+def _sweep(catalogue: Catalogue, means: Means) -> Attempt[str]:
+    def watch(done: int, total: int) -> None:
+        check(means.deadline)
+        means.report(done, total)
+
+    yield
+    try:
+        cycles = landscape(as_network(catalogue.form), threads=means.threads, progress=watch).cycles
+    except TooLarge:
+        return None
+    least = np.unpackbits(cycles.packed[cycles.starts[:-1]], axis=1, count=cycles.size)
+    catalogue.record(to_words(least), cycles.periods)
+    return "sweep"

@@ -1,0 +1,188 @@
+"""Proving with a SAT solver that no cycle is missing.
+
+The idea of `rule_out_paths` is from Dubrova and Teslenko (2011), "A SAT-based algorithm for
+finding attractors in synchronous Boolean networks".
+"""
+
+from collections.abc import Generator, Sequence
+
+import numpy as np
+
+from threshnet.dynamics.cycles import Cycles, Integers
+from threshnet.dynamics.sampling.tally import unroll
+from threshnet.dynamics.search.catalogue import Catalogue
+from threshnet.dynamics.search.clauses import Clause, Step
+from threshnet.dynamics.search.race import Attempt
+from threshnet.dynamics.search.reduction import is_self_dual
+from threshnet.dynamics.search.solver import Solver
+from threshnet.network.integer_form import IntegerForm
+from threshnet.network.states import Bits
+
+_MOST_CLAUSES = 20_000_000  # about 2 GB in the solver
+_FIRST_LENGTH = 8
+_GROWTH = 1.4
+_FAILED_PROBES = 4  # between two tries at the whole proof
+_CYCLES_A_MOMENT = 2000
+
+
+class Path(Solver):
+    """A solver whose solutions are `length + 1` consecutive states."""
+
+    def __init__(self, form: IntegerForm) -> None:
+        super().__init__()
+        self.configure({"stabilize": 0})  # that mode is for formulas that can be satisfied
+        self.step, self.length = Step(form), 0
+        self._neurons = np.arange(1, form.size + 1)
+
+    def extend(self, length: int) -> Generator[None, None, bool]:
+        """Add steps up to this length, unless that takes too much memory."""
+        if length * len(self.step) > _MOST_CLAUSES:
+            return False
+        while self.length < length:
+            self.append_formula(self.step.at(self.length))
+            self.length += 1
+            yield
+        return True
+
+    def require(self, clauses: list[Clause]) -> None:
+        """Add clauses, written for the first step, to every step."""
+        self.step.add(clauses)
+        for clause in clauses:
+            frames = np.arange(self.length)[:, None]
+            self.append_formula(self.step.shifted(np.array(clause), frames).tolist())
+
+    def neurons(self, frame: int) -> Integers:
+        """The variables of the state in a frame."""
+        return self._neurons + frame * self.step.stride
+
+    def states(self) -> Bits:
+        """The solution that was just found."""
+        values = np.zeros((self.length + 1, self.step.stride), np.bool_)
+        model = np.array(self.get_model()[: values.size])
+        values.flat[: len(model)] = model > 0
+        return values[:, : len(self._neurons)]
+
+
+class _Hunt:
+    """A search for paths that avoid the known cycles in one frame."""
+
+    def __init__(self, catalogue: Catalogue, path: Path) -> None:
+        self._catalogue, self._path = catalogue, path
+        self._frame = self._taken = 0
+        self._known: list[Cycles] = []
+        self._least_states: set[bytes] = set()
+        size = catalogue.form.size
+        self.ever_on, self.ever_off = np.zeros(size, np.bool_), np.zeros(size, np.bool_)
+
+    def move_to(self, frame: int) -> Generator[None, None, None]:
+        """Avoid the known cycles in this frame from now on."""
+        self._frame = frame
+        for cycles in self._known:
+            self._avoid(cycles.bits())
+            yield
+
+    def refute(self, assumptions: Sequence[int] = ()) -> Generator[None, None, bool | None]:
+        """True if there is no such path, False if one is a transient, None if it is not clear yet.
+
+        A path that leads to an unknown cycle only makes that cycle known.
+        """
+        catalogue, path = self._catalogue, self._path
+        while True:
+            while self._taken < len(catalogue):
+                cycles = catalogue.cycles(self._taken, _CYCLES_A_MOMENT)
+                self._taken += len(cycles)
+                self._learn(cycles)
+                yield
+            outcome = path.attempt(assumptions)
+            states = path.states() if outcome else None
+            yield
+            if states is None:
+                return None if outcome is None else True
+            if corrections := path.step.corrections(states):
+                path.require(corrections)
+                continue
+            ends = yield from catalogue.follow(states[-1:])
+            if not self._learn(unroll(catalogue.form, *ends)):
+                return False
+
+    def _learn(self, cycles: Cycles) -> bool:
+        """Avoid those of the cycles that are new, and say whether any was."""
+        keys = [state.tobytes() for state in cycles.packed[cycles.starts[:-1]]]
+        new = [number for number, key in enumerate(keys) if key not in self._least_states]
+        if new:
+            self._least_states.update(keys)
+            self._known.append(cycles.take(np.array(new)))
+            self._avoid(states := self._known[-1].bits())
+            self.ever_on |= states.any(axis=0)
+            self.ever_off |= ~states.all(axis=0)
+        return bool(new)
+
+    def _avoid(self, states: Bits) -> None:
+        variables = self._path.neurons(self._frame)
+        self._path.append_formula(np.where(states, -variables, variables).tolist())
+
+
+def rule_out_paths(catalogue: Catalogue) -> Attempt[str]:
+    """Find every cycle. An unknown one would give paths of any length that end on no known one.
+
+    What holds in one frame of all such paths holds all the way round every unknown cycle, and so
+    may be required of every frame. That pays for neurons that freeze.
+    """
+    form = catalogue.form
+    with Path(form) as path:
+        hunt, length, leanings = _Hunt(catalogue, path), _FIRST_LENGTH, _leanings(form)
+        if is_self_dual(form):
+            path.add_clause([1])  # of two mirror paths, one will do
+        while (yield from path.extend(length)):
+            yield from hunt.move_to(length)
+            while (refuted := (yield from hunt.refute())) is None:
+                if not (yield from _freeze(hunt, path, leanings)):
+                    break
+            if refuted:
+                return "SAT"
+            length = int(length * _GROWTH)
+    return None
+
+
+def rule_out_rings(catalogue: Catalogue) -> Attempt[str]:
+    """Find every cycle up to the catalogue's period, as paths that return to their start."""
+    longest = int(catalogue.max_period)
+    for period in range(longest // 2 + 1, longest + 1):  # any shorter one divides one of these
+        with Path(catalogue.form) as path:
+            if not (yield from path.extend(period)):
+                return None
+            pairs = np.stack((path.neurons(0), -path.neurons(period)), axis=1)
+            path.append_formula([*pairs.tolist(), *(-pairs).tolist()])
+            if is_self_dual(catalogue.form):
+                path.add_clause([1])
+            hunt = _Hunt(catalogue, path)
+            while not (yield from hunt.refute()):
+                pass
+    return "SAT"
+
+
+def _leanings(form: IntegerForm) -> dict[int, float]:
+    """Each neuron's mean spin early in random runs. Strong leanings are the easiest to prove."""
+    states = form.step(np.random.default_rng(0).random((256, form.size)) < 0.5, 4)
+    later = [form.step(states, times).mean(axis=0) for times in (0, 4, 12)]
+    return dict(enumerate(2 * np.mean(later, axis=0) - 1))
+
+
+def _freeze(hunt: _Hunt, path: Path, leanings: dict[int, float]) -> Generator[None, None, bool]:
+    """Try to prove that neurons which are constant on the known cycles are so on all.
+
+    Those proved leave `leanings`. Return False if the path turns out to be too short.
+    """
+    spins = hunt.ever_on.astype(int) - hunt.ever_off
+    candidates = sorted((i for i in leanings if spins[i]), key=lambda i: -spins[i] * leanings[i])
+    failures, middle = 0, path.neurons(path.length // 2)
+    for neuron in candidates:
+        refuted = yield from hunt.refute([int(-spins[neuron] * middle[neuron])])
+        if refuted is False:
+            return False
+        if refuted:
+            path.require([[int(spins[neuron] * (neuron + 1))]])
+            del leanings[neuron]
+        elif (failures := failures + 1) == _FAILED_PROBES:
+            break
+    return True
