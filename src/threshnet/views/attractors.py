@@ -67,7 +67,8 @@ def plot_attractors(found: AttractorResult, ax: Axes | None = None, *, top: int 
         _basin_bars(above, columns, lefts + widths / 2, widths)
     cut = f"The first {len(widths)} of {len(found.cycles):,} are drawn."
     cut *= len(widths) < len(found.cycles)
-    style.entitle(ax, "Attractors", certainty(found), cut, unnamed, _KEY)
+    title = "Fixed points" if getattr(found, "max_period", None) == 1 else "Attractors"
+    style.entitle(ax, title, certainty(found), cut, unnamed, _KEY)
     return ax
 
 
@@ -110,7 +111,7 @@ def plot_trajectory(orbit: "Orbit", ax: Axes | None = None, *, steps: int = 200)
     if orbit.transient is not None and orbit.transient < count:
         ending += " The attractor is framed."
         ax.axvspan(
-            orbit.transient - 0.5, count - 0.5, fill=False, ec=style.ORANGE, lw=1.6, clip_on=False
+            orbit.transient - 0.5, count - 0.5, fill=False, ec=style.GREEN, lw=1.6, clip_on=False
         )
     cut = f"Steps after {count - 1:,} are not drawn." * (count < len(orbit.states))
     style.entitle(ax, "Trajectory", ending, cut, name_rows(ax, node_labels(orbit.network)), _KEY)

@@ -22,13 +22,15 @@ _HEAD = 5.0
 _LOOP = 14.0  # the reach of an arrow from a box to itself
 _TIP_ROOM = 9.0
 _CORNER = 5.0
-_BENDS = np.append(0, np.outer([0.09, 0.18, 0.28, 0.4, 0.55, 0.75], [1, -1]))
-_SAMPLES = 28
+# The shapes of arrows: how far each bows to its left, and how much it snakes.
+_BENDS = np.tile(np.append(0, np.outer([0.09, 0.18, 0.28, 0.4, 0.55], [-1, 1])), 3)
+_TWISTS = np.repeat([0, 0.45, -0.45], len(_BENDS) // 3)
+_SAMPLES = 40
 
 
 def half_sizes(labels: Sequence[str]) -> Floats:
     """Half the width and height of each label's box."""
-    font = FontProperties(as_text(labels)["fontfamily"], size=style.FONT)
+    font = FontProperties(family=as_text(labels)["fontfamily"], size=style.FONT)
     widths = [text_to_path.get_text_width_height_descent(text, font, False)[0] for text in labels]
     return np.array([(max(width / 2 + 4.5, 9), _HALF_HEIGHT) for width in widths])
 
@@ -40,16 +42,15 @@ class Diagram:
     labels: Sequence[str]
     centres: Floats
     halves: Floats
-    sources: Integers
-    targets: Integers
 
-    def routes(self) -> Floats:
+    def routes(self, sources: Integers, targets: Integers) -> Floats:
         """(arrows, points, 2): each arrow from the edge of one box to that of the other."""
-        routes, loops = np.empty((len(self.sources), _SAMPLES, 2)), self.sources == self.targets
-        routes[~loops] = self._curves(self.sources[~loops], self.targets[~loops])
+        routes, loops = np.empty((len(sources), _SAMPLES, 2)), sources == targets
+        if not loops.all():
+            routes[~loops] = self._curves(sources[~loops], targets[~loops])
         leaving = routes[~loops].reshape(-1, 2)
         for arrow in np.flatnonzero(loops):
-            routes[arrow] = self._loop(self.sources[arrow], leaving)
+            routes[arrow] = self._loop(sources[arrow], leaving)
         return routes
 
     def fit(self, ax: Axes | None, routes: Floats) -> tuple[Axes, float]:
@@ -70,7 +71,8 @@ class Diagram:
         rounded = BoxStyle("round", pad=0, rounding_size=_CORNER)
         pairs = zip(self.centres, self.halves, strict=True)
         boxes = [FancyBboxPatch(centre - half, *(2 * half), rounded) for centre, half in pairs]
-        faces = np.where(dark, style.DARK, "#F7F8F9").tolist()
+        # An arrow that has to pass under a box shows through, lest it seem to start there.
+        faces = np.where(dark, style.DARK, "#F4F6F8CC").tolist()
         line = {"edgecolors": style.DARK, "linewidths": 0.6 * scale, "zorder": 2.5}
         ax.add_collection(PatchCollection(boxes, facecolors=faces, **line), False)
         text = as_text(self.labels) | {"ha": "center", "va": "center_baseline", "in_layout": False}
@@ -80,26 +82,33 @@ class Diagram:
 
     def _curves(self, sources: Integers, targets: Integers) -> Floats:
         """Of several bows for each arrow, that which crosses least and has its tip to itself."""
-        choices = np.stack([self._bows(sources, targets, bend) for bend in _BENDS], axis=1)
-        arrows, costs = np.arange(len(sources)), np.tile(np.abs(_BENDS), (len(sources), 1))
-        for box, (centre, half) in enumerate(zip(self.centres, self.halves, strict=True)):
-            crossed = _inside(choices, centre, half + 2.5).any(axis=2)
-            costs += 2 * crossed * ((sources != box) & (targets != box))[:, None]
+        shapes = zip(_BENDS, _TWISTS, strict=True)
+        choices = np.stack([self._bows(sources, targets, shape) for shape in shapes], axis=1)
+        arrows = np.arange(len(sources))
+        # Two arrows between the same boxes each keep to their own right.
+        mutual = np.isin(sources + 1j * targets, targets + 1j * sources)[:, None]
+        chords = np.linalg.norm(self.centres[sources] - self.centres[targets], axis=1)[:, None]
+        costs = np.abs(_BENDS + mutual * 17 / chords) + 3 * np.abs(_TWISTS)
+        low, high = choices.min(axis=(1, 2)), choices.max(axis=(1, 2))
+        for box, (centre, half) in enumerate(zip(self.centres, self.halves + 2, strict=True)):
+            near = ((low < centre + half) & (high > centre - half)).all(axis=1)
+            near &= (sources != box) & (targets != box)
+            costs[near] += 6 * _inside(choices[near], centre, half).any(axis=2)
         chosen, ends = costs.argmin(axis=1), choices[:, :, [0, _SAMPLES // 2, -1]]
         for arrow in [*arrows, *arrows]:
             taken = np.delete(ends[arrows, chosen], arrow, axis=0).reshape(-1, 2)
             gaps = np.linalg.norm(ends[arrow][:, :, None] - taken, axis=3)
-            crowding = np.maximum(1 - gaps / _TIP_ROOM, 0).sum(axis=2) @ (0.5, 0.5, 1.2)
+            crowding = np.maximum(1 - gaps / _TIP_ROOM, 0).sum(axis=2) @ (0.35, 0.35, 0.9)
             chosen[arrow] = (costs[arrow] + crowding).argmin()
         return np.asarray(choices[arrows, chosen])
 
-    def _bows(self, sources: Integers, targets: Integers, bend: float) -> Floats:
-        starts, ends, fine = self.centres[sources], self.centres[targets], np.linspace(0, 1, 240)
-        points = _arc(starts, ends, bend, fine)
+    def _bows(self, sources: Integers, targets: Integers, shape: tuple[float, float]) -> Floats:
+        starts, ends, fine = self.centres[sources], self.centres[targets], np.linspace(0, 1, 160)
+        points = _arc(starts, ends, shape, fine)
         first = _inside(points, starts[:, None], self.halves[sources, None]).argmin(axis=1)
         near = _inside(points, ends[:, None], self.halves[targets, None] + _CLEARANCE)
         times = np.linspace(fine[first - 1], fine[near.argmax(axis=1) - 1], _SAMPLES).T
-        return _arc(starts, ends, bend, times)
+        return _arc(starts, ends, shape, times)
 
     def _loop(self, box: int, crowd: Floats) -> Floats:
         """A petal on whichever side of the box is farthest from other arrows and boxes."""
@@ -133,11 +142,11 @@ def draw_arrows(ax: Axes, routes: Floats, colour: str, widths: ArrayLike, *, bar
     ax.add_collection(PolyCollection(list(np.stack(heads, 1)), fc=colour, lw=0, zorder=2.2), False)
 
 
-def _arc(starts: Floats, ends: Floats, bend: float, times: Floats) -> Floats:
-    """Points of parabolas that bow to the left by half of `bend` times their chords."""
-    chords, t = ends - starts, times[..., None]
-    bows = bend * chords[:, ::-1] * (-1, 1)
-    return np.asarray(starts[:, None] + t * chords[:, None] + 2 * t * (1 - t) * bows[:, None])
+def _arc(starts: Floats, ends: Floats, shape: tuple[float, float], times: Floats) -> Floats:
+    """Points of curves that have one bend and twist, in proportion to their chords."""
+    chords, t, (bend, twist) = (ends - starts)[:, None], times[..., None], shape
+    aside = 2 * t * (1 - t) * (bend + twist * (2 * t - 1))
+    return np.asarray(starts[:, None] + t * chords + aside * (chords[..., ::-1] * (-1, 1)))
 
 
 def _inside(points: Floats, centres: Floats, halves: Floats) -> NDArray[np.bool_]:

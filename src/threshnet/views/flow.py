@@ -25,7 +25,7 @@ MOST_FREE_NODES = 14
 
 _MOST_WRITTEN = 32  # states
 _ROW = 19.0  # points from one written state to the next
-_MOST_SHAPES = 2048  # lines kept as such in a vector file
+_MOST_SHAPES = 1024  # lines kept as such in a vector file
 
 
 @dataclass(frozen=True)
@@ -128,13 +128,16 @@ def _written(ax: Axes | None, forest: _Forest) -> tuple[Axes, Floats, float]:
     for before, after in itertools.pairwise(roots):
         rows += max(0, 1.7 - (after - before)) * (forest.rows >= after - 1e-9)
     centres = np.column_stack([-forest.depths * (2 * halves[0, 0] + 34), -_ROW * rows])
-    diagram = Diagram(labels, centres, halves, np.arange(len(labels)), forest.successors)
-    routes = diagram.routes()
-    ax, scale = diagram.fit(ax, routes)
-    draw_arrows(ax, routes[core], style.VERMILION, scale, bars=False)
-    draw_arrows(ax, routes[~core], style.BLUE, 0.7 * scale, bars=False)
+    diagram = Diagram(labels, centres, halves)
+    around, towards = (
+        diagram.routes(states, forest.successors[states])
+        for states in (np.flatnonzero(core), np.flatnonzero(~core))
+    )
+    ax, scale = diagram.fit(ax, around)
+    draw_arrows(ax, around, style.VERMILION, scale, bars=False)
+    draw_arrows(ax, towards, style.BLUE, 0.7 * scale, bars=False)
     diagram.draw_boxes(ax, core, scale)
-    return ax, centres[:, 1], max(halves[0, 0], routes[..., 0].max()) + 6
+    return ax, centres[:, 1], max(halves[0, 0], around[..., 0].max()) + 6
 
 
 def _rivers(ax: Axes | None, forest: _Forest) -> tuple[Axes, Floats, float]:

@@ -71,7 +71,7 @@ def name_rows(ax: Axes, labels: Sequence[str], *, share: float = 1) -> str:
 
 def name_columns(ax: Axes, labels: Sequence[str]) -> str:
     """Likewise for the columns."""
-    return _name(ax.xaxis, labels, inches(ax)[0], rotation=90)
+    return _name(ax.xaxis, labels, inches(ax)[0], rotation=90 * (max(map(len, labels)) > 1))
 
 
 def _name(axis: Axis, labels: Sequence[str], room: float, **more: Any) -> str:

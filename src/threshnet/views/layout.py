@@ -15,8 +15,9 @@ def place(halves: Floats, sources: Integers, targets: Integers) -> Floats:
     size, between = len(halves), sources != targets
     degrees = np.bincount(np.append(sources[between], targets[between]), minlength=size)
     # A box with many arrows needs room for their tips.
-    reaches = halves + _ROOM + _ROOM_AN_ARROW * degrees[:, None]
-    radii = reaches.mean(axis=1) + (5 if size < 30 else 0)
+    airiness = 1.6 if size < 30 else 1  # a large diagram has no room to spare
+    reaches = halves + _ROOM + airiness * _ROOM_AN_ARROW * degrees[:, None]
+    radii = reaches.mean(axis=1) + 3 * airiness
     lengths = np.full((size, size), np.inf)
     lengths[sources, targets] = lengths[targets, sources] = radii[sources] + radii[targets]
     typical = 2 * radii.mean()

@@ -74,7 +74,7 @@ def report(
     runs, seed
         Of each sample. It has fewer runs if time is short, and says so.
     timeout
-        About how many seconds each of the analyses may take. There are at most seven.
+        About how many seconds each of the analyses may take. There are at most eight.
     threads, progress
         As for `sample`.
 
@@ -119,7 +119,7 @@ def _page(survey: Survey, title: str, surveyor: Surveyor) -> str:
 
 def _image(result: object, picture: Picture | None = None) -> str:
     """A picture as an address. In an image, unlike inline SVG, nothing can act on the page."""
-    data = render(result, "svg", picture=picture, dpi=150)
+    data = render(result, "svg", picture=picture, dpi=200)
     return f"data:image/svg+xml;base64,{base64.b64encode(data).decode()}"
 
 

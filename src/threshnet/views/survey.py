@@ -54,9 +54,10 @@ class Survey(Result):
         The network that was analysed.
     landscape
         The exact landscape.
-    search, sample, fixed_points
-        In its place: the attractors that a search found, their frequencies, and the exact number
-        of fixed points.
+    search, sample
+        In its place: the attractors that a search found, and those that random starts reached.
+    fixed_points, steady
+        If that search is incomplete: the exact number of fixed points, and a complete list.
     asynchronous
         The asynchronous sample, if one was asked for.
     screen, robustness, derrida, orbit
@@ -68,6 +69,7 @@ class Survey(Result):
     search: "Search | None"
     sample: "Sample | None"
     fixed_points: int | None
+    steady: "Search | None"
     asynchronous: "Sample | None"
     screen: "Screen | None"
     robustness: "Robustness | None"
@@ -109,9 +111,11 @@ class Survey(Result):
 
     def _searched(self) -> list[Claim]:
         if self.search and self.search.complete:
-            return [Claim("proved", f"The only attractors are {self.search.census()}.")]
-        known = max(len(each.cycles) for each in (self.search, self.sample) if each)
-        floor = f" At least {max(known, self.fixed_points or 0):,} exist." * bool(known)
+            return [Claim("proved", f"The attractors are exactly {self.search.census()}.")]
+        lists = [each for each in (self.search, self.sample) if each]
+        known = max(self.fixed_points or 0, *(each.fixed_point_count for each in lists))
+        known += max(each.cycle_count for each in lists)
+        floor = f" It has at least {known:,}." * bool(known)
         claims = [Claim("unknown", f"The full list of attractors was out of reach.{floor}")]
         if self.fixed_points is not None:
             count = f"The number of fixed points is exactly {self.fixed_points:,}."
@@ -120,7 +124,7 @@ class Survey(Result):
 
 
 def _swept(land: "Landscape") -> list[Claim]:
-    census = f"The only attractors are {land.census()}."
+    census = f"The attractors are exactly {land.census()}."
     basins = (
         f"The largest basin holds {land.basins[0]:,} of all {counted(land.state_count, 'state')}. "
         f"No state takes more than {counted(land.longest_transient, 'step')} to settle."
@@ -130,7 +134,10 @@ def _swept(land: "Landscape") -> list[Claim]:
 
 def _sampled(seen: "Sample") -> Claim:
     runs = counted(seen.runs, "asynchronous run" if seen.asynchronous else "run")
-    text = f"{runs} from random starts (seed {seen.seed}) reached "
+    runs += f" from random starts (seed {seen.seed})"
+    if not len(seen.cycles):
+        return Claim("estimated", f"{runs} reached no attractor in {seen.max_steps:,} steps.")
+    text = f"{runs} reached "
     text += counted(len(seen.cycles), "fixed point") if seen.asynchronous else seen.census()
     if seen.unsettled:
         text += f"; {seen.unsettled:,} did not settle in {counted(seen.max_steps, 'step')}"
@@ -163,6 +170,8 @@ class Surveyor:
             search = None if land else self._search()
             report(2, 5)
             count = self._count() if search and not search.complete else None
+            steady = self._search(max_period=1) if count and count <= _MOST_LISTED else None
+            steady = steady if steady and steady.complete else None
             shuffled = self._sample(asynchronous=True) if asynchronous else None
             report(3, 5)
             basis = shuffled or land or sample
@@ -174,7 +183,9 @@ class Surveyor:
         pairs = np.clip(_DERRIDA_WORK // (len(network.form.weights) + 50 * network.size), 20, 1000)
         derrida = studies.derrida(network, pairs=int(pairs), seed=self.seed) if free > 1 else None
         sample = None if land else sample
-        return Survey(network, land, search, sample, count, shuffled, screen, flips, derrida, orbit)
+        return Survey(
+            network, land, search, sample, count, steady, shuffled, screen, flips, derrida, orbit
+        )
 
     def _try(self, analysis: Callable[..., Found], *arguments: Any, **options: Any) -> Found | None:
         with contextlib.suppress(Undecided, TooLarge):
@@ -189,11 +200,11 @@ class Surveyor:
         seen = dynamics.sample(self.network, runs, max_steps=_FIRST_STEPS, threads=1, **how)
         halfway = Deadline(self.timeout / 2)
         while not halfway.expired:
-            runs = min(self.runs, 10 * runs)
             more = self._try(dynamics.sample, self.network, runs, **how)
             seen = more or seen
             if not more or runs == self.runs:
                 break
+            runs = min(self.runs, 10 * runs)
         return seen
 
     def _landscape(self, sample: "Sample | None") -> "Landscape | None":
@@ -205,9 +216,9 @@ class Surveyor:
             return None
         return self._try(dynamics.landscape, self.network)
 
-    def _search(self) -> "Search":
+    def _search(self, max_period: int | None = None) -> "Search":
         how: dict[str, Any] = {"timeout": self.timeout, "threads": self.threads}
-        search = dynamics.attractors(self.network, limit=_MOST_LISTED, **how)
+        search = dynamics.attractors(self.network, max_period=max_period, limit=_MOST_LISTED, **how)
         if search.stopped == "interrupt":
             raise KeyboardInterrupt
         return search

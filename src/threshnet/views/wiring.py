@@ -47,9 +47,11 @@ def plot_wiring(network: Network, ax: Axes | None = None) -> Axes:
         return plot_weights(network, ax)
     sources, targets, weights = edge_arrays(network)
     labels = node_labels(network, 22)
-    halves = half_sizes(labels)
-    diagram = Diagram(labels, place(halves, sources, targets), halves, sources, targets)
-    routes = diagram.routes()
+    # A hub is drawn larger, so that its arrows have more edge to share.
+    degrees = np.bincount(np.append(sources, targets), minlength=network.size)
+    halves = half_sizes(labels) + np.clip(0.45 * (degrees[:, None] - 6), 0, 7)
+    diagram = Diagram(labels, place(halves, sources, targets), halves)
+    routes = diagram.routes(sources, targets)
     ax, scale = diagram.fit(ax, routes)
 
     sizes = np.abs(weights)
