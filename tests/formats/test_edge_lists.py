@@ -47,6 +47,9 @@ def read(path, **options):
         "Source Node,Target Node,Effect,note\nA,B,Activates,x\nB,C,inhibition\nC,A,represses,y\n",
         "Source,Target,Type,Weight\nA,B,Directed,1\nB,C,Directed,-1\nC,A,Directed,-1\n",
         "source,target,sign,weight\nA,B,+,1\nB,C,-,1\nC,A,-,1\n",
+        "gene,regulator,effect\nB,A,+\nC,B,-\nA,C,-\n",
+        "Gene 1,Gene 2,Sign,Value\nA,B,+,1\nB,C,-,1\nC,A,-,1\n",
+        "Figure 2 wiring\nsource target weight\nA B 1\nB C -1\nC A -1\n",
         "regulator,target,what\nA,B,+\nB,C,-\nC,A,-1\n",
         "Target Source Sign\nB\tA\t+\nC\tB\t-\nA\tC\t-\n",
         "Source\tTarget\tType\r\nA B 1\nB C 2\nC A 2\n",
@@ -134,6 +137,10 @@ def test_names_that_differ_in_case_stay_apart_with_a_warning(file):
         assert read(file("wg,WG,1\n")).names == ("wg", "WG")
 
 
+def test_a_sign_beside_a_strength(file):
+    assert read(file("from,to,value,sign\nA,B,2.5,-\n")).edges() == [("A", "B", -2.5)]
+
+
 def test_the_coding_is_never_guessed(file):
     with pytest.raises(ValueError, match=r"net.csv.*--coding binary.*--coding spin"):
         tn.read(file(CLEAN))
@@ -173,6 +180,8 @@ def test_sif_with_several_targets_and_a_lone_node(file):
         (CLEAN + "#REF!,A,1\n", "n.csv", r"line 5.*#REF!"),
         ('A,B,1\n"B,A,1\nA,A,1\n', "n.csv", r"line 2.*quote"),
         ("source,from,to,sign\nx,A,B,+\n", "n.csv", r"'source' and 'from'"),
+        ("A,A,1\n" + CLEAN, "n.csv", "line 1.*above the header"),
+        ("i,j,w\nA,B,1\nB,A,1\n", "n.csv", "line 1.*A header names its columns"),
         ("source,target,weight\n", "n.csv", "no edges"),
         ("\x1c\n\u2028", "n.sif", "empty"),
         ("# nothing\n\n", "n.csv", "empty"),

@@ -113,6 +113,7 @@ def test_times_that_run_backwards(file):
         ("A,B\n1,0,1\n1,1,0\n0,1,1\n", r"line 2: expected 2 cells"),
         ("A,B\n-,-\n1,-1\n", r"line 2, column 1.*off or missing"),
         ("state,A\np,1\nq,0\nTotal,1\n", r"line 4.*totals"),
+        ("A,B\nt1,t,1,0\nt2,t,0,1\n", r"line 2"),
         ("run,B\n0,1\n1,1\n", "may be a node or tell series apart"),
         ("101\n11\n011\n", r"line 2"),
         ("A,B\n", "expected numbers"),

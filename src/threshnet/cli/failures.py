@@ -28,7 +28,11 @@ def reporting_failures() -> Iterator[None]:
     except MemoryError as error:
         _fail(f"Out of memory. {error}".strip())
     except OSError as error:
-        _fail(f"{error.filename}: {error.strerror}." if error.filename else str(error))
+        _fail(
+            f"{error.filename}: {error.strerror}."
+            if error.filename
+            else f"{error.strerror or error}."
+        )
     finally:
         _settle_streams()
 

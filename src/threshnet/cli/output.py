@@ -82,10 +82,14 @@ def saving(
 
     A closed pipe then does not cost the files, nor a full disk the printed result.
     """
+    failure = None
     try:
         yield
-    finally:
-        if csv is not None:
-            result.to_csv(csv)
-        if plot is not None:
-            views.save_plot(result, plot)
+    except OSError as error:
+        failure = error
+    if csv is not None:
+        result.to_csv(csv)
+    if plot is not None:
+        views.save_plot(result, plot)
+    if failure is not None:
+        raise failure

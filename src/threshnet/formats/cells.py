@@ -64,7 +64,10 @@ class Cells:
 
     def find(self, word: str) -> tuple[int, int]:
         """The first row that has this text, and its column there."""
-        return divmod(int((self.codes == self.words.index(word)).argmax()), self.codes.shape[1])
+        row, column = np.unravel_index(
+            np.argmax(self.codes == self.words.index(word)), self.codes.shape
+        )
+        return int(row), int(column)
 
     def translate(self, meanings: dict[str, Any]) -> NDArray[Any]:
         """What each cell means, given what each text that occurs does."""

@@ -141,7 +141,7 @@ def _from_edges(listed: object, names: Names, kind: object) -> Any:
 def _thresholds(document: dict[str, Any], names: Names) -> Numbers:
     given, size = document.get("thresholds", 0), len(names.names)
     if isinstance(given, dict):
-        names.indices(given)
+        names.indices(list(given))  # refuses an unknown node
         given = [given.get(name, 0) for name in names.names]
     levels = given if isinstance(given, list) else [given] * size
     return _numbers(levels, document.get("threshold_type"), "threshold")

@@ -10,10 +10,12 @@ from threshnet.formats.separators import INTERNAL
 from threshnet.formats.signs import is_sign
 from threshnet.formats.table import Table, keyword, mostly
 
-_KIND = "(node|gene|name|id|symbol|genesymbol|neuron)?"
+_KIND, _PAIR = "(node|gene|name|id|symbol|genesymbol|neuron)?", "(node|gene|protein|neuron)"
 _ROLES = {
-    "source": re.compile(f"(source|src|from?|regulator|tf|parent|pre|presynaptic|node1){_KIND}"),
-    "target": re.compile(f"(target|tgt|dst|to|regulated|child|post|postsynaptic|node2){_KIND}"),
+    "source": re.compile(
+        f"(source|src|from?|regulator|tf|parent|pre(synaptic)?){_KIND}|{_PAIR}[1a]"
+    ),
+    "target": re.compile(f"(target|tgt|dst|to|regulated|child|post(synaptic)?){_KIND}|{_PAIR}[2b]"),
     "weight": re.compile("(edge)?(weights?|strength|coupling|w)"),
     "sign": re.compile("(edge)?(signs?|effect|mode|mor|polarity|regulation)"),
     "type": re.compile("(edge)?(type|interaction(type)?|relation(ship)?|value)"),
@@ -53,21 +55,18 @@ def by_header(table: Table) -> EdgeColumns | None:
     body = table.below(start)
     if body.width == len(header) + 1 and _is_numbered(body):  # R's row names have no heading
         header = ["", *header]
+    nodes = {cell for row in body.sample() for cell in row if not is_value(cell)}
+    for index, row in enumerate(candidates[1:start]):
+        if len(row) == len(header) and any(map(is_value, row)) and nodes.intersection(row):
+            raise table.error(index, f"the edge {table.quote(index)} stands above the header.")
     headings = tuple(map(keyword, header))
-    roles = {role: _matching(headings, role) for role in _ROLES}
+    roles = _roles(headings)
     for role in "source", "target", "weight", "sign":
         if len(roles[role]) > 1:
             twins = " and ".join(repr(header[column]) for column in roles[role])
             raise table.error(max(0, start - 1), f"{twins} both name the {role}. Keep one.")
-    (source,), (target,) = roles["source"], roles["target"]
-    weights = roles["weight"][0] if roles["weight"] else None
-    signs = roles["sign"] + [column for column in roles["type"] if _has_values(body, column)]
-    if not signs and weights is None:
-        rest = [k for k, heading in enumerate(headings) if heading and k not in (source, target)]
-        signs = roles["type"] or (rest if len(rest) == 1 else [])
-    return EdgeColumns(
-        body, len(header), source, target, next(iter(signs), None), weights, headings
-    )
+    ends = roles["source"][0], roles["target"][0]
+    return EdgeColumns(body, len(header), *ends, *_value_columns(body, headings, roles), headings)
 
 
 def by_position(table: Table, *, sif: bool = False) -> EdgeColumns:
@@ -90,21 +89,45 @@ def is_value(cell: str) -> bool:
     return bool(is_number(cell)) or is_sign(cell)
 
 
-def _matching(headings: tuple[str, ...], role: str) -> list[int]:
-    return [column for column, heading in enumerate(headings) if _ROLES[role].fullmatch(heading)]
+def _roles(headings: tuple[str, ...]) -> dict[str, list[int]]:
+    """The columns that have each role. The one unknown heading of three has the one left over."""
+    roles = {
+        role: [column for column, heading in enumerate(headings) if words.fullmatch(heading)]
+        for role, words in _ROLES.items()
+    }
+    unknown = [k for k, heading in enumerate(headings) if heading and not _is_known(heading)]
+    if len(unknown) == 1 and len(list(filter(None, headings))) == 3:
+        roles[next((role for role in ("source", "target") if not roles[role]), "type")] += unknown
+    return roles
+
+
+def _is_known(heading: str) -> bool:
+    return any(words.fullmatch(heading) for words in _ROLES.values())
+
+
+def _value_columns(
+    body: Table, headings: tuple[str, ...], roles: dict[str, list[int]]
+) -> tuple[int | None, int | None]:
+    """The columns of signs and of weights. A "type" may be neither, such as Gephi's "Directed"."""
+    signs = roles["sign"] + [column for column in roles["type"] if _has_values(body, column)]
+    weights = roles["weight"]
+    if len(signs) > 1 and not weights:
+        weights = [column for column in signs if headings[column] == "value"]
+        signs = [column for column in signs if column not in weights]
+    signs = signs if signs or weights else roles["type"]
+    return next(iter(signs), None), next(iter(weights), None)
 
 
 def _is_header(row: list[str], width: int, *, spaced: bool) -> bool:
     if len(row) > _MOST_COLUMNS:
         return False
     headings = tuple(map(keyword, row))
-    if not (_matching(headings, "source") and _matching(headings, "target")):
+    if not all(map(_roles(headings).get, ("source", "target"))):
         return False
     if any(map(is_value, row)) and len(row) == 3:  # an edge between nodes called TF and target
         return False
     # Split at its spaces, a title such as "Edges from regulator to target" is no header.
-    known = sum(any(words.fullmatch(h) for words in _ROLES.values()) for h in headings)
-    return not spaced or len(row) == width or known == len(row) <= 4
+    return not spaced or len(row) == width or (len(row) <= 4 and all(map(_is_known, headings)))
 
 
 def _is_numbered(body: Table) -> bool:
@@ -136,11 +159,12 @@ def _one_target_a_row(table: Table) -> Table:
     """SIF may list several targets on a line, or a node on its own."""
     if np.isin(table.widths, (1, 3)).all():
         return table
-    texts, counts = [], []
+    texts: list[str] = []
+    counts = []
     for index, (source, *rest) in enumerate(map(table.row, range(len(table)))):
         if len(rest) == 1:
             raise table.error(index, f"expected 'source sign target', got {table.quote(index)}.")
-        edges = [(source, rest[0], target) for target in rest[1:]] or [(source,)]
+        edges = [[source, rest[0], target] for target in rest[1:]] or [[source]]
         texts += map(INTERNAL.join, edges)
         counts.append(len(edges))
     lines = table.lines.repeat(counts)

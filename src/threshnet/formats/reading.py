@@ -74,9 +74,8 @@ def read(
         found = _parse(path, rows, values, sheet)
     except OptionNeeded as error:
         also = coding is None and Path(path).suffix.lower() not in TOPO_SUFFIXES
-        raise ValueError(
-            f"{error}" + f"\nThe coding is needed too. {_CHOOSE_CODING}" * also
-        ) from None
+        reminder = f"\nThe coding is needed too. {_CHOOSE_CODING}" if also else ""
+        raise ValueError(f"{error}{reminder}") from None
 
     if isinstance(found, Network):
         if thresholds is not None:

@@ -54,7 +54,7 @@ def parse_sbml(path: FilePath, text: str) -> Network:
     positions = _positions(path, species)
     names = [node.getName() or node.getId() for node in species]
     names = names if len(set(names)) == len(names) else list(positions)
-    rules = {}
+    rules: dict[int, Rule] = {}
     for position, formula, line in _transitions(path, qual, positions):
         if position in rules:
             earlier = rules[position].line

@@ -131,7 +131,8 @@ def _grid(table: Table) -> Grid:
 def _with_corner(header: list[str], body: Table) -> list[str]:
     """R, for one, gives the column of labels no heading."""
     for end, completed in (0, ["", *header]), (-1, [*header, ""]):
-        if any(state_value(row[end]) is None for row in body.sample()):
+        ends = (state_value(row[end]) for row in body.sample())
+        if len(completed) == body.width and None in ends:
             return completed
     raise body.error(0, f"expected {len(header)} cells, as in the header, but got {body.width}.")
 

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from threshnet.formats import separators
 from threshnet.formats.cells import Cells
-from threshnet.formats.source import FilePath, located, quoted, read_text
+from threshnet.formats.source import FilePath, check_text_size, located, quoted, read_text
 
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
 SPREADSHEET_ERRORS = ("#N/A", "#REF!", "#NAME?", "#VALUE!", "#DIV/0!", "#NUM!", "#NULL!")
@@ -106,9 +106,12 @@ class Table:
 
         What stands above them is a title. A header that consists of values is not seen here.
         """
-        start = next((i for i in range(len(self)) if self._is_data(i, is_value)), None)
+        start = next(
+            (i for i in range(min(len(self), _SAMPLE)) if self._is_data(i, is_value)), None
+        )
         if start is None:
-            raise self.error(len(self) - 1, f"expected numbers, got {self.quote(len(self) - 1)}.")
+            last = min(len(self), _SAMPLE) - 1
+            raise self.error(last, f"expected numbers, got {self.quote(last)}.")
         for index in reversed(range(start)):
             if self.widths[index] >= min(self.width, max(2, self.width - 1)):
                 if self.widths[index] > self.width and self.is_set_apart(index):
@@ -155,6 +158,7 @@ def read_table(path: FilePath, *, sheet: str | None = None) -> Table:
     from threshnet.formats.workbooks import read_sheet
 
     rows = read_sheet(path, sheet)
+    check_text_size(path, sum(sum(map(len, row)) for row in rows))  # cells can share one long text
     text = "\n".join(separators.INTERNAL.join(row).replace("\n", " ") for row in rows)
     return parse_table(path, text)
 

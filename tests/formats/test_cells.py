@@ -1,0 +1,18 @@
+import random
+
+from threshnet.formats.cells import Cells
+
+
+def test_cells_equal_splitting_each_row():
+    rng = random.Random(0)
+    for _ in range(200):
+        words = ["".join(rng.choices("ab β", k=rng.randrange(4))) for _ in range(30)]
+        rows = [
+            ",".join(rng.choices(words, k=rng.randint(1, 5))) for _ in range(rng.randint(1, 20))
+        ]
+        columns = rng.sample(range(6), rng.randint(1, 4))
+        cells = Cells.of(rows, ",", columns)
+        assert len(set(cells.words)) == len(cells.words)
+        for position, column in enumerate(columns):
+            expected = [[*row.split(","), *[""] * 6][column].strip() for row in rows]
+            assert cells.column(position) == expected
