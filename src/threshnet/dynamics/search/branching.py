@@ -5,13 +5,15 @@ non-negative mix of these demands is a demand too. A branch ends when the open n
 one such mix, which happens long before they fail a single demand.
 """
 
+import contextlib
 import functools
+import threading
 from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from threshnet.dynamics.cycles import Integers
 from threshnet.dynamics.search.reduction import is_self_dual
@@ -26,6 +28,8 @@ _NUMBERS_A_BATCH = 1 << 17  # so that a batch stays in the processor's cache
 _BATCHES_A_TURN = 32
 _MIXES = 2  # tried on each branch
 _RATE = 1.5
+_BLAS_LOCK = threading.Lock()
+_blas = functools.cache(ThreadpoolController)
 
 
 class _Branches(NamedTuple):
@@ -53,12 +57,19 @@ def fixed_points(form: IntegerForm, threads: int | None) -> Iterator[Bits]:
     stack = [_Branches(spins, np.zeros((form.size - 1, spins.size), np.float32))]
     while stack:
         stacks = [[stack.pop()] for _ in range(min(len(stack), 2 * workers))]
-        with threadpool_limits(1, "blas"):
+        with _one_blas_thread():
             leaves = [found for _, found in spread(tree.descend, stacks, threads=workers)]
         stack += sorted((b for rest in stacks for b in rest), key=lambda b: len(b.spins))
         states = np.concatenate(leaves)
         states = states[(form.step(states) == states).all(axis=1)]
         yield np.concatenate((states, ~states)) if is_self_dual(form) else states
+
+
+@contextlib.contextmanager
+def _one_blas_thread() -> Iterator[None]:
+    """Its own threads lose on such small products. The setting is global, hence the lock."""
+    with _BLAS_LOCK, _blas().limit(limits=1, user_api="blas"):
+        yield
 
 
 class _Tree:

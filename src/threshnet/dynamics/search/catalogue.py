@@ -24,7 +24,6 @@ Ends: TypeAlias = tuple[Words, Integers]
 _MOST_BYTES = 1 << 30
 _BYTES_OF_INDEX = 24  # what sorting a state takes besides the state
 _FIRST_RUNS = 64
-_ENOUGH_RUNS = 1024  # fruitless ones in a row, after which simulation stops
 _BRIEF = 1000  # steps after which a random run is abandoned
 _MOMENT = 0.05  # seconds
 
@@ -42,13 +41,14 @@ class Full(Exception):
 
 
 class Catalogue:
-    """Distinct cycles of at most `max_period` states. It raises `Full` at one past `limit`."""
+    """Distinct cycles of at most `max_period` states. It raises `Full` once past `limit`."""
 
     def __init__(self, form: IntegerForm, max_period: float, limit: float) -> None:
         self.form, self.max_period, self._limit = form, max_period, limit
         self.proof: str | None = None  # the method that showed that none is missing
         self._periods: dict[bytes, int] = {}  # by least state, in the order of discovery
         self._room = most_states(form.size)
+        self._rng = np.random.default_rng(0)
 
     def __len__(self) -> int:
         return len(self._periods)
@@ -63,14 +63,15 @@ class Catalogue:
         """Add cycles, given by their least states."""
         wanted = periods <= self.max_period
         keys = least[wanted].view(f"V{8 * least.shape[1]}").ravel().tolist()
-        for key, period in zip(keys, periods[wanted].tolist(), strict=True):
-            if key not in self._periods:
-                if period > self._room:
-                    raise Full("memory")
-                self._periods[key] = period
-                self._room -= period
-                if len(self._periods) > self._limit:
-                    raise Full("limit")
+        pairs = zip(keys, periods[wanted].tolist(), strict=True)
+        new = {key: period for key, period in pairs if key not in self._periods}
+        fitting = int(np.cumsum(list(new.values())).searchsorted(self._room, "right"))
+        self._periods.update(itertools.islice(new.items(), fitting))
+        self._room -= sum(new.values())
+        if len(self._periods) > self._limit:
+            raise Full("limit")
+        if fitting < len(new):
+            raise Full("memory")
 
     def record_fixed_points(self, states: Bits) -> None:
         """Add states that are known to be fixed points."""
@@ -80,17 +81,20 @@ class Catalogue:
         """Add the cycles that the states lead to. Return them all, however long they are."""
         return (yield from self._follow(self._patient_walker, states))
 
-    def explore(self) -> Attempt[str]:
-        """Simulate for as long as that finds something new. This never proves anything."""
-        rng, runs, fruitless = np.random.default_rng(0), _FIRST_RUNS, 0
-        walker = Walker(self.form, asynchronous=False, max_steps=_BRIEF)
-        while fruitless < max(_ENOUGH_RUNS, len(self)):
+    def explore(self, patience: int) -> Attempt[str]:
+        """Simulate while a new cycle takes under `patience` runs. This proves nothing."""
+        runs, credit = _FIRST_RUNS, patience
+        while credit > 0:
             before, start = len(self), time.monotonic()
-            noise = rng.integers(0, 2**64, (runs, word_count(self.form.size)), np.uint64)
-            yield from self._follow(walker, from_words(noise, self.form.size))
-            fruitless = 0 if len(self) > before else fruitless + runs
+            noise = self._rng.integers(0, 2**64, (runs, word_count(self.form.size)), np.uint64)
+            yield from self._follow(self._hasty_walker, from_words(noise, self.form.size))
+            credit = min(credit + (len(self) - before) * patience - runs, max(patience, runs))
             runs *= 2 if time.monotonic() - start < _MOMENT else 1
         return None
+
+    @functools.cached_property
+    def _hasty_walker(self) -> Walker:
+        return Walker(self.form, asynchronous=False, max_steps=_BRIEF)
 
     @functools.cached_property
     def _patient_walker(self) -> Walker:

@@ -22,6 +22,9 @@ from threshnet.runtime.clock import Deadline
 from threshnet.runtime.parallel import thread_count
 from threshnet.runtime.progress import Progress, reporting
 
+# Runs for each new cycle. Simulation works alone while they are few, and then beside the proofs.
+_PLENTY, _SCARCE = 16, 1024
+
 
 def attractors(
     net: Network,
@@ -109,7 +112,7 @@ def _search(catalogues: list[Catalogue], limit: int, means: Means) -> Stop | Non
 
 
 def _first_cycle(catalogue: Catalogue) -> Attempt[str]:
-    for _ in catalogue.explore():
+    for _ in catalogue.explore(_SCARCE):
         if catalogue:
             break
         yield
@@ -123,9 +126,12 @@ def _overflows(catalogues: list[Catalogue], limit: int) -> bool:
 
 
 def _complete(catalogue: Catalogue, means: Means) -> Stop | None:
-    explorers = [Entrant(catalogue.explore())] * (catalogue.form.size > SMALL)
+    entrants = provers(catalogue, means)
     try:
-        catalogue.proof = race(explorers + provers(catalogue, means), means.deadline)
+        if catalogue.form.size > SMALL:
+            race([Entrant(catalogue.explore(_PLENTY))], means.deadline)
+            entrants.insert(0, Entrant(catalogue.explore(_SCARCE)))
+        catalogue.proof = race(entrants, means.deadline)
     except Full as full:
         return full.reason
     return None if catalogue.proof else "reach"

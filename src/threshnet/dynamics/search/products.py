@@ -24,49 +24,48 @@ class _Starts(NamedTuple):
     periods: Integers
 
 
+class _Pairing(NamedTuple):
+    """Cycles of periods p and q make gcd(p, q) cycles of period lcm(p, q), one for each phase."""
+
+    period: int
+    lefts: Integers
+    rights: Integers
+    phases: int
+
+
 def combine(
     form: IntegerForm, reduction: Reduction, factors: list[Cycles], max_period: float, limit: int
 ) -> tuple[Cycles, Stop | None]:
     """The cycles that the parts' cycles make, and why some were left out, if any were."""
     room = most_states(form.size)
-    most, longest = min(limit, room), min(max_period, room)
+    most = min(limit, room)
+    starts = _Starts(to_words(np.zeros((1, form.size), np.bool_)), np.ones(1, np.int64))
     shared = reduction.on.copy()  # what all starts have in common
-    starts, overlong = (
-        _Starts(to_words(np.zeros((1, form.size), np.bool_)), np.ones(1, np.int64)),
-        False,
-    )
-    crowded = False
-    for part, cycles in zip(reduction.parts, factors, strict=True):
-        shortest = int(cycles.periods.argmin())
-        crowded |= len(starts.periods) > most
-        if cycles.periods[shortest] == 1 and (len(cycles) == 1 or len(starts.periods) > most):
-            shared[part.neurons] = cycles.bits(shortest)[0]
-        else:
-            overlong |= (
-                np.lcm.outer(np.unique(starts.periods), np.unique(cycles.periods)).max(initial=0)
-                > room
-            )
-            starts = _joined(starts, cycles, part.neurons, longest, most + 1)
-    crowded |= len(starts.periods) > most
-    fitting = min(most, int(np.cumsum(starts.periods).searchsorted(room, "right")))
     stop: Stop | None = None
-    if crowded or fitting < len(starts.periods) or (overlong and max_period > room):
-        stop = (
-            "limit"
-            if crowded and most == limit and fitting == min(most, len(starts.periods))
-            else "memory"
-        )
-    words = starts.words[:fitting] | to_words(shared[None])
-    return _complete(form, _Starts(words, starts.periods[:fitting]), reduction.lag), stop
+    for part, cycles in zip(reduction.parts, factors, strict=True):
+        shortest, crowded = int(cycles.periods.argmin()), len(starts.periods) > most
+        if cycles.periods[shortest] == 1 and (crowded or len(cycles) == 1):
+            shared[part.neurons] = cycles.bits(shortest)[0]
+            continue
+        pairings = [p for p in _pairings(starts.periods, cycles.periods) if p.period <= max_period]
+        listable = [pairing for pairing in pairings if pairing.period <= room]
+        starts = _joined(starts, cycles, part.neurons, listable, most + 1)
+        if len(starts.periods) > most or len(listable) < len(pairings):
+            stop = "limit" if len(starts.periods) > limit else "memory"
+    count = min(most, int(np.cumsum(starts.periods).searchsorted(room, "right")))
+    if count < min(most, len(starts.periods)):
+        stop = "memory"
+    starts = _Starts(starts.words[:count] | to_words(shared[None]), starts.periods[:count])
+    return _complete(form, starts, reduction.lag), stop
 
 
 def _joined(
-    starts: _Starts, cycles: Cycles, neurons: Integers, longest: float, most: int
+    starts: _Starts, cycles: Cycles, neurons: Integers, pairings: list[_Pairing], most: int
 ) -> _Starts:
-    """With one more part. Cycles of periods p and q make gcd(p, q) of period lcm(p, q)."""
+    """The starts with one more part, at most so many."""
     words, periods = [starts.words[:0]], [starts.periods[:0]]
-    for period, lefts, rights, phases in _pairings(starts.periods, cycles.periods):
-        if period > longest or not most:
+    for period, lefts, rights, phases in pairings:
+        if not most:
             break
         count = min(most, len(lefts) * len(rights) * phases)
         right, left = np.divmod(np.arange(count), len(lefts))
@@ -79,13 +78,13 @@ def _joined(
     return _Starts(np.concatenate(words), np.concatenate(periods))
 
 
-def _pairings(left: Integers, right: Integers) -> Iterator[tuple[int, Integers, Integers, int]]:
-    """For each pair of periods, by their lcm: that, the cycles on both sides, and their gcd."""
+def _pairings(left: Integers, right: Integers) -> Iterator[_Pairing]:
+    """One for each pair of distinct periods, shortest first."""
     lefts, rights = (
         {int(p): np.flatnonzero(side == p) for p in np.unique(side)} for side in (left, right)
     )
     for period, p, q in sorted((int(np.lcm(p, q)), p, q) for p in lefts for q in rights):
-        yield period, lefts[p], rights[q], p * q // period
+        yield _Pairing(period, lefts[p], rights[q], p * q // period)
 
 
 def _placed(packed: NDArray[np.uint8], neurons: Integers, width: int) -> NDArray[np.uint64]:

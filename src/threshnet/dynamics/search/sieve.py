@@ -24,8 +24,8 @@ from threshnet.runtime.clock import Deadline
 from threshnet.runtime.parallel import spread
 from threshnet.runtime.progress import Report
 
-_DEPTH = 4  # steps after which a pattern never occurs
-_SURVIVOR_SECONDS = 8e-9
+_PATTERNS_A_STEP = 1500  # the path grows once the patterns that are cheap to learn run out
+_SURVIVOR_SECONDS = 9e-9
 _PATIENCE = 3  # learning ends when the rest would take this many times as long as it has
 _SURVIVORS_A_TASK = 1 << 20
 _BUFFER = 1 << 16
@@ -40,9 +40,9 @@ def sift(catalogue: Catalogue, deadline: Deadline, threads: int, report: Report)
     form, spent = catalogue.form, 0.0
     patterns, mirrored = Patterns(form.size), is_self_dual(form)
     with Path(form) as path:
-        if not (yield from path.extend(_DEPTH)):
-            return None
         while True:
+            if not (yield from path.extend(2 + len(patterns.masks) // _PATTERNS_A_STEP)):
+                return None
             order = patterns.order()
             samples, survivors = patterns.survey(order)
             survivors /= 1 + mirrored
