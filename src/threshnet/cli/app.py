@@ -1,5 +1,7 @@
 """The Typer application, assembled from the modules in `commands`."""
 
+import atexit
+import gc
 import importlib
 import pkgutil
 import sys
@@ -18,6 +20,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     """Run the command line, and exit with its status."""
     arguments = list(sys.argv[1:] if arguments is None else arguments)
     prepare_streams()
+    atexit.register(gc.freeze)  # spares the exit a slow search of Numba's objects for garbage
     names = [module.name for module in pkgutil.iter_modules(commands.__path__)]
     app = _application([name for name in names if [name] == arguments[:1]] or names)
     with reporting_failures():

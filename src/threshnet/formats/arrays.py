@@ -10,8 +10,8 @@ import numpy as np
 from numpy.lib import format as npy
 
 from threshnet.formats import documents
-from threshnet.formats.matrices import Axis, oriented
-from threshnet.formats.source import FilePath, check_archive, library_reading
+from threshnet.formats.matrices import oriented
+from threshnet.formats.source import Axis, FilePath, check_archive, library_reading
 from threshnet.network import Network
 from threshnet.network.weights import Numbers, as_numbers
 from threshnet.runtime.memory import require_memory

@@ -13,7 +13,7 @@ from threshnet.formats.source import FilePath, located, quoted
 from threshnet.network import Network
 from threshnet.network.names import suggestion
 
-HEADER = re.compile(r"(?im)^[ \t]*targets *,\s*(factors|functions)(, *probabilities)?\s*(#.*)?$")
+_HEADER = re.compile(r"(?i)[ \t]*targets *,\s*(factors|functions)(, *probabilities)?\s*(#.*)?")
 _NAME = re.compile(r"\w[\w./:+-]*")
 _TOKEN = re.compile(rf"{_NAME.pattern}|&&|\|\||\S")
 _RENAMING = re.compile(r'^# (\w+) stands for (".*")\s*$', re.MULTILINE)
@@ -62,7 +62,7 @@ def _term(term: Term, names: list[str], bracketed: bool) -> str:
 def _rule_texts(path: FilePath, text: str) -> dict[str, tuple[int, str]]:
     """Each node's line and formula."""
     lines = text.split("\n")
-    start = next((number for number, line in enumerate(lines, 1) if HEADER.fullmatch(line)), 0)
+    start = next((number for number, line in enumerate(lines, 1) if _HEADER.fullmatch(line)), 0)
     rules: dict[str, tuple[int, str]] = {}
     for number, line in enumerate(lines, 1):
         rule = line.partition("#")[0].strip()

@@ -55,7 +55,7 @@ def by_header(table: Table) -> EdgeColumns | None:
     body = table.below(start)
     if body.width == len(header) + 1 and _is_numbered(body):  # R's row names have no heading
         header = ["", *header]
-    nodes = {cell for row in body.sample() for cell in row if not is_value(cell)}
+    nodes = {cell for row in body.sample() for cell in row if not is_number(cell)}
     for index, row in enumerate(candidates[1:start]):
         if len(row) == len(header) and any(map(is_value, row)) and nodes.intersection(row):
             raise table.error(index, f"the edge {table.quote(index)} stands above the header.")

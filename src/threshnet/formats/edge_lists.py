@@ -9,12 +9,10 @@ from numpy.typing import NDArray
 
 from threshnet.formats import edge_columns
 from threshnet.formats.edge_columns import EdgeColumns
-from threshnet.formats.edge_values import Values, has_topo_header, read_values
-from threshnet.formats.source import FilePath
+from threshnet.formats.edge_values import has_topo_header, read_values
+from threshnet.formats.source import TOPO_SUFFIXES, FilePath, Values
 from threshnet.formats.table import SPREADSHEET_ERRORS, Table, likeness, read_table
 from threshnet.network.weights import Numbers
-
-TOPO_SUFFIXES = (".topo", ".tpo")
 
 
 @dataclasses.dataclass(frozen=True, eq=False)

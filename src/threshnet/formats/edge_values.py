@@ -1,18 +1,15 @@
 """The values in an edge list: weights, signs, or a topo file's 1 and 2."""
 
 import math
-from typing import Literal, TypeAlias
 
 import numpy as np
 
-from threshnet.formats.edge_columns import EdgeColumns
+from threshnet.formats.edge_columns import EdgeColumns, is_value
 from threshnet.formats.numerals import is_number, read_numbers, value_of
 from threshnet.formats.signs import is_sign, sign_of
-from threshnet.formats.source import OptionNeeded, quoted
+from threshnet.formats.source import OptionNeeded, Values, quoted
 from threshnet.formats.table import mostly
 from threshnet.network.weights import Numbers
-
-Values: TypeAlias = Literal["signs", "weights"]
 
 _MOST_SPELLINGS = 30  # of signs; a column with more distinct cells holds numbers
 _CHOICE = (
@@ -46,6 +43,13 @@ def read_values(
             0,
             f"expected a source, a target, and a sign or weight, got {body.quote(0)}. Add that "
             "column, or head it 'sign' or 'weight'.",
+        )
+    first = "".join(body.row(0)[column : column + 1])
+    if first and not layout.headings and not is_value(first):
+        raise body.error(
+            0,
+            f"{quoted(first)} is an unknown sign, and no finite number. If this line is a header, "
+            "call its columns 'source', 'target', and 'sign' or 'weight'.",
         )
     if layout.weights not in (None, column):
         signs = _signs(layout, column, coded=True, unknown_allowed=unknown_allowed)
@@ -96,8 +100,6 @@ def _unknown_sign(layout: EdgeColumns, index: int, cell: str) -> ValueError:
         message = f"the edge {layout.body.quote(index)} has no sign or weight."
     elif is_sign(cell):
         message += " Only a wiring for `threshnet synthesize` may leave a sign open."
-    elif not layout.headings and not index:
-        message += " A header names its columns 'source', 'target', and 'sign' or 'weight'."
     return layout.body.error(index, message)
 
 

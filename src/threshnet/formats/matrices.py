@@ -1,19 +1,15 @@
 """Square matrices, with or without labels."""
 
 import re
-from typing import Literal, TypeAlias
 
 import numpy as np
 
 from threshnet.formats import edge_columns
-from threshnet.formats.edge_values import Values
 from threshnet.formats.numerals import is_number, read_numbers, value_of
-from threshnet.formats.source import FilePath, OptionNeeded, quoted
+from threshnet.formats.source import Axis, FilePath, OptionNeeded, Values, quoted
 from threshnet.formats.table import REMARKS, Table, keyword, mostly
 from threshnet.network.names import suggestion
 from threshnet.network.weights import Numbers
-
-Axis: TypeAlias = Literal["sources", "targets"]
 
 _SOURCES, _TARGETS = "(sources?|from|regulators?|pre)", "(targets?|to|post)"
 _CORNERS: dict[Axis, re.Pattern[str]] = {

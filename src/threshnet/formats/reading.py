@@ -1,25 +1,23 @@
 """From a file of any format to a `Network`."""
 
-import dataclasses
 import os
 import re
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from threshnet.formats import bnet, documents, matrices
-from threshnet.formats.edge_lists import TOPO_SUFFIXES, Edges, read_edges
-from threshnet.formats.edge_values import Values
-from threshnet.formats.matrices import Axis
-from threshnet.formats.node_lists import read_thresholds
-from threshnet.formats.source import FilePath, OptionNeeded, read_text
-from threshnet.formats.table import WORKBOOK_SUFFIXES, Table, parse_table, read_table
+from threshnet.formats import documents
+from threshnet.formats.source import (
+    TOPO_SUFFIXES,
+    WORKBOOK_SUFFIXES,
+    Axis,
+    FilePath,
+    OptionNeeded,
+    Values,
+    read_text,
+)
 from threshnet.network import Network
-from threshnet.network.constructors import weights_from_positions
 from threshnet.network.integer_form import Tie
 from threshnet.network.model import Thresholds
-from threshnet.network.names import Names, default_names
 from threshnet.network.states import OFF, Coding
 from threshnet.runtime.checks import one_of
 
@@ -27,6 +25,12 @@ _CHOOSE_CODING = (
     "Use --coding binary if a node that is off counts as 0, as in the cell-cycle models, or "
     "--coding spin if it counts as -1, as in Hopfield and Ising models (`coding=` in Python)."
 )
+_OPENINGS = {
+    ".json": r'\A\s*{\s*"',
+    ".xml": r"\A\s*<\?xml",
+    ".sbml": r"\A\s*<sbml",
+    ".bnet": r"(?im)^[ \t]*targets *, *(factors|functions)\b",
+}
 _OTHER_SPREADSHEETS = (".xls", ".ods", ".numbers")
 
 
@@ -70,8 +74,9 @@ def read(
     for (name, allowed), value in zip(choices.items(), (coding, rows, values), strict=True):
         if value is not None:
             one_of(name, value, allowed)
+    nodes = thresholds if isinstance(thresholds, str | os.PathLike) else None
     try:
-        found = _parse(path, rows, values, sheet)
+        found = _parse(path, rows, values, sheet, nodes)
     except OptionNeeded as error:
         also = coding is None and Path(path).suffix.lower() not in TOPO_SUFFIXES
         reminder = f"\nThe coding is needed too. {_CHOOSE_CODING}" if also else ""
@@ -81,8 +86,8 @@ def read(
         if thresholds is not None:
             raise ValueError(f"{path} holds logical rules, which have no thresholds to replace.")
         return found.recode(coding or found.coding).replace(tie=tie or found.tie, **conventions)
-    fields = _with_thresholds(found, thresholds)
-    fields |= {key: value for key, value in (("coding", coding), ("tie", tie)) if value is not None}
+    given = {"coding": coding, "tie": tie, "thresholds": thresholds if nodes is None else None}
+    fields = found | {key: value for key, value in given.items() if value is not None}
     if "coding" not in fields:
         raise ValueError(f"{path} does not state its coding. {_CHOOSE_CODING}")
     try:
@@ -93,59 +98,41 @@ def read(
 
 
 def _parse(
-    path: FilePath, rows: Axis | None, values: Values | None, sheet: str | None
-) -> dict[str, Any] | Edges | Network:
+    path: FilePath,
+    rows: Axis | None,
+    values: Values | None,
+    sheet: str | None,
+    nodes: FilePath | None,
+) -> dict[str, Any] | Network:
+    """The arguments of `Network`, or for rules the network. Each reader loads when it is needed."""
     suffix = Path(path).suffix.lower()
     if suffix in _OTHER_SPREADSHEETS:
         raise ValueError(f"{path} is in a spreadsheet format that is not read. Save it as .xlsx.")
-    if suffix in (".npy", ".npz"):
-        from threshnet.formats import arrays
+    text = "" if suffix in (".npy", ".npz", *WORKBOOK_SUFFIXES) else read_text(path)
+    kind = suffix if suffix in (".npy", ".npz", *_OPENINGS) else _kind_of(text)
+    if kind == ".bnet":
+        from threshnet.formats.bnet import parse_bnet
 
-        return arrays.read_npy(path, rows) if suffix == ".npy" else arrays.read_npz(path)
-    if suffix in WORKBOOK_SUFFIXES:
-        return _from_table(read_table(path, sheet=sheet), rows, values)
-
-    text = read_text(path)
-    start = text[:1000].lstrip()
-    if suffix == ".json" or re.match(r'{\s*"', start):
-        return documents.parse_document(path, text)
-    if suffix in (".sbml", ".xml") or start.startswith(("<?xml", "<sbml")):
+        return parse_bnet(path, text)
+    if kind in (".sbml", ".xml"):
         from threshnet.formats.sbml_reading import parse_sbml
 
         return parse_sbml(path, text)
-    if suffix == ".bnet" or bnet.HEADER.search(text[:10_000]):
-        return bnet.parse_bnet(path, text)
-    return _from_table(parse_table(path, text), rows, values)
+    if kind == ".json" and nodes is None:
+        return documents.parse_document(path, text)
+
+    from threshnet.formats import arrays, table, table_reading
+
+    if kind == ".json":
+        fields = documents.parse_document(path, text)
+    elif kind is not None:
+        fields = arrays.read_npy(path, rows) if kind == ".npy" else arrays.read_npz(path)
+    else:
+        cells = table.parse_table(path, text) if text else table.read_table(path, sheet=sheet)
+        return table_reading.table_fields(cells, rows, values, nodes)
+    return table_reading.with_thresholds(fields, nodes)
 
 
-def _from_table(table: Table, rows: Axis | None, values: Values | None) -> dict[str, Any] | Edges:
-    is_edge_list = Path(table.path).suffix.lower() in (*TOPO_SUFFIXES, ".sif")
-    if is_edge_list or not matrices.is_matrix(table, rows, values):
-        return read_edges(table, values)
-    weights, names = matrices.read_matrix(table, rows)
-    if values == "signs":
-        for value in np.setdiff1d(weights, (-1, 0, 1, 2))[:1]:
-            raise ValueError(f"{table.path} has the unknown sign {value}. Use --values weights.")
-        weights = np.where(weights == 2, -1, weights)
-    return {"weights": weights, "names": names}
-
-
-def _with_thresholds(found: dict[str, Any] | Edges, thresholds: object) -> dict[str, Any]:
-    """The arguments of `Network`, with the thresholds that the caller gave."""
-    if isinstance(thresholds, str | os.PathLike):
-        if isinstance(found, Edges):
-            names, thresholds = read_thresholds(thresholds, found.names, may_add_nodes=True)
-            moved = Names(names).indices(found.names)
-            sources, targets = moved[found.sources], moved[found.targets]
-            found = dataclasses.replace(found, names=names, sources=sources, targets=targets)
-        else:
-            known = found.get("names") or default_names(len(found["weights"])).names
-            _, thresholds = read_thresholds(thresholds, known, may_add_nodes=False)
-    if isinstance(found, Edges):
-        weights = weights_from_positions(
-            found.sources, found.targets, found.values, len(found.names)
-        )
-        found = {"weights": weights, "names": found.names} | (
-            {"coding": "spin"} if found.topo else {}
-        )
-    return found if thresholds is None else found | {"thresholds": thresholds}
+def _kind_of(text: str) -> str | None:
+    """The format of a file whose name does not give it away; None for a table."""
+    return next((kind for kind, start in _OPENINGS.items() if re.search(start, text[:5000])), None)

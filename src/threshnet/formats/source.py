@@ -6,13 +6,17 @@ import warnings
 import zipfile
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TypeAlias
+from typing import Literal, TypeAlias
 
 from threshnet.errors import TooLarge
 from threshnet.runtime.memory import require_memory
 
 FilePath: TypeAlias = str | os.PathLike[str]
+Axis: TypeAlias = Literal["sources", "targets"]
+Values: TypeAlias = Literal["signs", "weights"]
 
+TOPO_SUFFIXES = (".topo", ".tpo")
+WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
 _LARGEST_TEXT = 512 << 20
 _BYTES_A_CHARACTER = 16  # once the text is cut into Python strings
 

@@ -14,9 +14,15 @@ from numpy.typing import NDArray
 
 from threshnet.formats import separators
 from threshnet.formats.cells import Cells
-from threshnet.formats.source import FilePath, check_text_size, located, quoted, read_text
+from threshnet.formats.source import (
+    WORKBOOK_SUFFIXES,
+    FilePath,
+    check_text_size,
+    located,
+    quoted,
+    read_text,
+)
 
-WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
 SPREADSHEET_ERRORS = ("#N/A", "#REF!", "#NAME?", "#VALUE!", "#DIV/0!", "#NUM!", "#NULL!")
 REMARKS = re.compile("(note|comment|remark|description|reference)s?")
 _NOT_DATA = ("#", "```", "sep=")

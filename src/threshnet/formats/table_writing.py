@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from threshnet.formats.table import WORKBOOK_SUFFIXES
+from threshnet.formats.source import WORKBOOK_SUFFIXES
 from threshnet.network import Network
 from threshnet.network.weights import Numbers
 from threshnet.results import as_spreadsheet_text

@@ -10,9 +10,8 @@ import numpy as np
 from threshnet import synthesis
 from threshnet.errors import Undecided
 from threshnet.formats import arrays, bnet, documents, table_writing
-from threshnet.formats.edge_lists import TOPO_SUFFIXES
 from threshnet.formats.renaming import renamed, table_cell
-from threshnet.formats.source import FilePath
+from threshnet.formats.source import TOPO_SUFFIXES, FilePath
 from threshnet.network import Network
 from threshnet.network.names import default_names
 from threshnet.network.weights import Numbers
