@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection, PatchCollection, PolyCollection
 from matplotlib.font_manager import FontProperties
-from matplotlib.patches import BoxStyle, FancyBboxPatch
+from matplotlib.patches import FancyBboxPatch
 from matplotlib.textpath import text_to_path
 from numpy.typing import ArrayLike, NDArray
 
@@ -21,6 +22,9 @@ _CLEARANCE = 1.5  # between a box and an arrow's tip
 _HEAD = 5.0
 _LOOP = 14.0  # the reach of an arrow from a box to itself
 _TIP_ROOM = 9.0
+_CROWDING = np.array([0.35, 0.35, 0.9])  # the cost of company at a tail, a middle and a tip
+_CROSSING = 6.0  # the cost of passing under a box
+_PARTING = 17.0  # between the middles of two arrows that run opposite ways
 _CORNER = 5.0
 # The shapes of arrows: how far each bows to its left, and how much it snakes.
 _BENDS = np.tile(np.append(0, np.outer([0.09, 0.18, 0.28, 0.4, 0.55], [-1, 1])), 3)
@@ -68,42 +72,39 @@ class Diagram:
 
     def draw_boxes(self, ax: Axes, dark: NDArray[np.bool_], scale: float) -> None:
         """The boxes with their labels, those that are `dark` in white on dark."""
-        rounded = BoxStyle("round", pad=0, rounding_size=_CORNER)
-        pairs = zip(self.centres, self.halves, strict=True)
-        boxes = [FancyBboxPatch(centre - half, *(2 * half), rounded) for centre, half in pairs]
+        rounded = f"round, pad=0, rounding_size={_CORNER}"
+        boxes = [
+            FancyBboxPatch(centre - half, 2 * half[0], 2 * half[1], rounded)
+            for centre, half in zip(self.centres, self.halves, strict=True)
+        ]
         # An arrow that has to pass under a box shows through, lest it seem to start there.
         faces = np.where(dark, style.DARK, "#F4F6F8CC").tolist()
-        line = {"edgecolors": style.DARK, "linewidths": 0.6 * scale, "zorder": 2.5}
+        line: dict[str, Any] = {"edgecolors": style.DARK, "linewidths": 0.6 * scale, "zorder": 2.5}
         ax.add_collection(PatchCollection(boxes, facecolors=faces, **line), False)
-        text = as_text(self.labels) | {"ha": "center", "va": "center_baseline", "in_layout": False}
+        text = as_text(self.labels)
+        text |= {"ha": "center", "va": "center_baseline", "in_layout": False}
         for (x, y), label, filled in zip(self.centres, self.labels, dark, strict=True):
             colour = "white" if filled else style.INK
             ax.text(x, y, label, size=style.FONT * scale, color=colour, **text)
 
     def _curves(self, sources: Integers, targets: Integers) -> Floats:
-        """Of several bows for each arrow, that which crosses least and has its tip to itself."""
+        """Of several shapes for each arrow, that which crosses least and has its tip to itself."""
         shapes = zip(_BENDS, _TWISTS, strict=True)
         choices = np.stack([self._bows(sources, targets, shape) for shape in shapes], axis=1)
-        arrows = np.arange(len(sources))
         # Two arrows between the same boxes each keep to their own right.
         mutual = np.isin(sources + 1j * targets, targets + 1j * sources)[:, None]
         chords = np.linalg.norm(self.centres[sources] - self.centres[targets], axis=1)[:, None]
-        costs = np.abs(_BENDS + mutual * 17 / chords) + 3 * np.abs(_TWISTS)
-        low, high = choices.min(axis=(1, 2)), choices.max(axis=(1, 2))
+        costs = np.abs(_BENDS + mutual * _PARTING / chords) + 3 * np.abs(_TWISTS)
+        x, y = choices[..., 0], choices[..., 1]
+        low, high = (np.stack([edge(x, 2), edge(y, 2)], axis=2) for edge in (np.min, np.max))
         for box, (centre, half) in enumerate(zip(self.centres, self.halves + 2, strict=True)):
-            near = ((low < centre + half) & (high > centre - half)).all(axis=1)
-            near &= (sources != box) & (targets != box)
-            costs[near] += 6 * _inside(choices[near], centre, half).any(axis=2)
-        chosen, ends = costs.argmin(axis=1), choices[:, :, [0, _SAMPLES // 2, -1]]
-        for arrow in [*arrows, *arrows]:
-            taken = np.delete(ends[arrows, chosen], arrow, axis=0).reshape(-1, 2)
-            gaps = np.linalg.norm(ends[arrow][:, :, None] - taken, axis=3)
-            crowding = np.maximum(1 - gaps / _TIP_ROOM, 0).sum(axis=2) @ (0.35, 0.35, 0.9)
-            chosen[arrow] = (costs[arrow] + crowding).argmin()
-        return np.asarray(choices[arrows, chosen])
+            near = (low < centre + half) & (high > centre - half)
+            near = near[..., 0] & near[..., 1] & ((sources != box) & (targets != box))[:, None]
+            costs[near] += _CROSSING * _inside(choices[near], centre, half).any(axis=1)
+        return np.asarray(choices[range(len(choices)), _least_crowded(choices, costs)])
 
     def _bows(self, sources: Integers, targets: Integers, shape: tuple[float, float]) -> Floats:
-        starts, ends, fine = self.centres[sources], self.centres[targets], np.linspace(0, 1, 160)
+        starts, ends, fine = self.centres[sources], self.centres[targets], np.linspace(0, 1, 120)
         points = _arc(starts, ends, shape, fine)
         first = _inside(points, starts[:, None], self.halves[sources, None]).argmin(axis=1)
         near = _inside(points, ends[:, None], self.halves[targets, None] + _CLEARANCE)
@@ -140,6 +141,19 @@ def draw_arrows(ax: Axes, routes: Floats, colour: str, widths: ArrayLike, *, bar
     lines = LineCollection(list(shafts), colors=colour, linewidths=np.ravel(widths).tolist())
     ax.add_collection(lines, False)
     ax.add_collection(PolyCollection(list(np.stack(heads, 1)), fc=colour, lw=0, zorder=2.2), False)
+
+
+def _least_crowded(choices: Floats, costs: Floats) -> Integers:
+    """Let each arrow in turn, twice over, take the shape that is cheapest given the others'."""
+    arrows, chosen = np.arange(len(choices)), costs.argmin(axis=1)
+    marks = choices[:, :, [0, _SAMPLES // 2, -1]] @ np.array([1, 1j])
+    for arrow in [*arrows, *arrows]:
+        own, taken = marks[arrow], marks[arrows, chosen][arrows != arrow].ravel()
+        reach = np.abs(own - own[0]).max(axis=0)[:, None] + _TIP_ROOM
+        taken = taken[(np.abs(own[0, :, None] - taken) < reach).any(axis=0)]
+        crowding = np.maximum(1 - np.abs(own[..., None] - taken) / _TIP_ROOM, 0).sum(axis=2)
+        chosen[arrow] = (costs[arrow] + crowding @ _CROWDING).argmin()
+    return np.asarray(chosen)
 
 
 def _arc(starts: Floats, ends: Floats, shape: tuple[float, float], times: Floats) -> Floats:

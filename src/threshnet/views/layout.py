@@ -64,7 +64,7 @@ def _stress_layout(wanted: Floats, reaches: Floats) -> Floats:
 def _push_apart(centres: Floats, reaches: Floats) -> Floats:
     """A move for each box, away from those that are too near it."""
     offsets, needed = centres[:, None] - centres, reaches[:, None] + reaches
-    nearness = ((offsets / needed) ** 2).sum(axis=2) ** 0.5
+    nearness = np.hypot(*(offsets / needed).T)
     np.fill_diagonal(nearness, 1)
     shortfall = np.where(nearness < 1, 1.02 / np.maximum(nearness, 0.1) - 1, 0)
     return np.asarray(0.4 * np.einsum("ij,ijk->ik", shortfall, offsets))

@@ -4,6 +4,7 @@ import io
 import os
 import threading
 import warnings
+import zlib
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -44,7 +45,11 @@ _WHILE_SAVING: dict[Any, Any] = {
     "pdf.fonttype": 42,
     "ps.fonttype": 42,
 }
-_UNDATED: dict[str, Any] = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
+_BY_FORMAT: dict[str, Any] = {
+    "svg": {"metadata": {"Date": None}},
+    "pdf": {"metadata": {"CreationDate": None}},
+    "png": {"pil_kwargs": {"compress_type": zlib.Z_RLE}},  # quicker, and about as small
+}
 _LOCK = threading.Lock()
 
 
@@ -83,21 +88,22 @@ def render(
     result: object, form: str, *, picture: Picture | None, dpi: float, **options: Any
 ) -> bytes:
     """The contents of a picture file."""
-    draw, sheet, data = picture or _usual_picture(result), Sheet(layout="none"), io.BytesIO()
-    canvas = FigureCanvasAgg(sheet)
+    draw, sheet, data = picture or usual_picture(result), Sheet(), io.BytesIO()
+    FigureCanvasAgg(sheet)
+    sheet.set_layout_engine("none")
     with _LOCK, mpl.rc_context(_WHILE_SAVING), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
         draw(result, sheet.add_axes((0, 0, 1, 1)), **options)
         # Asking for "tight" would draw everything twice.
-        bounds = sheet.get_tightbbox(canvas.get_renderer()).padded(0.08)
-        more = {"metadata": _UNDATED[form]} if form in _UNDATED else {}
-        sheet.savefig(data, format=form, dpi=dpi, bbox_inches=bounds, **more)
+        bounds = sheet.get_tightbbox().padded(0.08)
+        sheet.savefig(data, format=form, dpi=dpi, bbox_inches=bounds, **_BY_FORMAT.get(form, {}))
     if form != "svg":  # whose text is drawn by whatever shows it
         _warn_of_missing_letters(sheet)
     return data.getvalue()
 
 
-def _usual_picture(result: object) -> Picture:
+def usual_picture(result: object) -> Picture:
+    """The `plot_` function that suits a result."""
     for kind in kinds_of(result):
         if kind in _PICTURES:
             return _PICTURES[kind]

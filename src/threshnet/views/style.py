@@ -64,7 +64,7 @@ def canvas(ax: Axes | None, width: float, height: float) -> Axes:
 def inches(ax: Axes) -> Floats:
     """The width and height that the axes have room for."""
     box = ax.get_position(original=True).transformed(ax.figure.transSubfigure)
-    return np.array([box.width, box.height]) / ax.figure.dpi
+    return np.asarray(box.size / ax.figure.dpi)
 
 
 def kinds_of(value: object) -> list[str]:
@@ -126,7 +126,8 @@ def cells(
     rows, columns = levels.shape
     if levels.size > _MOST_CELLS or rows > inches(ax)[1] * POINTS / 3:
         extent = left, left + columns * width, rows - 0.5, -0.5
-        ax.imshow(levels, colours, vmin=0, vmax=1, extent=extent, aspect="auto")
+        how: dict[str, Any] = {"aspect": "auto", "interpolation_stage": "data"}
+        ax.imshow(levels.astype(np.float32), colours, vmin=0, vmax=1, extent=extent, **how)
         return
     # One path for each shade is far quicker to draw, and smaller to save, than one for each cell.
     levels = levels.round(2)

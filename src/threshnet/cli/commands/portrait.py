@@ -20,7 +20,9 @@ def command(
     try:
         rows = [[float(entry) for entry in row.split(",")] for row in moment.split(";")]
     except ValueError:
-        raise ValueError(f"C is numbers by rows, as in '2,1;1,3'; got {moment!r}.") from None
+        rows = []
+    if {len(row) for row in rows} != {len(rows)}:
+        raise ValueError(f"C is a square of numbers by rows, as in '2,1;1,3'; got {moment!r}.")
     flow = tn.MeanField(rows, crosstalk)
     tn.views.save_plot(flow, plot)
     output.note(f"Wrote {plot}.")

@@ -1,0 +1,141 @@
+import base64
+import json
+from html.parser import HTMLParser
+from pathlib import Path
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+from scipy import sparse
+
+import threshnet as tn
+from tests.cli.conftest import cli  # noqa: F401
+from threshnet import dynamics, views
+
+
+class Page(HTMLParser):
+    """A page's tags, addresses and text."""
+
+    def __init__(self, path):
+        super().__init__()
+        self.tags, self.addresses, self.pieces = set(), [], []
+        self.feed(Path(path).read_text("utf-8"))
+        self.text = " ".join(" ".join(self.pieces).split())
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.add(tag)
+        self.addresses += [value for name, value in attributes if name in ("src", "href")]
+
+    def handle_data(self, data):
+        self.pieces.append(data)
+
+
+@pytest.fixture
+def write(tmp_path):
+    def report(net, **options):
+        return views.report(net, tmp_path / "a.html", **options), Page(tmp_path / "a.html")
+
+    return report
+
+
+def statuses(survey):
+    return [claim.status for claim in survey.claims()]
+
+
+def test_a_small_network_is_exact_and_the_page_stands_alone(yeast, write):
+    survey, page = write(yeast.network)
+    assert statuses(survey) == ["proved", "proved"]
+    assert "1 1 1,764 86.13% 00001000100 Cdh1, Sic1" in page.text
+    assert "binary: a node counts as 1 when it is on, and as 0" in page.text
+    assert "Knock-outs and over-expression proved" in page.text
+    assert "Asynchronous" not in page.text
+    assert not page.tags & {"script", "link", "iframe"}
+    assert len(page.addresses) == 8
+    for address in page.addresses:
+        kind, data = address.split(",")
+        assert kind == "data:image/svg+xml;base64"
+        assert ElementTree.fromstring(base64.b64decode(data)).tag.endswith("svg")
+
+
+def test_names_stay_text(awkward, write):
+    net = awkward.replace(schedule=[[4, 1], [0, 2, 3]]).hold({1: True})
+    _, page = write(net, title="</title><i>x", markers=[1, 3])
+    assert not page.tags & {"script", "i"}
+    assert all(name in page.text for name in (*net.names, "</title><i>x"))
+
+
+def test_a_large_network_is_searched_and_its_shares_are_estimates(write):
+    chain = tn.Network(np.eye(60, k=-1))  # the first node keeps its value, and the rest copy it
+    survey, page = write(chain, runs=100, asynchronous=True)
+    assert statuses(survey) == ["proved", "estimated", "estimated"]
+    assert survey.found is survey.search
+    assert "exactly 2 fixed points and 0 cycles" in page.text
+    assert "no exact basins" in page.text
+    assert "Asynchronous frequencies estimated" in page.text
+    assert "Knock-outs and over-expression estimated" in page.text
+
+
+def test_too_many_attractors_are_counted_and_not_claimed(write):
+    survey, page = write(tn.Network(sparse.eye_array(300)), runs=50)
+    assert statuses(survey) == ["proved", "unknown", "estimated"]
+    assert f"exactly {2**300:,}" in page.text
+    assert "Attractors proved" not in page.text
+
+
+def test_fixed_points_are_listed_where_only_cycles_are_too_many(write):
+    survey, page = write(tn.Network(np.roll(np.eye(40), 1, axis=0)), runs=20, timeout=0.5)
+    assert survey.fixed_points == len(survey.steady.cycles) == 2
+    assert "unknown" in statuses(survey)
+    assert "Fixed points proved" in page.text
+
+
+def test_without_time_there_is_still_an_honest_page(write):
+    survey, page = write(tn.studies.random_network(200, seed=0), timeout=0)
+    assert statuses(survey) == ["unknown", "estimated"]
+    assert "10 runs from random starts (seed 0) reached no attractor in 100 steps" in page.text
+    assert "no time for all 10,000 runs" in page.text
+
+
+def test_a_sweep_that_runs_out_of_time_is_given_up(write):
+    survey, _ = write(tn.studies.random_network(36, seed=0), runs=10, timeout=0)
+    assert survey.landscape is None
+
+
+def test_every_node_may_be_held(write):
+    survey, page = write(tn.Network([[1]], held={0: False}), asynchronous=True)
+    assert survey.screen is None
+    assert "Held x0 off." in page.text
+
+
+def test_an_interrupted_search_leaves_the_old_page(tmp_path, monkeypatch):
+    net = tn.Network(np.eye(40))
+    cut = dynamics.Search(net, dynamics.cycles.Cycles.of(40, []), None, "interrupt", ())
+    monkeypatch.setattr(dynamics, "attractors", lambda *_, **__: cut)
+    (path := tmp_path / "a.html").write_text("old")
+    with pytest.raises(KeyboardInterrupt):
+        views.report(net, path, runs=10)
+    assert [each.read_text() for each in tmp_path.iterdir()] == ["old"]
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"markers": "Sic2"}, "Sic1"),
+        ({"markers": []}, "`markers` is empty"),
+        ({"timeout": None}, "finite `timeout`"),
+        ({"runs": 0}, "`runs` must be"),
+    ],
+)
+def test_bad_options_are_refused(yeast, write, options, message):
+    with pytest.raises(ValueError, match=message):
+        write(yeast.network, **options)
+
+
+def test_the_command(cli):  # noqa: F811
+    Path("toggle.topo").write_text("Source Target Type\nA B 2\nB A 2\n")
+    outcome = cli("report", "toggle.topo", "-o", "a.html", "--asynchronous", "--json")
+    claims = json.loads(outcome.out)["claims"]
+    assert [claim["status"] for claim in claims] == ["proved", "proved", "estimated"]
+    assert Page("a.html").text.startswith("toggle.topo")
+    assert all(claim["text"] in Page("a.html").text for claim in claims)
+    assert cli("report", "toggle.topo", "-o", "toggle.topo").status == 2
