@@ -119,3 +119,10 @@ def test_a_single_network_has_no_standard_error():
 def test_bad_options(source, options, message):
     with pytest.raises(ValueError, match=message):
         tn.ensemble(source, **options)
+
+
+@pytest.mark.parametrize("conventions", [{}, {"coding": "binary"}, {"held": {0: "on"}}])
+def test_a_few_networks_that_can_tie_among_many(conventions):
+    result = tn.ensemble(4, 100, dilution=0.3, thresholds=[0, 0, 0.5, 0.5], **conventions)
+    assert result.columns()["can_tie"].tolist() == [result.network(k).can_tie() for k in range(100)]
+    assert result.columns()["can_tie"].any()

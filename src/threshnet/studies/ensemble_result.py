@@ -17,19 +17,6 @@ from threshnet.studies.records import records
 if TYPE_CHECKING:
     import pandas as pd
 
-MEASURES = np.dtype(
-    [
-        ("attractors", np.int64),
-        ("fixed_points", np.int64),
-        ("longest_period", np.int64),
-        ("basin_entropy", np.float64),
-        ("largest_basin", np.float64),
-        ("mean_transient", np.float64),
-        ("longest_transient", np.int64),
-        ("can_tie", np.bool_),
-    ]
-)
-
 
 class Family(NamedTuple):
     """The networks of one combination of settings. `draw(seed=...)` gives one."""
@@ -169,7 +156,7 @@ class Ensemble(Result):
 
 
 def _split(measures: NDArray[np.void]) -> dict[str, NDArray[Any]]:
-    return {name: measures[name] for name in MEASURES.names or ()}
+    return {name: measures[name] for name in measures.dtype.names or ()}
 
 
 def _averaged(measures: NDArray[np.void], periods: Integers) -> dict[str, NDArray[Any]]:

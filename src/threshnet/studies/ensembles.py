@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 import numpy as np
 
 from threshnet.dynamics.cycles import Integers
-from threshnet.dynamics.sweep import Landscape, landscape
 from threshnet.dynamics.sweep.api import MAX_UNSAVED_BITS
 from threshnet.errors import TooLarge
 from threshnet.network import Network
@@ -16,16 +15,15 @@ from threshnet.runtime.checks import one_of, whole_number
 from threshnet.runtime.memory import require_memory
 from threshnet.runtime.parallel import spread, thread_count
 from threshnet.runtime.progress import Progress, reporting
-from threshnet.studies.ensemble_result import MEASURES, Ensemble, Family
+from threshnet.studies.ensemble_result import Ensemble, Family
 from threshnet.studies.null_models import reweighted, rewired
 from threshnet.studies.random_networks import LAWS, Law, Recipe
-from threshnet.studies.screening import SIDE_BY_SIDE
+from threshnet.studies.sweeps import MEASURES, SIDE_BY_SIDE, measure
 
 if TYPE_CHECKING:
     from distributed import Client
 
 _STATES_A_BATCH = 1 << 26  # for each thread
-_STATES_A_TURN = 1 << 20  # that a thread takes from a batch at a time
 _OVERHEAD = 1 << 15  # what else a network costs, in states
 _BYTES_A_ROW = 256
 _SEED_BITS = 48  # a spreadsheet keeps 15 digits
@@ -99,7 +97,7 @@ def ensemble(
     require_memory(_BYTES_A_ROW * count * len(families), "A table of so many networks")
     words = np.random.SeedSequence(seed).generate_state(count * len(families), np.uint64)
     seeds = (words >> np.uint64(64 - _SEED_BITS)).astype(np.int64)
-    observed = None if original is None else _measure_all([original], threads)
+    observed = None if original is None else measure([original], threads)
     rows, periods = _run(families, seeds, threads, client, progress)
     return Ensemble(tuple(families), seeds, rows, periods, seed, original, observed)
 
@@ -189,35 +187,5 @@ def _batches(families: list[Family], seeds: Integers, threads: int) -> Iterator[
 
 
 def _measure_batch(threads: int | None, batch: _Batch) -> tuple[Any, Integers]:
-    return _measure_all([batch.family.draw(seed=seed) for seed in batch.seeds], threads)
-
-
-def _measure_all(networks: list[Network], threads: int | None) -> tuple[Any, Integers]:
-    """Like `_run`. Only the sweeps share threads: the rest would fight them for Python's lock."""
-    lands, table = _landscapes(networks, threads), np.zeros(len(networks), MEASURES)
-    for name in "basin_entropy", "mean_transient", "longest_transient":
-        table[name] = [getattr(land, name) for land in lands]
-    table["largest_basin"] = [land.basins[0] / land.state_count for land in lands]
-    table["attractors"] = [len(land.basins) for land in lands]
-    table["can_tie"] = [network.can_tie() for network in networks]
-    owners = np.repeat(np.arange(len(table)), table["attractors"])
-    lengths = np.concatenate([land.periods for land in lands])
-    table["fixed_points"] = np.bincount(owners[lengths == 1], minlength=len(table))
-    np.maximum.at(table["longest_period"], owners, lengths)
-    base = lengths.max() + 1
-    pairs, counts = np.unique(owners * base + lengths, return_counts=True)
-    return table, np.column_stack((*np.divmod(pairs, base), counts))
-
-
-def _landscapes(networks: list[Network], threads: int | None) -> list[Landscape]:
-    free = len(networks[0].free)
-    if free not in SIDE_BY_SIDE:
-        return [landscape(net, threads=threads, progress=False) for net in networks]
-    each = max(1, _STATES_A_TURN >> free)
-
-    def sweep(first: int) -> list[Landscape]:
-        return [landscape(net, threads=1, progress=False) for net in networks[first : first + each]]
-
-    firsts = range(0, len(networks), each)
-    found = dict(spread(sweep, firsts, threads=threads))
-    return [land for first in firsts for land in found[first]]
+    # Drawn by one thread: several would only fight for Python's lock.
+    return measure([batch.family.draw(seed=seed) for seed in batch.seeds], threads)

@@ -19,6 +19,7 @@ from threshnet.runtime.progress import Progress, reporting
 from threshnet.studies import perturbations
 from threshnet.studies.perturbations import EDGE_KINDS, NODE_KINDS, Kind, Knockout, Perturbation
 from threshnet.studies.screen_result import Screen
+from threshnet.studies.sweeps import SIDE_BY_SIDE
 from threshnet.studies.variation import Fates, Floats, total_variation
 
 if TYPE_CHECKING:
@@ -26,12 +27,6 @@ if TYPE_CHECKING:
 
 _ALWAYS_CHEAP = 20  # free neurons whose sweep costs no more than a sample
 _CHEAP_STATES = 1 << 33  # in all the sweeps of a screen
-SIDE_BY_SIDE = range(15, 25)
-"""The free neurons for which whole sweeps go to different threads.
-
-Shorter sweeps would only fight for Python's lock. Longer ones, like samples, run one at a time on
-all the threads, so that Ctrl-C need not wait for them.
-"""
 
 
 def screen(

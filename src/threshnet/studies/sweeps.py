@@ -1,0 +1,58 @@
+"""Sweeping and measuring a batch of networks that share their size and conventions."""
+
+from typing import Any
+
+import numpy as np
+
+from threshnet.dynamics.cycles import Integers
+from threshnet.dynamics.sweep import Landscape, landscape
+from threshnet.network import Network
+from threshnet.runtime.parallel import spread
+
+SIDE_BY_SIDE = range(15, 25)
+"""The free neurons for which whole sweeps go to different threads.
+
+Shorter sweeps would only fight for Python's lock. Longer ones, like samples, run one at a time on
+all the threads, so that Ctrl-C need not wait for them.
+"""
+_STATES_A_TURN = 1 << 21
+
+MEASURES = np.dtype(
+    [
+        ("attractors", np.int64),
+        ("fixed_points", np.int64),
+        ("longest_period", np.int64),
+        ("basin_entropy", np.float64),
+        ("largest_basin", np.float64),
+        ("mean_transient", np.float64),
+        ("longest_transient", np.int64),
+        ("can_tie", np.bool_),
+    ]
+)
+
+
+def measure(networks: list[Network], threads: int | None) -> tuple[Any, Integers]:
+    """Each network's measures, and (network, period, count) for every period that it has."""
+    free, table = len(networks[0].free), np.zeros(len(networks), MEASURES)
+    inner, outer = (1, threads) if free in SIDE_BY_SIDE else (threads, 1)
+    each = max(1, _STATES_A_TURN >> free)
+
+    def sweep(first: int) -> list[Landscape]:
+        some = networks[first : first + each]
+        return [landscape(net, threads=inner, progress=False) for net in some]
+
+    firsts = range(0, len(networks), each)
+    found = dict(spread(sweep, firsts, threads=outer))
+    lands = [land for first in firsts for land in found[first]]
+    table["can_tie"] = [net.can_tie() for net in networks]
+    for name in "basin_entropy", "mean_transient", "longest_transient":
+        table[name] = [getattr(land, name) for land in lands]
+    table["largest_basin"] = np.array([land.basins[0] for land in lands]) / (1 << free)
+    table["attractors"] = [len(land.basins) for land in lands]
+    owners = np.repeat(np.arange(len(table)), table["attractors"])
+    lengths = np.concatenate([land.periods for land in lands])
+    table["fixed_points"] = np.bincount(owners[lengths == 1], minlength=len(table))
+    np.maximum.at(table["longest_period"], owners, lengths)
+    base = lengths.max() + 1
+    pairs, counts = np.unique(owners * base + lengths, return_counts=True)
+    return table, np.column_stack((*np.divmod(pairs, base), counts))
