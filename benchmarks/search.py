@@ -62,7 +62,8 @@ def fixed_points(options):
         found, seconds = timed(lambda net=net: tn.attractors(net, max_period=1))
         assert found.complete
         yield name, "listed", f"{len(found.attractors):,}", duration(seconds)
-    count, seconds = timed(lambda net=emt72(): tn.count_fixed_points(net))
+    emt = emt72()
+    count, seconds = timed(lambda: tn.count_fixed_points(emt))
     yield "EMT, N = 72", "counted", f"{count:,}", duration(seconds)
 
 

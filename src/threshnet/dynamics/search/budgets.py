@@ -43,6 +43,7 @@ def _later_sums(costs: list[int]) -> list[tuple[int, Integers | None]]:
     later: list[tuple[int, Integers | None]] = [(0, np.zeros(1, np.int64))]
     for cost in costs[:0:-1]:
         total, sums = later[-1]
-        few = sums is not None and len(sums) <= _MOST_SUMS
-        later.append((total + cost, np.union1d(sums, sums + cost) if few else None))
+        if sums is not None:
+            sums = np.union1d(sums, sums + cost) if len(sums) <= _MOST_SUMS else None
+        later.append((total + cost, sums))
     return later[::-1]

@@ -3,7 +3,7 @@
 import functools
 import itertools
 import time
-from collections.abc import Generator
+from collections.abc import Generator, Iterable
 from typing import Literal, TypeAlias
 
 import numpy as np
@@ -25,6 +25,7 @@ _MOST_BYTES = 1 << 30
 _BYTES_OF_INDEX = 24  # what sorting a state takes besides the state
 _FIRST_RUNS = 64
 _BRIEF = 1000  # steps after which a random run is abandoned
+_FLIPS = 6
 _MOMENT = 0.05  # seconds
 
 
@@ -56,8 +57,8 @@ class Catalogue:
     def cycles(self, since: int = 0, count: int | None = None) -> Cycles:
         """So many cycles, from a place in the order of discovery on."""
         chosen = dict(itertools.islice(self._periods.items(), since, count and since + count))
-        least = np.frombuffer(b"".join(chosen), np.uint64).reshape(-1, word_count(self.form.size))
-        return unroll(self.form, least, np.fromiter(chosen.values(), np.int64, len(chosen)))
+        periods = np.fromiter(chosen.values(), np.int64, len(chosen))
+        return unroll(self.form, self._least(chosen), periods)
 
     def record(self, least: Words, periods: Integers) -> None:
         """Add cycles, given by their least states."""
@@ -86,11 +87,25 @@ class Catalogue:
         runs, credit = _FIRST_RUNS, patience
         while credit > 0:
             before, start = len(self), time.monotonic()
-            noise = self._rng.integers(0, 2**64, (runs, word_count(self.form.size)), np.uint64)
-            yield from self._follow(self._hasty_walker, from_words(noise, self.form.size))
+            yield from self._follow(self._hasty_walker, self._starts(runs))
             credit = min(credit + (len(self) - before) * patience - runs, max(patience, runs))
             runs *= 2 if time.monotonic() - start < _MOMENT else 1
         return None
+
+    def _starts(self, runs: int) -> Bits:
+        """Random states. Most are next to the newest cycles, where rare ones tend to lie."""
+        size = self.form.size
+        words = self._rng.integers(0, 2**64, (runs, word_count(size)), np.uint64)
+        near = np.arange(runs * 3 // 4 if self else 0)
+        if self:
+            newest = self._least(itertools.islice(reversed(self._periods), len(near)))
+            words[near] = newest[near % len(newest)]
+        states = from_words(words, size)
+        states[near[:, None], self._rng.integers(size, size=(len(near), _FLIPS))] ^= True
+        return states
+
+    def _least(self, keys: Iterable[bytes]) -> Words:
+        return np.frombuffer(b"".join(keys), np.uint64).reshape(-1, word_count(self.form.size))
 
     @functools.cached_property
     def _hasty_walker(self) -> Walker:

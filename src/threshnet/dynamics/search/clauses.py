@@ -50,9 +50,11 @@ class Step:
         for clauses in self._by_length.values():
             yield from self.shifted(clauses, frame).tolist()
 
-    def shifted(self, literals: Integers, frames: int) -> Integers:
+    def shifted(self, literals: Integers, frames: int | Integers) -> Integers:
         """The same literals so many frames later."""
-        return literals + np.sign(literals) * (frames * self.stride)
+        return np.where(
+            literals > 0, literals + frames * self.stride, literals - frames * self.stride
+        )
 
     def corrections(self, path: Bits) -> list[Clause]:
         """Clauses against the first wrong update in each step of a sequence of states."""
@@ -70,7 +72,8 @@ class Step:
         return [self._placed(np.array(clause)).tolist() for clause in found]
 
     def _placed(self, literals: Integers) -> Integers:
-        return literals - np.sign(literals) * (np.abs(literals) > _AFTER) * (_AFTER - self.stride)
+        placed = literals - np.sign(literals) * (_AFTER - self.stride)
+        return np.where(np.abs(literals) > _AFTER, placed, literals)
 
     def _budget(self, neuron: int, spin: int) -> tuple[int, Integers, Integers, int]:
         """The literal for not taking `spin`; costs, largest first; what spares them; allowance."""

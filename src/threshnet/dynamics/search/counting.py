@@ -5,7 +5,7 @@ from threshnet.dynamics.search.catalogue import Catalogue, Full
 from threshnet.dynamics.search.frontier import eliminate
 from threshnet.dynamics.search.race import Attempt, Entrant, race
 from threshnet.dynamics.search.reduction import reduce
-from threshnet.dynamics.search.strategy import is_sparse, sat_rings
+from threshnet.dynamics.search.strategy import SMALL, is_sparse, sat_rings
 from threshnet.errors import TooLarge
 from threshnet.network import Network
 from threshnet.network.integer_form import IntegerForm
@@ -13,7 +13,7 @@ from threshnet.network.model import checked_network
 from threshnet.runtime.clock import Deadline
 from threshnet.runtime.parallel import thread_count
 
-_HEAD_START = 0.1  # seconds that elimination has to itself
+_HEAD_START = 0.1  # seconds that the first choice has to itself
 _MOST_BY_SAT = 100_000  # it slows down with each fixed point that it has to avoid
 
 
@@ -54,12 +54,14 @@ def count_fixed_points(
 
 
 def _count(form: IntegerForm, deadline: Deadline, threads: int) -> int:
-    entrants = []
+    entrants, sparse = [], form.size > SMALL and is_sparse(form)
     if form.size <= branching.MOST_NEURONS:
-        entrants.append(Entrant(_by_branching(form, threads), _HEAD_START))
-    if is_sparse(form):
+        entrants.append(Entrant(_by_branching(form, threads), _HEAD_START * sparse))
+    if sparse:
         entrants.append(Entrant(_by_sat(form), _HEAD_START))
-    count = race([Entrant(eliminate(form)), *entrants], deadline) if entrants else None
+    if entrants:
+        entrants.append(Entrant(eliminate(form), _HEAD_START * (not sparse)))
+    count = race(entrants, deadline)
     if count is None:
         raise TooLarge(
             f"No exact count reaches a part of {form.size:,} neurons with {len(form.weights):,} "

@@ -5,8 +5,10 @@ diagram. Assignments that agree on that are merged, and only their number is kep
 """
 
 from collections.abc import Generator
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from threshnet.dynamics.cycles import Integers
 from threshnet.dynamics.search.budgets import BROKEN, allowance, diagram
@@ -79,7 +81,7 @@ def _rule(
     return {member: layer[:, ::-1] if costs[member] > 0 else layer for member, layer in pairs}
 
 
-def _merged(table: Integers, counts: Integers) -> tuple[Integers, Integers]:
+def _merged(table: NDArray[Any], counts: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
     """The distinct columns, each with the sum of its counts."""
     keys, bound = np.zeros(len(counts), np.int64), 1
     for nodes, width in zip(table, (table.max(axis=1) + 1).tolist(), strict=True):

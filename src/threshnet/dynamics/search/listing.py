@@ -23,7 +23,7 @@ from threshnet.runtime.parallel import thread_count
 from threshnet.runtime.progress import Progress, reporting
 
 # Runs for each new cycle. Simulation works alone while they are few, and then beside the proofs.
-_PLENTY, _SCARCE = 16, 1024
+_PLENTY, _SCARCE = 8, 1024
 
 
 def attractors(

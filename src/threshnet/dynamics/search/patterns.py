@@ -30,7 +30,8 @@ class Patterns:
     def order(self) -> Integers:
         """An order of the neurons in which the patterns are complete early."""
         members = self.matrices(np.arange(self.size))[0].T.astype(np.float32)
-        urgency, order = _URGENCY ** members.sum(axis=0), []
+        urgency = _URGENCY ** members.sum(axis=0)
+        order: list[int] = []
         for _ in range(self.size):
             scores = members @ urgency
             scores[order] = -1

@@ -1,7 +1,7 @@
 """Putting the cycles of the parts together into cycles of the whole network."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -106,5 +106,5 @@ def _complete(form: IntegerForm, starts: _Starts, lag: int) -> Cycles:
     return Cycles.distinct(form.size, cycles.packed, cycles.starts)
 
 
-def _batches(rows: NDArray[np.generic], size: int) -> list[NDArray[np.generic]]:
+def _batches(rows: NDArray[Any], size: int) -> list[NDArray[Any]]:
     return np.array_split(rows, 1 + len(rows) * size // _NEURONS_A_BATCH)

@@ -3,11 +3,14 @@
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from threshnet.dynamics.cycles import Integers
 from threshnet.network import Network
 from threshnet.network.integer_form import IntegerForm
 from threshnet.network.states import Bits
+
+Positions = NDArray[np.signedinteger]
 
 _FEW_INPUTS = 10  # up to here a row is simplified by looking at all of its sums
 
@@ -107,7 +110,7 @@ def _peel(form: IntegerForm) -> tuple[Bits, int]:
     unread = np.flatnonzero(read_by == 0)
     while len(unread):
         kept[unread], lag = False, lag + 1
-        sources = np.concatenate([form.row(neuron)[0] for neuron in unread])
+        sources = np.concatenate([form.row(neuron)[0] for neuron in unread.tolist()])
         np.subtract.at(read_by, sources, 1)
         unread = np.unique(sources[read_by[sources] == 0])
     return kept, lag
@@ -134,7 +137,7 @@ def _split(form: IntegerForm, kept: Bits) -> list[Part]:
     return sorted(parts, key=lambda part: part.form.size)
 
 
-def _component_labels(size: int, heads: Integers, tails: Integers) -> Integers:
+def _component_labels(size: int, heads: Positions, tails: Positions) -> Integers:
     """For each node, the least one that it is connected to. SciPy takes longer to import."""
     labels = np.arange(size)
     while (apart := labels[heads] != labels[tails]).any():

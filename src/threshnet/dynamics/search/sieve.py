@@ -24,7 +24,7 @@ from threshnet.runtime.clock import Deadline
 from threshnet.runtime.parallel import spread
 from threshnet.runtime.progress import Report
 
-_PATTERNS_A_STEP = 1500  # the path grows once the patterns that are cheap to learn run out
+_PATTERNS_A_STEP = 2500  # the path grows once the patterns that are cheap to learn run out
 _SURVIVOR_SECONDS = 9e-9
 _PATIENCE = 3  # learning ends when the rest would take this many times as long as it has
 _SURVIVORS_A_TASK = 1 << 20

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Sequence
 
-import pysolvers
+import pysolvers  # type: ignore[import-not-found]
 from pysat.solvers import Cadical195
 
 from threshnet.errors import Undecided

@@ -117,5 +117,5 @@ def _sweep(catalogue: Catalogue, means: Means) -> Attempt[str]:
     except TooLarge:
         return None
     least = np.unpackbits(cycles.packed[cycles.starts[:-1]], axis=1, count=cycles.size)
-    catalogue.record(to_words(least), cycles.periods)
+    catalogue.record(to_words(least.view(np.bool_)), cycles.periods)
     return "sweep"

@@ -42,7 +42,7 @@ class Mesh(NamedTuple):
             masks[:, :outer] @ places,
             values[:, :outer] @ places,
             levels[order].searchsorted(np.arange(outer), "right"),
-            np.packbits(spared, axis=1, bitorder="little").view("<i8").ravel(),
+            np.packbits(spared, axis=1, bitorder="little").view("<i8"),
             1 << bits[:outer],
             (lanes[:, None] & inner > 0) @ (1 << bits[outer:]),
         )
@@ -59,19 +59,18 @@ def list_survivors(
     """
     masks, values, ends, spared, bits, lanes = mesh
     outer = len(bits)
-    alive = np.empty((outer + 1) * _WORDS, np.int64)
+    alive = np.empty((outer + 1, _WORDS), np.int64)
     lengths, states = np.empty(outer + 1, np.int64), np.empty(outer + 1, np.int64)
     for word in range(_WORDS):
-        alive[word] = -1
-    for pattern in range(len(masks)):
-        lists[0, pattern] = pattern
+        alive[0, word] = -1
+    for k in range(len(masks)):
+        lists[0, k] = k
     lengths[0], states[0], level, count = len(masks), 0, 0, 0
 
     while position < stop and count + _LANES <= len(out):
         shift, end, length = outer - 1 - level, ends[level], lengths[level]
-        here, below = np.uint64(level * _WORDS), np.uint64((level + 1) * _WORDS)
-        for word in range(np.uint64(_WORDS)):
-            alive[below + word] = alive[here + word]
+        for word in range(_WORDS):
+            alive[level + 1, word] = alive[level, word]
         kept = due = np.uint64(0)
         for k in range(length):
             pattern = np.uint64(lists[level, k])
@@ -80,9 +79,9 @@ def list_survivors(
             kept += np.uint64(matches)
         # Those that are complete stand first. They strike out lanes, and leave the list.
         while due < kept and lists[level + 1, due] < end:
-            first = np.uint64(lists[level + 1, due] * _WORDS)
-            for word in range(np.uint64(_WORDS)):
-                alive[below + word] &= spared[first + word]
+            complete = np.uint64(lists[level + 1, due])
+            for word in range(_WORDS):
+                alive[level + 1, word] &= spared[complete, word]
             due += np.uint64(1)
         for k in range(due, kept):
             lists[level + 1, k - due] = lists[level + 1, k]
@@ -90,13 +89,13 @@ def list_survivors(
         states[level + 1] = state = states[level] | bits[level] * (position >> shift & 1)
 
         any_alive = 0
-        for word in range(np.uint64(_WORDS)):
-            any_alive |= alive[below + word]
+        for word in range(_WORDS):
+            any_alive |= alive[level + 1, word]
         if any_alive and shift:
             level += 1
             continue
         for word in range(_WORDS if any_alive else 0):
-            rest = alive[outer * _WORDS + word]
+            rest = alive[outer, word]
             while rest:
                 out[np.uint64(count)] = state | lanes[np.uint64(64 * word + trailing_zeros(rest))]
                 count, rest = count + 1, rest & rest - 1
