@@ -85,7 +85,8 @@ def test_ctrl_c_stops_the_integer_solver():
     script = """
 import numpy as np, threshnet as tn
 states = np.random.default_rng(0).choice([-1, 1], (90, 60))
-tn.synthesize([states[:3]], objective="smallest-sum", timeout=0.1 if tn.synthesize([states]) else 0)
+tn.synthesize([states])
+tn.synthesize([states[:3, :3]], objective="smallest-sum", best_fit=True)
 print(flush=True)
 tn.synthesize([states], objective="smallest-sum", timeout=None)
 """

@@ -51,10 +51,21 @@ def test_the_span_test_is_sound_and_weak():
     for wanted in map(np.array, itertools.product([-1, 0, 1], repeat=8)):
         if wanted.any():
             can = (functions * wanted >= 0).all(axis=1).any()
-            passes = ones_outside_span((half * wanted[:, None])[wanted != 0])
+            (passes,) = ones_outside_span(half[wanted != 0], wanted[wanted != 0, None])
             assert can or not passes
             detected, possible = detected + passes, possible + can
     assert (detected, possible) == (1353, 5248)
+
+
+def test_the_span_test_matches_its_definition():
+    rng, rank, verdicts = np.random.default_rng(0), np.linalg.matrix_rank, set()
+    for length in range(2, 22):
+        sequence = rng.choice([-1, 1], (length // 2 + 1, 6))
+        for neuron, passes in enumerate(sufficient_criteria(sequence, self_dual=True).outside_span):
+            halves = (inequalities(sequence, neuron, True) + 1) / 2
+            assert passes == (rank(np.vstack([halves, np.ones(6)])) > rank(halves))
+            verdicts.add(passes)
+    assert len(verdicts) == 2
 
 
 def test_independence():

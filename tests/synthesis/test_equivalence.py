@@ -9,8 +9,8 @@ from threshnet.synthesis import disagreement, equivalence, equivalent
 
 @pytest.fixture
 def unsampled(monkeypatch):
-    """Without the random states, the exact methods have to find every difference."""
-    monkeypatch.setattr(equivalence, "_SAMPLES", 0)
+    """With one random state only, the exact methods have to find the differences."""
+    monkeypatch.setattr(equivalence, "_SAMPLE_BITS", 0)
 
 
 def successors(net, bits):

@@ -89,7 +89,9 @@ def test_large_problems_get_small_weights(options):
     assert net.weights.diagonal().any() == ("self_loops" not in options)
 
 
-def test_large_problems_get_exact_certificates():
+@pytest.mark.parametrize("most_in_process", [0, 700])
+def test_large_problems_get_exact_certificates(monkeypatch, most_in_process):
+    monkeypatch.setattr(exact, "_MOST_IN_PROCESS", most_in_process)
     sequence = np.random.default_rng(1).choice([-1, 1], (161, 64))
     with pytest.raises(tn.Unrealizable) as caught:
         tn.synthesize([sequence])
@@ -173,10 +175,11 @@ def test_frames_are_aligned_by_name():
         ({"sequences": [["10", "11"], ["101", "111"]]}, "row 0 of sequence 1 has 3"),
         ({"sequences": [[[1, 0], [1, 2]]]}, "2 for x1 in row 1"),
         ({"sequences": [[[1, 0], [np.nan, 1]]]}, "nan for x0 in row 1"),
-        ({"sequences": [[[1, 0], [None, 1]]]}, "None for x0 in row 1"),
+        ({"sequences": [[[1, 0], [None, 1]]]}, "'None' for x0 in row 1"),
         ({"sequences": [["10", "1x"]]}, "'x' for x1 in row 1"),
         ({"sequences": [[[1, 0], [-1, 1]]]}, "mix. Got 0 for x1 in row 0, and -1 for x0 in row 1"),
         ({"sequences": [np.empty((0, 3))]}, "no states"),
+        ({"sequences": [pd.DataFrame({"A": [1, None]}, dtype="Int64")]}, "for A in row 1"),
         ({"sequences": 3}, "must be a list"),
         ({"cycles": [[1, 0], [0, 1]]}, r"pass `\[states\]`"),
         ({"cycles": [["10", "01"], ["11", "01"]]}, "(?s)row 1 of cycle 0.*row 1 of cycle 1.*share"),

@@ -20,6 +20,7 @@ Floats: TypeAlias = NDArray[np.float64]
 Integers: TypeAlias = NDArray[np.int64]
 Spins: TypeAlias = NDArray[np.int8]
 
+OUT_OF_TIME = "Time ran out with neither an answer nor a proof. Allow a longer timeout."
 _RUNNING, _FEASIBLE, _INFEASIBLE = 0, 1, 2
 _WORK_PER_CALL = 10**8  # multiplications: some tens of milliseconds
 _STEPS_PER_DIMENSION = 50  # far more than it takes, unless rounding errors make it go in circles
@@ -37,7 +38,7 @@ class Guess(NamedTuple):
 def check_time(deadline: Deadline) -> None:
     """Raise `Undecided` if the time is up."""
     if deadline.expired:
-        raise Undecided("Time ran out with neither an answer nor a proof. Allow a longer timeout.")
+        raise Undecided(OUT_OF_TIME)
 
 
 def shortest_solution(rows: Spins, bounds: Floats, deadline: Deadline) -> Guess:

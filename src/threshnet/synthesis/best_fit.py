@@ -22,7 +22,7 @@ def values_to_drop(problem: Problem, deadline: Deadline) -> tuple[Bits, bool]:
         cells = part.transitions, part.neurons
         start = dropped[cells]
         dropped[cells] = False
-        fresh = ~dropped.any(axis=1)[part.transitions]
+        fresh = dropped.sum(axis=1)[part.transitions] == 0
         dropped[cells] = start
         dropped[cells], proven = _fewest_rows(part, start, fresh, share)
         return proven

@@ -2,9 +2,10 @@
 
 import functools
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from threshnet.synthesis.active_set import Integers, Spins
 
@@ -54,7 +55,7 @@ class Chart:
     @functools.cached_property
     def inputs(self) -> Spins:
         """The state before each transition, as the weights see it."""
-        return self.with_bias(self._lettered(self.states[self.sources]))
+        return np.ascontiguousarray(self.with_bias(self._lettered(self.states[self.sources])))
 
     @functools.cached_property
     def outputs(self) -> Spins:
@@ -95,11 +96,12 @@ class Solution(NamedTuple):
 def identities(states: Spins, *, self_dual: bool = False) -> Integers:
     """For each row, the first row that equals it or, if `self_dual`, its mirror image."""
     packed = np.packbits((states * states[:, :1] if self_dual else states) > 0, axis=1)
-    first: dict[bytes, int] = {}
-    return np.array([first.setdefault(row.tobytes(), k) for k, row in enumerate(packed)], np.int64)
+    keys = np.ascontiguousarray(packed).view(f"V{packed.shape[1]}").ravel().tolist()
+    first = dict(zip(reversed(keys), reversed(range(len(keys))), strict=True))
+    return np.fromiter(map(first.__getitem__, keys), np.int64, len(keys))
 
 
-def spins(bits: np.typing.NDArray[np.generic]) -> Spins:
+def spins(bits: NDArray[Any]) -> Spins:
     """1 where an entry is true or 1, and -1 elsewhere."""
     return np.where(bits == 1, np.int8(1), np.int8(-1))
 

@@ -15,8 +15,9 @@ from threshnet.synthesis.chart import spins_of
 from threshnet.synthesis.conflicts import refuse_contradictions, unrealizable
 from threshnet.synthesis.design import DEFAULT_TIMEOUT
 from threshnet.synthesis.problem import Obstacle, Problem
-from threshnet.synthesis.request import Request, read_request
+from threshnet.synthesis.request import Request
 from threshnet.synthesis.separation import Conflict
+from threshnet.synthesis.tables import read_request
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -124,11 +125,13 @@ def continuations(
         inputs=np.vstack([problem.inputs, last]),
         outputs=np.vstack([problem.outputs, -shown]),
     )
-    _, free = other.solve_easy_parts(deadline)
     # The last state's own earlier successor settles every neuron at once.
     repeats = (np.abs(problem.inputs @ last.astype(np.int64)) == len(last)).any()
-    for neuron in () if repeats else np.flatnonzero(~free).tolist():
-        free[neuron] = not isinstance(other.part(neuron).system.solve(deadline), Conflict)
+    free = np.zeros(len(shown), bool)
+    if not repeats:
+        *_, (_, free) = other.easy_parts(deadline)
+        for neuron in np.flatnonzero(~free).tolist():
+            free[neuron] = not isinstance(other.part(neuron).system.solve(deadline), Conflict)
     pattern = "".join(np.where(free, "?", np.where(shown > 0, "1", "0")))
     return Continuations(request.names, request.coding, pattern)
 
@@ -142,18 +145,22 @@ def sufficient_criteria(sequence: Any, *, self_dual: bool = False) -> Criteria:
     overlaps = (inputs @ _last(request).astype(np.int64))[:, None] * outputs
     return Criteria(
         independent=rank(inputs) == len(inputs),
-        outside_span=np.array([ones_outside_span(inputs * y[:, None]) for y in outputs.T]),
-        may_turn_on=(overlaps >= 0).all(axis=0),
-        may_turn_off=(overlaps <= 0).all(axis=0),
+        outside_span=ones_outside_span(inputs, outputs),
+        may_turn_on=overlaps.min(axis=0, initial=0) == 0,
+        may_turn_off=overlaps.max(axis=0, initial=0) == 0,
     )
 
 
-def ones_outside_span(rows: Spins) -> bool:
-    """The paper's test on one neuron's inequalities `rows @ w > 0`."""
-    from threshnet.synthesis.exact import rank
+def ones_outside_span(inputs: Spins, outputs: Spins) -> Bits:
+    """The paper's test for each neuron, in a form that needs one elimination for all of them.
 
-    halves = (rows + 1) // 2
-    return rank(np.vstack([halves, np.ones(rows.shape[1], np.int8)])) > rank(halves)
+    By duality it holds exactly if some weights of sum -1 give the outputs as their very fields.
+    """
+    from threshnet.synthesis.exact import spans
+
+    return spans(
+        *(np.pad(a, ((0, 1), (0, 0)), constant_values=v) for a, v in [(inputs, -1), (outputs, 1)])
+    )
 
 
 def _last(request: Request) -> Spins:

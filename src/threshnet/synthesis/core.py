@@ -24,8 +24,9 @@ from threshnet.synthesis.design import DEFAULT_TIMEOUT, Design, confirmed
 from threshnet.synthesis.fewest import fewest, insist
 from threshnet.synthesis.hidden import hidden_count, refuse_fewer_than
 from threshnet.synthesis.problem import Obstacle, Problem
-from threshnet.synthesis.request import Request, read_request
+from threshnet.synthesis.request import Request
 from threshnet.synthesis.scaffolds import clock_size, clocked, one_for_each_state
+from threshnet.synthesis.tables import read_request
 
 
 def synthesize_core(

@@ -21,7 +21,6 @@ from threshnet.synthesis.wiring import Wiring
 _QUICK_SWEEP = 28  # neurons whose landscape is quick enough to take many times
 _LONGEST_SWEEP = 34
 _FEWEST_READERS = 12
-_MOST_FOR_SAT = 12
 _FUNNEL_TRIES = 4
 _FIRST_SWEEPS, _MOST_SWEEPS = 2, 8
 
@@ -40,7 +39,7 @@ class CoreSearch:
             extra = spins(self._random.integers(2, size=(len(chart.states), spare)))
             if found := clocked(chart.with_hidden(extra), deadline):
                 return Solution(np.hstack([extra, found.hidden]), found.weights)
-        complete = chart.size + count <= _MOST_FOR_SAT and within_reach(chart, count)
+        complete = within_reach(chart, count)
         with contextlib.suppress(Undecided):
             if found := self._guess(count, Deadline(deadline.remaining / (3 if complete else 1))):
                 return found
@@ -89,7 +88,8 @@ def _readers(chart: Chart, random: np.random.Generator) -> Integers:
     """
     rest = chart.states.astype(np.float64)
     rest -= 0 if chart.self_dual else rest.mean(axis=0)
-    order, spanning = random.permutation(chart.size), []
+    order = random.permutation(chart.size)
+    spanning: list[int] = []
     while len(spanning) <= funnel.MOST_NEURONS:
         lengths = np.linalg.norm(rest, axis=0)
         if not (independent := order[lengths[order] > 1e-6]).size:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from threshnet.network import Network
-from threshnet.network.states import Coding, States
+from threshnet.network.states import Bits, Coding, States
 from threshnet.results import Result
 from threshnet.synthesis.active_set import Integers
 from threshnet.synthesis.problem import Problem
@@ -59,7 +59,7 @@ class Design(Result):
         ]
 
     def summary(self) -> str:
-        weights = np.abs(self.network.weights)
+        weights = np.abs(np.asarray(self.network.weights))
         lines = [
             self._claim,
             f"Network: {self.network.describe()}",
@@ -125,6 +125,6 @@ def confirmed(
     return Design(network, states, hidden, missed, goal, proven, claim, request, problem)
 
 
-def _wrong_values(network: Network, request: Request) -> np.typing.NDArray[np.bool_]:
+def _wrong_values(network: Network, request: Request) -> Bits:
     after = network.form.step(request.states[request.sources] > 0)
     return np.not_equal(after, request.outputs > 0)

@@ -68,7 +68,7 @@ def disagreement(first: Rule, second: Rule, size: int, deadline: Deadline) -> Bi
 
 def step_disagreement(first: IntegerForm, second: IntegerForm, deadline: Deadline) -> Bits | None:
     """A state that two networks send to different states, under any schedules."""
-    from threshnet.synthesis.cp_sat import cp_model
+    from ortools.sat.python import cp_model
 
     model = cp_model.CpModel()
     start = [model.new_bool_var("") for _ in range(first.size)]
@@ -108,7 +108,7 @@ def _meet_in_the_middle(positive: Integers, negative: Integers, deadline: Deadli
 
 
 def _by_solver(positive: Integers, negative: Integers, deadline: Deadline) -> Bits | None:
-    from threshnet.synthesis.cp_sat import cp_model
+    from ortools.sat.python import cp_model
 
     model = cp_model.CpModel()
     bits = [model.new_bool_var("") for _ in positive[:-1]]
@@ -132,7 +132,7 @@ def _after(model: "CpModel", form: IntegerForm, start: list[Any]) -> list[Any]:
 
 def _fires(model: "CpModel", bits: Sequence[Any], weights: Integers, bias: int, when: Any) -> None:
     """Require a positive field `when` a literal holds."""
-    from threshnet.synthesis.cp_sat import cp_model
+    from ortools.sat.python import cp_model
 
     def total(factors: Integers) -> Any:
         return cp_model.LinearExpr.weighted_sum(bits, factors.tolist())

@@ -10,13 +10,14 @@ from threshnet.network.names import default_names
 from threshnet.network.states import Bits, States, from_bits
 from threshnet.results import Result
 from threshnet.runtime.clock import Deadline
+from threshnet.synthesis.chart import spins_of
 from threshnet.synthesis.design import DEFAULT_TIMEOUT
 from threshnet.synthesis.disagreement import Rule, disagreement, step_disagreement
 
 if TYPE_CHECKING:
     import pandas as pd
 
-_SAMPLES = 256
+_SAMPLE_BITS = 8
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -97,9 +98,16 @@ def _aligned(network: Network, model: Network) -> Network:
 def _difference(first: IntegerForm, second: IntegerForm, deadline: Deadline) -> Bits | None:
     if first.fingerprint == second.fingerprint:
         return None
-    samples = np.random.default_rng(0).integers(2, size=(_SAMPLES, first.size), dtype=bool)
+    if few := first.size <= _SAMPLE_BITS:
+        samples = spins_of(np.arange(2**first.size), first.size) > 0
+    else:
+        samples = np.random.default_rng(0).random((2**_SAMPLE_BITS, first.size), np.float32) < 0.5
     for row in np.flatnonzero((first.step(samples) != second.step(samples)).any(axis=1))[:1]:
         return np.asarray(samples[row])
+    return None if few else _exact_difference(first, second, deadline)
+
+
+def _exact_difference(first: IntegerForm, second: IntegerForm, deadline: Deadline) -> Bits | None:
     if np.array_equal(first.block_of, second.block_of):
         rules = ((Rule.of(first, k), Rule.of(second, k)) for k in range(first.size))
         found = (disagreement(*pair, first.size, deadline) for pair in rules)

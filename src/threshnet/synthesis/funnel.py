@@ -26,14 +26,11 @@ def funnelled(chart: Chart, random: np.random.Generator, deadline: Deadline) -> 
     if isinstance(base := Problem.of(chart).solve(deadline), Obstacle):
         return None
     anchor = random.integers(len(chart.inputs))
-    # If the states leave no direction free, n may see the one whose successor is tau.
-    for unseen in (chart.inputs, np.delete(chart.inputs, anchor, axis=0)):
-        basis, nullity = as_flint(unseen).nullspace()
-        if nullity:
-            break
-    else:
+    # The state whose successor is tau may be off the plane, which leaves one more direction.
+    basis, nullity = as_flint(np.delete(chart.inputs, anchor, axis=0)).nullspace()
+    if not nullity:
         return None
-    normal = from_flint(basis)[:, random.integers(nullity)]
+    normal = from_flint(basis)[:, :nullity] @ random.choice([-2, -1, 1, 2], nullity).astype(object)
     # The anchor must not be sent to -tau. Failing that, a positive bias leads from -tau to tau.
     side = normal @ chart.inputs[anchor] or normal[-1]
     normal //= np.gcd.reduce(normal) * (-1 if side < 0 else 1)

@@ -61,7 +61,9 @@ class _Search:
 
     def lower_bound(self, deadline: Deadline) -> Bits:
         """The cheapest set that meets every need seen so far."""
-        from threshnet.synthesis.cp_sat import cp_model, solve
+        from ortools.sat.python import cp_model
+
+        from threshnet.synthesis.cp_sat import solve
 
         model = cp_model.CpModel()
         taken = [model.new_bool_var("") for _ in self.costs]

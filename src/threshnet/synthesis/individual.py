@@ -24,7 +24,8 @@ from threshnet.synthesis.design import DEFAULT_TIMEOUT, Design, confirmed
 from threshnet.synthesis.hidden import hidden_count, hidden_values
 from threshnet.synthesis.objectives import OBJECTIVES, Objective, optimised
 from threshnet.synthesis.problem import Obstacle, Problem
-from threshnet.synthesis.request import Request, read_request
+from threshnet.synthesis.request import Request
+from threshnet.synthesis.tables import read_request
 from threshnet.synthesis.wiring import read_wiring
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from threshnet.errors import Undecided
 from threshnet.network.states import Bits
 from threshnet.runtime.clock import Deadline
-from threshnet.synthesis.active_set import Integers, Spins
+from threshnet.synthesis.active_set import Integers, Spins, check_time
 from threshnet.synthesis.hitting import cheapest
 from threshnet.synthesis.problem import Problem
 from threshnet.synthesis.separation import Conflict, Inequalities
@@ -20,6 +20,8 @@ Improvement: TypeAlias = Callable[[Inequalities, Integers, Deadline], tuple[Inte
 
 _LARGEST_EXACT = 10**9  # a widest margin that needs larger integers is rounded instead
 _MARGIN_KEPT = 0.999
+_MOST_EXACT_ROWS = 64  # with more that touch the margin, its integers are seldom small
+_SPENT = 0.05  # seconds left of a share that a solver has used up
 
 
 def optimised(
@@ -29,6 +31,8 @@ def optimised(
 
     def improve(number: int, share: Deadline) -> bool:
         part = problem.part(number)
+        # Half of the work on a margin is worth nothing, so there is no point in sharing time.
+        share = deadline if objective == "widest-margin" else share
         values, proven = OBJECTIVES[objective](part.system, part.take(weights), share)
         part.put(weights, values)
         return proven
@@ -42,16 +46,16 @@ def in_shares(
     parts: list[int], improve: Callable[[int, Deadline], bool], deadline: Deadline
 ) -> bool:
     """Share the time among parts, then what is left among the unproved. True if all are proved."""
+    proven = dict.fromkeys(parts, False)
     for _ in range(2):
-        unproved = []
+        cut_short = []
         for done, number in enumerate(parts):
-            proven = False
+            share = Deadline(deadline.remaining / (len(parts) - done))
             with contextlib.suppress(Undecided):
-                share = Deadline(deadline.remaining / (len(parts) - done))
-                proven = not share.expired and improve(number, share)
-            unproved += [number] * (not proven)
-        parts = unproved
-    return not parts
+                proven[number] = not share.expired and improve(number, share)
+            cut_short += [number] * (not proven[number] and share.remaining < _SPENT)
+        parts = cut_short
+    return all(proven.values())
 
 
 def _widest_margin(
@@ -59,11 +63,15 @@ def _widest_margin(
 ) -> tuple[Integers, bool]:
     if not len(system.rows):
         return start, True
-    exact = system.decide(system.guess(deadline), deadline).weights
-    exact //= np.gcd.reduce(exact)
-    if np.abs(exact).max() <= _LARGEST_EXACT:
-        return exact.astype(np.int64), True
-    direction = (exact / np.abs(exact).max()).astype(np.float64)
+    guess = system.guess(deadline)
+    if guess.weights is None or len(guess.support) <= _MOST_EXACT_ROWS:
+        exact = system.decide(guess, deadline).weights
+        exact //= np.gcd.reduce(exact)
+        if np.abs(exact).max() <= _LARGEST_EXACT:
+            return exact.astype(np.int64), True
+        direction = (exact / np.abs(exact).max()).astype(np.float64)
+    else:
+        direction = system.signed(guess.weights) / np.abs(guess.weights).max()
     goal = _MARGIN_KEPT * (system.rows @ direction).min() / np.linalg.norm(direction)
     for bits in range(4, 40):
         whole = np.rint(direction * 2**bits).astype(np.int64)
@@ -89,7 +97,9 @@ def _smallest(
     system: Inequalities, start: Integers, size: int, measure: str, deadline: Deadline
 ) -> tuple[Integers, bool]:
     """Look for integers whose `measure` is below `size`, which is that of `start`."""
-    from threshnet.synthesis.cp_sat import cp_model, solve
+    from ortools.sat.python import cp_model
+
+    from threshnet.synthesis.cp_sat import solve
 
     if not size:
         return start, True
@@ -101,6 +111,7 @@ def _smallest(
     biases = [model.new_int_var(-reach, reach, "") for _ in range(system.biases)]
     variables = ups + biases + downs
     for row in np.unique(np.hstack([system.rows, -system.rows[:, : len(signs)]]), axis=0).tolist():
+        check_time(deadline)
         model.add(cp_model.LinearExpr.weighted_sum(variables, row) >= 1)
     cost = model.new_int_var(0, cap, "")
     for total in [sum(ups + downs)] if measure == "sum" else ups + downs:

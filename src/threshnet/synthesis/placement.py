@@ -23,7 +23,7 @@ from threshnet.synthesis.spurious import spurious_cycles
 
 _MOST_CLAUSES = 200_000
 _MOST_HIDDEN = 7
-_MOST_NEURONS = 60  # a state is one integer
+_MOST_NEURONS = 14
 _SMALL_CUBE = 6  # up to here, the solver is told beforehand what threshold functions look like
 _TRUE = 1
 
@@ -33,7 +33,7 @@ def within_reach(chart: Chart, count: int) -> bool:
     size = chart.size + count
     if count > _MOST_HIDDEN or size > _MOST_NEURONS:
         return False
-    return 2**count * size * len(chart.sources) <= _MOST_CLAUSES
+    return size * len(chart.sources) << count <= _MOST_CLAUSES
 
 
 def place(

@@ -21,8 +21,10 @@ from threshnet.synthesis.separation import Conflict, Inequalities
 from threshnet.synthesis.splitting import Splitting
 from threshnet.synthesis.wiring import Wiring
 
-# Below this many multiplications, solving neuron by neuron is as quick, and gives smaller weights.
-_WORTH_A_BATCH = 50_000
+# With fewer weights in a part, solving it alone is as quick, and gives smaller weights.
+_WORTH_A_BATCH = 32
+_STAGES = (8, 32, 120)  # of the batch, in looks
+_JOINT_LOOKS = 1500  # many, since the exact method for symmetric weights is dear
 
 
 class Part(NamedTuple):
@@ -122,37 +124,50 @@ class Problem:
 
     def solve(self, deadline: Deadline) -> Integers | Obstacle:
         """Small integer weights, or the first part that has none."""
-        weights, solved = self.solve_easy_parts(deadline)
-        for number in np.flatnonzero(~solved).tolist():
-            part = self.part(number)
-            if isinstance(found := part.system.solve(deadline), Conflict):
-                return Obstacle(part, found)
-            part.put(weights, found)
-        return self.tie_free(weights)
+        for weights, solved in self.easy_parts(deadline):
+            if obstacle := self._solve_parts(1, weights, solved, deadline):
+                return obstacle
+        return self._solve_parts(self.size, weights, solved, deadline) or self.tie_free(weights)
 
-    def solve_easy_parts(self, deadline: Deadline) -> tuple[Integers, Bits]:
-        """Weights, and for each part whether they are confirmed to solve it."""
+    def easy_parts(self, deadline: Deadline) -> Iterator[tuple[Integers, Bits]]:
+        """Weights, and for each part whether they are confirmed to solve it, stage by stage.
+
+        The batch cannot tell a hard part from an impossible one, so it pauses for a closer look.
+        """
         weights = np.zeros((self.size, self.inputs.shape[1]), np.int64)
         solved = np.zeros(self.part_count, bool)
         unknowns = np.count_nonzero(np.logical_or(*self.directions)) // self.part_count
-        if len(self.inputs) * unknowns * min(unknowns, len(self.inputs)) < _WORTH_A_BATCH:
-            return weights, solved
-        real, settled = self.splitting().separate(deadline)
-        if self.wiring.symmetric:
-            whole = (
-                round_together(self.inputs, self.outputs, real, deadline) if settled.all() else None
-            )
-            return (weights, solved) if whole is None else (whole, ~solved)
-        for neuron in np.flatnonzero(settled).tolist():
-            check_time(deadline)
-            if (row := self._rounded_row(neuron, real[neuron])) is not None:
-                weights[neuron], solved[neuron] = row, True
-        return weights, solved
+        if unknowns < _WORTH_A_BATCH or not len(self.inputs):
+            yield weights, solved
+        elif self.wiring.symmetric:
+            real = np.array(list(self.splitting().separate(_JOINT_LOOKS, deadline).values()))
+            whole = round_together(self.inputs, self.outputs, real, deadline) if len(real) else None
+            yield (weights, solved) if whole is None else (whole, ~solved)
+        else:
+            batch = self.splitting()
+            for looks in _STAGES:
+                for neuron, guess in batch.separate(looks, deadline).items():
+                    check_time(deadline)
+                    if not solved[neuron] and (row := self._rounded_row(neuron, guess)) is not None:
+                        weights[neuron], solved[neuron] = row, True
+                yield weights, solved
 
     def tie_free(self, weights: Integers) -> Integers:
         """Weights with no tie on any state, unless symmetry leaves nothing free to adjust."""
         fixed = self.wiring.symmetric and not self.biased
         return weights if fixed else without_ties(weights, biased=self.biased)
+
+    def _solve_parts(
+        self, count: int, weights: Integers, solved: Bits, deadline: Deadline
+    ) -> Obstacle | None:
+        """Solve the first few of the parts that are left, exactly and in place."""
+        for number in np.flatnonzero(~solved)[:count].tolist():
+            part = self.part(number)
+            if isinstance(found := part.system.solve(deadline), Conflict):
+                return Obstacle(part, found)
+            part.put(weights, found)
+            solved[number] = True
+        return None
 
     def _rounded_row(self, neuron: int, real: Floats) -> Integers | None:
         wanted = self.outputs[:, neuron]

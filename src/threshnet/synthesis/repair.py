@@ -16,6 +16,7 @@ from threshnet.synthesis.rounding import nearest_integers, without_ties
 from threshnet.synthesis.spurious import spurious_cycles
 
 _SLOPES = (0.0, 2.0, 4.0, 8.0, 16.0)
+_DAMPING = 7.0
 _FIRST_ROUNDS = 6
 _CANDIDATES = 8  # outputs that are tried for breaking one cycle
 _JITTER = 0.3
@@ -25,8 +26,11 @@ def repaired(
     chart: Chart, sweeps: int, random: np.random.Generator, deadline: Deadline
 ) -> Integers | None:
     """Weights whose only cycles are the chart's, which must be possible transitions."""
+    # A neuron that can simply copy itself would make a fixed point of nearly every state.
+    copying = (chart.inputs[:, : chart.size] * chart.outputs).mean(axis=0)
+    damping = _DAMPING * copying[:, None] ** 3 * np.eye(chart.size, chart.inputs.shape[1])
     for sweep, slope in itertools.product(range(sweeps), _SLOPES):
-        rows = _Rows(chart, slope * _funnel(chart, random), deadline)
+        rows = _Rows(chart, slope * _funnel(chart, random) - damping, deadline)
         if not all(rows.solve(neuron, rows.asked[neuron]) for neuron in range(chart.size)):
             continue
         for _ in range(_FIRST_ROUNDS << sweep):
@@ -50,19 +54,19 @@ def _funnel(chart: Chart, random: np.random.Generator) -> Floats:
 
 
 class _Rows:
-    """For each neuron, the weights nearest to the funnel's that meet its inequalities so far."""
+    """For each neuron, the weights nearest to a `prior` that meet its inequalities so far."""
 
-    def __init__(self, chart: Chart, funnel: Floats, deadline: Deadline) -> None:
-        self.chart, self.funnel, self.deadline = chart, funnel, deadline
+    def __init__(self, chart: Chart, prior: Floats, deadline: Deadline) -> None:
+        self.chart, self.prior, self.deadline = chart, prior, deadline
         self.asked = [chart.inputs * wanted[:, None] for wanted in chart.outputs.T]
         self.rows = list(self.asked)
-        self.weights = np.zeros(funnel.shape, np.int64)
+        self.weights = np.zeros(prior.shape, np.int64)
 
     def solve(self, neuron: int, rows: Spins) -> bool:
         """Adopt these inequalities, if weights for them are found."""
-        funnel = self.funnel[neuron]
-        change = shortest_solution(rows, 1 - rows @ funnel, self.deadline).weights
-        if change is None or (whole := nearest_integers(rows, funnel + change)) is None:
+        prior = self.prior[neuron]
+        change = shortest_solution(rows, 1 - rows @ prior, self.deadline).weights
+        if change is None or (whole := nearest_integers(rows, prior + change)) is None:
             return False
         self.rows[neuron], self.weights[neuron] = rows, whole
         return True

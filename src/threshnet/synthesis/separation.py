@@ -79,8 +79,11 @@ class Inequalities:
 
     def rounded(self, weights: Floats) -> Integers | None:
         """A small integer solution in about this direction, if there is one."""
-        allowed = np.where(self.signs * weights < 0, 0.0, weights)
-        return small_integers(self.rows, allowed, biased=self.biases == 1)
+        return small_integers(self.rows, self.signed(weights), biased=self.biases == 1)
+
+    def signed(self, weights: Floats) -> Floats:
+        """The weights, with 0 wherever rounding errors have left the wrong sign."""
+        return np.where(self.signs * weights < 0, 0.0, weights)
 
     def shrunk(self, weights: Integers) -> Integers:
         """A solution in which no edge is heavier than in this one, and some may be lighter."""

@@ -38,7 +38,7 @@ class ForcedSigns(Result):
     decided: Bits
 
     def summary(self) -> str:
-        edges, left = np.count_nonzero(self.network.weights), np.count_nonzero(~self.decided)
+        edges, left = len(self.network.weights.nonzero()[0]), np.count_nonzero(~self.decided)
         undecided = f" Time ran out with {left} undecided." * bool(left)
         return f"The data force {np.count_nonzero(self.signs)} of the {edges} edges.{undecided}"
 

@@ -18,7 +18,6 @@ _RIDGE = 0.02  # a pull towards short weights, which round to smaller integers
 _STIFFNESS = 0.2  # the pull towards the wiring
 _ENOUGH_MARGIN = 0.3  # of the 1 that it aims for
 _ITERATIONS_PER_LOOK = 4
-_LOOKS = 150
 _FITTING_ROUNDS, _LOOKS_PER_ROUND = 12, 8
 
 
@@ -35,11 +34,14 @@ class Splitting:
     ) -> None:
         count, width = inputs.shape
         real = inputs.astype(np.float64)
-        stiffness = 0.0 if directions is None else _STIFFNESS * count
         ridge = _RIDGE * min(count, width)
-        inverse = np.linalg.inv(real.T @ real + (ridge + stiffness) * np.eye(width))
-        self._from_fields = (real @ inverse).astype(np.float32)
-        self._from_wired = (stiffness * inverse).astype(np.float32)
+        if directions is None and count < width:  # the same map, from the smaller inverse
+            from_fields = np.linalg.solve(real @ real.T + ridge * np.eye(count), real)
+        else:
+            stiffness = 0.0 if directions is None else _STIFFNESS * count
+            inverse = np.linalg.inv(real.T @ real + (ridge + stiffness) * np.eye(width))
+            from_fields, self._from_wired = real @ inverse, (stiffness * inverse).astype(np.float32)
+        self._from_fields = from_fields.astype(np.float32)
         self._to_fields = np.ascontiguousarray(inputs.T, np.float32)
         self._directions, self._symmetric = directions, symmetric
         self._neurons = np.arange(outputs.shape[1])
@@ -47,20 +49,21 @@ class Splitting:
         self._fields = self._wanted.copy()
         self._wired = np.zeros((outputs.shape[1], width), np.float32)
 
-    def separate(self, deadline: Deadline) -> tuple[Floats, Bits]:
-        """Real weights, and for each neuron whether they seem to give all its outputs."""
-        found, settled = np.zeros(self._wired.shape), np.zeros(len(self._neurons), bool)
-        for _ in range(_LOOKS * (10 if self._symmetric else 1)):  # its exact method is far dearer
+    def separate(self, looks: int, deadline: Deadline) -> dict[int, Floats]:
+        """Go on for a while, and return weights for the neurons that seem to be solved by then."""
+        found: dict[int, Floats] = {}
+        for _ in range(looks):
+            if not len(self._neurons):
+                break
             weights, margins = self._iterate(np.inf, deadline)
             done = (margins >= _ENOUGH_MARGIN * np.abs(self._wanted)).all(axis=1)
-            if self._symmetric and not done.all():
-                continue
-            found[self._neurons[done]], settled[self._neurons[done]] = weights[done], True
-            if done.all():
-                break
-            self._neurons, self._wanted = self._neurons[~done], self._wanted[~done]
-            self._fields, self._wired = self._fields[~done], self._wired[~done]
-        return found, settled
+            if done.all() if self._symmetric else done.any():
+                found.update(
+                    zip(self._neurons[done].tolist(), weights[done].astype(float), strict=True)
+                )
+                self._neurons, self._wanted = self._neurons[~done], self._wanted[~done]
+                self._fields, self._wired = self._fields[~done], self._wired[~done]
+        return found
 
     def compromise(self, deadline: Deadline) -> Floats:
         """The margins, as (transition, neuron), of weights that get most outputs right.

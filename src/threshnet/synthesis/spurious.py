@@ -8,7 +8,7 @@ from threshnet.synthesis.active_set import Integers, Spins, check_time
 from threshnet.synthesis.chart import spins
 from threshnet.synthesis.design import network_of
 
-_AT_ONCE = 16
+_AT_ONCE = 64
 
 
 def spurious_cycles(weights: Integers, wanted: Spins, deadline: Deadline) -> list[Spins]:

@@ -86,7 +86,7 @@ def command(
         tn.formats.read_states(path, states_in=states_in, nodes=nodes, sheet=sheet)
         for path in paths
     ]
-    asked = _states(tables, roles, blank_rows) | {
+    asked: dict[str, Any] = _states(tables, roles, blank_rows) | {
         "self_dual": self_dual,
         "hidden": int(hidden) if hidden.isdecimal() else hidden,
         "coding": coding or ("spin" if self_dual else tables[0].coding),

@@ -1,0 +1,167 @@
+"""The user's tables of states, checked and turned into a request."""
+
+import contextlib
+from collections.abc import Iterable, Sequence, Sized
+from dataclasses import replace
+from numbers import Real
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from threshnet.network.names import Names, default_names
+from threshnet.network.states import OFF, Bits, Coding
+from threshnet.runtime.checks import one_of
+from threshnet.synthesis.chart import spins
+from threshnet.synthesis.request import Request, Series, laid_out
+
+_CHARACTERS = {"+": 1, "-": -1, "1": 1, "0": 0}
+_STEADY = "the fixed points"
+
+
+class _Table(NamedTuple):
+    title: str
+    closed: bool
+    labels: Sequence[object]
+    rows: Any
+    columns: Sequence[object] | None
+
+
+def read_request(
+    sequences: Any = (),
+    cycles: Any = (),
+    fixed_points: Any = (),
+    *,
+    self_dual: bool,
+    coding: Coding | None,
+    names: Iterable[object] | None,
+) -> Request:
+    """Check the user's states. Transitions come in the order sequences, cycles, fixed points."""
+    tables = _each("sequence", sequences) + _each("cycle", cycles)
+    if len(steady := _listed("fixed_points", fixed_points)):
+        tables.append(_table(_STEADY, True, [steady] if _depth(steady) == 1 else steady))
+    if not tables:
+        raise ValueError("There is nothing to realise: give a sequence, a cycle or a fixed point.")
+    if names is None:
+        names = next((table.columns for table in tables if table.columns), None)
+    known = None if names is None else Names(names).names
+    # Messages leave out the table where a row's own label is enough.
+    labels = [label for table in tables for label in table.labels] if tables[1:] else []
+    titled = len(set(labels)) < len(labels)
+
+    arrays: list[NDArray[Any]] = []
+    series: list[Series] = []
+    for table in tables:
+        run = Series(table.title if titled else "", table.labels, table.closed)
+        rows = _by_name(table, known) if table.columns and known else table.rows
+        arrays.append(_rectangle(rows, run, arrays[0].shape[1] if arrays else len(known or ())))
+        if table.title == _STEADY:
+            series += [Series(run.title, [label], True) for label in table.labels]
+        else:
+            series.append(run)
+
+    values = np.concatenate(arrays)
+    known = known or default_names(values.shape[1]).names
+    request = laid_out(spins(values), series, known, "spin", self_dual)
+    return replace(request, coding=_coding(values, request, coding))
+
+
+def _is_frame(table: object) -> bool:
+    return hasattr(table, "columns")
+
+
+def _listed(option: str, value: Any) -> Any:
+    if not isinstance(value, Iterable) or (isinstance(value, np.ndarray) and not value.ndim):
+        raise ValueError(f"`{option}` must be a list of states or of tables, got {value!r}.")
+    return value if _is_frame(value) or isinstance(value, np.ndarray | str) else list(value)
+
+
+def _depth(value: Any) -> int:
+    """1 for a state, 2 for a table of states, 3 for a list of tables."""
+    if isinstance(value, np.ndarray) and value.dtype.kind in "biuf":
+        return value.ndim
+    if isinstance(value, str) or _is_frame(value):
+        return 1 if isinstance(value, str) else 2
+    return 1 + _depth(next(iter(value), 0)) if isinstance(value, Iterable) else 0
+
+
+def _each(kind: str, tables: Any) -> list[_Table]:
+    tables = _listed(f"{kind}s", tables)
+    # A bare table of cycles could be one cycle or several fixed points.
+    if _is_frame(tables) or (kind == "sequence" and len(tables) and _depth(tables) == 2):
+        tables = [tables]
+    return [_table(f"{kind} {k}", kind == "cycle", table) for k, table in enumerate(tables)]
+
+
+def _table(title: str, closed: bool, table: Any) -> _Table:
+    if _is_frame(table):
+        named = list(table.columns) != list(range(table.shape[1]))
+        columns = list(table.columns) if named else None
+        return _Table(title, closed, list(table.index), table.to_numpy(), columns)
+    if not isinstance(table, np.ndarray | str) and isinstance(table, Iterable):
+        table = list(table)
+    if _depth(table) != 2:
+        raise ValueError(
+            f"Expected a table with a state in each row, but {title} is none. `sequences` and "
+            "`cycles` are lists of such tables: for a single one, pass `[states]`."
+        )
+    return _Table(title, closed, range(len(table)), table, None)
+
+
+def _by_name(table: _Table, names: tuple[str, ...]) -> Any:
+    columns = Names(table.columns or ())
+    if odd := set(names) ^ set(columns.names):
+        raise ValueError(f"The nodes of {table.title} differ from the others in {min(odd)!r}.")
+    return table.rows[:, [columns.index(name) for name in names]]
+
+
+def _rectangle(rows: Any, series: Series, width: int) -> NDArray[Any]:
+    """Rows of one width, which is that of the first if it is 0. The values are not yet checked."""
+    if not len(rows):
+        raise ValueError(f"There are no states in {series.title or 'the table'}.")
+    numeric = isinstance(rows, np.ndarray) and rows.dtype.kind in "biuf"
+    if not numeric:
+        rows = [[_CHARACTERS.get(c, c) for c in r] if isinstance(r, str) else r for r in rows]
+    lengths = rows.shape[1:] if numeric else [len(r) if isinstance(r, Sized) else 0 for r in rows]
+    for row, length in enumerate(lengths):
+        if length != (width := width or length) or not length:
+            raise ValueError(
+                f"Every state needs a value for each of {width or 'its'} nodes, but "
+                f"{series.place(row)} has {length}."
+            )
+    return np.asarray(rows) if numeric else _as_array(rows)
+
+
+def _as_array(states: list[Any]) -> NDArray[Any]:
+    """As numbers if possible; or else with the odd cells as text, for a message to quote."""
+    with contextlib.suppress(ValueError):
+        if (values := np.array(states)).dtype.kind in "biuf" and values.ndim == 2:
+            return values
+    return np.array(
+        [[c if isinstance(c, Real | np.bool_) else str(c) for c in r] for r in states], object
+    )
+
+
+def _coding(values: NDArray[Any], request: Request, wanted: Coding | None) -> Coding:
+    """Check the values, and settle the network's coding."""
+
+    def first(mask: Bits) -> str:
+        row, node = np.argwhere(mask)[0]
+        return f"{values[row].tolist()[node]!r} for {request.names[node]} in {request.place(row)}"
+
+    zero, minus = values == 0, values == -1
+    if (bad := ~(zero | minus | (values == 1))).any():
+        raise ValueError(f"States hold 0 and 1, or -1 and +1. Got {first(bad)}.")
+    if zero.any() and minus.any():
+        raise ValueError(
+            f"States hold 0 and 1, or -1 and +1, and not a mix. Got {first(zero)}, "
+            f"and {first(minus)}."
+        )
+    binary = zero.any() and not (request.self_dual and values.dtype == bool)
+    coding = one_of("coding", wanted or ("binary" if binary else "spin"), OFF)
+    if request.self_dual and coding == "binary":
+        raise ValueError(
+            "A self-dual network has spins, -1 and +1, not 0 and 1. To read 0 as -1, choose the "
+            'coding "spin".'
+        )
+    return coding
