@@ -167,5 +167,4 @@ def _one_target_a_row(table: Table) -> Table:
         edges = [[source, rest[0], target] for target in rest[1:]] or [[source]]
         texts += map(INTERNAL.join, edges)
         counts.append(len(edges))
-    lines = table.lines.repeat(counts)
-    return dataclasses.replace(table, texts=texts, lines=lines, separator=INTERNAL)
+    return table.with_rows(texts, np.arange(len(table)).repeat(counts), INTERNAL)

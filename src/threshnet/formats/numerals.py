@@ -17,6 +17,7 @@ is_number = re.compile(
 _PLAIN = str.maketrans({"\u2212": "-", "\u2013": "-", ",": "."})
 _GROUPED = re.compile(r"\D?[1-9]\d{0,2}[.,]\d{3}")  # a thousand, or one?
 _EXACT = 2.0**53
+_REPETITIVE = 20  # cells in a row for each distinct text
 
 
 def value_of(cell: str) -> float:
@@ -27,17 +28,18 @@ def value_of(cell: str) -> float:
 def read_numbers(table: Table, columns: Sequence[int], what: str) -> Numbers:
     """Some columns of every row, as integers if all are whole. `what` names one in a message."""
     values = None
-    with contextlib.suppress(ValueError):
-        values = np.loadtxt(
-            table.texts, delimiter=table.separator, usecols=columns, comments=None, ndmin=2
-        )
+    if len(set(table.row(0))) * _REPETITIVE > len(columns):  # or else few texts need parsing
+        with contextlib.suppress(ValueError):
+            values = np.loadtxt(
+                table.texts, delimiter=table.separator, usecols=columns, comments=None, ndmin=2
+            )
     if values is None or not np.abs(values).max() < _EXACT:
-        values = _read_carefully(table, columns, what)
+        values = _read_by_text(table, columns, what)
     whole = values.dtype == float and np.abs(values).max() < _EXACT
     return values.astype(np.int64) if whole and (values == np.rint(values)).all() else values
 
 
-def _read_carefully(table: Table, columns: Sequence[int], what: str) -> Numbers:
+def _read_by_text(table: Table, columns: Sequence[int], what: str) -> Numbers:
     cells = table.cells(columns)
 
     def refuse(cell: str, problem: str) -> ValueError:

@@ -41,7 +41,7 @@ def _later_lines(lines: list[str]) -> list[str]:
 
 
 def _separator(sample: list[str]) -> str:
-    spaced = [_INNER_COMMA.sub(r"\1\2", line) if " " in line else line for line in sample]
+    spaced = [_INNER_COMMA.sub(r"\1\2", line) if " " in line.strip() else line for line in sample]
     plain = [line.replace(",\t", ",").replace(";\t", ";").lstrip() for line in spaced]
     counts = {separator: sum(separator in line for line in plain) for separator in "\t;,"}
     commonest = max(counts, key=counts.__getitem__)

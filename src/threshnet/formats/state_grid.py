@@ -101,7 +101,7 @@ def _spelled_out(table: Table) -> Table:
     """A table with a state such as 0110 on each line, as one with a cell for each node."""
     start = next(i for i, text in enumerate(table.texts) if text.strip()[0] in "01")
     texts = [" ".join(text) for text in table.texts[start:]]
-    return dataclasses.replace(table, texts=texts, lines=table.lines[start:], separator=" ")
+    return table.with_rows(texts, slice(start, None), " ")
 
 
 def _grid(table: Table) -> Grid:
@@ -121,7 +121,7 @@ def _grid(table: Table) -> Grid:
     body.require_width(width, least=width - len(list(notes)))
     if header is not None and len(header) < width:
         header = _with_corner(header, body)
-    gaps = np.flatnonzero(np.diff(np.searchsorted(sorted(table.blank_lines), body.lines))) + 1
+    gaps = np.flatnonzero(np.diff(body.blanks)) + 1
     across = [f"column {k + 1}" for k in range(width)]
     down = [f"line {line}" for line in body.lines.tolist()]
     breaks = tuple(gaps.tolist()), tuple(repeats.tolist())

@@ -8,6 +8,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -28,6 +29,7 @@ REMARKS = re.compile("(note|comment|remark|description|reference)s?")
 _NOT_DATA = ("#", "```", "sep=")
 _FORMULA_GUARD = re.compile(r"""'(?<![^,;\t\n\0 "]')(?=[-=+@])""")  # as `write_csv` adds it
 _MISSING = {"", "?", "na", "n/a", "nan", "null", "none", "#n/a"}
+_TITLE_ROWS = 8
 _SAMPLE = 200  # rows that are looked at to learn a table's layout
 
 
@@ -43,20 +45,20 @@ class Table:
         Each row, without quotes or empty cells at its end.
     lines
         The line of the file that each row is on.
+    blanks
+        How many blank lines there are above each row.
     separator
         The character between cells; a space if the file has any white space there.
     remark
         The comment just above the first row, where NumPy puts a header.
-    blank_lines
-        The lines that hold nothing.
     """
 
     path: FilePath
     texts: list[str]
     lines: NDArray[np.int64]
+    blanks: NDArray[np.int64]
     separator: str
     remark: str = ""
-    blank_lines: frozenset[int] = frozenset()
 
     def __len__(self) -> int:
         return len(self.texts)
@@ -82,14 +84,19 @@ class Table:
 
     def below(self, count: int) -> "Table":
         """The table without its first rows."""
-        rest = dataclasses.replace(self, texts=self.texts[count:], lines=self.lines[count:])
+        rest = self.with_rows(self.texts[count:], slice(count, None))
         vars(rest).update(widths=self.widths[count:], width=_usual(self.widths[count:]))
         return rest
 
     def select(self, chosen: NDArray[np.bool_]) -> "Table":
         """The table with only some of its rows."""
         texts = list(itertools.compress(self.texts, chosen))
-        return dataclasses.replace(self, texts=texts, lines=self.lines[chosen])
+        return self.with_rows(texts, chosen)
+
+    def with_rows(self, texts: list[str], origins: Any, separator: str | None = None) -> "Table":
+        """A table of other texts, which come from the rows that `origins` indexes."""
+        places = self.lines[origins], self.blanks[origins]
+        return Table(self.path, texts, *places, separator or self.separator)
 
     def cells(self, columns: Sequence[int]) -> Cells:
         """Some columns of every row."""
@@ -134,7 +141,7 @@ class Table:
 
     def is_set_apart(self, index: int) -> bool:
         """Whether a blank line follows a row."""
-        return int(self.lines[index]) + 1 in self.blank_lines
+        return index + 1 < len(self) and bool(self.blanks[index + 1] > self.blanks[index])
 
     def quote(self, index: int) -> str:
         """A row as a message shows it."""
@@ -151,9 +158,11 @@ class Table:
             return all(values) or (sum(values) > 1 and 2 * sum(values) > len(row))
         missing = [cell.casefold() in _MISSING for cell in row]
         all_missing = all(missing[1:]) and sum(missing) > 1 and (len(row) > 2 or bool(row[0]))
-        above_header = index + 1 < len(self) and not any(map(is_value, self.row(index + 1)))
-        if self.separator == " " and above_header and not any(values[:-1]):
-            return all_missing  # or else a title such as "Weights of 2004"
+        # "Figure 2" is a title if a header follows. With two columns, it might be a labelled 0 or 1.
+        if sum(values) == 1 and (len(row) > 2 or not {"0", "1", "-1"} & set(row)):
+            later = map(self.row, range(index + 1, min(index + _TITLE_ROWS, len(self) - 1)))
+            if any(len(r) >= max(2, self.width - 1) and not any(map(is_value, r)) for r in later):
+                return False
         return any(values) or all_missing
 
 
@@ -189,9 +198,9 @@ def parse_table(path: FilePath, text: str) -> Table:
         raise ValueError(f"{path} is empty: it has no rows, apart from any comments.")
     lines, texts = np.flatnonzero(filled) + 1, list(filter(None, texts))
     texts = _without_margin(texts, separator)
-    blank = frozenset((np.flatnonzero(~filled) + 1).tolist()) - comments.keys()
+    blanks = lines - 1 - np.arange(len(lines)) - np.searchsorted(list(comments), lines)
     remark = comments.get(lines[0] - 1, "").strip().lstrip("#")
-    return Table(path, texts, lines, separator, remark, blank)
+    return Table(path, texts, lines, blanks, separator, remark)
 
 
 def keyword(cell: str) -> str:
