@@ -204,6 +204,13 @@ def test_portrait_draws_a_circle_of_equilibria(ax):
     assert np.allclose(np.linalg.norm(circle, axis=1), 1, atol=0.01)
 
 
+def test_portrait_takes_an_indefinite_matrix(ax):
+    flow = tn.MeanField([[2, 0], [0, -1]], 0.1)
+    points = np.vstack([line.get_xydata() for line in views.plot_phase_portrait(flow, ax).lines])
+    assert len(points) == 5
+    assert np.allclose(flow.velocity(points), 0)
+
+
 def test_portrait_draws_the_line_of_the_kernel(ax):
     views.plot_phase_portrait(tn.MeanField([[1, 1], [1, 1]], 0.2), ax)
     (line,) = [line for line in ax.lines if line.get_label().startswith("ker C")]

@@ -1,4 +1,5 @@
 import base64
+import dataclasses
 import json
 from html.parser import HTMLParser
 from pathlib import Path
@@ -80,6 +81,11 @@ def test_too_many_attractors_are_counted_and_not_claimed(write):
     assert statuses(survey) == ["proved", "unknown", "estimated"]
     assert f"exactly {2**300:,}" in page.text
     assert "Attractors proved" not in page.text
+
+
+def test_a_count_too_long_to_print_is_given_as_a_power(write):
+    survey, _ = write(tn.Network(np.roll(np.eye(40), 1, axis=0)), runs=10, timeout=0)
+    assert "about 10^6020.60" in dataclasses.replace(survey, fixed_points=2**20_000).summary()
 
 
 def test_fixed_points_are_listed_where_only_cycles_are_too_many(write):

@@ -113,7 +113,7 @@ class Diagram:
 
     def _loop(self, box: int, crowd: Floats) -> Floats:
         """A petal on whichever side of the box is farthest from other arrows and boxes."""
-        sides = np.array([[0, 1], [1, 0], [0, -1], [-1, 0]])
+        sides = np.array([[1, 0], [0, 1], [0, -1], [-1, 0]])
         feet = self.centres[box] + sides * self.halves[box]
         crowd = np.vstack([crowd, np.delete(self.centres, box, axis=0)])
         distances = np.linalg.norm((feet + sides * _LOOP / 2)[:, None] - crowd, axis=2)

@@ -118,6 +118,13 @@ def _forest(land: "Landscape", count: int) -> _Forest:
     return _Forest(bits, successors, depths, basins, rows, traffic)
 
 
+def _sigmoids(starts: Floats, ends: Floats, samples: int) -> Floats:
+    """(curves, samples, 2): lines that leave and arrive level."""
+    t = np.linspace(0, 1, samples)
+    eased = np.column_stack([t, t**2 * (3 - 2 * t)])
+    return np.asarray(starts[:, None] + eased * (ends - starts)[:, None])
+
+
 def _written(ax: Axes | None, forest: _Forest) -> tuple[Axes, Floats, float]:
     """Boxes and arrows. Return the axes, each state's height, and where captions start."""
     labels = to_text(forest.bits)
@@ -127,12 +134,13 @@ def _written(ax: Axes | None, forest: _Forest) -> tuple[Axes, Floats, float]:
     rows = forest.rows + 0.3 * forest.basins
     for before, after in itertools.pairwise(roots):
         rows += max(0, 1.7 - (after - before)) * (forest.rows >= after - 1e-9)
-    centres = np.column_stack([-forest.depths * (2 * halves[0, 0] + 34), -_ROW * rows])
+    centres = np.column_stack([-forest.depths * (2 * halves[0, 0] + 42), -_ROW * rows])
     diagram = Diagram(labels, centres, halves)
-    around, towards = (
-        diagram.routes(states, forest.successors[states])
-        for states in (np.flatnonzero(core), np.flatnonzero(~core))
-    )
+    around = diagram.routes(np.flatnonzero(core), forest.successors[core])
+    tails = centres[~core] + halves[~core] * (1, 0)
+    tips = centres[forest.successors[~core]] - halves[~core] * (1, 0) - (1, 0)
+    # Each arrow ends level, so that those into one state share a head.
+    towards = np.hstack([_sigmoids(tails, tips - (8, 0), 20), tips[:, None]])
     ax, scale = diagram.fit(ax, around)
     draw_arrows(ax, around, style.VERMILION, scale, bars=False)
     draw_arrows(ax, towards, style.BLUE, 0.7 * scale, bars=False)
@@ -148,13 +156,12 @@ def _rivers(ax: Axes | None, forest: _Forest) -> tuple[Axes, Floats, float]:
     heights = forest.rows + forest.basins * max(1, forest.rows.max() / max(20, 1.3 * count))
     moving = np.flatnonzero(~core)
     moving = moving[np.argsort(forest.traffic[moving])]
-    ease, rises = np.linspace(0, 1, 9), heights[forest.successors[moving]] - heights[moving]
-    x = forest.depths[moving, None] - ease
-    y = heights[moving, None] + rises[:, None] * ease**2 * (3 - 2 * ease)
+    points = np.column_stack([forest.depths, heights])
+    curves = _sigmoids(points[moving], points[forest.successors[moving]], 9)
     weight = np.sqrt(forest.traffic[moving] / forest.traffic.max())
     colours = np.array(style.SERIES[:4])[forest.basins[moving] % 4].tolist()
-    lines = LineCollection(list(np.stack([x, y], 2)), colors=colours, capstyle="round")
-    thinnest = float(np.clip(12 / np.sqrt(len(heights)) / 2, 0.15, 0.8))
+    lines = LineCollection(list(curves), colors=colours, capstyle="round")
+    thinnest = float(np.clip(6 / np.sqrt(len(heights)), 0.15, 0.8))
     lines.set(linewidths=thinnest + 3.5 * weight**1.5, rasterized=len(moving) > _MOST_SHAPES)
     ax.add_collection(lines, False)
     for number in range(count):

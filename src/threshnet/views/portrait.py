@@ -1,5 +1,6 @@
 """The phase portrait of the learning rule."""
 
+import contextlib
 import itertools
 from typing import TYPE_CHECKING, Any
 
@@ -59,9 +60,10 @@ def plot_phase_portrait(
     key: dict[str, Artist] = {}
     for path in paths:
         (key["trajectory"],) = ax.plot(*path.T, ".-", color=style.ORANGE, lw=1.4, markevery=[0])
-    if flow.size == 2 and len(principal := flow._moment.principal_axes()) == 1:
-        look: dict[str, Any] = {"color": style.INK, "lw": 0.8, "ls": "--"}
-        key["principal axis of C"] = ax.axline((0, 0), tuple(principal[0]), **look)
+    with contextlib.suppress(ValueError):  # an indefinite C has no principal component
+        if flow.size == 2 and len(principal := flow.principal_axes) == 1:
+            look: dict[str, Any] = {"color": style.INK, "lw": 0.8, "ls": "--"}
+            key["principal axis of C"] = ax.axline((0, 0), tuple(principal[0]), **look)
     for family, inside in sets:
         if inside.any():
             kind = family.stability.replace("_", " ")

@@ -1,6 +1,7 @@
 """Finding out what can be found about any network in bounded time, and how certain it is."""
 
 import contextlib
+import math
 import time
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -32,6 +33,7 @@ _MOST_LISTED = 100_000
 _MOST_SCREENED = 150  # free nodes, unless markers are named
 _SCREEN_RUNS = 2000
 _FIRST_RUNS, _FIRST_STEPS = 10, 100
+_LONGEST_NUMBER = 10**100  # that is written out
 _EXAMINED = 12
 _TRAJECTORY_STEPS = 100
 _DERRIDA_WORK = 10**9  # edges times pairs
@@ -115,11 +117,10 @@ class Survey(Result):
         lists = [each for each in (self.search, self.sample) if each]
         known = max(self.fixed_points or 0, *(each.fixed_point_count for each in lists))
         known += max(each.cycle_count for each in lists)
-        floor = f" It has at least {known:,}." * bool(known)
+        floor = f" It has at least {known:,}." if 0 < known < _LONGEST_NUMBER else ""
         claims = [Claim("unknown", f"The full list of attractors was out of reach.{floor}")]
         if self.fixed_points is not None:
-            count = f"The number of fixed points is exactly {self.fixed_points:,}."
-            claims.insert(0, Claim("proved", count))
+            claims.insert(0, _counted(self.fixed_points))
         return claims
 
 
@@ -130,6 +131,13 @@ def _swept(land: "Landscape") -> list[Claim]:
         f"No state takes more than {counted(land.longest_transient, 'step')} to settle."
     )
     return [Claim("proved", census), Claim("proved", basins)]
+
+
+def _counted(fixed_points: int) -> Claim:
+    if fixed_points < _LONGEST_NUMBER:
+        return Claim("proved", f"The number of fixed points is exactly {fixed_points:,}.")
+    power = math.log10(fixed_points)
+    return Claim("proved", f"The exact count of fixed points is about 10^{power:.2f}.")
 
 
 def _sampled(seen: "Sample") -> Claim:
