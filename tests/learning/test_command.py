@@ -31,6 +31,12 @@ def test_the_saved_network_is_the_one_that_python_learns(learn):
     assert saved.form.fingerprint == expected.form.fingerprint
 
 
+def test_a_table_of_weights_can_have_its_thresholds_beside_it(learn):
+    assert learn("-o", "weights.csv", "--save-thresholds", "levels.csv").status == 0
+    saved = tn.read("weights.csv", thresholds="levels.csv", coding="binary")
+    assert saved.form.fingerprint == tn.learn(PATTERNS).form.fingerprint
+
+
 def test_patterns_that_are_not_stored_are_reported(learn):
     result = learn("--crosstalk", 0.8, "--json").json
     network = tn.learn(PATTERNS, crosstalk=0.8)

@@ -79,6 +79,8 @@ def test_the_landscape_can_be_taken_as_it_changes():
         (RANDOM, {"rate": 0}, "above 0"),
         (RANDOM, {"ratio": 0.5}, "whole number"),
         (RANDOM, {"rule": "subspace"}, "W'W"),
+        (RANDOM.replace(weights=2**56 * PATTERNS.T @ PATTERNS), {}, "If `recode`"),
+        (np.eye(N), {}, "Expected a Network"),
         (BLANK, {"rule": "oja"}, "never leaves zero"),
         (RANDOM, {"targets": PATTERNS}, "goes with `patterns`"),
         (RANDOM, {"start": PATTERNS}, "one state"),

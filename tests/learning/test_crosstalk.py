@@ -121,3 +121,7 @@ def test_bad_input(call, message):
 def test_only_the_estimator_imports_scikit_learn():
     code = "import sys, threshnet as t; t.MeanField, t.learn; sys.exit('sklearn' in sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_a_numpy_number_is_an_estimate_of_the_same_kind():
+    assert_close(Crosstalk.ring(5, 0.25).compensated(np.float32(0.25)).matrix, np.eye(5))

@@ -214,3 +214,8 @@ def test_angle_and_error_of_the_learned_weights(kind):
 def test_bad_input(call, message):
     with pytest.raises(ValueError, match=message):
         call()
+
+
+def test_principal_axes_are_those_of_the_inputs_alone():
+    assert_close(np.abs(MeanField(np.diag([1, 3, 2]), 0.4).principal_axes), [[0, 1, 0]])
+    assert MeanField(np.diag([3, 3, 2])).principal_axes.shape == (2, 3)

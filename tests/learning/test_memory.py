@@ -106,6 +106,11 @@ def test_compensation_restores_the_network_exactly(rule, compensate):
     assert restored.form.fingerprint == tn.learn(x, rule=rule).form.fingerprint
 
 
+@pytest.mark.parametrize("form", [list, np.array, pd.Series])
+def test_text_is_never_read_as_decimal_numbers(form):
+    assert_close(tn.learn(form(["001", "000"])).weights, [[0, 1, 0], [1, 0, 0], [0, 0, 0]])
+
+
 def test_frames_are_matched_by_name():
     frame = pd.DataFrame([[1, 0, 0], [0, 1, 0]], columns=list("abc"))
     network = tn.learn(frame, frame.iloc[::-1, ::-1], rule="delta")
@@ -119,7 +124,15 @@ def test_cues_have_just_so_many_flips():
     cues = corrupt(x, 0.25, seed=1)
     assert (np.sum(cues != x, axis=1) == 10).all()
     assert len(np.unique(cues != x, axis=0)) == 50
-    assert corrupt([0, 1, 1], 1).tolist() == [1, 0, 0]
+    assert corrupt([0, 1, 1], 1).tolist() == corrupt("011", 1).tolist() == [1, 0, 0]
+
+
+@pytest.mark.parametrize("steps", [3, 9, 11, 30, 31])
+def test_recall_is_judged_after_just_so_many_steps(steps):
+    weights = np.random.default_rng(0).normal(size=(30, 30))
+    network, x = tn.Network(weights + 0.6 * weights.T), spins(100, 30)  # periods 1, 2 and more
+    found = recall(network, x, targets=network.step(x, steps), noise=0, cues=1, steps=steps)
+    assert (found.overlaps == 1).all()
 
 
 def test_recall_measures_overlap():
@@ -166,6 +179,8 @@ def test_capacity_falls_as_predicted():
         (lambda: tn.learn([[1, 0, 1]], crosstalk=0.9, rule="delta"), "Compensate"),
         (lambda: tn.learn(np.ones((1, 10**6))), "GiB"),
         (lambda: recall(tn.learn([[1, 0]]), [[1, 0, 1]]), "2 nodes"),
+        (lambda: recall(np.eye(2), [[1, 0]]), "Expected a Network"),
+        (lambda: tn.learn([[1, 0]], compensate=None), "`compensate`"),
         (lambda: corrupt([[1, 0]], 10), r"\[0, 1\]"),
         (lambda: capacity(10, rule="subspace", noise=0, trials=2), "does not measure"),
     ],

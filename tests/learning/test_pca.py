@@ -17,6 +17,7 @@ from threshnet import Crosstalk, MeanField, OjaPCA
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
+WIDE = 260  # enough features to be sketched
 SKEWED = 0.8 * np.eye(4) + 0.2 * np.roll(np.eye(4), 1, axis=0)
 
 
@@ -52,8 +53,9 @@ def test_in_a_pipeline():
     assert list(models[0][0].set_output(transform="pandas").transform(X))[-1] == "ojapca19"
 
 
-def test_few_features_give_batch_pca_exactly():
-    X = load_wine().data  # sorted by class, with variances from 1e5 down to 1e-2
+@pytest.mark.parametrize("load", [load_wine, load_digits])
+def test_few_features_give_batch_pca_exactly(load):
+    X = load().data  # the wines are sorted by class, with variances from 1e5 down to 1e-2
     ours, batch = OjaPCA(8).fit(X), PCA(8, svd_solver="full").fit(X)
     for name in "components_", "explained_variance_", "explained_variance_ratio_", "mean_":
         assert_close(getattr(ours, name), getattr(batch, name), 1e-8)
@@ -65,35 +67,36 @@ def test_few_features_give_batch_pca_exactly():
 @pytest.mark.parametrize(
     "variances",
     [
-        np.r_[np.linspace(8, 4, 5), np.ones(95)],
-        np.r_[np.linspace(3, 2, 5), np.ones(95)],
-        np.r_[np.geomspace(1e7, 10, 5), np.ones(95)],
-        1 / np.arange(1, 101),
+        np.r_[np.linspace(8, 4, 5), np.ones(WIDE - 5)],
+        np.r_[np.linspace(3, 2, 5), np.ones(WIDE - 5)],
+        np.r_[np.geomspace(1e7, 10, 5), np.ones(WIDE - 5)],
+        1 / np.arange(1, WIDE + 1),
     ],
     ids=["spiked", "weak", "steep", "falling"],
 )
 def test_one_pass_is_nearly_as_accurate_as_batch_pca(variances, dtype):
-    turn = np.linalg.qr(gaussian(100, np.ones(100), seed=1)).Q
+    turn = np.linalg.qr(gaussian(WIDE, np.ones(WIDE), seed=1)).Q
     X = gaussian(8000, variances) @ turn + 3
     ours, batch = OjaPCA(5).fit(X.astype(dtype)), PCA(5).fit(X)
     assert error(ours.components_, turn[:5]) <= 1.15 * error(batch.components_, turn[:5])
     for name in "explained_variance_", "explained_variance_ratio_":
-        np.testing.assert_allclose(getattr(ours, name), getattr(batch, name), rtol=0.03)
+        np.testing.assert_allclose(getattr(ours, name), getattr(batch, name), rtol=0.04)
     assert ours.components_.dtype == ours.explained_variance_.dtype == ours.mean_.dtype == dtype
 
 
 @pytest.mark.parametrize("options", [{}, {"learning_rate": 0.01, "record_every": 7}])
-def test_the_cut_of_the_stream_does_not_matter(options):
-    X = falling(700, 40) + 2
+@pytest.mark.parametrize("size", [40, WIDE])
+def test_the_cut_of_the_stream_does_not_matter(size, options):
+    X = falling(2500, size) + 2
     whole, pieces = (OjaPCA(3, crosstalk=0.2, **options) for _ in range(2))
-    for piece in np.split(X, [*range(1, 60), 61, 300, 699]):
+    for piece in np.split(X, [*range(1, 60), 61, 300, 1024, 2499]):
         buffer = piece.copy()
         pieces.partial_fit(buffer[0] if len(buffer) == 1 else buffer)
         buffer[:] = np.nan
-        hasattr(pieces, "components_")  # looking must not disturb it
+        assert np.isfinite(pieces.components_).all()  # looking must not disturb it
         pieces = pickle.loads(pickle.dumps(pieces))
     whole.fit(X)
-    assert pieces.n_samples_seen_ == 700
+    assert pieces.n_samples_seen_ == 2500
     for name in "components_", "explained_variance_", "mean_", *["trajectory_"] * bool(options):
         np.testing.assert_array_equal(getattr(pieces, name), getattr(whole, name))
 
@@ -109,8 +112,9 @@ def test_the_cut_of_the_stream_does_not_matter(options):
         (1, 100, np.float32, 1e-3),
     ],
 )
-def test_scale_and_offset_do_not_matter(scale, offset, dtype, tolerance):
-    X = falling(2000, 40)
+@pytest.mark.parametrize("size", [40, WIDE])
+def test_scale_and_offset_do_not_matter(size, scale, offset, dtype, tolerance):
+    X = falling(2000, size)
     plain, moved = OjaPCA(3).fit(X), OjaPCA(3).fit((X * scale + offset).astype(dtype))
     assert_close(moved.components_, plain.components_, tolerance)
     assert_close(moved.explained_variance_ratio_, plain.explained_variance_ratio_, tolerance)
@@ -118,8 +122,9 @@ def test_scale_and_offset_do_not_matter(scale, offset, dtype, tolerance):
 
 
 @pytest.mark.parametrize("center", [True, False])
-def test_sparse_rows_give_the_dense_result(center):
-    X = falling(1500, 60)
+@pytest.mark.parametrize("size", [40, WIDE])
+def test_sparse_rows_give_the_dense_result(size, center):
+    X = falling(1500, size)
     X[np.abs(X) < 0.3] = 0
     X[:, 5] += 4
     expected, pca = OjaPCA(3, center=center).fit(X), OjaPCA(3, center=center)
@@ -147,28 +152,72 @@ def test_large_input_is_read_in_bounded_memory(kind, tmp_path):
 
 
 def test_features_that_appear_late_are_found():
-    X = np.zeros((4000, 60))
-    X[:2000, :30], X[2000:, 30:] = falling(2000, 30), 3 * falling(2000, 30)
-    assert (
-        error(OjaPCA(3, center=False).fit(X).components_, np.linalg.eigh(X.T @ X)[1].T[-3:]) < 0.05
-    )
+    early, pca = gaussian(1024, np.r_[100, np.ones(99), np.zeros(WIDE - 100)]), OjaPCA(center=False)
+    # No one block of the late features is strong enough to stand out.
+    for block in [early] * 20 + [early[:, ::-1]] * 50:
+        pca.partial_fit(block)
+    assert pca.components_[0, -1] > 0.99
 
 
-@pytest.mark.parametrize("crosstalk", [0.2, 0.5, 1.0, Crosstalk.ring(32, 0.8)], ids=str)
-def test_crosstalk_leads_where_the_mean_field_says(crosstalk):
-    X = gaussian(20_000, np.random.default_rng(3).permutation(0.8 ** np.arange(32)))
+@pytest.mark.parametrize("crosstalk", [0, 0.3])
+def test_sorted_classes_get_their_true_components_and_variances(crosstalk):
+    centres = gaussian(8, np.ones(WIDE), seed=1) * np.linspace(0.3, 1, 8)[:, None]
+    X = gaussian(4000, np.ones(WIDE)) + np.repeat(centres, 500, axis=0)
+    pca = OjaPCA(4, crosstalk=crosstalk).fit(X)
+    assert error(pca.components_, top_weights(X, crosstalk, 4)) < 0.02
+    np.testing.assert_allclose(pca.explained_variance_, pca.transform(X).var(axis=0), rtol=0.01)
+
+
+@pytest.mark.parametrize(("size", "tolerance"), [(100, 1e-9), (WIDE, 0.1)])
+def test_weights_that_have_not_converged_get_the_variance_of_their_scores(size, tolerance):
+    X = gaussian(3000, np.linspace(2, 1, size))
+    pca = OjaPCA(2, learning_rate=1e-5).fit(X)
+    variances = pca.transform(X).var(axis=0, ddof=1)
+    np.testing.assert_allclose(pca.explained_variance_, variances, rtol=tolerance)
+
+
+@pytest.mark.parametrize("size", [5, WIDE])
+@pytest.mark.parametrize("form", [np.array, list, pd.Series])
+def test_a_stream_can_be_used_from_its_first_row(size, form):
+    X, pca = falling(4, size), OjaPCA(3)
+    for seen, row in enumerate(X, 1):
+        scores = pca.partial_fit(form(row)).transform(X[:seen])
+        assert_close(pca.inverse_transform(scores), X[:seen])
+        assert pca.components_.any(axis=1).tolist() == [k < seen - 1 for k in range(3)]
+        assert_close(pca.explained_variance_ * (seen - 1), np.sum(scores**2, axis=0))
+        assert_close(pca.explained_variance_ratio_.sum(), float(seen > 1))
+
+
+@pytest.mark.parametrize(("size", "tolerance"), [(32, 1e-9), (WIDE, 0.01)])
+@pytest.mark.parametrize(("kind", "rate"), [("chain", 0.2), ("chain", 1), ("ring", 0.8)])
+def test_crosstalk_leads_where_the_mean_field_says(kind, rate, size, tolerance):
+    X = gaussian(5000, np.random.default_rng(3).permutation(0.8 ** np.arange(size)))
+    crosstalk = getattr(Crosstalk, kind)(size, rate)
     pca = OjaPCA(3, crosstalk=crosstalk).fit(X)
-    assert_same_up_to_sign(pca.components_, top_weights(X, crosstalk, 3), 0.005)
+    assert_same_up_to_sign(pca.components_, top_weights(X, crosstalk, 3), tolerance)
+
+
+def test_a_sketch_under_skewed_crosstalk_finds_the_top_eigenvector():
+    X, T = falling(5000, WIDE), 0.8 * np.eye(WIDE) + 0.2 * np.roll(np.eye(WIDE), 1, axis=0)
+    values, vectors = np.linalg.eig(T @ np.cov(X.T))
+    top = vectors.T[[values.real.argmax()]].real
+    assert error(OjaPCA(crosstalk=T).fit(X).components_, top) < 0.01
 
 
 def test_strong_negative_modes_do_not_hide_the_positive_ones():
-    waves = np.linalg.eigh(Crosstalk.chain(60, 1).matrix)[1].T
-    X = gaussian(20_000, np.r_[np.full(25, 50), np.full(33, 0.1), 2, 4]) @ waves
+    waves = np.linalg.eigh(Crosstalk.chain(WIDE, 1).matrix)[1].T
+    X = gaussian(10_000, np.r_[np.full(25, 50), np.full(WIDE - 27, 0.1), 2, 4]) @ waves
     assert_same_up_to_sign(OjaPCA(2, crosstalk=1).fit(X).components_, top_weights(X, 1, 2), 0.02)
 
 
-def test_rows_that_the_crosstalk_turns_aside_still_count():
-    X = np.repeat(np.diag([3.0, 2, 1]), 100, axis=0)  # each has x.Tx = 0
+def test_variance_that_the_crosstalk_hides_makes_up_no_components():
+    X = falling(5000, WIDE) * np.resize([1, 1e-3], WIDE)  # T sends each loud input to quiet ones
+    assert error(OjaPCA(3, crosstalk=1).fit(X).components_, top_weights(X, 1, 3)) < 0.02
+
+
+@pytest.mark.parametrize("size", [3, WIDE])
+def test_rows_that_the_crosstalk_turns_aside_still_count(size):
+    X = np.repeat(np.eye(3, size) * [[3], [2], [1]], 100, axis=0)  # each has x.Tx = 0
     expected = MeanField.from_samples(X, 1, center=False).equilibria[0].weights
     assert_close(OjaPCA(crosstalk=1, center=False).fit(X).components_, [expected], 1e-9)
 
@@ -222,7 +271,8 @@ def test_a_slow_online_rule_follows_the_mean_trajectory():
     assert_close(pca.trajectory_[:, 0], expected, 0.015)
 
 
-@pytest.mark.parametrize("count", [3, 900])
+@pytest.mark.parametrize("count", [3, 1500])
+@pytest.mark.parametrize("size", [20, WIDE])
 @pytest.mark.parametrize(
     ("options", "value", "message"),
     [
@@ -232,8 +282,8 @@ def test_a_slow_online_rule_follows_the_mean_trajectory():
         ({"learning_rate": 0.01}, 1e40, "smaller `learning_rate`"),
     ],
 )
-def test_a_failed_partial_fit_changes_nothing(count, options, value, message):
-    X = falling(1000, 20)
+def test_a_failed_partial_fit_changes_nothing(size, count, options, value, message):
+    X = falling(1500, size)
     spoiled = X[:count].copy()
     spoiled[count // 3] = value
     pca = OjaPCA(2, **options)
@@ -253,7 +303,12 @@ def test_a_failed_partial_fit_changes_nothing(count, options, value, message):
         (OjaPCA(3), falling(3, 9), "only 2 can be learned"),
         (OjaPCA(3), falling(900, 2) @ falling(2, 40) + 7, "only 2 can be learned"),
         (OjaPCA(3), (falling(900, 2) @ falling(2, 40)).astype("f"), "only 2 can be learned"),
-        (OjaPCA(), np.full((900, 4), 0.1), "only 0 can be learned"),
+        (OjaPCA(3), falling(3000, 2) @ falling(2, WIDE) + 7, "only 2 can be learned"),
+        (OjaPCA(3), (falling(3000, 2) @ falling(2, WIDE)).astype("f"), "only 2 can be learned"),
+        (OjaPCA(), np.full((3000, 4), 0.1), "only 0 can be learned"),
+        (OjaPCA(), np.full((3000, WIDE), 0.1), "only 0 can be learned"),
+        (OjaPCA(), 1e-160 * falling(50, 4), "count as 0"),
+        (OjaPCA(), 1e-160 * falling(500, WIDE), "count as 0"),
         (OjaPCA(3, crosstalk=1), falling(50, 4), "only 2 positive"),
         (OjaPCA(crosstalk=SKEWED), np.eye(4), "real and positive"),
         (OjaPCA(crosstalk=2), falling(50, 4), r"\[0, 1\]"),

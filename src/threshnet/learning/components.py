@@ -1,19 +1,15 @@
-"""From a sketch to components, and to what they explain."""
+"""From a summary of the samples to components, and to what they explain."""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from threshnet.learning.arrays import Floats
-from threshnet.learning.sketch import Sketch
-
-
-class Unlearnable(ValueError, AttributeError):
-    """The rows so far do not determine the components, so the fitted attributes do not exist."""
+from threshnet.learning.streams import Summary
 
 
 class Components(NamedTuple):
-    """Weights, and their statistics under the sketched second moment."""
+    """Weights, and their statistics under the summarised second moment."""
 
     weights: Floats
     mixing: Floats  # scores @ mixing is the best linear reconstruction
@@ -22,21 +18,15 @@ class Components(NamedTuple):
     mean: Floats
 
 
-def attracting_weights(sketch: Sketch) -> Floats:
-    """The stable fixed point of Sanger's rule with crosstalk, for the sketched moment."""
-    blurred = sketch.blur(sketch.factor)
-    reduced = sketch.factor @ blurred.T
-    solve = _symmetric_modes if sketch.crosstalk.symmetric else _deflated_modes
-    outputs = solve(reduced, sketch.wanted, sketch.noise * sketch.crosstalk.norm)
-    if len(outputs) < sketch.wanted:
-        raise Unlearnable(
-            f"n_components={sketch.wanted}, but only {len(outputs)} can be learned from the "
-            f"{sketch.seen} sample(s) so far: the data have no further direction of variance, or "
-            "the crosstalk leaves none with a real and positive eigenvalue. Ask for fewer "
-            "components, or give more samples."
-        )
+def attracting_weights(summary: Summary) -> Floats:
+    """The stable fixed point of Sanger's rule with crosstalk. What cannot be learned is left 0."""
+    crosstalk, wanted, factor = summary.task.crosstalk, summary.task.wanted, summary.factor()
+    blurred = crosstalk.apply(factor)
+    solve = _symmetric_modes if crosstalk.symmetric else _deflated_modes
+    outputs = solve(factor @ blurred.T, wanted, summary.noise * crosstalk.norm)
     # The rule rests where T C w_k is the sum over j <= k of (w_j.C w_k) w_j.
-    weights = np.linalg.solve(np.tril(outputs @ outputs.T), outputs) @ blurred
+    weights = np.zeros((wanted, crosstalk.size))
+    weights[: len(outputs)] = np.linalg.solve(np.tril(outputs @ outputs.T), outputs) @ blurred
     largest = np.take_along_axis(weights, np.abs(weights).argmax(axis=1)[:, None], axis=1)
     return np.asarray(weights * np.sign(largest))
 
@@ -60,17 +50,19 @@ def _deflated_modes(reduced: Floats, wanted: int, noise: float) -> Floats:
     return outputs
 
 
-def describe(weights: Floats, sketch: Sketch) -> Components:
+def describe(weights: Floats, summary: Summary) -> Components:
     """Regress the inputs on the scores, which need not be uncorrelated."""
-    scores = sketch.factor @ weights.T
+    factor = summary.factor(weights)
+    scores = factor @ weights.T
     axes, triangle = np.linalg.qr(scores)
-    loadings = axes.T @ sketch.factor
+    # For a score that adds nothing, QR makes up an axis.
+    loadings = (axes * (triangle.diagonal() != 0)).T @ factor
     explained = np.zeros(len(weights))
     explained[: len(loadings)] = np.vecdot(loadings, loadings)
     return Components(
         weights,
         mixing=np.linalg.pinv(triangle) @ loadings,
-        variance=np.vecdot(scores.T, scores.T) / max(1, sketch.mass - sketch.center),
-        ratio=explained / (sketch.scatter or 1),
-        mean=sketch.mean,
+        variance=np.vecdot(scores.T, scores.T) / max(1, summary.seen - summary.task.center),
+        ratio=explained / (summary.trace or 1),
+        mean=summary.mean,
     )

@@ -16,6 +16,7 @@ from threshnet.learning.memory import Diagonal, Rule, zeroes_diagonal
 from threshnet.learning.patterns import Pairs, as_pairs
 from threshnet.learning.ties import grid_for, recoded, snap_to_multiples
 from threshnet.network import Network
+from threshnet.network.model import checked_network
 from threshnet.network.recoding import thresholds_for
 from threshnet.network.states import Coding, States, from_bits
 from threshnet.results import Result
@@ -62,7 +63,7 @@ class Coevolution(Result):
         source = "the patterns" if self.states is None else "its own states"
         return (
             f"{self.updates[-1]} updates by the {self.rule} rule at rate {self.rate:g}, each from "
-            f"{self.ratio} of {source}\n{len(self.networks)} records of {self.network.describe()}"
+            f"{self.ratio} of {source}\nRecords: {len(self.networks)}, of {self.network.describe()}"
         )
 
     def to_frame(self) -> "pd.DataFrame":
@@ -99,7 +100,7 @@ def coevolve(
     Parameters
     ----------
     network : Network
-        Where learning starts.
+        Where learning starts. The weights' scale matters: the rules lead to weights of about 1.
     updates : int
     patterns, targets : (P, N) array_like or None
         As for `learn`. Without them each state is an input, and the next is its target.
@@ -122,7 +123,7 @@ def coevolve(
     updates, rate = whole_number("updates", updates), positive_number("rate", rate)
     every = _interval("record_every", record_every, default=max(1, updates // _RECORDS))
     change = RULES[one_of("rule", rule, RULES)]
-    blur = as_crosstalk(crosstalk, network.size).compensated(compensate)
+    blur = as_crosstalk(crosstalk, checked_network(network).size).compensated(compensate)
     if patterns is None and targets is None:
         source: _Source = _Activity(network, start, seed, ratio, updates)
         zeroed = zeroes_diagonal(diagonal, rule, associative=True) and diagonal != "auto"

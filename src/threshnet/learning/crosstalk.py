@@ -2,6 +2,7 @@
 
 import abc
 import math
+import numbers
 from functools import cached_property
 from typing import Any, ClassVar, TypeAlias
 
@@ -157,9 +158,10 @@ class Crosstalk:
                 return self
             self.require_invertible()
             return _Chain(self.size, 0)
-        if self.error is not None and isinstance(estimate, int | float):
-            estimate = self.with_error(estimate)
-        return Crosstalk(self.apply(as_crosstalk(estimate, self.size).inverse().T).T)
+        if self.error is not None and isinstance(estimate, numbers.Real):
+            estimate = self.with_error(fraction("compensate", estimate))
+        inverse = as_crosstalk(estimate, self.size, name="compensate").inverse()
+        return Crosstalk(self.apply(inverse.T).T)
 
     def require_invertible(self) -> None:
         """Raise a `ValueError` if T is singular."""
@@ -229,15 +231,13 @@ Compensation: TypeAlias = bool | CrosstalkLike
 """True to undo the crosstalk, or the estimate of it that is to be undone."""
 
 
-def as_crosstalk(value: CrosstalkLike, size: int) -> Crosstalk:
-    """Read a `crosstalk` argument for `size` inputs."""
+def as_crosstalk(value: CrosstalkLike, size: int, *, name: str = "crosstalk") -> Crosstalk:
+    """Read an argument as crosstalk for `size` inputs."""
     if not isinstance(value, Crosstalk):
-        array = np.asarray(value) if np.isscalar(value) else finite_array("crosstalk", value)
-        value = (
-            Crosstalk(array) if array.ndim else _Chain(size, fraction("crosstalk", array.item()))
-        )
+        array = np.asarray(value) if np.isscalar(value) else finite_array(name, value)
+        value = Crosstalk(array) if array.ndim else _Chain(size, fraction(name, array.item()))
     if value.size != size:
-        raise ValueError(f"The crosstalk is for {value.size} inputs, but there are {size}.")
+        raise ValueError(f"`{name}` is for {value.size} inputs, but there are {size}.")
     return value
 
 

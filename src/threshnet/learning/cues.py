@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from threshnet.learning.arrays import Floats, fraction, frozen
 from threshnet.learning.patterns import as_pairs
 from threshnet.network import Network
+from threshnet.network.model import checked_network
 from threshnet.network.states import Bits, States, from_bits
 from threshnet.results import Result
 from threshnet.runtime.checks import whole_number
@@ -16,6 +17,8 @@ from threshnet.runtime.memory import require_memory
 
 if TYPE_CHECKING:
     import pandas as pd
+
+_SETTLING = 4  # steps; it must be even
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -72,7 +75,8 @@ def corrupt(patterns: ArrayLike, noise: float, *, seed: int = 0) -> States:
     """
     pairs = as_pairs(patterns)
     flipped = from_bits(_flipped(pairs.inputs > 0, noise, seed), pairs.coding)
-    return flipped[0] if np.ndim(patterns) == 1 and np.size(patterns) == flipped.size else flipped
+    alone = isinstance(patterns, str) or np.shape(patterns) == flipped.shape[1:]
+    return flipped[0] if alone and len(flipped) == 1 else flipped
 
 
 def recall(
@@ -104,14 +108,26 @@ def recall(
         The overlap with the target that counts as success.
     seed : int
     """
-    pairs = as_pairs(patterns, targets, network.names)
+    pairs = as_pairs(patterns, targets, checked_network(network).names)
     cues, steps = whole_number("cues", cues, least=1), whole_number("steps", steps)
     overlap, (count, size) = fraction("overlap", overlap), pairs.inputs.shape
     require_memory(12 * count * cues * size, f"Recall from {count * cues} cues")
     starts = _flipped(np.repeat(pairs.inputs > 0, cues, axis=0), noise, seed)
-    ends = network.form.step(network.bits(starts), steps).reshape(count, cues, size)
+    ends = _run(network, network.bits(starts), steps).reshape(count, cues, size)
     agreeing = np.count_nonzero(ends == (pairs.targets > 0)[:, None], axis=2)
     return Recall(network, frozen((2 * agreeing - size) / size), noise, steps, overlap)
+
+
+def _run(network: Network, states: Bits, steps: int) -> Bits:
+    """Step states. Most cues soon rest or alternate, and only the others need every step."""
+    first = _SETTLING + steps % 2
+    if steps <= 2 * first:
+        return network.form.step(states, steps)
+    early = network.form.step(states, first)
+    ends = network.form.step(early, 2)
+    moving = (ends != early).any(axis=1)
+    ends[moving] = network.form.step(ends[moving], steps - first - 2)
+    return ends
 
 
 def _flip_count(noise: float, size: int) -> int:

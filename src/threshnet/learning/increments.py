@@ -12,6 +12,8 @@ import numpy as np
 from threshnet.learning.arrays import Floats, finite_array, is_symmetric, rounding
 from threshnet.network import Network
 
+_LARGEST_START = 1e9
+
 
 def _clamped(A: Floats, x: Floats, y: Floats, blurred: Floats, rate: float) -> Floats:
     return np.asarray((1 - rate * len(x)) * A + rate * y.T @ blurred)
@@ -47,6 +49,12 @@ RULES: dict[str, Callable[[Floats, Floats, Floats, Floats, float], Floats]] = {
 def first_weights(network: Network, rule: str) -> Floats:
     """A network's weights as a dense matrix, if the rule can start from them."""
     weights = finite_array("weights", network.weights)
+    if (largest := np.abs(weights).max()) > _LARGEST_START:
+        raise ValueError(
+            f"These weights reach {largest:.3g}, beside which the increments would be lost. Scale "
+            "them down. If `recode` put integers in the place of real weights, let the original "
+            "network learn, and recode the result."
+        )
     if rule in ("subspace", "oja") and not weights.any():
         raise ValueError(f"The {rule} rule never leaves zero weights. Start from random ones.")
     noise = rounding(network.size) * 1e3  # learned weights are rounded to keep their ties

@@ -97,6 +97,12 @@ class MeanField:
         return self.equilibria.kernel.jacobian_eigenvalues
 
     @property
+    def principal_axes(self) -> Floats:
+        """The true principal component of C as a unit row, or orthonormal rows if several tie."""
+        self._require_moment()
+        return self._moment.principal_axes()
+
+    @property
     def max_step(self) -> float | None:
         """The step below which `iterate` is stable at the top family, or None if there is none.
 

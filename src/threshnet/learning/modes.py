@@ -79,7 +79,7 @@ class Moment:
 
     def principal_axes(self) -> Floats:
         """Orthonormal rows that span the eigenspace of the largest eigenvalue."""
-        top = self.values >= self.values[0] * (1 - rounding(self.size))
+        top = self.values >= self.norm * (1 - rounding(self.size))
         return np.asarray(self.factor[top] / np.sqrt(self.values[top, None]))
 
 

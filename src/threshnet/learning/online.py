@@ -8,7 +8,7 @@ import numpy as np
 
 from threshnet.learning.arrays import Floats, positive_number
 from threshnet.learning.samples import BLOCK_CELLS, Rows, dense
-from threshnet.learning.sketch import Sketch
+from threshnet.learning.streams import Task
 from threshnet.runtime.jit import kernel
 from threshnet.runtime.memory import require_memory
 
@@ -31,8 +31,8 @@ class Neurons:
     def starting_at(cls, weights: Floats, every: int) -> "Neurons":
         return cls(weights, np.zeros((2, weights.shape[1])), every, (weights[None],))
 
-    def after(self, rows: Rows, rate: Rate, sketch: Sketch) -> "Neurons":
-        """The weights after more rows, under the crosstalk and centring of `sketch`."""
+    def after(self, rows: Rows, rate: Rate, task: Task) -> "Neurons":
+        """The weights after more rows, under the crosstalk and centring of `task`."""
         weights, means, seen = self.weights.copy(), self.means.copy(), self.seen
         count, size = rows.shape
         due = (seen + count) // self.every - seen // self.every if self.every else 0
@@ -41,7 +41,7 @@ class Neurons:
         step = max(1, BLOCK_CELLS // size)
         for start in range(0, count, step):
             inputs = np.array(dense(rows[start : start + step]), np.float64, order="C")
-            blurred = sketch.crosstalk.apply(inputs)
+            blurred = task.crosstalk.apply(inputs)
             rates = _rates(rate, seen, len(inputs))
             written += _learn(
                 weights,
@@ -50,7 +50,7 @@ class Neurons:
                 blurred,
                 rates,
                 seen,
-                sketch.center,
+                task.center,
                 self.every,
                 records[written:],
             )

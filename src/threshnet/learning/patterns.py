@@ -1,5 +1,6 @@
 """Patterns as users give them, and as the rules need them: rows of spins."""
 
+from collections.abc import Collection
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -40,13 +41,19 @@ def as_pairs(
     return Pairs(2.0 * (x > 0) - 1, 2.0 * (y > 0) - 1, "binary" if binary else "spin", names)
 
 
+def _is_text(patterns: Any) -> bool:
+    """Whether it is a string or strings, which NumPy would read as decimal numbers."""
+    listed = isinstance(patterns, Collection) and getattr(patterns, "ndim", 1) == 1
+    return listed and all(isinstance(row, str) for row in patterns)
+
+
 def _table(name: str, patterns: Any, names: tuple[str, ...] | None) -> Floats:
     if names and hasattr(patterns, "columns"):
         columns = Names(patterns.columns)
         if odd := set(names) ^ set(columns.names):
             raise ValueError(f"The columns of the patterns must be the nodes, unlike {min(odd)!r}.")
         patterns = patterns.iloc[:, [columns.index(node) for node in names]]
-    elif isinstance(patterns, str | list | tuple) and all(isinstance(p, str) for p in patterns):
+    elif _is_text(patterns):
         patterns = from_text(patterns)
     table = np.atleast_2d(finite_array(name, patterns))
     if table.ndim != 2 or not table.size:

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy import sparse
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import Tags, check_array, check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
@@ -16,8 +15,10 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from threshnet.learning.arrays import Floats, finite_array
 from threshnet.learning.components import Components, attracting_weights, describe
 from threshnet.learning.crosstalk import Compensation, CrosstalkLike, as_crosstalk
-from threshnet.learning.samples import Rows, blocks, float_type, sum_of_squares
-from threshnet.learning.sketch import Sketch, Stream
+from threshnet.learning.samples import Rows, as_rows, as_table, blocks, float_type, sum_of_squares
+from threshnet.learning.scatter import Scatter
+from threshnet.learning.sketch import Sketch
+from threshnet.learning.streams import Stream, Summary, Task
 from threshnet.runtime.checks import whole_number
 
 if TYPE_CHECKING:
@@ -33,21 +34,25 @@ class _State:
     neurons: "Neurons | None"
 
     @cached_property
-    def sketch(self) -> Sketch:
+    def summary(self) -> Summary:
         return self.stream.flushed()
 
     @cached_property
     def components(self) -> Components:
-        weights = self.neurons.weights if self.neurons else attracting_weights(self.sketch)
-        return describe(weights, self.sketch)
+        weights = self.neurons.weights if self.neurons else attracting_weights(self.summary)
+        return describe(weights, self.summary)
 
 
 class OjaPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  # type: ignore[misc]
     """Principal components in one pass over a stream, by Oja's rule, with or without crosstalk.
 
-    By default it learns by blocks and needs no learning rate. The result does not depend on the
-    data's scale, or on how the stream is cut into calls of `partial_fit`. Memory-mapped and
-    sparse input is read a block at a time.
+    By default it needs no learning rate. The result does not depend on the data's scale, or on
+    how the stream is cut into calls of `partial_fit`. Memory-mapped and sparse input is read a
+    block at a time.
+
+    With up to 256 features, or six for each component, it keeps the second moment and gives the
+    rule's fixed point exactly. With more it takes one step of the rule for each block of rows,
+    and the components and their variances are estimates.
 
     Parameters
     ----------
@@ -71,7 +76,7 @@ class OjaPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator): 
     Attributes
     ----------
     components_ : (n_components, n_features) ndarray
-        The weights. By blocks, each row has its largest entry positive.
+        The weights. Without a rate, each row has its largest entry positive.
     explained_variance_ : (n_components,) ndarray
         The variance of each score.
     explained_variance_ratio_ : (n_components,) ndarray
@@ -79,7 +84,7 @@ class OjaPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator): 
     mean_ : (n_features,) ndarray
     trajectory_ : (records, n_components, n_features) ndarray
         Row i holds the weights after i * `record_every` samples.
-    n_samples_seen_, n_features_in_ : int
+    n_components_, n_samples_seen_, n_features_in_ : int
 
     Examples
     --------
@@ -114,14 +119,17 @@ class OjaPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator): 
         with self._all_or_nothing():
             rows = self._rows(X, reset=True)
             self._state = self._learned(self._start(rows), rows)
-            _ = self._state.components  # no more rows will come, so refuse now if they are too few
+            self._require_every_component()
         return self
 
     def partial_fit(self, X: Any, y: object = None) -> Self:
-        """Learn from more rows, or from one given as a vector. On an error nothing changes."""
+        """Learn from more rows, or from one given as a vector. On an error nothing changes.
+
+        A component that the rows so far do not determine is 0, as are its scores and variance.
+        """
         first = not self.__sklearn_is_fitted__()
         with self._all_or_nothing():
-            rows = self._rows(X[None] if isinstance(X, np.ndarray) and X.ndim == 1 else X, first)
+            rows = self._rows(as_table(X), first)
             self._state = self._learned(self._start(rows) if first else self._state, rows)
         return self
 
@@ -131,11 +139,12 @@ class OjaPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator): 
         rows = self._rows(X, reset=False)
         dtype = float_type(rows)
         scores = np.empty((rows.shape[0], len(weights)), dtype)
-        origin = mean.astype(dtype) * isinstance(rows, np.ndarray)  # sparse rows stay sparse
+        # Sparse rows stay sparse, so their mean comes off the scores instead.
+        origin = mean.astype(dtype) if isinstance(rows, np.ndarray) else 0
         lag, columns = weights @ (mean - origin), np.ascontiguousarray(weights.T, dtype)
         for place, block in blocks(rows):
             near = block - origin if isinstance(block, np.ndarray) else block.astype(np.float64)
-            sum_of_squares(near)
+            sum_of_squares(near)  # refuses what is not finite
             scores[place] = near @ columns - lag
         return scores
 
@@ -163,11 +172,15 @@ class OjaPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator): 
 
     @property
     def mean_(self) -> NDArray[Any]:
-        return self._narrowed(self._fitted.sketch.mean)
+        return self._narrowed(self._fitted.summary.mean)
+
+    @property
+    def n_components_(self) -> int:
+        return self._fitted.stream.summary.task.wanted
 
     @property
     def n_samples_seen_(self) -> int:
-        return self._fitted.stream.sketch.seen + self._fitted.stream.waiting_rows
+        return self._fitted.stream.summary.seen + self._fitted.stream.waiting_rows
 
     @property
     def trajectory_(self) -> NDArray[Any]:
@@ -196,11 +209,11 @@ class OjaPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator): 
 
     @property
     def _n_features_out(self) -> int:
-        return self._fitted.stream.sketch.wanted
+        return self.n_components_
 
     def _narrowed(self, values: Floats) -> NDArray[Any]:
         """A copy in the data's type, unless that is out of range for them."""
-        limits, largest = np.finfo(self._state.stream.sketch.dtype), np.abs(values).max()
+        limits, largest = np.finfo(self._state.stream.summary.task.dtype), np.abs(values).max()
         fits = not largest or limits.tiny <= largest <= limits.max
         return values.astype(limits.dtype if fits else np.float64)
 
@@ -220,13 +233,7 @@ class OjaPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator): 
         # For a single row, scikit-learn's checks would cost many times the learning.
         if not (plain and unnamed and X.shape[1] == self.n_features_in_):
             X = validate_data(self, X, reset=reset, accept_sparse="csr", ensure_all_finite=False)
-        if isinstance(X, np.ndarray):
-            return np.asarray(X)
-        matrix: sparse.csr_array[Any, tuple[int, int]] = sparse.csr_array(X)
-        if not matrix.has_canonical_format:
-            matrix = matrix.copy()
-            matrix.sum_duplicates()
-        return matrix
+        return as_rows(X)
 
     def _settings(self) -> dict[str, Any]:
         names = "n_components", "crosstalk", "center", "compensate", "record_every"
@@ -239,9 +246,10 @@ class OjaPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator): 
         if wanted > size:
             raise ValueError(f"n_components={wanted}, but there are only {size} feature(s).")
         seed = int(check_random_state(self.random_state).randint(2**31 - 1))
-        sketch = Sketch.empty(wanted, crosstalk, bool(self.center), float_type(rows), seed)
+        task = Task(wanted, crosstalk, bool(self.center), float_type(rows), seed)
+        stream = Stream(Scatter.empty(task) if Scatter.suits(task) else Sketch.empty(task))
         if self.learning_rate is not None:
-            return _State(self._settings(), Stream(sketch), self._neurons(sketch))
+            return _State(self._settings(), stream, self._neurons(task))
         if self.initial_weights is not None or self.record_every is not None:
             raise ValueError("`initial_weights` and `record_every` need a `learning_rate`.")
         if crosstalk.symmetric and wanted > crosstalk.inertia[0]:
@@ -249,14 +257,14 @@ class OjaPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator): 
                 f"n_components={wanted}, but {crosstalk!r} has only {crosstalk.inertia[0]} "
                 "positive eigenvalues, so no more can be learned. Ask for fewer, or compensate."
             )
-        return _State(self._settings(), Stream(sketch), None)
+        return _State(self._settings(), stream, None)
 
-    def _neurons(self, sketch: Sketch) -> "Neurons":
+    def _neurons(self, task: Task) -> "Neurons":
         from threshnet.learning.online import Neurons  # only this rule needs Numba
 
-        shape = sketch.wanted, sketch.crosstalk.size
+        shape = task.wanted, task.crosstalk.size
         if self.initial_weights is None:
-            weights = np.linalg.qr(np.random.default_rng(sketch.seed).normal(size=shape).T).Q.T
+            weights = np.linalg.qr(np.random.default_rng(task.seed).normal(size=shape).T).Q.T
         else:
             weights = np.atleast_2d(finite_array("initial_weights", self.initial_weights))
         if weights.shape != shape:
@@ -277,5 +285,15 @@ class OjaPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator): 
             raise ValueError(f"`{name}` has changed since the stream began. Call `fit` to restart.")
         stream = state.stream.after(rows)
         if neurons is not None and rate is not None:
-            neurons = neurons.after(rows, rate, stream.sketch)
+            neurons = neurons.after(rows, rate, stream.summary.task)
         return replace(state, stream=stream, neurons=neurons)
+
+    def _require_every_component(self) -> None:
+        learned = np.count_nonzero(self._components.weights.any(axis=1))
+        if self.learning_rate is None and learned < self.n_components_:
+            raise ValueError(
+                f"n_components={self.n_components_}, but only {learned} can be learned from these "
+                f"{self.n_samples_seen_} sample(s): the data have no further direction of variance "
+                "(below 1e-145, values count as 0), or the crosstalk leaves none with a real and "
+                "positive eigenvalue. Ask for fewer components, or give more samples."
+            )

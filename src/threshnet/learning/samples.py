@@ -14,6 +14,25 @@ BLOCK_CELLS = 1 << 18  # a block of this many numbers stays in the processor's c
 _LARGEST_SQUARES = 1e290  # leaves room to sum over any stream
 
 
+def as_table(X: Any) -> Any:
+    """A lone sample as a table of one row, with its labels if it is a pandas Series."""
+    if hasattr(X, "iloc") and X.ndim == 1:
+        return X.to_frame().T
+    values = np.asarray(X) if isinstance(X, list | tuple) else X
+    return values[None] if isinstance(values, np.ndarray) and values.ndim == 1 else values
+
+
+def as_rows(X: Any) -> Rows:
+    """A plain array, or a sparse one that holds each entry once."""
+    if isinstance(X, np.ndarray):
+        return np.asarray(X)
+    matrix: sparse.csr_array[Any, tuple[int, int]] = sparse.csr_array(X)
+    if not matrix.has_canonical_format:
+        matrix = matrix.copy()
+        matrix.sum_duplicates()
+    return matrix
+
+
 def float_type(rows: Rows) -> np.dtype[Any]:
     """The type to compute in: float32 for float32, and otherwise float64."""
     return np.dtype(np.float32 if rows.dtype == np.float32 else np.float64)

@@ -1,7 +1,7 @@
 """How many random patterns a rule stores, measured and predicted."""
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -116,7 +116,7 @@ def capacity(
     crosstalk: CrosstalkLike = 0.0,
     compensate: Compensation = False,
     diagonal: Diagonal = "auto",
-    loads: Iterable[int] = (),
+    loads: ArrayLike = (),
     noise: float = 0.1,
     steps: int = 30,
     overlap: float = 0.9,
@@ -133,7 +133,7 @@ def capacity(
         As for `learn`. A set of patterns on which the rule diverges recalls nothing.
     sequence : bool
         Whether to store the patterns as one cycle, and not as fixed points.
-    loads : iterable of int
+    loads : array_like of int
         Numbers of patterns to try besides those of the search.
     noise, steps, overlap
         As for `recall`.
@@ -143,6 +143,7 @@ def capacity(
     """
     size, trials = whole_number("size", size, least=1), whole_number("trials", trials, least=2)
     seed, steps = whole_number("seed", seed), whole_number("steps", steps)
+    extra_loads = [whole_number("loads", load, least=1) for load in np.ravel(loads).tolist()]
     blur = as_crosstalk(crosstalk, size).compensated(compensate)
     rules: dict[str, Any] = {"rule": rule, "crosstalk": blur, "diagonal": diagonal}
     cueing: dict[str, Any] = {"noise": noise, "steps": steps, "overlap": overlap, "cues": 1}
@@ -150,7 +151,7 @@ def capacity(
     def trial(load: int, number: int) -> tuple[float, float]:
         random = np.random.default_rng([seed, load, number])
         patterns = random.random((load, size)) < 0.5
-        following, last = (np.roll(patterns, -k * sequence, axis=0) for k in (1, steps))
+        following, last = (patterns[(np.arange(load) + k * sequence) % load] for k in (1, steps))
         try:
             network = learn(patterns, following, coding="spin", **rules)
         except Diverges:
@@ -167,8 +168,8 @@ def capacity(
         return float(outcomes[load][:, 0].mean())
 
     half = _half_way(success, most=4 * size)
-    for load in loads:
-        success(whole_number("loads", load, least=1))
+    for load in extra_loads:
+        success(load)
     tried = sorted(outcomes)
     rates, wrong = np.array([outcomes[load] for load in tried]).T
     spread = rates.std(axis=0, ddof=1) / np.sqrt(trials)

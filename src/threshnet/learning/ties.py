@@ -20,6 +20,7 @@ from threshnet.learning.crosstalk import Crosstalk
 from threshnet.network import Network
 from threshnet.network.states import Coding
 from threshnet.network.whole_rows import as_multiples
+from threshnet.runtime.jit import kernel
 
 Positions: TypeAlias = NDArray[np.intp]
 
@@ -57,7 +58,6 @@ def snap_to_multiples(rows: Floats, noise: float) -> NDArray[np.bool_]:
 
     Returns which rows those are.
     """
-    rows[np.abs(rows) <= noise] = 0
     snapped, units = _make_whole(rows, np.full(len(rows), noise))
     rows *= units[:, None]
     return snapped
@@ -79,13 +79,20 @@ def recoded(network: Network, coding: Coding) -> Network:
     return network.replace(weights=rows * units[:, None]).recode(coding)
 
 
+@kernel
 def _make_whole(rows: Floats, noises: Floats) -> tuple[NDArray[np.bool_], Floats]:
     """Divide rows by their unit, in place. Return which have one, and the units, or else 1."""
-    largest = np.abs(rows).max(axis=1)
-    whole = largest == 0
-    for i in np.flatnonzero(largest):
-        whole[i] = as_multiples(rows[i], largest[i], noises[i] / largest[i], _MOST_MULTIPLES)
-    return whole, largest / np.where(largest, np.abs(rows).max(axis=1), 1)
+    whole, units = np.ones(len(rows), np.bool_), np.zeros(len(rows))
+    for i, row in enumerate(rows):
+        largest, peak = 0.0, 0
+        for j in range(len(row)):
+            row[j] = row[j] if abs(row[j]) > noises[i] else 0.0
+            if abs(row[j]) > largest:
+                largest, peak = abs(row[j]), j
+        if largest:
+            whole[i] = as_multiples(row, largest, noises[i] / largest, _MOST_MULTIPLES)
+            units[i] = largest / abs(row[peak])
+    return whole, units
 
 
 def _terms(crosstalk: Crosstalk) -> list[tuple[float, Floats]]:

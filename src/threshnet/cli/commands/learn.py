@@ -50,6 +50,10 @@ def command(
     ] = 0.1,
     cues: Annotated[int, typer.Option(metavar="N", help="Test cues for each pattern.")] = 20,
     seed: options.Seed = 0,
+    save_thresholds: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", callback=options.writable, help="Save them beside a table."),
+    ] = None,
     states_in: options.StatesIn = None,
     blank_rows: options.BlankRows = None,
     sheet: options.Sheet = None,
@@ -57,7 +61,7 @@ def command(
     as_json: options.Json = False,
 ) -> None:
     """Store patterns by a Hebbian rule, and test their recall."""
-    options.spare_inputs([patterns], [destination])
+    options.spare_inputs([patterns], [destination, save_thresholds])
     table = tn.formats.read_states(patterns, states_in=states_in, sheet=sheet)
     rows, successors = _transitions(table, order, blank_rows)
     inputs, targets = table.states[rows], table.states[successors]
@@ -77,7 +81,7 @@ def command(
         network, inputs, targets=targets, noise=noise, cues=cues, steps=steps, seed=seed
     )
     if destination is not None:
-        tn.write(network, destination)
+        output.save_network(network, destination, thresholds=save_thresholds)
 
     places, shares = [table.places[row] for row in rows], found.successes.mean(axis=1).tolist()
     results = list(zip(places, wrong, shares, strict=True))
@@ -112,7 +116,7 @@ def command(
         f"These are the worst {top}; --top and --json give the rest." * (len(results) > top),
     )
     if destination is None:
-        output.note("To keep the network, add --output FILE.")
+        output.note("To keep the network, add --output FILE.json.")
 
 
 def _transitions(
