@@ -1,6 +1,8 @@
-"""The complete search beside BoolNet, exact counts, and the reach of each method."""
+"""The complete search beside BoolNet and a plain SAT search, exact counts, and the reach of each method."""
 
 import argparse
+import contextlib
+import functools
 import time
 
 import numpy as np
@@ -8,11 +10,14 @@ import numpy as np
 import threshnet as tn
 from benchmarks.harness import best_time, duration, print_table, random_weights, run_boolnet
 from tests.search.networks import CASES, case_network, emt72, sparse_weights
+from threshnet.dynamics.search.clauses import Step
+from threshnet.dynamics.search.solver import Solver
+from threshnet.runtime.clock import Deadline
 
 
-def timed(work):
+def timed(function, *arguments, **options):
     """The result and the time. Quick work is repeated, since its first call loads code."""
-    start = time.perf_counter()
+    work, start = functools.partial(function, *arguments, **options), time.perf_counter()
     result = work()
     seconds = time.perf_counter() - start
     return result, best_time(work) if seconds < 1 else seconds
@@ -27,7 +32,7 @@ def outcome(found, seconds):
 def reference_cases(options):
     for name, case in CASES.items():
         net = case_network(name)
-        found, seconds = timed(lambda net=net: tn.attractors(net))
+        found, seconds = timed(tn.attractors, net)
         assert found.complete
         assert case["periods"] in (None, sorted(found.periods))
         peer = ["-", "-"]
@@ -37,13 +42,45 @@ def reference_cases(options):
         yield name, *outcome(found, seconds), *peer
 
 
+def plain_sat(net, timeout):
+    """The periods by Dubrova and Teslenko's loop alone, on the same solver; None at the timeout."""
+    deadline, step, length, known = Deadline(timeout), Step(net.form), 1, []
+
+    def avoid(cycle):
+        last = step.shifted(np.arange(1, net.size + 1), length)
+        solver.append_formula(np.where(cycle, -last, last).tolist())
+
+    with Solver(bootstrap_with=step.at(0)) as solver, contextlib.suppress(tn.Undecided):
+        while solver.decide(deadline):
+            states = np.reshape(solver.get_model(), (length + 1, net.size)) > 0
+            if len(repeats := np.flatnonzero((states[:-1] == states[-1]).all(axis=1))):
+                known.append(states[repeats[-1] : -1])
+                avoid(known[-1])
+                continue
+            for frame in range(length, 2 * length):
+                solver.append_formula(step.at(frame))
+            length *= 2
+            for cycle in known:
+                avoid(cycle)
+        return sorted(map(len, known))
+    return None
+
+
 def sparse(options):
     for coding, in_degree, size in ("binary", 3, 200), ("binary", 5, 100), ("spin", 3, 50):
         for seed in range(options.seed, options.seed + options.networks):
             weights = sparse_weights(np.random.default_rng(seed), size, in_degree)
             net = tn.Network(weights, coding=coding, tie="off")
-            found, seconds = timed(lambda net=net: tn.attractors(net, timeout=options.timeout))
-            yield f"{coding}, in-degree {in_degree}, N = {size}", seed, *outcome(found, seconds)
+            found, seconds = timed(tn.attractors, net, timeout=options.timeout)
+            periods, plain = timed(plain_sat, net, options.timeout)
+            assert not (periods and found.complete) or periods == sorted(found.periods)
+            peer = duration(plain) if periods else "(timeout)"
+            yield (
+                f"{coding}, in-degree {in_degree}, N = {size}",
+                seed,
+                *outcome(found, seconds),
+                peer,
+            )
 
 
 def fixed_points(options):
@@ -59,11 +96,10 @@ def fixed_points(options):
         ),
     }
     for name, net in networks.items():
-        found, seconds = timed(lambda net=net: tn.attractors(net, max_period=1))
+        found, seconds = timed(tn.attractors, net, max_period=1)
         assert found.complete
         yield name, "listed", f"{len(found.attractors):,}", duration(seconds)
-    emt = emt72()
-    count, seconds = timed(lambda: tn.count_fixed_points(emt))
+    count, seconds = timed(tn.count_fixed_points, emt72())
     yield "EMT, N = 72", "counted", f"{count:,}", duration(seconds)
 
 
@@ -71,7 +107,7 @@ FOUND = "Attractors", "Longest", "Time", "Proof"
 TABLES = {
     "cases": (("Case", *FOUND, "BoolNet", "Speed-up"), reference_cases),
     "fixed": (("Network", "Job", "Fixed points", "Time"), fixed_points),
-    "sparse": (("Network", "Seed", *FOUND), sparse),
+    "sparse": (("Network", "Seed", *FOUND, "Plain SAT"), sparse),
 }
 
 
@@ -80,7 +116,7 @@ def main():
     parser.add_argument("--tables", nargs="+", choices=TABLES, default=list(TABLES))
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--networks", type=int, default=1, help="of each sparse kind")
-    parser.add_argument("--timeout", type=float, default=15, help="for each of those")
+    parser.add_argument("--timeout", type=float, default=8, help="for each of those")
     options = parser.parse_args()
     for name in "pm3n50", "k3n50s1":  # compile
         tn.attractors(case_network(name), timeout=2)

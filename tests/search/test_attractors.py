@@ -19,7 +19,7 @@ from tests.search.networks import (
     sparse_weights,
     true_cycles,
 )
-from threshnet.dynamics.search import strategy
+from threshnet.dynamics.search import catalogue, listing, strategy
 
 
 @pytest.mark.parametrize("name", ["k3n50s1", "k3n100s1", "k3n200s1", "k5n50s2"])
@@ -48,7 +48,15 @@ def test_agrees_with_the_landscape_past_the_size_that_is_swept_at_once():
         )
 
 
-def test_separate_parts_combine_in_every_phase():
+def test_small_networks_agree_with_the_oracle():
+    for seed in range(60):
+        net, max_period = oracle.random_network(seed), [None, 1, 2][seed % 3]
+        found = tn.attractors(net, max_period=max_period)
+        assert oracle.cycle_texts(found) == true_cycles(net, max_period), seed
+
+
+def test_separate_parts_combine_in_every_phase(monkeypatch):
+    monkeypatch.setattr(listing, "_TINY", -1)
     for seed in range(40):
         parts = [oracle.random_network(3 * seed + k, 3).weights for k in range(2)]
         weights = block_diag(*parts, rings(1 + seed % 4).weights)
@@ -102,15 +110,11 @@ def test_one_part_without_fixed_points_settles_the_matter():
     assert len(found.attractors) == 0
 
 
-def test_cycles_too_long_to_list_are_not_passed_over_in_silence():
-    lengths = [2, 3, 5, 7, 11, 13, 17, 19, 23]  # with one inverter, a ring takes two rounds
-    weights = rings(*lengths).weights.copy()
-    weights[np.cumsum(lengths) - 1] *= -1
-    weights = block_diag(
-        weights, *(np.roll(np.diag(np.r_[-1, np.ones(n - 1)]), 1, 0) for n in (4, 8, 16))
-    )
-    found = tn.attractors(tn.Network(weights), limit=10)
-    assert not found.complete
+@pytest.mark.parametrize("lengths", [(3, 5, 7), (40,)])
+def test_cycles_too_long_to_list_are_not_passed_over_in_silence(monkeypatch, lengths):
+    monkeypatch.setattr(catalogue, "_MOST_BYTES", 2000)
+    found = tn.attractors(rings(*lengths))
+    assert (found.complete, found.stopped) == (False, "memory")
     assert_genuine(found)
 
 

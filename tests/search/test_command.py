@@ -26,7 +26,7 @@ def test_ctrl_c_prints_the_result_and_then_fails(cli, monkeypatch):
         raise KeyboardInterrupt
 
     monkeypatch.setattr(listing, "race", interrupted)
-    done = cli("attractors", "budding-yeast")
+    done = cli("attractors", "emt-22")
     assert done.status == 130
     assert "interrupted" in done.out
 

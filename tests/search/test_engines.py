@@ -30,6 +30,7 @@ COUNTERS = {
 @pytest.fixture
 def only(monkeypatch):
     def use(engine):
+        monkeypatch.setattr(listing, "_TINY", -1)
         monkeypatch.setattr(listing, "SMALL", math.inf)
         monkeypatch.setattr(listing, "provers", lambda *given: [Entrant(engine(*given))])
 

@@ -33,6 +33,7 @@ def command(
     top: options.Top = 20,
     as_json: options.Json = False,
     csv: options.Csv = None,
+    plot: options.Plot = None,
     threads: options.Threads = None,
 ) -> None:
     """Find every attractor of a large network, with proof.
@@ -40,9 +41,9 @@ def command(
     At the limit, at the timeout or on Ctrl-C, it shows what it has found and says so.
     """
     if count_fixed_points:
-        if csv is not None or max_period not in (None, 1) or limit != _LIMIT:
+        if csv or plot or max_period not in (None, 1) or limit != _LIMIT:
             raise ValueError(
-                "--count-fixed-points gives one number, so it takes no --csv, --limit or "
+                "--count-fixed-points gives one number, so it takes no --csv, --plot, --limit or "
                 "--max-period. To list the fixed points, use --max-period 1 instead."
             )
         _show_count(
@@ -53,7 +54,7 @@ def command(
     found = tn.attractors(
         network, max_period=max_period, limit=limit, timeout=timeout, threads=threads, progress=True
     )
-    with output.saving(found, csv=csv):
+    with output.saving(found, csv=csv, plot=plot):
         if as_json:
             output.show_attractors_json(found)
         else:

@@ -22,7 +22,7 @@ Ends: TypeAlias = tuple[Words, Integers]
 """Cycles, by their least states and periods."""
 
 _MOST_BYTES = 1 << 30
-_BYTES_OF_INDEX = 24  # what sorting a state takes besides the state
+_BYTES_OF_INDEX = 24  # what a state may take in arrays besides its own
 _FIRST_RUNS = 64
 _BRIEF = 1000  # steps after which a random run is abandoned
 _FLIPS = 6
@@ -32,6 +32,11 @@ _MOMENT = 0.05  # seconds
 def most_states(size: int) -> int:
     """How many states of so many neurons a result may list."""
     return _MOST_BYTES // (8 * word_count(size) + _BYTES_OF_INDEX)
+
+
+def patient_walker(form: IntegerForm) -> Walker:
+    """One that follows every run to its end."""
+    return Walker(form, asynchronous=False, max_steps=2**62)
 
 
 class Full(Exception):
@@ -113,7 +118,7 @@ class Catalogue:
 
     @functools.cached_property
     def _patient_walker(self) -> Walker:
-        return Walker(self.form, asynchronous=False, max_steps=2**62)
+        return patient_walker(self.form)
 
     def _follow(self, walker: Walker, states: Bits) -> Generator[None, None, Ends]:
         least, periods = yield from _ends(walker, states)

@@ -13,6 +13,7 @@ from threshnet.dynamics.search.race import Attempt, Entrant, race
 from threshnet.dynamics.search.reduction import reduce
 from threshnet.dynamics.search.result import Search
 from threshnet.dynamics.search.strategy import SMALL, Means, provers
+from threshnet.dynamics.sweep.api import landscape
 from threshnet.errors import Undecided
 from threshnet.network import Network
 from threshnet.network.integer_form import IntegerForm
@@ -24,6 +25,7 @@ from threshnet.runtime.progress import Progress, reporting
 
 # Runs for each new cycle. Simulation works alone while they are few, and then beside the proofs.
 _PLENTY, _SCARCE = 8, 1024
+_TINY = 14  # free neurons; sweeping them takes less time than looking for a shorter way
 
 
 def attractors(
@@ -66,7 +68,14 @@ def attractors(
         max_period = whole_number("max_period", max_period, least=1)
     longest = max_period or math.inf
 
-    reduction = reduce(checked_network(net).form)
+    if len(checked_network(net).free) <= _TINY:
+        cycles = landscape(net, threads=1, progress=False).cycles
+        wanted = np.flatnonzero(cycles.periods <= longest)
+        if len(wanted) <= limit:
+            order = np.lexsort(cycles.packed[cycles.starts[wanted]].T[::-1])
+            return Search(net, cycles.take(wanted[order]), max_period, None, ("sweep",))
+
+    reduction = reduce(net.form)
     forms = {part.form.fingerprint: part.form for part in reduction.parts}
     catalogues = {key: _catalogue(form, longest, limit) for key, form in forms.items()}
     by_part = [catalogues[part.form.fingerprint] for part in reduction.parts]
@@ -77,7 +86,7 @@ def attractors(
     if all(by_part):
         factors = {catalogue: catalogue.cycles() for catalogue in catalogues.values()}
         cycles, cut = combine(net.form, reduction, [factors[c] for c in by_part], longest, limit)
-        stopped = stopped or cut
+        stopped = cut if cut and stopped in (None, "limit") else stopped
     methods = sorted({c.proof for c in by_part if c.proof}) if by_part else ["reduction"]
     return Search(net, cycles, max_period, stopped, () if stopped else tuple(methods))
 

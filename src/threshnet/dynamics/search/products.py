@@ -1,15 +1,16 @@
 """Putting the cycles of the parts together into cycles of the whole network."""
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from threshnet.dynamics.cycles import Cycles, Integers
-from threshnet.dynamics.sampling.tally import unroll
-from threshnet.dynamics.sampling.words import from_words, to_words
-from threshnet.dynamics.search.catalogue import Stop, most_states
+from threshnet.dynamics.sampling.tally import text_order, unroll
+from threshnet.dynamics.sampling.walker import Piece
+from threshnet.dynamics.sampling.words import Words, to_words
+from threshnet.dynamics.search.catalogue import Stop, most_states, patient_walker
 from threshnet.dynamics.search.reduction import Reduction
 from threshnet.network.integer_form import IntegerForm
 from threshnet.network.states import Bits
@@ -20,7 +21,7 @@ _NEURONS_A_BATCH = 1 << 24
 class _Starts(NamedTuple):
     """One state of each cycle of the parts joined so far, shortest cycles first."""
 
-    words: NDArray[np.uint64]
+    words: Words
     periods: Integers
 
 
@@ -55,8 +56,7 @@ def combine(
     count = min(most, int(np.cumsum(starts.periods).searchsorted(room, "right")))
     if count < min(most, len(starts.periods)):
         stop = "memory"
-    starts = _Starts(starts.words[:count] | to_words(shared[None]), starts.periods[:count])
-    return _complete(form, starts, reduction.lag), stop
+    return _complete(form, starts.words[:count] | to_words(shared[None])), stop
 
 
 def _joined(
@@ -87,7 +87,7 @@ def _pairings(left: Integers, right: Integers) -> Iterator[_Pairing]:
         yield _Pairing(period, lefts[p], rights[q], p * q // period)
 
 
-def _placed(packed: NDArray[np.uint8], neurons: Integers, width: int) -> NDArray[np.uint64]:
+def _placed(packed: NDArray[np.uint8], neurons: Integers, width: int) -> Words:
     """States of a part as states of the whole network, with all other neurons off."""
 
     def spread_out(some: NDArray[np.uint8]) -> Bits:
@@ -95,16 +95,20 @@ def _placed(packed: NDArray[np.uint8], neurons: Integers, width: int) -> NDArray
         states[:, neurons] = np.unpackbits(some, axis=1, count=len(neurons))
         return states
 
-    return np.concatenate([to_words(spread_out(some)) for some in _batches(packed, 64 * width)])
+    batches = np.array_split(packed, 1 + len(packed) * 64 * width // _NEURONS_A_BATCH)
+    return np.concatenate([to_words(spread_out(batch)) for batch in batches])
 
 
-def _complete(form: IntegerForm, starts: _Starts, lag: int) -> Cycles:
-    """Let the neurons outside the parts catch up, and go once round each cycle."""
-    batches = _batches(starts.words, form.size)
-    words = np.concatenate([to_words(form.step(from_words(w, form.size), lag)) for w in batches])
-    cycles = unroll(form, words, starts.periods)
-    return Cycles.distinct(form.size, cycles.packed, cycles.starts)
-
-
-def _batches(rows: NDArray[Any], size: int) -> list[NDArray[Any]]:
-    return np.array_split(rows, 1 + len(rows) * size // _NEURONS_A_BATCH)
+def _complete(form: IntegerForm, starts: Words) -> Cycles:
+    """The cycles of the whole network, on which the neurons outside the parts have caught up."""
+    walker = patient_walker(form)
+    each, streams = walker.runs_a_piece(len(starts)), np.zeros(len(starts), np.uint64)
+    pieces = (
+        Piece(k, starts[k : k + each], streams[k : k + each]) for k in range(0, len(starts), each)
+    )
+    least, periods = np.empty_like(starts), np.empty(len(starts), np.int64)
+    for ends in walker.follow(pieces, threads=1, client=None):
+        rows = slice(ends.first, ends.first + len(ends.periods))
+        least[rows], periods[rows] = ends.states, ends.periods
+    order = text_order(least)
+    return unroll(form, least[order], periods[order])

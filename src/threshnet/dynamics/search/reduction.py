@@ -28,12 +28,11 @@ class Reduction:
     """The attractors of a network correspond one to one to those of its parts side by side.
 
     Every other neuron is constant on all attractors (`on` says which are on), or else follows
-    from the parts' last `lag` states.
+    from the parts' last few states.
     """
 
     parts: list[Part]
     on: Bits
-    lag: int
 
 
 def reduce(form: IntegerForm) -> Reduction:
@@ -42,8 +41,7 @@ def reduce(form: IntegerForm) -> Reduction:
     spins = _simplify(form, weights, bias)
     live = weights != 0
     simple = _form(form.targets[live], form.sources[live], weights[live], bias, form.block_of)
-    kept, lag = _peel(simple)
-    return Reduction(_split(simple, kept), spins > 0, lag)
+    return Reduction(_split(simple, _peel(simple)), spins > 0)
 
 
 def is_self_dual(form: IntegerForm) -> bool:
@@ -103,17 +101,17 @@ def _simplest(weights: list[int], bias: int) -> tuple[list[int], int]:
     return weights, bias
 
 
-def _peel(form: IntegerForm) -> tuple[Bits, int]:
-    """Which neurons can influence a feedback loop, and the longest chain of those that cannot."""
+def _peel(form: IntegerForm) -> Bits:
+    """Which neurons can influence a feedback loop."""
     read_by = np.bincount(form.sources, minlength=form.size)
-    kept, lag = np.ones(form.size, np.bool_), 0
+    kept = np.ones(form.size, np.bool_)
     unread = np.flatnonzero(read_by == 0)
     while len(unread):
-        kept[unread], lag = False, lag + 1
+        kept[unread] = False
         sources = np.concatenate([form.row(neuron)[0] for neuron in unread.tolist()])
         np.subtract.at(read_by, sources, 1)
         unread = np.unique(sources[read_by[sources] == 0])
-    return kept, lag
+    return kept
 
 
 def _split(form: IntegerForm, kept: Bits) -> list[Part]:

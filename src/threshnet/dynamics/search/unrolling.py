@@ -20,7 +20,7 @@ from threshnet.network.states import Bits
 
 _MOST_CLAUSES = 20_000_000  # about 2 GB in the solver
 _FIRST_LENGTH = 8
-_GROWTH = 1.4
+_GROWTH = 1.7
 _FAILED_PROBES = 4  # between two tries at the whole proof
 _CYCLES_A_MOMENT = 2000
 
