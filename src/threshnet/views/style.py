@@ -64,7 +64,7 @@ def canvas(ax: Axes | None, width: float, height: float) -> Axes:
 def inches(ax: Axes) -> Floats:
     """The width and height that the axes have room for."""
     box = ax.get_position(original=True).transformed(ax.figure.transSubfigure)
-    return np.asarray(box.size / ax.figure.dpi)
+    return np.asarray(np.divide(box.size, ax.figure.dpi))
 
 
 def kinds_of(value: object) -> list[str]:

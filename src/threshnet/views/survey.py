@@ -30,6 +30,7 @@ Found = TypeVar("Found")
 _ALWAYS_SWEPT = 20  # free nodes; this takes milliseconds, whatever the network
 _MOST_SWEPT = 36
 _MOST_LISTED = 100_000
+_LISTING_WORK = 3 * 10**8  # edges times states
 _MOST_SCREENED = 150  # free nodes, unless markers are named
 _SCREEN_RUNS = 2000
 _FIRST_RUNS, _FIRST_STEPS = 10, 100
@@ -175,10 +176,10 @@ class Surveyor:
             sample = self._sample(asynchronous=False) if free > _ALWAYS_SWEPT else None
             report(1, 5)
             land = self._landscape(sample)
-            search = None if land else self._search()
+            search = None if land or not sample else self._search(self._listable(_period(sample)))
             report(2, 5)
             count = self._count() if search and not search.complete else None
-            steady = self._search(max_period=1) if count and count <= _MOST_LISTED else None
+            steady = self._search(count, 1) if count and count <= self._listable(1) else None
             steady = steady if steady and steady.complete else None
             shuffled = self._sample(asynchronous=True) if asynchronous else None
             report(3, 5)
@@ -224,9 +225,14 @@ class Surveyor:
             return None
         return self._try(dynamics.landscape, self.network)
 
-    def _search(self, max_period: int | None = None) -> "Search":
+    def _listable(self, period: float) -> int:
+        """How many attractors of a period can be listed in about a second."""
+        work = period * (self.network.size + len(self.network.form.weights))
+        return int(np.clip(_LISTING_WORK / work, 100, _MOST_LISTED))
+
+    def _search(self, limit: int, max_period: int | None = None) -> "Search":
         how: dict[str, Any] = {"timeout": self.timeout, "threads": self.threads}
-        search = dynamics.attractors(self.network, max_period=max_period, limit=_MOST_LISTED, **how)
+        search = dynamics.attractors(self.network, max_period=max_period, limit=limit, **how)
         if search.stopped == "interrupt":
             raise KeyboardInterrupt
         return search
@@ -258,6 +264,11 @@ class Surveyor:
 
     def _robustness(self, basis: AttractorResult) -> "Robustness | None":
         return self._try(studies.robustness, basis, top=_EXAMINED, seed=self.seed)
+
+
+def _period(sample: "Sample") -> float:
+    """A guess at the length of a typical attractor."""
+    return float(sample.periods.mean()) if len(sample.cycles) else sample.max_steps
 
 
 class _Patience:
