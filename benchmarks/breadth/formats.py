@@ -70,9 +70,14 @@ def _read_wiring(edges, rng):
     return lambda: formats.read_wiring(path), peer
 
 
-def _read_matrix(name, load):
+def _read_csv(path):
+    return pd.read_csv(path, index_col=0, float_precision="round_trip")
+
+
+def _read_matrix(name, load, *, signs=False):
     def prepare(size, rng):
-        path = _saved(_dense_network(size, rng), name, layout="matrix")
+        net = tn.Network(rng.integers(-1, 2, (size, size))) if signs else _dense_network(size, rng)
+        path = _saved(net, name, layout="matrix")
         return (
             lambda: tn.read(path, coding="spin"),
             lambda: tn.Network.from_frame(load(path), rows="targets"),
@@ -146,9 +151,7 @@ CASES = [
     Case("read_wiring", _read_wiring, (100, 30_000, 300_000), "edges", "pandas"),
     Case(
         "read matrix",
-        _read_matrix(
-            "matrix.csv", lambda p: pd.read_csv(p, index_col=0, float_precision="round_trip")
-        ),
+        _read_matrix("matrix.csv", _read_csv),
         (10, 630, 2000),
         "nodes",
         "pandas",
@@ -157,6 +160,13 @@ CASES = [
         "read .xlsx",
         _read_matrix("matrix.xlsx", lambda path: pd.read_excel(path, index_col=0)),
         (10, 100, 320),
+        "nodes",
+        "pandas",
+    ),
+    Case(
+        "read sign matrix",
+        _read_matrix("signs.csv", _read_csv, signs=True),
+        (10, 630, 2000),
         "nodes",
         "pandas",
     ),

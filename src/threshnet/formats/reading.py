@@ -86,7 +86,8 @@ def read(
         if thresholds is not None:
             raise ValueError(f"{path} holds logical rules, which have no thresholds to replace.")
         return found.recode(coding or found.coding).replace(tie=tie or found.tie, **conventions)
-    given = {"coding": coding, "tie": tie, "thresholds": thresholds if nodes is None else None}
+    levels = thresholds if nodes is None else None
+    given: dict[str, Any] = {"coding": coding, "tie": tie, "thresholds": levels}
     fields = found | {key: value for key, value in given.items() if value is not None}
     if "coding" not in fields:
         raise ValueError(f"{path} does not state its coding. {_CHOOSE_CODING}")

@@ -158,7 +158,7 @@ class Table:
             return all(values) or (sum(values) > 1 and 2 * sum(values) > len(row))
         missing = [cell.casefold() in _MISSING for cell in row]
         all_missing = all(missing[1:]) and sum(missing) > 1 and (len(row) > 2 or bool(row[0]))
-        # "Figure 2" is a title if a header follows. With two columns, it might be a labelled 0 or 1.
+        # "Figure 2" is a title if a header follows. Two cells might be a labelled 0 or 1.
         if sum(values) == 1 and (len(row) > 2 or not {"0", "1", "-1"} & set(row)):
             later = map(self.row, range(index + 1, min(index + _TITLE_ROWS, len(self) - 1)))
             if any(len(r) >= max(2, self.width - 1) and not any(map(is_value, r)) for r in later):

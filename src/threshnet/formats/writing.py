@@ -13,6 +13,7 @@ from threshnet.formats import arrays, bnet, documents, table_writing
 from threshnet.formats.renaming import renamed, table_cell
 from threshnet.formats.source import TOPO_SUFFIXES, FilePath
 from threshnet.network import Network
+from threshnet.network.model import checked_network
 from threshnet.network.names import default_names
 from threshnet.network.weights import Numbers
 from threshnet.runtime.checks import one_of
@@ -54,8 +55,7 @@ def write(
     dict
         What each node is called in the file, for the names that the format cannot hold.
     """
-    if not isinstance(network, Network):
-        raise ValueError(f"`write` takes a Network and then a path, got {type(network).__name__}.")
+    network = checked_network(network)
     suffix = _checked_suffix(path, layout, thresholds)
     if suffix in _WEIGHTS:
         names = _write_weights(network, path, layout, thresholds)
