@@ -7,7 +7,7 @@ import threshnet as tn
 from tests.synthesis import truth
 from tests.synthesis.truth import cases, inequalities, spins
 from threshnet.synthesis import sufficient_criteria
-from threshnet.synthesis.continuation import ones_outside_span
+from threshnet.synthesis.transitions.continuation import ones_outside_span
 
 
 @cases("continuation")

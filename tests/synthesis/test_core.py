@@ -7,9 +7,10 @@ import threshnet as tn
 from tests.synthesis import truth
 from tests.synthesis.truth import cases, cycles_of, makes, spins, wanted_cycles
 from threshnet.runtime.clock import Deadline
-from threshnet.synthesis import funnel, placement, scaffolds
 from threshnet.synthesis.chart import Chart
+from threshnet.synthesis.cores import funnel, scaffolds
 from threshnet.synthesis.design import network_of
+from threshnet.synthesis.hiding import placement
 
 
 def settles_as_designed(design, self_dual, steps=400):

@@ -4,7 +4,8 @@ import pytest
 import threshnet as tn
 from tests import oracle
 from tests.synthesis.truth import cases, cube
-from threshnet.synthesis import disagreement, equivalence, equivalent
+from threshnet.synthesis import equivalent
+from threshnet.synthesis.theory import disagreement, equivalence
 
 
 @pytest.fixture

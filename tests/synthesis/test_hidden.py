@@ -42,6 +42,16 @@ def test_none_are_added_without_need():
     check(tn.synthesize([sequence], hidden=2), sequence)
 
 
+def test_repeats_and_replicates_cost_no_neurons():
+    period = np.random.default_rng(0).choice([0, 1], (6, 20))[[0, 1, 2, 0, 3, 4, 5]]
+    series = [np.tile(period, (60, 1)), period[2:], np.vstack([1 - period[0], period, period])]
+    design = tn.synthesize(series, cycles=[np.eye(20, dtype=int)[:3]], hidden="auto")
+    assert (design.hidden, design.proven_optimal) == (1, True)
+    for states, given in zip(design.states, series, strict=False):
+        assert np.array_equal(states[:, :20], given)
+        assert makes(design.network, states[:-1], states[1:])
+
+
 def test_a_long_sequence_is_not_claimed_optimal():
     sequence = np.random.default_rng(0).choice([0, 1], (150, 40))
     design = tn.synthesize([sequence], hidden="auto", self_loops=False)

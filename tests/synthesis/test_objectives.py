@@ -78,6 +78,11 @@ def test_objectives_keep_to_the_wiring(objective):
     assert net.weights[0, 2] >= net.weights[1, 4] == 0 >= net.weights[3, 0]
 
 
+def test_widest_margin_of_a_single_negative_weight():
+    design = tn.synthesize([["+", "-"]], self_dual=True, objective="widest-margin")
+    assert design.network.weights.tolist() == [[-1]]
+
+
 def test_an_objective_cut_short_says_so():
     sequence = np.random.default_rng(0).choice([-1, 1], (70, 50))
     tn.synthesize([sequence])  # so that compiling does not use up the time
@@ -105,6 +110,13 @@ def test_best_fit_sees_through_noise():
     noisy = np.where(noise, -after, after)
     net = design_for(before, noisy, best_fit=True, timeout=1).network
     assert (net.step(before) != noisy).sum() <= 1.1 * noise.sum()
+
+
+def test_a_neuron_without_inputs_or_threshold_gets_no_edge():
+    wiring = {("x1", "x1"): "unknown"}
+    design = tn.synthesize([["++", "--", "++"]], self_dual=True, wiring=wiring, best_fit=True)
+    assert design.network.edges() == [("x1", "x1", -1)]
+    assert design.missed == (0, 1)
 
 
 def test_best_fit_of_consistent_data_misses_nothing():

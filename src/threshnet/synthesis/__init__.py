@@ -1,4 +1,9 @@
-"""From wanted dynamics to weights, or to a proof that there are none."""
+"""From wanted dynamics to weights, or to a proof that there are none.
+
+The user's `tables` become a `request`, which is a `chart` of states and transitions with words
+for its messages. With a `wiring` that is a `problem`, whose parts are the inequalities of
+`solving`. `transitions` and `cores` build on that, and return a `design` or explain `conflicts`.
+"""
 
 import lazy_loader
 

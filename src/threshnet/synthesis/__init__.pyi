@@ -1,16 +1,16 @@
-from .automata import Automaton, embed_maps
-from .bounds import core_bound, rank_bound, refined_bound, refined_hypothesis
-from .collapse import collapses, collapsing_network, meets_cone_condition
-from .continuation import Continuations, Criteria, continuations, sufficient_criteria
-from .core import synthesize_core
-from .degeneracy import Degeneration, degeneration, rank, subspace_signs
+from .cores.automata import Automaton, embed_maps
+from .cores.core import synthesize_core
+from .cores.embedding import embed
 from .design import Design
-from .embedding import embed
-from .equivalence import Equivalence, equivalent
-from .hadamard import HadamardNetwork, hadamard_network
-from .individual import synthesize
-from .neuron import fit_neuron
-from .signs import ForcedSigns, forced_signs
+from .theory.bounds import core_bound, rank_bound, refined_bound, refined_hypothesis
+from .theory.collapse import collapses, collapsing_network, meets_cone_condition
+from .theory.degeneracy import Degeneration, degeneration, rank, subspace_signs
+from .theory.equivalence import Equivalence, equivalent
+from .theory.hadamard import HadamardNetwork, hadamard_network
+from .transitions.continuation import Continuations, Criteria, continuations, sufficient_criteria
+from .transitions.individual import synthesize
+from .transitions.neuron import fit_neuron
+from .transitions.signs import ForcedSigns, forced_signs
 
 __all__ = [
     "Automaton",

@@ -2,12 +2,11 @@
 
 import functools
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
-from threshnet.synthesis.active_set import Integers, Spins
+from threshnet.synthesis.cube import Integers, Spins
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,21 +90,3 @@ class Solution(NamedTuple):
         rows = np.vstack([self.weights, self.weights[[0] * extra]])
         weights = np.insert(rows, [size] * extra, 0, axis=1) if extra else rows
         return Solution(np.hstack([self.hidden, chart.states[:, [0] * extra]]), weights)
-
-
-def identities(states: Spins, *, self_dual: bool = False) -> Integers:
-    """For each row, the first row that equals it or, if `self_dual`, its mirror image."""
-    packed = np.packbits((states * states[:, :1] if self_dual else states) > 0, axis=1)
-    keys = np.ascontiguousarray(packed).view(f"V{packed.shape[1]}").ravel().tolist()
-    first = dict(zip(reversed(keys), reversed(range(len(keys))), strict=True))
-    return np.fromiter(map(first.__getitem__, keys), np.int64, len(keys))
-
-
-def spins(bits: NDArray[Any]) -> Spins:
-    """1 where an entry is true or 1, and -1 elsewhere."""
-    return np.where(bits == 1, np.int8(1), np.int8(-1))
-
-
-def spins_of(numbers: Integers, width: int) -> Spins:
-    """Each number as a state, in which neuron k has bit k."""
-    return spins(numbers[:, None] >> np.arange(width) & 1)

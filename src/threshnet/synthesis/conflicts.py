@@ -4,11 +4,11 @@ import numpy as np
 
 from threshnet.dynamics.cycles import counted
 from threshnet.errors import Unrealizable
-from threshnet.synthesis.active_set import Integers, Spins
-from threshnet.synthesis.chart import identities
-from threshnet.synthesis.problem import Obstacle
+from threshnet.runtime.clock import Deadline
+from threshnet.synthesis.cube import Integers, Spins, identities
+from threshnet.synthesis.problem import Obstacle, Problem
 from threshnet.synthesis.request import Request
-from threshnet.synthesis.separation import Conflict
+from threshnet.synthesis.solving.separation import Conflict
 from threshnet.synthesis.wiring import Wiring
 
 _SHOWN = 12
@@ -53,7 +53,14 @@ def refuse_shared_states(request: Request, rows: Integers) -> None:
         )
 
 
-def unrealizable(
+def solved(request: Request, problem: Problem, deadline: Deadline, *advice: str) -> Integers:
+    """The weights for a request's problem, or else `Unrealizable`."""
+    if isinstance(found := problem.solve(deadline), Obstacle):
+        raise _unrealizable(request, problem.wiring, found, *advice)
+    return found
+
+
+def _unrealizable(
     request: Request, wiring: Wiring, obstacle: Obstacle, *advice: str
 ) -> Unrealizable:
     """The exception that explains an obstacle."""

@@ -5,17 +5,17 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from threshnet.dynamics.cycles import counted
 from threshnet.network import Network
 from threshnet.network.states import Bits, Coding, States
 from threshnet.results import Result
-from threshnet.synthesis.active_set import Integers
+from threshnet.synthesis.cube import Integers
 from threshnet.synthesis.problem import Problem
 from threshnet.synthesis.request import Request
 
 if TYPE_CHECKING:
     import pandas as pd
 
-DEFAULT_TIMEOUT = 60.0
 _MISSES_SHOWN = 10
 
 
@@ -120,7 +120,8 @@ def confirmed(
     wrong = _wrong_values(network, request)
     vouch(not (wrong & (problem.outputs != 0)).any())
     missed, total = tuple(np.flatnonzero(wrong.any(axis=1)).tolist()), len(wrong)
-    claim = claim or f"Makes {total - len(missed)} of {total} transition{'s' * (total != 1)}."
+    flaws = f", with {wrong.sum():,} of {wrong.size:,} values wrong" * bool(missed)
+    claim = claim or f"Makes {total - len(missed):,} of {counted(total, 'transition')}{flaws}."
     states = request.as_given()
     return Design(network, states, hidden, missed, goal, proven, claim, request, problem)
 

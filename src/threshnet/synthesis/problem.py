@@ -14,11 +14,12 @@ import numpy as np
 from threshnet.network.states import Bits
 from threshnet.runtime.clock import Deadline
 from threshnet.runtime.memory import require_memory
-from threshnet.synthesis.active_set import Floats, Integers, Spins, check_time
 from threshnet.synthesis.chart import Chart
-from threshnet.synthesis.rounding import round_together, small_integers, without_ties
-from threshnet.synthesis.separation import Conflict, Inequalities
-from threshnet.synthesis.splitting import Splitting
+from threshnet.synthesis.cube import Floats, Integers, Spins
+from threshnet.synthesis.solving.rounding import round_together, small_integers, without_ties
+from threshnet.synthesis.solving.separation import Conflict, Inequalities
+from threshnet.synthesis.solving.splitting import Splitting
+from threshnet.synthesis.timing import check_time
 from threshnet.synthesis.wiring import Wiring
 
 # With fewer weights in a part, solving it alone is as quick, and gives smaller weights.

@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from threshnet.network.states import Coding, States, from_bits
-from threshnet.synthesis.active_set import Integers, Spins
 from threshnet.synthesis.chart import Chart
+from threshnet.synthesis.cube import Integers, Spins
 
 
 class Series(NamedTuple):

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from threshnet.network.names import Names, default_names
 from threshnet.network.states import OFF, Bits, Coding
 from threshnet.runtime.checks import one_of
-from threshnet.synthesis.chart import spins
+from threshnet.synthesis.cube import spins
 from threshnet.synthesis.request import Request, Series, laid_out
 
 _CHARACTERS = {"+": 1, "-": -1, "1": 1, "0": 0}

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from threshnet.network import Network
 from threshnet.network.names import Names
 from threshnet.network.states import Bits
-from threshnet.synthesis.active_set import Floats
+from threshnet.synthesis.cube import Floats
 
 _SIGNS: dict[object, float] = {1: 1, -1: -1, "+": 1, "-": -1, "unknown": math.nan, None: math.nan}
 

@@ -92,18 +92,14 @@ def command(
         "coding": coding or ("spin" if self_dual else tables[0].coding),
         "timeout": timeout,
     }
-    if not exact_core:
-        limits = {"wiring": edges, "self_loops": self_loops, "symmetric": symmetric}
-        design = tn.synthesize(**asked, **limits, objective=objective, best_fit=best_fit)
-    elif (
-        "sequences" in asked or wiring or self_loops is False or symmetric or objective or best_fit
-    ):
-        raise ValueError(
-            "--exact-core takes cycles and steady states, and no --wiring, --no-self-loops, "
-            "--symmetric, --objective or --best-fit."
-        )
-    else:
-        design = tn.synthesize_core(**asked)
+    wishes = {"wiring": edges, "self_loops": self_loops, "symmetric": symmetric}
+    wishes |= {"objective": objective, "best_fit": best_fit}
+    try:
+        design = _exact_core(asked, wishes) if exact_core else tn.synthesize(**asked, **wishes)
+    except tn.Unrealizable as proof:
+        if as_json:
+            output.show_json({"neuron": proof.neuron, "certificate": proof.certificate})
+        raise
     try:
         signs = tn.synthesis.forced_signs(design, timeout=timeout) if forced else None
         _show_json(design, signs) if as_json else _show(design, signs, top)
@@ -112,6 +108,15 @@ def command(
             output.note("To keep the network, add --output FILE.json.")
         else:
             output.save_network(design.network, destination, thresholds=save_thresholds)
+
+
+def _exact_core(asked: dict[str, Any], wishes: dict[str, Any]) -> "Design":
+    if "sequences" in asked or any(wishes.values()) or wishes["self_loops"] is False:
+        raise ValueError(
+            "--exact-core takes cycles and steady states, and no --wiring, --[no-]self-loops, "
+            "--symmetric, --objective or --best-fit."
+        )
+    return tn.synthesize_core(**asked)
 
 
 def _roles(kinds: list[str], count: int) -> list[str]:

@@ -1,0 +1,1 @@
+"""Global synthesis: networks with exactly the attractors, periods or maps asked for."""

@@ -1,0 +1,175 @@
+"""Several maps of one finite set, such as a group's generators, in a network that selects one.
+
+An element cannot in general have a single state: with one state each, the sets of elements after
+which a neuron fires would be nested from map to map, which two different permutations rule out.
+So an element has a state for each map that can lead to it, as in Minsky's construction.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from threshnet.network import Network, to_text
+from threshnet.network.states import States
+from threshnet.results import Result
+from threshnet.runtime.clock import Deadline
+from threshnet.runtime.memory import require_memory
+from threshnet.synthesis.chart import Chart, Solution
+from threshnet.synthesis.cube import Integers, bits_for, identities, spins, spins_of
+from threshnet.synthesis.design import network_of, verdict, vouch
+from threshnet.synthesis.hiding.fewest import fewest
+from threshnet.synthesis.problem import Obstacle, Problem
+from threshnet.synthesis.timing import DEFAULT_TIMEOUT
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_TRIES = 8
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Automaton(Result):
+    """A network in which one step applies the map that its held input neurons select.
+
+    Attributes
+    ----------
+    network : Network
+        In spins. The input neurons come last.
+    inputs : tuple of str
+        The input neurons. They select a map by its number in binary, lowest digit first.
+    maps : array
+        `maps[k, v]` is the element to which map k sends element v.
+    states, elements : arrays
+        The states of the other neurons that stand for an element, and that element.
+    proven_optimal : bool
+        Whether it is proved that no network with fewer neurons does this.
+    """
+
+    network: Network
+    inputs: tuple[str, ...]
+    maps: Integers
+    states: States
+    elements: Integers
+    proven_optimal: bool
+
+    def select(self, number: int) -> Network:
+        """The network with its inputs held so that it applies this map."""
+        if number not in range(len(self.maps)):
+            raise ValueError(f"The maps are numbered 0 to {len(self.maps) - 1}, got {number!r}.")
+        return self.network.hold({name: number >> k & 1 for k, name in enumerate(self.inputs)})
+
+    def encode(self, element: int) -> States:
+        """A state that stands for an element, with the inputs off."""
+        if not (rows := np.flatnonzero(self.elements == element)).size:
+            raise ValueError(f"The elements are 0 to {self.maps.shape[1] - 1}, got {element!r}.")
+        return np.append(self.states[rows[0]], np.full(len(self.inputs), -1))
+
+    def decode(self, state: ArrayLike) -> int:
+        """The element that a state stands for."""
+        bits = self.network.bits(state)[: self.states.shape[1]]
+        if not (rows := np.flatnonzero(((self.states > 0) == bits).all(axis=1))).size:
+            raise ValueError(f"The state {to_text(bits)[0]} stands for no element.")
+        return int(self.elements[rows[0]])
+
+    def summary(self) -> str:
+        count, size = self.maps.shape
+        return (
+            f"Applies any of {count} maps of {size} elements, as its inputs select.\n"
+            f"Network: {self.network.describe()}; inputs: {', '.join(self.inputs) or 'none'}\n"
+            f"Goal: fewest neurons ({verdict(self.proven_optimal)})"
+        )
+
+    def to_frame(self) -> "pd.DataFrame":
+        """Each state that stands for an element, as text and without the inputs."""
+        import pandas as pd
+
+        return pd.DataFrame({"element": self.elements, "state": to_text(self.states)})
+
+
+def embed_maps(maps: Iterable[ArrayLike], *, timeout: float | None = DEFAULT_TIMEOUT) -> Automaton:
+    """Build a small network in which held input neurons select one of several maps.
+
+    Parameters
+    ----------
+    maps
+        Each lists where it sends the elements 0, 1, 2, ... They need not be permutations.
+    timeout
+        Seconds. A construction always gives a network; the time goes on finding a smaller one.
+
+    Examples
+    --------
+    >>> machine = embed_maps([[1, 2, 0], [0, 0, 0]])  # count to three, or reset
+    >>> machine.decode(machine.select(0).step(machine.encode(1)))
+    2
+    """
+    from threshnet.synthesis.hiding.placement import place, within_reach
+
+    def attempt(count: int, share: Deadline) -> Solution | None:
+        if within_reach(chart, count):
+            return place(chart, count, share, owners=elements)
+        # Each map keeps a block of neurons, in which the elements have random codes.
+        own = np.arange(count) * len(table) // count == arrivals[:, None]
+        for _ in range(_TRIES):
+            codes = spins(own & (random.random(own.shape) < 0.5))
+            if (elements[identities(codes)] == elements).all():
+                weights = Problem.of(chart.with_hidden(codes)).solve(share)
+                if not isinstance(weights, Obstacle):
+                    return Solution(codes, weights)
+        return None
+
+    deadline, table, random = Deadline(timeout), _checked(maps), np.random.default_rng(0)
+    chart, arrivals, elements = _chart(table)
+    least = max(1, bits_for(table.shape[1]))
+    (codes, weights), _ = fewest(attempt, least, _one_for_each_row(chart), deadline)
+    names = [f"x{k}" for k in range(codes.shape[1])]
+    inputs = tuple(f"input{k}" for k in range(bits_for(len(table))))
+    network, placed = network_of(weights, names=(*names, *inputs)), chart.with_hidden(codes)
+    vouch(np.array_equal(network.form.step(placed.inputs[:, :-1] > 0), placed.outputs > 0))
+    # The search leaves out networks with still more states to an element: only counting is a proof.
+    proven = network.size == least + bits_for(len(np.unique(table, axis=0)))
+    return Automaton(network, inputs, table, codes.astype(np.int64), elements, proven)
+
+
+def _checked(maps: Iterable[ArrayLike]) -> Integers:
+    rows = [np.asarray(row) for row in maps]
+    if not rows:
+        raise ValueError("`maps` must list at least one map.")
+    for number, row in enumerate(rows):
+        size = rows[0].size
+        if row.shape != (size,) or row.dtype.kind not in "iu" or not size:
+            raise ValueError(
+                f"Every map lists a whole number for each element, and map 0 has {size}. "
+                f"Map {number} is {row.tolist()}."
+            )
+        if (bad := row[(row < 0) | (row >= size)]).size:
+            raise ValueError(f"The elements are 0 to {size - 1}, but map {number} has {bad[0]}.")
+    return np.array(rows, np.int64)
+
+
+def _chart(table: Integers) -> tuple[Chart, Integers, Integers]:
+    """The chart with no neurons yet, and for each of its rows the map and the element."""
+    count = len(table)
+    reached = np.zeros(table.shape, bool)
+    reached[np.arange(count)[:, None], table] = True
+    reached[0] |= ~reached.any(axis=0)  # an element that no map leads to still needs a state
+    arrivals, elements = np.nonzero(reached)
+    require_memory(32 * count * len(elements) ** 2, f"A network with {len(elements)} neurons")
+    row_of = np.cumsum(reached).reshape(table.shape) - 1
+    chosen, sources = np.divmod(np.arange(count * len(elements)), len(elements))
+    targets = row_of[chosen, table[chosen, elements[sources]]]
+    blank, letters = np.empty((len(elements), 0), np.int8), spins_of(chosen, bits_for(count))
+    return Chart(blank, sources, targets, self_dual=False, letters=letters), arrivals, elements
+
+
+def _one_for_each_row(chart: Chart) -> Solution:
+    """A row's neuron fires if the inputs select its map, and a row that leads to it is on."""
+    count, letters = len(chart.states), chart.outputs
+    weights = np.eye(count + letters.shape[1], count + letters.shape[1] + 1, dtype=np.int64)
+    weights[:count] = 0
+    weights[chart.targets, chart.sources] = 1
+    weights[chart.targets, count:-1] = 2 * letters
+    weights[:count, -1] = weights[:count, :count].sum(axis=1) - 2 * letters.shape[1] - 1
+    return Solution(spins(np.eye(count)), weights)

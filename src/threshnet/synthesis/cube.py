@@ -1,0 +1,43 @@
+"""States as arrays of spins, and the numbering of the cube that they lie on."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats: TypeAlias = NDArray[np.float64]
+Integers: TypeAlias = NDArray[np.int64]
+Spins: TypeAlias = NDArray[np.int8]
+
+
+def identities(states: Spins, *, self_dual: bool = False) -> Integers:
+    """For each row, the first row that equals it or, if `self_dual`, its mirror image."""
+    if not states.size:
+        return np.zeros(len(states), np.int64)
+    packed = np.packbits((states * states[:, :1] if self_dual else states) > 0, axis=1)
+    keys = np.ascontiguousarray(packed).view(f"V{packed.shape[1]}").ravel().tolist()
+    first = dict(zip(reversed(keys), reversed(range(len(keys))), strict=True))
+    return np.fromiter(map(first.__getitem__, keys), np.int64, len(keys))
+
+
+def spins(bits: NDArray[Any]) -> Spins:
+    """1 where an entry is true or 1, and -1 elsewhere."""
+    return np.where(bits == 1, np.int8(1), np.int8(-1))
+
+
+def spins_of(numbers: Integers, width: int) -> Spins:
+    """Each number as a state, in which neuron k has bit k."""
+    return spins(numbers[:, None] >> np.arange(width) & 1)
+
+
+def all_fields(weights: Integers) -> Integers:
+    """`weights @ spins` for every state, where state number s has neuron k on if s has bit k."""
+    fields = np.zeros(1, np.int64)
+    for weight in weights:
+        fields = np.concatenate([fields - weight, fields + weight])
+    return fields
+
+
+def bits_for(count: int) -> int:
+    """The fewest neurons that have `count` states."""
+    return (count - 1).bit_length()

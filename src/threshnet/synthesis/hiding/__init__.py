@@ -1,0 +1,1 @@
+"""Searches for hidden neurons: how many, and with which values."""

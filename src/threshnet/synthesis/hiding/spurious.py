@@ -1,0 +1,24 @@
+"""The cycles that a network has beyond those of a chart, from its exhaustive landscape."""
+
+import numpy as np
+
+from threshnet import dynamics
+from threshnet.runtime.clock import Deadline
+from threshnet.synthesis.cube import Integers, Spins, spins
+from threshnet.synthesis.design import network_of
+from threshnet.synthesis.timing import check_time
+
+_AT_ONCE = 64
+
+
+def spurious_cycles(weights: Integers, wanted: Spins, deadline: Deadline) -> list[Spins]:
+    """Some cycles through none of the `wanted` states; an empty list proves that there are none.
+
+    Without thresholds, the mirror images of the states are wanted too.
+    """
+    network = network_of(weights)
+    cycles = dynamics.landscape(network, progress=lambda done, total: check_time(deadline)).cycles
+    self_dual = weights.shape[1] == len(weights)
+    found = cycles.find((np.vstack([wanted, -wanted]) if self_dual else wanted) > 0)
+    unwanted = np.setdiff1d(np.arange(len(cycles)), found)[:_AT_ONCE]
+    return [spins(cycles.bits(number)) for number in unwanted.tolist()]

@@ -1,0 +1,1 @@
+"""Linear inequalities in integers: floating point proposes, and exact arithmetic decides."""

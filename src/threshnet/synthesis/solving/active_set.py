@@ -1,0 +1,170 @@
+"""The shortest vector that meets linear inequalities, in floating point.
+
+This is the dual method of Goldfarb and Idnani (1983) for the identity Hessian. Unlike SciPy's
+solvers it returns after a set amount of work and carries on later, so it can be interrupted.
+Its answer is only a guess: `separation` confirms it.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from threshnet.runtime.clock import Deadline
+from threshnet.runtime.jit import kernel
+from threshnet.runtime.memory import require_memory
+from threshnet.synthesis.cube import Floats, Integers, Spins
+from threshnet.synthesis.timing import check_time
+
+_RUNNING, _FEASIBLE, _INFEASIBLE = 0, 1, 2
+_WORK_PER_CALL = 10**8  # multiplications: some tens of milliseconds
+_STEPS_PER_DIMENSION = 50  # far more than it takes, unless rounding errors make it go in circles
+_VIOLATED = 1e-9
+_DEPENDENT = 1e-20
+
+
+class Guess(NamedTuple):
+    """A solution, or None if there seems to be none, and the rows that decide the matter."""
+
+    weights: Floats | None
+    support: Integers
+
+
+def shortest_solution(rows: Spins, bounds: Floats, deadline: Deadline) -> Guess:
+    """Minimise the length of w subject to `rows @ w >= bounds`."""
+    count, width = rows.shape
+    room = min(count, width) + 1
+    require_memory(8 * room * (room + width), f"Solving for {width} weights at once")
+    weights, prices, active = np.zeros(width), np.zeros(room), np.zeros(room, np.int64)
+    basis, triangle = np.empty((room, width)), np.empty((room, room))
+    steps = 1 + min(_WORK_PER_CALL // (1 + (count + 4 * room) * width), _STEPS_PER_DIMENSION * room)
+    size = 0
+    for _ in range(1 + _STEPS_PER_DIMENSION * room // steps):
+        check_time(deadline)
+        status, size = _advance(rows, bounds, weights, prices, active, basis, triangle, size, steps)
+        if status == _FEASIBLE:
+            return Guess(weights, active[:size])
+        if status == _INFEASIBLE:
+            return Guess(None, active[: size + 1][prices[: size + 1] > _VIOLATED])
+    return Guess(None, active[:size])
+
+
+@kernel
+def _advance(
+    rows: Spins,
+    bounds: Floats,
+    weights: Floats,
+    prices: Floats,
+    active: Integers,
+    basis: Floats,
+    triangle: Floats,
+    size: int,
+    steps: int,
+) -> tuple[int, int]:
+    """Take in the most violated row, `steps` times.
+
+    The first `size` entries of `active` are the rows that hold with equality, with `prices` as
+    their multipliers. Those rows equal `triangle @ basis`, and `basis` is orthonormal. If the
+    rows conflict, `prices` is left holding the combination that shows it.
+    """
+    rates = np.empty(len(prices))
+    for _ in range(steps):
+        entering, shortfall = _most_violated(rows, bounds, weights)
+        if entering < 0:
+            return _FEASIBLE, size
+        price = 0.0
+        while True:
+            length = _split_off(rows[entering], basis, triangle, size, rates)
+            full = shortfall / length if length > _DEPENDENT and size < len(weights) else math.inf
+            step, leaving = full, -1
+            for k in range(size):
+                if rates[k] > _VIOLATED and prices[k] < step * rates[k]:
+                    step, leaving = prices[k] / rates[k], k
+            active[size] = entering
+            if step == math.inf:
+                for k in range(size):
+                    prices[k] = -rates[k]
+                prices[size] = 1.0
+                return _INFEASIBLE, size
+            if full < math.inf:
+                _add_multiple(weights, step * math.sqrt(length), basis[size])
+                shortfall -= step * length
+            for k in range(size):
+                prices[k] -= step * rates[k]
+            price += step
+            if leaving < 0:
+                break
+            _drop(leaving, prices, active, basis, triangle, size)
+            size -= 1
+        prices[size] = price
+        size += 1
+    return _RUNNING, size
+
+
+@kernel(fastmath={"reassoc", "contract"})
+def _most_violated(rows: Spins, bounds: Floats, weights: Floats) -> tuple[int, float]:
+    worst, shortfall = -1, _VIOLATED
+    for i in range(len(rows)):
+        missing = bounds[i]
+        for j in range(len(weights)):
+            missing -= rows[i, j] * weights[j]
+        if missing > shortfall:
+            worst, shortfall = i, missing
+    return worst, shortfall
+
+
+@kernel(fastmath={"reassoc", "contract"})
+def _split_off(row: Spins, basis: Floats, triangle: Floats, size: int, rates: Floats) -> float:
+    """Write `row` as `rates` times the active rows plus a rest, and return its squared length.
+
+    The rest's direction is left in `basis[size]`, and the row's coordinates in `triangle[size]`.
+    """
+    rest, coordinates = basis[size], triangle[size]
+    for j in range(len(rest)):
+        rest[j] = row[j]
+    coordinates[:] = 0.0
+    for _ in range(2):  # the second pass of Gram-Schmidt removes the errors of the first
+        for k in range(size):
+            overlap = 0.0
+            for j in range(len(rest)):
+                overlap += basis[k, j] * rest[j]
+            _add_multiple(rest, -overlap, basis[k])
+            coordinates[k] += overlap
+    length = 0.0
+    for j in range(len(rest)):
+        length += rest[j] * rest[j]
+    coordinates[size] = math.sqrt(length)
+    for j in range(len(rest)):
+        rest[j] /= coordinates[size]
+    for k in range(size):
+        rates[k] = coordinates[k]
+    for k in range(size - 1, -1, -1):
+        rates[k] /= triangle[k, k]
+        _add_multiple(rates[:k], -rates[k], triangle[k])
+    return length
+
+
+@kernel
+def _drop(
+    leaving: int, prices: Floats, active: Integers, basis: Floats, triangle: Floats, size: int
+) -> None:
+    """Remove an active row, and rotate the basis until `triangle` is triangular again."""
+    for k in range(leaving, size - 1):
+        prices[k], active[k] = prices[k + 1], active[k + 1]
+        for j in range(k + 2):
+            triangle[k, j] = triangle[k + 1, j]
+    for k in range(leaving, size - 1):
+        radius = math.hypot(triangle[k, k], triangle[k, k + 1])
+        cos, sin = triangle[k, k] / radius, triangle[k, k + 1] / radius
+        for i in range(k, size - 1):
+            a, b = triangle[i, k], triangle[i, k + 1]
+            triangle[i, k], triangle[i, k + 1] = cos * a + sin * b, cos * b - sin * a
+        upper, lower = basis[k], basis[k + 1]
+        for j in range(len(upper)):
+            upper[j], lower[j] = cos * upper[j] + sin * lower[j], cos * lower[j] - sin * upper[j]
+
+
+@kernel(fastmath={"contract"})
+def _add_multiple(total: Floats, factor: float, vector: Floats) -> None:
+    for j in range(len(total)):
+        total[j] += factor * vector[j]

@@ -1,0 +1,112 @@
+"""From real weights to small integers that do the same, checked in 64-bit integer arithmetic.
+
+Neither rounding nor shrinking changes a weight's sign or a zero, so both respect any wiring.
+"""
+
+import numpy as np
+
+from threshnet.runtime.clock import Deadline
+from threshnet.runtime.jit import kernel
+from threshnet.synthesis.cube import Floats, Integers, Spins
+from threshnet.synthesis.timing import check_time
+
+WEIGHT_SUM_LIMIT = 2.0**59  # of one row, so that a network's integer form has room for it
+_GROWTH = 1.1
+_SHRINKING_PASSES = 4  # more gain next to nothing
+
+
+def nearest_integers(rows: Spins, weights: Floats) -> Integers | None:
+    """The first rounded multiple w of `weights` that has `rows @ w > 0`, if any has."""
+    whole, fields = np.empty(len(weights), np.int64), np.empty(len(rows), np.int64)
+    return whole if _round(rows, weights, whole, fields) else None
+
+
+def small_integers(rows: Spins, weights: Floats, *, biased: bool) -> Integers | None:
+    """Like `nearest_integers`, with each weight then moved towards zero where it can be.
+
+    If `biased`, the last weight is the bias, whose size does not matter.
+    """
+    whole, fields = np.empty(len(weights), np.int64), np.empty(len(rows), np.int64)
+    if not _round(rows, weights, whole, fields):
+        return None
+    _shrink(rows, whole, fields, biased)
+    return whole
+
+
+def shrunk(rows: Spins, weights: Integers, *, biased: bool) -> Integers:
+    """An integer solution of `rows @ w > 0`, with weights moved towards zero where they can be."""
+    whole = weights.copy()
+    _shrink(rows, whole, rows @ whole, biased)
+    return whole
+
+
+def round_together(
+    inputs: Spins, outputs: Spins, weights: Floats, deadline: Deadline
+) -> Integers | None:
+    """Round a whole matrix on one scale, which keeps it symmetric, so that it gives `outputs`."""
+    real_inputs, scale = inputs.astype(np.float64), 0.6
+    while scale * inputs.shape[1] < 2**52:  # floating point holds such sums of integers exactly
+        check_time(deadline)
+        whole: Floats = np.rint(weights * (scale / np.abs(weights).max()))
+        if (real_inputs @ whole.T * outputs >= np.abs(outputs)).all():
+            return whole.astype(np.int64)
+        scale = max(scale * _GROWTH, scale + 0.25)
+    return None
+
+
+def without_ties(weights: Integers, *, biased: bool) -> Integers:
+    """Give each row an odd sum, so that no state is a tie, and change it on no other state.
+
+    A row of even sum has even fields, so any one of its entries can move by one. A row of
+    zeros without a bias is left alone, since the wiring may allow it nothing else.
+    """
+    odd = weights.copy()
+    even = np.flatnonzero((odd.sum(axis=1) % 2 == 0) & (biased | odd.any(axis=1)))
+    column = -1 if biased else np.abs(odd[even]).argmax(axis=1)
+    odd[even, column] -= np.where(odd[even, column] > 0, 1, -1)
+    return odd
+
+
+@kernel
+def _round(rows: Spins, weights: Floats, whole: Integers, fields: Integers) -> bool:
+    """Round ever larger multiples of `weights` into `whole`, until all `fields` are positive."""
+    largest = total = 0.0
+    for weight in weights:
+        largest, total = max(largest, abs(weight)), total + abs(weight)
+    scale, i = 0.6, 0
+    while scale * total < WEIGHT_SUM_LIMIT * largest:
+        for j in range(len(weights)):
+            whole[j] = np.rint(weights[j] * (scale / largest))
+        for _ in range(len(rows)):  # from the row that failed last, which is likely to fail again
+            field = 0
+            for j in range(len(whole)):
+                field += rows[i, j] * whole[j]
+            if field <= 0:
+                break
+            fields[i] = field
+            i = i + 1 if i + 1 < len(rows) else 0
+        else:
+            return True
+        scale = max(scale * _GROWTH, scale + 0.25)
+    return False
+
+
+@kernel
+def _shrink(rows: Spins, whole: Integers, fields: Integers, biased: bool) -> None:
+    """Move each weight towards zero by one, with the bias if need be, while no field suffers."""
+    last, i = len(whole) - 1, 0
+    for turn in range(_SHRINKING_PASSES * len(whole)):
+        j = turn % len(whole)
+        step = 1 if whole[j] > 0 else -1
+        for attempt in range(0 if whole[j] == 0 else 3 if biased and j < last else 1):
+            shift = attempt if attempt < 2 else -1
+            for _ in range(len(rows)):
+                if fields[i] + shift * rows[i, last] - step * rows[i, j] <= 0:
+                    break
+                i = i + 1 if i + 1 < len(rows) else 0
+            else:
+                for k in range(len(rows)):
+                    fields[k] += shift * rows[k, last] - step * rows[k, j]
+                whole[j] -= step
+                whole[last] += shift
+                break

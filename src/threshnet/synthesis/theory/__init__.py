@@ -1,0 +1,1 @@
+"""Bounds, constructions and tests on a given network."""

@@ -1,0 +1,137 @@
+"""A network's rank, beside how far one step contracts its states."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from threshnet.errors import TooLarge
+from threshnet.network import Network
+from threshnet.results import Result
+from threshnet.runtime.memory import require_memory
+from threshnet.synthesis.cube import Integers
+from threshnet.synthesis.solving import exact
+from threshnet.synthesis.theory.bounds import core_bound
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_MOST_FREE = 28
+_CHUNK_BITS = 16
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Degeneration(Result):
+    """How many states share an image: what Accardi and Aiello call quadrant degeneration.
+
+    Attributes
+    ----------
+    network : Network
+    rank : int
+        That of the weights: exact if they are whole numbers, and otherwise numerical.
+    sharing : dict
+        `sharing[k]` is the number of states that are the image of exactly k states, for k > 0.
+    bound : int or None
+        `core_bound` for this rank, which limits `images` too. None unless the network is
+        self-dual, synchronous and without ties, and its weights are whole numbers.
+    """
+
+    network: Network
+    rank: int
+    sharing: dict[int, int]
+    bound: int | None
+
+    @property
+    def images(self) -> int:
+        """The number of states that are some state's image."""
+        return sum(self.sharing.values())
+
+    def summary(self) -> str:
+        limit = (
+            "The rank bounds do not apply."
+            if self.bound is None
+            else f"The bound is {self.bound:,}."
+        )
+        return (
+            f"Rank {self.rank} of {self.network.size}. The {2 ** len(self.network.free):,} states "
+            f"have {self.images:,} images, and up to {max(self.sharing):,} share one. {limit}"
+        )
+
+    def to_frame(self) -> "pd.DataFrame":
+        """For each number of states that share an image, how many such images there are."""
+        import pandas as pd
+
+        return pd.DataFrame(self.sharing.items(), columns=["states", "images"])
+
+
+def rank(network: Network) -> int:
+    """The rank of the weights: exact if they are whole numbers, and otherwise numerical."""
+    weights = dense_weights(network)
+    if (whole := _whole(weights)) is None:
+        return int(np.linalg.matrix_rank(weights))
+    return exact.rank(whole)
+
+
+def degeneration(network: Network) -> Degeneration:
+    """Count how many states share each image, by visiting all of them.
+
+    Examples
+    --------
+    >>> degeneration(Network([[1, 1, 1]] * 3))
+    Rank 1 of 3. The 8 states have 2 images, and up to 4 share one. The bound is 2.
+    """
+    free = network.free
+    if len(free) > _MOST_FREE:
+        raise TooLarge(
+            f"This visits every state of up to {_MOST_FREE} free nodes, got {len(free)}."
+        )
+    require_memory(9 << len(free), "Counting the images")
+    counts, low = np.zeros(1 << len(free), np.uint32), min(len(free), _CHUNK_BITS)
+    states = np.zeros((1 << low, network.size), bool)
+    states[:, free[:low]] = np.arange(1 << low)[:, None] >> np.arange(low) & 1
+    images = np.zeros((1 << low, 32), bool)
+    for high in range(1 << (len(free) - low)):
+        states[:, free[low:]] = high >> np.arange(len(free) - low) & 1
+        images[:, : len(free)] = network.form.step(states).take(free, axis=1)
+        np.add.at(counts, np.packbits(images, bitorder="little").view("<u4"), np.uint32(1))
+    sizes, frequencies = np.unique(counts[counts > 0], return_counts=True)
+    found = rank(network)
+    bound = None if _why_no_bound(network) else core_bound(network.size, found)
+    sharing = dict(zip(sizes.tolist(), frequencies.tolist(), strict=True))
+    return Degeneration(network, found, sharing, bound)
+
+
+def subspace_signs(network: Network) -> Integers:
+    """The signs of a matrix V that `refined_bound` takes for this network."""
+    if reason := _why_no_bound(network):
+        raise ValueError(f"The rank bounds do not apply to this network: {reason}.")
+    reduced, denominator, size = exact.as_flint(dense_weights(network).T.astype(np.int64)).rref()
+    basis = exact.from_flint(reduced)[:size] * -int(denominator)
+    signs: Integers = np.sign(np.delete(basis, (basis != 0).argmax(axis=1), axis=1)).astype(
+        np.int64
+    )
+    return signs
+
+
+def dense_weights(network: Network) -> NDArray[Any]:
+    """The weights as an array."""
+    if isinstance(network.weights, np.ndarray):
+        return network.weights
+    require_memory(16 * network.size**2, "The weights as a full matrix")
+    return network.weights.toarray()
+
+
+def _whole(weights: NDArray[Any]) -> Integers | None:
+    fits = (weights % 1 == 0).all() and np.abs(weights).max() < 2**62
+    return weights.astype(np.int64) if fits else None
+
+
+def _why_no_bound(network: Network) -> str | None:
+    if network.schedule and len(network.schedule) > 1:
+        return "its updates are not synchronous"
+    if _whole(dense_weights(network)) is None:
+        return "its weights are not whole numbers, so their rank is not exact"
+    if network.held or network.recode("spin").thresholds.any():
+        return "it is not self-dual"
+    return "it has ties" if network.can_tie() else None

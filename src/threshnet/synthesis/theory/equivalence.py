@@ -1,0 +1,118 @@
+"""Whether two networks make the same transitions."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from threshnet.network import IntegerForm, Network, to_text
+from threshnet.network.names import default_names
+from threshnet.network.states import Bits, States, from_bits
+from threshnet.results import Result
+from threshnet.runtime.clock import Deadline
+from threshnet.synthesis.cube import spins_of
+from threshnet.synthesis.theory.disagreement import Rule, disagreement, step_disagreement
+from threshnet.synthesis.timing import DEFAULT_TIMEOUT
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_SAMPLE_BITS = 8
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Equivalence(Result):
+    """The verdict on two networks. It is true if they are proved to agree on every state.
+
+    Attributes
+    ----------
+    first, second : Network
+        The second has its nodes in the order of the first.
+    state : array or None
+        A state on which they differ, in the coding of the first.
+    """
+
+    first: Network
+    second: Network
+    state: States | None
+
+    def __bool__(self) -> bool:
+        return self.state is None
+
+    def summary(self) -> str:
+        if self.state is None:
+            return "Equivalent: the two networks send every state to the same state."
+        state, one, other = to_text(self._rows(self.state))
+        return f"Not equivalent: the first sends {state} to {one}, and the second to {other}."
+
+    def to_frame(self) -> "pd.DataFrame":
+        """Whether each node is on in the state and in its two successors; empty if equivalent."""
+        import pandas as pd
+
+        rows = (
+            ()
+            if self.state is None
+            else zip(self.first.names, *self._rows(self.state), strict=True)
+        )
+        return pd.DataFrame(rows, columns=["node", "state", "first", "second"])
+
+    def _rows(self, state: States) -> Bits:
+        return np.array([state, self.first.step(state > 0), self.second.step(state > 0)]) > 0
+
+
+def equivalent(
+    first: Network, second: Network, *, timeout: float | None = DEFAULT_TIMEOUT
+) -> Equivalence:
+    """Prove that two networks send every state to the same state, or find one where they do not.
+
+    They may differ in weights, coding, tie rule and schedule. Nodes are matched by name, or by
+    position if one network has no names of its own. It raises `Undecided` if time runs out.
+
+    Examples
+    --------
+    >>> spin = Network([[0, 1], [-1, 0]])
+    >>> bool(equivalent(spin, Network([[0, 5], [-5, 0]], [2, -2], coding="binary")))
+    True
+    >>> equivalent(spin, Network([[0, 1], [-1, 0]], 0, coding="binary", tie="off")).state.shape
+    (2,)
+    """
+    deadline, second = Deadline(timeout), _aligned(second, first)
+    found = _difference(first.form, second.form, deadline)
+    return Equivalence(first, second, None if found is None else from_bits(found, first.coding))
+
+
+def _aligned(network: Network, model: Network) -> Network:
+    if network.size != model.size:
+        raise ValueError(f"The networks must have one size, got {model.size} and {network.size}.")
+    if set(network.names) != set(model.names):
+        if default_names(model.size).names not in (network.names, model.names):
+            odd = min(set(network.names) ^ set(model.names))
+            raise ValueError(f"The networks must have the same nodes, but only one has {odd!r}.")
+        return network
+    if (order := [network.index(name) for name in model.names]) == list(range(model.size)):
+        return network
+    weights, thresholds = network.weights[order][:, order], network.thresholds[order]
+    return Network(weights, thresholds, names=model.names, **network.conventions())
+
+
+def _difference(first: IntegerForm, second: IntegerForm, deadline: Deadline) -> Bits | None:
+    if first.fingerprint == second.fingerprint:
+        return None
+    if few := first.size <= _SAMPLE_BITS:
+        samples = spins_of(np.arange(2**first.size), first.size) > 0
+    else:
+        samples = np.random.default_rng(0).random((2**_SAMPLE_BITS, first.size), np.float32) < 0.5
+    for row in np.flatnonzero((first.step(samples) != second.step(samples)).any(axis=1))[:1]:
+        return np.asarray(samples[row])
+    return None if few else _exact_difference(first, second, deadline)
+
+
+def _exact_difference(first: IntegerForm, second: IntegerForm, deadline: Deadline) -> Bits | None:
+    if np.array_equal(first.block_of, second.block_of):
+        rules = ((Rule.of(first, k), Rule.of(second, k)) for k in range(first.size))
+        found = (disagreement(*pair, first.size, deadline) for pair in rules)
+        state = next((state for state in found if state is not None), None)
+        # Under a schedule, earlier blocks may never bring about that state.
+        if state is None or not first.block_of.any():
+            return state
+    return step_disagreement(first, second, deadline)

@@ -1,0 +1,1 @@
+"""Individual synthesis: networks that make given transitions, and what those transitions force."""

@@ -1,0 +1,139 @@
+"""Individual synthesis: a network that makes the given transitions."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any, Literal
+
+import numpy as np
+
+from threshnet.network import Network
+from threshnet.network.names import default_names
+from threshnet.network.states import Coding
+from threshnet.runtime.checks import one_of
+from threshnet.runtime.clock import Deadline
+from threshnet.synthesis.conflicts import (
+    USE_BEST_FIT,
+    USE_HIDDEN,
+    refuse_contradictions,
+    refuse_shared_states,
+    solved,
+)
+from threshnet.synthesis.design import Design, confirmed
+from threshnet.synthesis.hiding.hidden import hidden_count, hidden_values
+from threshnet.synthesis.problem import Problem
+from threshnet.synthesis.request import Request
+from threshnet.synthesis.tables import read_request
+from threshnet.synthesis.timing import DEFAULT_TIMEOUT
+from threshnet.synthesis.transitions.best_fit import fitted
+from threshnet.synthesis.transitions.objectives import OBJECTIVES, Objective, optimised
+from threshnet.synthesis.wiring import read_wiring
+
+
+def synthesize(
+    sequences: Any = (),
+    *,
+    cycles: Any = (),
+    fixed_points: Any = (),
+    self_dual: bool = False,
+    hidden: int | Literal["auto"] = 0,
+    wiring: Any = None,
+    self_loops: bool | None = None,
+    symmetric: bool = False,
+    objective: Objective | None = None,
+    best_fit: bool = False,
+    coding: Coding | None = None,
+    names: Iterable[object] | None = None,
+    timeout: float | None = DEFAULT_TIMEOUT,
+) -> Design:
+    """Find small integer weights that make the given transitions without a tie.
+
+    The network may have other attractors too; `synthesize_core` rules those out.
+
+    Parameters
+    ----------
+    sequences, cycles
+        Lists of tables with a state in each row: of -1/+1, of 0/1, or as text. A DataFrame also
+        names the nodes and the rows. A cycle is given once round.
+    fixed_points
+        A table of steady states.
+    self_dual
+        Whether the states are spins and the thresholds zero.
+    hidden
+        How many neurons to add, whose values are free; "auto" for as few as can be found.
+    wiring
+        The edges allowed: `{(source, target): 1, -1 or "unknown"}`, a matrix of signs with row =
+        target and NaN for unknown, or a `Network`. An edge that is not needed may get weight 0.
+    self_loops
+        False forbids them, and True allows those that the wiring does not list.
+    symmetric
+        Whether each edge must weigh the same as its reverse.
+    objective
+        "widest-margin", "smallest-sum" or "smallest-max" of a neuron's absolute weights, or
+        "fewest-edges".
+    best_fit
+        If no network makes all transitions, get the fewest values wrong instead of raising.
+    coding
+        The network's coding. By default that of the states.
+    names
+        The nodes' names. By default a DataFrame's columns, or those of a `Network` as `wiring`.
+    timeout
+        Seconds. When they are over, the best network so far is returned as not proved optimal.
+
+    Raises
+    ------
+    Unrealizable
+        If it is proved that there is no such network.
+    Undecided
+        If there is neither a network nor a proof in time.
+
+    Examples
+    --------
+    >>> design = synthesize(cycles=[["00", "01", "11", "10"]])
+    >>> design.network.edges()
+    [('x1', 'x0', 1), ('x0', 'x1', -1)]
+    """
+    deadline, count = Deadline(timeout), hidden_count(hidden)
+    if objective is not None:
+        one_of("objective", objective, OBJECTIVES)
+    if best_fit and count != 0:
+        raise ValueError("Ask for hidden neurons or for a best fit, not both.")
+    given = sequences, cycles, fixed_points
+    request = read_request(*given, self_dual=self_dual, coding=coding, names=names)
+    if isinstance(wiring, Network) and request.names == default_names(wiring.size).names:
+        request = replace(request, names=wiring.names)
+    allowed = read_wiring(wiring, request.names, self_loops=self_loops, symmetric=symmetric)
+    _check_series(request, exactly=count == 0 and not best_fit)
+
+    goals: dict[str, bool] = {}  # whether each is proved to be met
+    added = 0
+    if count != 0:
+        (values, weights), fewest = hidden_values(request, allowed, count, deadline)
+        request, added = request.with_hidden(values), values.shape[1]
+        problem = Problem.of(request, allowed.with_hidden(added))
+        goals |= {"fewest hidden neurons": fewest} if count is None else {}
+    elif best_fit:
+        share = Deadline(deadline.remaining / (2 if objective else 1))
+        problem, weights, goals["fewest wrong values"] = fitted(Problem.of(request, allowed), share)
+    else:
+        problem = Problem.of(request, allowed)
+        weights = solved(request, problem, deadline, USE_HIDDEN, USE_BEST_FIT)
+    if objective is not None:
+        weights, proven = optimised(problem, weights, objective, deadline)
+        # Other hidden values, or other values given up, might allow better weights.
+        goals[objective.replace("-", " ")] = proven and not added and bool(problem.outputs.all())
+    goal, proven = ", then ".join(goals), bool(goals) and all(goals.values())
+    return confirmed(request, problem, weights, hidden=added, goal=goal, proven=proven)
+
+
+def _check_series(request: Request, *, exactly: bool) -> None:
+    """Refuse what is plainly a slip, and if `exactly`, what plainly cannot be done."""
+    for series in request.series:
+        if not series.closed and len(series.labels) < 2:
+            raise ValueError(
+                f"A sequence needs at least two states, but {series.place(0)} stands alone. "
+                "Give a steady state as a fixed point."
+            )
+    if exactly:
+        refuse_contradictions(request, USE_HIDDEN, USE_BEST_FIT)
+        cyclic = [series.closed and len(series.labels) > 1 for series in request.series]
+        refuse_shared_states(request, np.flatnonzero(np.repeat(cyclic, np.diff(request.starts))))

@@ -1,0 +1,161 @@
+"""The best weights among those that solve one part: each objective improves on a solution."""
+
+import contextlib
+import math
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Literal, TypeAlias
+
+import numpy as np
+
+from threshnet.errors import Undecided
+from threshnet.network.states import Bits
+from threshnet.runtime.clock import Deadline
+from threshnet.synthesis.cube import Integers, Spins
+from threshnet.synthesis.problem import Problem
+from threshnet.synthesis.solving.hitting import cheapest
+from threshnet.synthesis.solving.separation import Conflict, Inequalities
+from threshnet.synthesis.timing import check_time
+
+Objective: TypeAlias = Literal["widest-margin", "smallest-sum", "smallest-max", "fewest-edges"]
+Improvement: TypeAlias = Callable[[Inequalities, Integers, Deadline], tuple[Integers, bool]]
+
+_LARGEST_EXACT = 10**9  # a widest margin that needs larger integers is rounded instead
+_MARGIN_KEPT = 0.999
+_MOST_EXACT_ROWS = 64  # with more that touch the margin, its integers are seldom small
+_SPENT = 0.05  # seconds left of a share that a solver has used up
+
+
+def optimised(
+    problem: Problem, weights: Integers, objective: Objective, deadline: Deadline
+) -> tuple[Integers, bool]:
+    """The best weights found in the time, and whether they are proved the best for every part."""
+
+    def improve(number: int, share: Deadline) -> bool:
+        part = problem.part(number)
+        # Half of the work on a margin is worth nothing, so there is no point in sharing time.
+        share = deadline if objective == "widest-margin" else share
+        values, proven = OBJECTIVES[objective](part.system, part.take(weights), share)
+        part.put(weights, values)
+        return proven
+
+    weights = weights.copy()
+    proven = in_shares(list(range(problem.part_count)), improve, deadline)
+    return (weights if objective == "widest-margin" else problem.tie_free(weights)), proven
+
+
+def in_shares(
+    parts: list[int], improve: Callable[[int, Deadline], bool], deadline: Deadline
+) -> bool:
+    """Share the time among parts, then what is left among the unproved. True if all are proved."""
+    proven = dict.fromkeys(parts, False)
+    for _ in range(2):
+        cut_short = []
+        for done, number in enumerate(parts):
+            share = Deadline(deadline.remaining / (len(parts) - done))
+            with contextlib.suppress(Undecided):
+                proven[number] = not share.expired and improve(number, share)
+            cut_short += [number] * (not proven[number] and share.remaining < _SPENT)
+        parts = cut_short
+    return all(proven.values())
+
+
+def _widest_margin(
+    system: Inequalities, start: Integers, deadline: Deadline
+) -> tuple[Integers, bool]:
+    if not len(system.rows):
+        return start, True
+    guess = system.guess(deadline)
+    if guess.weights is None or len(guess.support) <= _MOST_EXACT_ROWS:
+        exact = system.decide(guess, deadline).weights
+        exact //= math.gcd(*exact)
+        if np.abs(exact).max() <= _LARGEST_EXACT:
+            return exact.astype(np.int64), True
+        direction = (exact / np.abs(exact).max()).astype(np.float64)
+    else:
+        direction = system.signed(guess.weights) / np.abs(guess.weights).max()
+    goal = _MARGIN_KEPT * (system.rows @ direction).min() / np.linalg.norm(direction)
+    for bits in range(4, 40):
+        whole = np.rint(direction * 2**bits).astype(np.int64)
+        if (system.rows @ whole).min() > max(0.0, goal * np.linalg.norm(whole)):
+            return whole, False
+    return start, False
+
+
+def _smallest_sum(
+    system: Inequalities, start: Integers, deadline: Deadline
+) -> tuple[Integers, bool]:
+    return _smallest(system, start, int(np.abs(start[: system.edges]).sum()), "sum", deadline)
+
+
+def _smallest_max(
+    system: Inequalities, start: Integers, deadline: Deadline
+) -> tuple[Integers, bool]:
+    largest = int(np.abs(start[: system.edges]).max(initial=0))
+    return _smallest(system, start, largest, "max", deadline)
+
+
+def _smallest(
+    system: Inequalities, start: Integers, size: int, measure: str, deadline: Deadline
+) -> tuple[Integers, bool]:
+    """Look for integers whose `measure` is below `size`, which is that of `start`."""
+    from ortools.sat.python import cp_model
+
+    from threshnet.synthesis.solving.cp_sat import solve
+
+    if not size:
+        return start, True
+    model, cap = cp_model.CpModel(), size - 1
+    signs = system.signs[: system.edges].tolist()
+    ups = [model.new_int_var(0, cap * (sign >= 0), "") for sign in signs]
+    downs = [model.new_int_var(0, cap * (sign <= 0), "") for sign in signs]
+    reach = 1 + cap * (1 if measure == "sum" else len(signs))  # a larger bias does no more
+    biases = [model.new_int_var(-reach, reach, "") for _ in range(system.biases)]
+    variables = ups + biases + downs
+    for row in np.unique(np.hstack([system.rows, -system.rows[:, : len(signs)]]), axis=0).tolist():
+        check_time(deadline)
+        model.add(cp_model.LinearExpr.weighted_sum(variables, row) >= 1)
+    cost = model.new_int_var(0, cap, "")
+    for total in [sum(ups + downs)] if measure == "sum" else ups + downs:
+        model.add(total <= cost)
+    model.minimize(cost)
+    values, proven = solve(model, variables, deadline)
+    if values is None:
+        return start, proven
+    better = np.array(values[: len(start)], np.int64)
+    better[: len(signs)] -= values[len(start) :]
+    # The bias is free, and so is any weight below the largest: keep no more of them than needed.
+    return system.shrunk(better), proven
+
+
+def _fewest_edges(
+    system: Inequalities, start: Integers, deadline: Deadline
+) -> tuple[Integers, bool]:
+    """The concessions are the edges: each as positive, and then each as negative."""
+    edges = system.edges
+    possible = np.concatenate([system.signs[:edges] >= 0, system.signs[:edges] <= 0])
+    solutions = {}
+
+    def oracle(chosen: Bits) -> Integers | None:
+        up, down = chosen[:edges], chosen[edges:]
+        columns = np.flatnonzero(np.append(up | down, np.ones(system.biases, bool)))
+        signs: Spins = np.pad(up.view(np.int8) - down.view(np.int8), (0, system.biases))
+        narrowed = replace(system, signs=signs).only_columns(columns)
+        if isinstance(found := narrowed.solve(deadline), Conflict):
+            total = found.multipliers @ system.rows[found.rows, :edges].astype(object)
+            return np.flatnonzero(possible & np.concatenate([total > 0, total < 0]))
+        solutions[chosen.tobytes()] = weights = np.zeros_like(start)
+        weights[columns] = found
+        return None
+
+    used = np.concatenate([start[:edges] > 0, start[:edges] < 0])
+    chosen, proven = cheapest(np.ones(2 * edges, np.int64), oracle, used, deadline)
+    return solutions.get(chosen.tobytes(), start), proven
+
+
+OBJECTIVES: dict[Objective, Improvement] = {
+    "widest-margin": _widest_margin,
+    "smallest-sum": _smallest_sum,
+    "smallest-max": _smallest_max,
+    "fewest-edges": _fewest_edges,
+}

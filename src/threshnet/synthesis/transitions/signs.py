@@ -1,0 +1,109 @@
+"""Which edges the data force: those that every network that fits them has, with one sign."""
+
+import contextlib
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from threshnet.errors import Undecided
+from threshnet.network import Network
+from threshnet.network.states import Bits
+from threshnet.results import Result
+from threshnet.runtime.clock import Deadline
+from threshnet.synthesis.cube import Integers
+from threshnet.synthesis.design import Design
+from threshnet.synthesis.solving.separation import Conflict, Inequalities
+from threshnet.synthesis.timing import DEFAULT_TIMEOUT
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ForcedSigns(Result):
+    """For each edge, whether the data force its sign.
+
+    Attributes
+    ----------
+    network : Network
+    signs : array
+        With row = target: 1 or -1 where it is proved that every network that fits has a weight
+        of this sign, and otherwise 0.
+    decided : array of bool
+        False where time ran out. Elsewhere a 0 in `signs` means that some network does without.
+    """
+
+    network: Network
+    signs: Integers
+    decided: Bits
+
+    def summary(self) -> str:
+        edges, left = len(self.network.weights.nonzero()[0]), np.count_nonzero(~self.decided)
+        undecided = f" Time ran out with {left} undecided." * bool(left)
+        return f"The data force {np.count_nonzero(self.signs)} of the {edges} edges.{undecided}"
+
+    def verdicts(self) -> list[str]:
+        """For each of `network.edges()`, whether it is forced: "yes", "no" or "undecided"."""
+        words = np.where(self.decided, np.where(self.signs, "yes", "no"), "undecided")
+        verdicts: list[str] = words[self.network.weights.nonzero()].tolist()
+        return verdicts
+
+    def to_frame(self) -> "pd.DataFrame":
+        """The network's edges, each with its verdict under "forced"."""
+        import pandas as pd
+
+        frame = pd.DataFrame(self.network.edges(), columns=["source", "target", "weight"])
+        return frame.assign(forced=self.verdicts())
+
+
+def forced_signs(design: Design, *, timeout: float | None = DEFAULT_TIMEOUT) -> ForcedSigns:
+    """Say for each edge of a design whether every network that fits the data has its sign.
+
+    The networks in question keep to the same wiring, and make the same transitions with the same
+    hidden values, apart from any values that a best fit gave up.
+
+    Examples
+    --------
+    >>> from threshnet import synthesize
+    >>> forced_signs(synthesize(cycles=[["00", "01", "11", "10"]])).signs
+    array([[ 0,  1],
+           [-1,  0]])
+    """
+    deadline, size = Deadline(timeout), design.network.size
+    signs = np.sign(np.asarray(design.network.weights)).astype(np.int64)
+    # A last column for the biases, which are not in question.
+    forced, decided = np.zeros((size, size + 1), np.int64), np.ones((size, size + 1), np.int64)
+    decided[:, :size] = signs == 0
+    with contextlib.suppress(Undecided):
+        for part in design._problem.parts():
+            needed, settled = part.take(forced), part.take(decided)
+            try:
+                _settle(part.system, np.flatnonzero(settled == 0), needed, settled, deadline)
+            finally:
+                part.put(forced, needed)
+                part.put(decided, settled)
+    return ForcedSigns(design.network, signs * forced[:, :size], decided[:, :size] == 1)
+
+
+def _settle(
+    system: Inequalities, group: Integers, needed: Integers, settled: Integers, deadline: Deadline
+) -> None:
+    """Try doing without a whole group of edges, and halve it if that fails.
+
+    The solutions are a convex set, so an edge that cannot be zero cannot change its sign either.
+    """
+    if not len(group := group[settled[group] == 0]):
+        return
+    columns = np.delete(np.arange(len(needed)), group)
+    rest = system.only_columns(columns)
+    # A group's failure decides nothing, so it needs no exact proof.
+    hopeful = len(group) == 1 or rest.guess(deadline).weights is not None
+    if hopeful and not isinstance(found := rest.solve(deadline), Conflict):
+        settled[group] = settled[columns[found == 0]] = 1
+        return
+    if len(group) == 1:
+        needed[group] = settled[group] = 1
+        return
+    for half in np.array_split(group, 2):
+        _settle(system, half, needed, settled, deadline)
