@@ -1,4 +1,4 @@
-"""The complete search beside BoolNet and a plain SAT search, exact counts, and the reach of each method."""
+"""The complete search beside BoolNet and a plain SAT search, and exact counts."""
 
 import argparse
 import contextlib

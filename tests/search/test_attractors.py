@@ -19,7 +19,9 @@ from tests.search.networks import (
     sparse_weights,
     true_cycles,
 )
-from threshnet.dynamics.search import catalogue, listing, strategy
+from threshnet.dynamics.search import catalogue, listing, products, strategy
+from threshnet.dynamics.search.race import race
+from threshnet.runtime.clock import Deadline
 
 
 @pytest.mark.parametrize("name", ["k3n50s1", "k3n100s1", "k3n200s1", "k5n50s2"])
@@ -115,6 +117,17 @@ def test_cycles_too_long_to_list_are_not_passed_over_in_silence(monkeypatch, len
     monkeypatch.setattr(catalogue, "_MOST_BYTES", 2000)
     found = tn.attractors(rings(*lengths))
     assert (found.complete, found.stopped) == (False, "memory")
+    assert_genuine(found)
+
+
+def test_the_timeout_also_holds_while_cycles_are_written_out(monkeypatch):
+    monkeypatch.setattr(listing, "_GRACE", 0)
+    monkeypatch.setattr(listing, "race", lambda entrants, _: race(entrants, Deadline(None)))
+    monkeypatch.setattr(strategy, "check", lambda _: None)
+    monkeypatch.setattr(products, "_NEURONS_A_BATCH", 1000)
+    found = tn.attractors(rings(3, 5, 7), timeout=0)
+    assert found.stopped == "timeout"
+    assert 0 < len(found.attractors) < len(tn.attractors(rings(3, 5, 7)).attractors)
     assert_genuine(found)
 
 

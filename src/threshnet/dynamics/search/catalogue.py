@@ -8,8 +8,8 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
-from threshnet.dynamics.cycles import Cycles, Integers
-from threshnet.dynamics.sampling.tally import distinct_states, unroll
+from threshnet.dynamics.cycles import Integers
+from threshnet.dynamics.sampling.tally import distinct_states
 from threshnet.dynamics.sampling.walker import Piece, Walker
 from threshnet.dynamics.sampling.words import Words, from_words, to_words, word_count
 from threshnet.dynamics.search.race import Attempt
@@ -59,11 +59,10 @@ class Catalogue:
     def __len__(self) -> int:
         return len(self._periods)
 
-    def cycles(self, since: int = 0, count: int | None = None) -> Cycles:
-        """So many cycles, from a place in the order of discovery on."""
-        chosen = dict(itertools.islice(self._periods.items(), since, count and since + count))
-        periods = np.fromiter(chosen.values(), np.int64, len(chosen))
-        return unroll(self.form, self._least(chosen), periods)
+    def ends(self, start: int = 0, stop: int | None = None) -> Ends:
+        """The cycles, or a slice of them in the order of discovery."""
+        periods = np.fromiter(itertools.islice(self._periods.values(), start, stop), np.int64)
+        return self._least(itertools.islice(self._periods, start, stop)), periods
 
     def record(self, least: Words, periods: Integers) -> None:
         """Add cycles, given by their least states."""

@@ -8,7 +8,7 @@ import numpy as np
 
 from threshnet.dynamics.cycles import Cycles
 from threshnet.dynamics.search.catalogue import Catalogue, Full, Stop
-from threshnet.dynamics.search.products import combine
+from threshnet.dynamics.search.products import combine, write_out
 from threshnet.dynamics.search.race import Attempt, Entrant, race
 from threshnet.dynamics.search.reduction import reduce
 from threshnet.dynamics.search.result import Search
@@ -25,6 +25,8 @@ from threshnet.runtime.progress import Progress, reporting
 
 # Runs for each new cycle. Simulation works alone while they are few, and then beside the proofs.
 _PLENTY, _SCARCE = 8, 1024
+_GRACE = 1.0  # seconds for writing out the cycles after the search has been cut short
+_URGENCY = ("interrupt", "timeout", "memory", "limit", "reach")
 _TINY = 14  # free neurons; sweeping them takes less time than looking for a shorter way
 
 
@@ -66,28 +68,29 @@ def attractors(
     limit = whole_number("limit", limit, least=1)
     if max_period is not None:
         max_period = whole_number("max_period", max_period, least=1)
-    longest = max_period or math.inf
 
     if len(checked_network(net).free) <= _TINY:
         cycles = landscape(net, threads=1, progress=False).cycles
-        wanted = np.flatnonzero(cycles.periods <= longest)
+        wanted = np.flatnonzero(cycles.periods <= (max_period or math.inf))
         if len(wanted) <= limit:
             order = np.lexsort(cycles.packed[cycles.starts[wanted]].T[::-1])
             return Search(net, cycles.take(wanted[order]), max_period, None, ("sweep",))
-
-    reduction = reduce(net.form)
-    forms = {part.form.fingerprint: part.form for part in reduction.parts}
-    catalogues = {key: _catalogue(form, longest, limit) for key, form in forms.items()}
-    by_part = [catalogues[part.form.fingerprint] for part in reduction.parts]
     with reporting(progress, "Searching") as report:
-        stopped = _search(by_part, limit, Means(deadline, threads, report))
+        return _by_parts(net, max_period, limit, Means(deadline, threads, report))
 
-    cycles = Cycles.of(net.size, [])
-    if all(by_part):
-        factors = {catalogue: catalogue.cycles() for catalogue in catalogues.values()}
-        cycles, cut = combine(net.form, reduction, [factors[c] for c in by_part], longest, limit)
-        stopped = cut if cut and stopped in (None, "limit") else stopped
-    methods = sorted({c.proof for c in by_part if c.proof}) if by_part else ["reduction"]
+
+def _by_parts(net: Network, max_period: int | None, limit: int, means: Means) -> Search:
+    reduction, longest = reduce(net.form), max_period or math.inf
+    forms = {part.form.fingerprint: part.form for part in reduction.parts}
+    distinct = {key: _catalogue(form, longest, limit) for key, form in forms.items()}
+    catalogues = [distinct[part.form.fingerprint] for part in reduction.parts]
+    stopped, cycles = _search(catalogues, limit, means), Cycles.of(net.size, [])
+    if all(catalogues):
+        starts, cut = combine(reduction, catalogues, longest, limit)
+        hurried = means.deadline.remaining < _GRACE or stopped == "interrupt"
+        cycles, late = write_out(net.form, starts, Deadline(_GRACE) if hurried else means.deadline)
+        stopped = min(filter(None, (stopped, cut, late)), key=_URGENCY.index, default=None)
+    methods = sorted({c.proof for c in catalogues if c.proof}) or ["reduction"]
     return Search(net, cycles, max_period, stopped, () if stopped else tuple(methods))
 
 

@@ -1,5 +1,6 @@
 """Putting the cycles of the parts together into cycles of the whole network."""
 
+import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -9,17 +10,17 @@ from numpy.typing import NDArray
 from threshnet.dynamics.cycles import Cycles, Integers
 from threshnet.dynamics.sampling.tally import text_order, unroll
 from threshnet.dynamics.sampling.walker import Piece
-from threshnet.dynamics.sampling.words import Words, to_words
-from threshnet.dynamics.search.catalogue import Stop, most_states, patient_walker
-from threshnet.dynamics.search.reduction import Reduction
+from threshnet.dynamics.sampling.words import Words, from_words, to_words
+from threshnet.dynamics.search.catalogue import Catalogue, Stop, most_states, patient_walker
+from threshnet.dynamics.search.reduction import Part, Reduction
 from threshnet.network.integer_form import IntegerForm
-from threshnet.network.states import Bits
+from threshnet.runtime.clock import Deadline
 
 _NEURONS_A_BATCH = 1 << 24
 
 
-class _Starts(NamedTuple):
-    """One state of each cycle of the parts joined so far, shortest cycles first."""
+class Starts(NamedTuple):
+    """A state for each cycle, which leads to that cycle, and the cycle's period."""
 
     words: Words
     periods: Integers
@@ -35,47 +36,55 @@ class _Pairing(NamedTuple):
 
 
 def combine(
-    form: IntegerForm, reduction: Reduction, factors: list[Cycles], max_period: float, limit: int
-) -> tuple[Cycles, Stop | None]:
-    """The cycles that the parts' cycles make, and why some were left out, if any were."""
-    room = most_states(form.size)
-    most = min(limit, room)
-    starts = _Starts(to_words(np.zeros((1, form.size), np.bool_)), np.ones(1, np.int64))
+    reduction: Reduction, catalogues: list[Catalogue], max_period: float, limit: int
+) -> tuple[Starts, Stop | None]:
+    """Starts for the cycles that the parts' make, shortest first, and why any were left out."""
     shared = reduction.on.copy()  # what all starts have in common
+    room = most_states(len(shared))
+    most = min(limit, room)
+    starts = Starts(np.zeros_like(to_words(shared[None])), np.ones(1, np.int64))
     stop: Stop | None = None
-    for part, cycles in zip(reduction.parts, factors, strict=True):
-        shortest, crowded = int(cycles.periods.argmin()), len(starts.periods) > most
-        if cycles.periods[shortest] == 1 and (crowded or len(cycles) == 1):
-            shared[part.neurons] = cycles.bits(shortest)[0]
+    for part, catalogue in zip(reduction.parts, catalogues, strict=True):
+        least, periods = catalogue.ends()
+        shortest, crowded = periods.argmin(), len(starts.periods) > most
+        if periods[shortest] == 1 and (crowded or len(periods) == 1):
+            shared[part.neurons] = from_words(least[[shortest]], part.form.size)[0]
             continue
-        pairings = [p for p in _pairings(starts.periods, cycles.periods) if p.period <= max_period]
+        pairings = [p for p in _pairings(starts.periods, periods) if p.period <= max_period]
         listable = [pairing for pairing in pairings if pairing.period <= room]
-        starts = _joined(starts, cycles, part.neurons, listable, most + 1)
+        starts = _joined(starts, part, least, listable, most + 1)
         if len(starts.periods) > most or len(listable) < len(pairings):
             stop = "limit" if len(starts.periods) > limit else "memory"
     count = min(most, int(np.cumsum(starts.periods).searchsorted(room, "right")))
     if count < min(most, len(starts.periods)):
         stop = "memory"
-    return _complete(form, starts.words[:count] | to_words(shared[None])), stop
+    return Starts(starts.words[:count] | to_words(shared[None]), starts.periods[:count]), stop
 
 
-def _joined(
-    starts: _Starts, cycles: Cycles, neurons: Integers, pairings: list[_Pairing], most: int
-) -> _Starts:
-    """The starts with one more part, at most so many."""
-    words, periods = [starts.words[:0]], [starts.periods[:0]]
-    for period, lefts, rights, phases in pairings:
-        if not most:
-            break
-        count = min(most, len(lefts) * len(rights) * phases)
-        right, left = np.divmod(np.arange(count), len(lefts))
-        rows = cycles.starts[rights[np.arange(right[-1] + 1) // phases]]
-        rows += np.arange(len(rows)) % phases
-        placed = _placed(cycles.packed[rows], neurons, starts.words.shape[1])
-        words.append(starts.words[lefts[left]] | placed[right])
-        periods.append(np.full(count, period))
-        most -= count
-    return _Starts(np.concatenate(words), np.concatenate(periods))
+def write_out(form: IntegerForm, starts: Starts, deadline: Deadline) -> tuple[Cycles, Stop | None]:
+    """The cycles by least state, or those of them that there is time for."""
+    walker, done = patient_walker(form), []
+    batches = np.cumsum(starts.periods) * form.size // _NEURONS_A_BATCH
+    cuts = np.flatnonzero(np.diff(batches)) + 1
+    stop: Stop | None = None
+    try:
+        for words in np.split(starts.words, cuts) if len(batches) else ():
+            if done and deadline.expired:
+                stop = "timeout"
+                break
+            piece = Piece(0, words, np.zeros(len(words), np.uint64))
+            _, least, periods = zip(*walker.follow([piece], threads=1, client=None), strict=True)
+            done.append(
+                (words := np.concatenate(least), unroll(form, words, np.concatenate(periods)))
+            )
+    except KeyboardInterrupt:
+        stop = "interrupt"
+    if not done:
+        return Cycles.of(form.size, []), stop
+    packed = np.concatenate([cycles.packed for _, cycles in done])
+    bounds = np.cumsum(np.concatenate([[0], *(cycles.periods for _, cycles in done)]))
+    order = text_order(np.concatenate([words for words, _ in done]))
+    return Cycles(form.size, packed, bounds).take(order), stop
 
 
 def _pairings(left: Integers, right: Integers) -> Iterator[_Pairing]:
@@ -83,32 +92,34 @@ def _pairings(left: Integers, right: Integers) -> Iterator[_Pairing]:
     lefts, rights = (
         {int(p): np.flatnonzero(side == p) for p in np.unique(side)} for side in (left, right)
     )
-    for period, p, q in sorted((int(np.lcm(p, q)), p, q) for p in lefts for q in rights):
-        yield _Pairing(period, lefts[p], rights[q], p * q // period)
+    for period, p, q in sorted((math.lcm(p, q), p, q) for p in lefts for q in rights):
+        yield _Pairing(period, lefts[p], rights[q], math.gcd(p, q))
+
+
+def _joined(
+    starts: Starts, part: Part, least: Words, pairings: list[_Pairing], most: int
+) -> Starts:
+    """The starts with one more part, at most so many."""
+    words, periods = [starts.words[:0]], [starts.periods[:0]]
+    for period, lefts, rights, phases in pairings:
+        if not most:
+            break
+        count = min(most, len(lefts) * len(rights) * phases)
+        right, left = np.divmod(np.arange(count), len(lefts))
+        used = rights[: right[-1] // phases + 1]
+        states = unroll(part.form, least[used], np.full(len(used), phases)).packed
+        placed = _placed(states, part.neurons, starts.words.shape[1])
+        words.append(starts.words[lefts[left]] | placed[right])
+        periods.append(np.full(count, period))
+        most -= count
+    return Starts(np.concatenate(words), np.concatenate(periods))
 
 
 def _placed(packed: NDArray[np.uint8], neurons: Integers, width: int) -> Words:
     """States of a part as states of the whole network, with all other neurons off."""
-
-    def spread_out(some: NDArray[np.uint8]) -> Bits:
-        states = np.zeros((len(some), 64 * width), np.bool_)
-        states[:, neurons] = np.unpackbits(some, axis=1, count=len(neurons))
-        return states
-
-    batches = np.array_split(packed, 1 + len(packed) * 64 * width // _NEURONS_A_BATCH)
-    return np.concatenate([to_words(spread_out(batch)) for batch in batches])
-
-
-def _complete(form: IntegerForm, starts: Words) -> Cycles:
-    """The cycles of the whole network, on which the neurons outside the parts have caught up."""
-    walker = patient_walker(form)
-    each, streams = walker.runs_a_piece(len(starts)), np.zeros(len(starts), np.uint64)
-    pieces = (
-        Piece(k, starts[k : k + each], streams[k : k + each]) for k in range(0, len(starts), each)
-    )
-    least, periods = np.empty_like(starts), np.empty(len(starts), np.int64)
-    for ends in walker.follow(pieces, threads=1, client=None):
-        rows = slice(ends.first, ends.first + len(ends.periods))
-        least[rows], periods[rows] = ends.states, ends.periods
-    order = text_order(least)
-    return unroll(form, least[order], periods[order])
+    words = []
+    for batch in np.array_split(packed, 1 + len(packed) * 64 * width // _NEURONS_A_BATCH):
+        states = np.zeros((len(batch), 64 * width), np.bool_)
+        states[:, neurons] = np.unpackbits(batch, axis=1, count=len(neurons))
+        words.append(to_words(states))
+    return np.concatenate(words)

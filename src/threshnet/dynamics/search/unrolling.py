@@ -89,7 +89,9 @@ class _Hunt:
         catalogue, path = self._catalogue, self._path
         while True:
             while self._taken < len(catalogue):
-                cycles = catalogue.cycles(self._taken, _CYCLES_A_MOMENT)
+                cycles = unroll(
+                    catalogue.form, *catalogue.ends(self._taken, self._taken + _CYCLES_A_MOMENT)
+                )
                 self._taken += len(cycles)
                 self._learn(cycles)
                 yield
