@@ -226,8 +226,8 @@ def learn_command(size, rng):
     )
 
 
-def dense_rows(rng, count):
-    return samples(rng, count, 200)
+def dense_rows(features):
+    return lambda rng, count: samples(rng, count, features)
 
 
 def sparse_rows(rng, count):
@@ -245,7 +245,8 @@ CASES = [
     Case("MeanField.trajectory", trajectory, CUBIC, "inputs", "solve_ivp"),
     Case("MeanField.iterate", iterate, (100, 10_000, 100_000), "steps", "NumPy loop"),
     Case("MeanField.angles", angles, (10, 150, 320), "inputs", "eig"),
-    Case("OjaPCA.fit", fit(dense_rows), ROWS, "rows", PEER_PCA),
+    Case("OjaPCA.fit, 200 features", fit(dense_rows(200)), ROWS, "rows", PEER_PCA),
+    Case("OjaPCA.fit, 400 features", fit(dense_rows(400)), ROWS, "rows", PEER_PCA),
     Case("OjaPCA.fit, sparse", fit(sparse_rows), (200, 3000, 30_000), "rows", PEER_PCA),
     Case("OjaPCA.partial_fit, row by row", row_by_row, (50, 1000, 10_000), "rows", PEER_PCA),
     Case("OjaPCA.transform and back", round_trip, ROWS, "rows", PEER_PCA),

@@ -159,6 +159,13 @@ def test_features_that_appear_late_are_found():
     assert pca.components_[0, -1] > 0.99
 
 
+def test_two_rows_give_one_of_many_components():
+    for seed in range(20):
+        X = gaussian(2, np.ones(WIDE), seed)
+        variances = OjaPCA(42).partial_fit(X).explained_variance_
+        assert_close(variances, np.eye(42)[0] * X.var(axis=0, ddof=1).sum())
+
+
 @pytest.mark.parametrize("crosstalk", [0, 0.3])
 def test_sorted_classes_get_their_true_components_and_variances(crosstalk):
     centres = gaussian(8, np.ones(WIDE), seed=1) * np.linspace(0.3, 1, 8)[:, None]

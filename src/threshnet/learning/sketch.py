@@ -11,6 +11,7 @@ too short.
 """
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -20,9 +21,10 @@ from threshnet.learning.samples import Rows
 from threshnet.learning.streams import BLOCK_ROWS, Summary, Task
 
 _SPARE_ROWS = 10  # beyond the components asked for; they hold those that may yet overtake
-
 _SCOUTS = 2  # random weights, new each block, that notice directions which the others cannot see
-_SURPRISE = 0.2  # of the weakest wanted component
+# As shares of the weakest wanted component: how much more than usual a block may miss before it is
+# read again, and the background that is too faint to change a step.
+_SURPRISE, _FAINT = 0.5, 0.05
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,9 +66,14 @@ class Sketch(Summary):
     def _width(self) -> int:
         return min(len(self.rows) + self.lacking, len(self.mean))
 
-    @property
+    @cached_property
     def _strengths(self) -> Floats:
         return np.asarray(np.vecdot(self.rows, self.rows))
+
+    @property
+    def _weakest(self) -> float:
+        """The scatter along the last of the wanted components."""
+        return float(self._strengths[: self.task.wanted][-1:].sum())
 
     @property
     def _missed(self) -> float:
@@ -93,8 +100,7 @@ class Sketch(Summary):
         if not before.seen:
             return True
         excess = self._missed - before._missed * self._freedom / before._freedom
-        weakest = self._strengths[: self.task.wanted][-1:].sum()
-        return bool(excess > self.noise + _SURPRISE * weakest)
+        return excess > self.noise + _SURPRISE * self._weakest
 
     def _probes(self, scouts: int) -> Floats:
         """W, freed of the data's scale and topped up with random rows."""
@@ -107,8 +113,8 @@ class Sketch(Summary):
         return rows if crosstalk.error == 0 else crosstalk.apply(rows)
 
     def _stepped(self, block: CentredBlock, probes: Floats) -> "Sketch":
-        past, outputs = self.factor(probes), block.times(probes)
-        earlier = past @ probes.T
+        past = self.factor(probes) if self._background > _FAINT * self._weakest else self.rows
+        earlier, outputs = past @ probes.T, block.times(probes)
         whitener = _whitener(np.vstack([earlier, outputs]))
         sums, drift = block.combined(whitener @ outputs.T)
         factor = sums + whitener @ earlier.T @ past
@@ -153,5 +159,5 @@ def _whitener(columns: Floats) -> Floats:
     gram = columns.T @ columns
     sizes = np.sqrt(np.diag(gram))
     sizes[sizes == 0] = 1
-    ridged = gram / np.outer(sizes, sizes) + rounding(len(columns)) * np.eye(len(gram))
+    ridged = gram / np.outer(sizes, sizes) + rounding(sum(columns.shape)) * np.eye(len(gram))
     return np.asarray(np.linalg.inv(np.linalg.cholesky(ridged)) / sizes)
