@@ -12,6 +12,7 @@ from threshnet.dynamics.sweep.api import MAX_UNSAVED_BITS
 from threshnet.errors import TooLarge
 from threshnet.network import Network
 from threshnet.runtime.checks import one_of, whole_number
+from threshnet.runtime.cluster import slot_count
 from threshnet.runtime.memory import require_memory
 from threshnet.runtime.parallel import spread, thread_count
 from threshnet.runtime.progress import Progress, reporting
@@ -163,7 +164,7 @@ def _run(
     rows, periods, done = np.empty(len(seeds), MEASURES), {}, 0
     total = sum(_work(family.free) for family in families) * (len(seeds) // len(families))
     work = functools.partial(_measure_batch, threads if client is None else 1)
-    batches = _batches(families, seeds, thread_count(threads) if client is None else 1)
+    batches = _batches(families, seeds, threads, client)
     with reporting(progress, "Sweeping networks") as report:
         for batch, (found, counts) in spread(work, batches, threads=1, client=client):
             rows[batch.first : batch.first + len(found)] = found
@@ -176,12 +177,18 @@ def _work(free: int) -> int:
     return (1 << free) + _OVERHEAD
 
 
-def _batches(families: list[Family], seeds: Integers, threads: int) -> Iterator[_Batch]:
+def _batches(
+    families: list[Family], seeds: Integers, threads: int | None, client: "Client | None"
+) -> Iterator[_Batch]:
     """The largest networks come first, so that a cluster does not end by waiting for one."""
     count = len(seeds) // len(families)
     for place, family in sorted(enumerate(families), key=lambda pair: -pair[1].free):
         each = max(1, _STATES_A_BATCH // _work(family.free))
-        each, end = each * (threads if family.free in SIDE_BY_SIDE else 1), (place + 1) * count
+        if client is not None:  # a few for every worker
+            each = min(each, -(-count // (4 * slot_count(client))))
+        elif family.free in SIDE_BY_SIDE:
+            each *= thread_count(threads)
+        end = (place + 1) * count
         for first in range(place * count, end, each):
             yield _Batch(first, family, seeds[first : min(first + each, end)].tolist())
 

@@ -6,7 +6,9 @@ import numpy as np
 
 from threshnet.dynamics.cycles import Integers
 from threshnet.dynamics.sweep import Landscape, landscape
-from threshnet.network import Network
+from threshnet.network import Network, ties
+from threshnet.network.integer_form import integer_form
+from threshnet.network.weights import GivenRows, rows_of
 from threshnet.runtime.parallel import spread
 
 SIDE_BY_SIDE = range(15, 25)
@@ -35,16 +37,16 @@ def measure(networks: list[Network], threads: int | None) -> tuple[Any, Integers
     """Each network's measures, and (network, period, count) for every period that it has."""
     free, table = len(networks[0].free), np.zeros(len(networks), MEASURES)
     inner, outer = (1, threads) if free in SIDE_BY_SIDE else (threads, 1)
-    each = max(1, _STATES_A_TURN >> free)
+    each, found = max(1, _STATES_A_TURN >> free), {}
 
-    def sweep(first: int) -> list[Landscape]:
+    def turn(first: int) -> tuple[list[Landscape], list[bool]]:
         some = networks[first : first + each]
-        return [landscape(net, threads=inner, progress=False) for net in some]
+        return [landscape(net, threads=inner, progress=False) for net in some], _can_tie(some)
 
     firsts = range(0, len(networks), each)
-    found = dict(spread(sweep, firsts, threads=outer))
+    for first, (swept, tied) in spread(turn, firsts, threads=outer):
+        found[first], table["can_tie"][first : first + each] = swept, tied
     lands = [land for first in firsts for land in found[first]]
-    table["can_tie"] = [net.can_tie() for net in networks]
     for name in "basin_entropy", "mean_transient", "longest_transient":
         table[name] = [getattr(land, name) for land in lands]
     table["largest_basin"] = np.array([land.basins[0] for land in lands]) / (1 << free)
@@ -56,3 +58,17 @@ def measure(networks: list[Network], threads: int | None) -> tuple[Any, Integers
     base = lengths.max() + 1
     pairs, counts = np.unique(owners * base + lengths, return_counts=True)
     return table, np.column_stack((*np.divmod(pairs, base), counts))
+
+
+def _can_tie(networks: list[Network]) -> list[bool]:
+    """Real weights hardly ever tie, and one test of all their rows together shows that faster."""
+    first = networks[0]
+    if not first.held:
+        rows = [rows_of(net.weights, net.thresholds) for net in networks]
+        indptrs, *others = map(np.concatenate, zip(*rows, strict=True))
+        lengths = np.diff(indptrs.reshape(len(networks), -1))
+        joined = GivenRows(np.concatenate(([0], np.cumsum(lengths))), *others)
+        names = first.names * len(networks)
+        if not ties.can_tie(integer_form(joined, first.coding, None, {}, [], names)):
+            return [False] * len(networks)
+    return [net.can_tie() for net in networks]
