@@ -24,7 +24,7 @@ def test_landscape_as_a_table(cli):
     done = cli("landscape", "fission-yeast", "--top", 2, "--csv", "all.csv", "--threads", 1)
     for words in "12 fixed points and 1 cycle", "coding binary; tie keep", "and 11 more":
         assert words in done.out
-    assert "1       1    762  74.41%  0001100100  Ste9, Rum1, Wee1_Mik1\n" in done.out
+    assert "0       1    762  74.41%  0001100100  Ste9, Rum1, Wee1_Mik1\n" in done.out
     assert len(list(csv.DictReader(Path("all.csv").read_text("utf-8-sig").splitlines()))) == 13
 
 

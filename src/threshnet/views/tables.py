@@ -58,13 +58,14 @@ def attractor_table(
 ) -> str:
     """The first `top` attractors, a line for each state, with the nodes that are on in it.
 
-    `columns` maps each further heading to the function that gives an attractor's cell.
+    They are numbered from 0, as in `attractors`. `columns` maps each further heading to the
+    function that gives an attractor's cell.
     """
     columns = columns or {}
     rows: list[list[object]] = []
     for position in range(min(top, len(attractors))):
         attractor = attractors[position]
-        lead = [position + 1, attractor.period, *(cell(attractor) for cell in columns.values())]
+        lead = [position, attractor.period, *(cell(attractor) for cell in columns.values())]
         for cells in state_cells(attractor.states[:_STATES_SHOWN], names):
             rows.append([*lead, *cells])
             lead = [""] * len(lead)
