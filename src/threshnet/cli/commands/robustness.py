@@ -72,7 +72,7 @@ def _table(result: "Robustness") -> str:
         span = [" to ".join(map(percent, result.intervals[source]))] * bool(result.repeats)
         rows.append(
             [
-                source + 1,
+                source,
                 len(states),
                 state,
                 percent(survival),
@@ -89,6 +89,6 @@ def _destinations(result: "Robustness", source: int) -> str:
     away = (result.sources == source) & (result.destinations != source)
     shares = dict(zip(result.destinations[away].tolist(), result.shares[away], strict=True))
     listed = [to for to in shares if 0 <= to < len(result.by_neuron)][:_DESTINATIONS_SHOWN]
-    named = {f"#{to + 1}": shares.pop(to) for to in listed} | {"unsettled": shares.pop(-1, 0)}
+    named = {f"#{to}": shares.pop(to) for to in listed} | {"unsettled": shares.pop(-1, 0)}
     named["others"] = sum(shares.values())
     return ", ".join(f"{name} ({percent(share)})" for name, share in named.items() if share)
