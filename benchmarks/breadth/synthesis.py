@@ -199,7 +199,7 @@ CASES = [
     Case("synthesize, smallest sum", objective("smallest-sum"), (8, 16, 20), "neurons", HIGHS),
     Case("synthesize, fewest edges", objective("fewest-edges"), (8, 12, 15), "neurons"),
     Case("synthesize, best fit", best_fit, (20, 80, 160), "transitions"),
-    Case("synthesize, hidden", hidden, (4, 20, 60), "neurons"),
+    Case("synthesize, hidden", hidden, (4, 60, 130), "neurons"),
     Case("forced_signs", forced_signs, (10, 25, 50), "neurons", "HiGHS, edge by edge"),
     Case("continuations", continuations, (12, 80, 170), "neurons", HIGHS),
     Case("sufficient_criteria", criteria, (12, 80, 140), "neurons", "NumPy, inexact"),

@@ -1,3 +1,4 @@
+import copy
 import itertools
 
 import numpy as np
@@ -165,6 +166,7 @@ def test_frames_are_aligned_by_name():
     assert design.network.step([[1, 0], [0, 1]]).tolist() == [[0, 0], [1, 0]]
     assert not design.proven_optimal
     assert design.missed == ()
+    assert repr(copy.deepcopy(design)) == repr(design)
 
 
 @pytest.mark.parametrize(

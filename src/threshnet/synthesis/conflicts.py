@@ -98,9 +98,10 @@ def _opposite_rows(rows: Spins) -> Conflict | None:
 
 
 def _on_cycles(request: Request, pair: Integers) -> str:
-    numbers = np.searchsorted(request.starts, request.sources[pair], side="right") - 1
-    if not all(request.series[number].closed for number in numbers):
+    rows = request.sources[pair]
+    if not np.isin(rows, request.rows_where(lambda series: series.closed)).all():
         return ""
+    numbers = np.searchsorted(request.starts, rows, side="right")
     if numbers[0] != numbers[1]:
         return " Cycles cannot share a state."
     return " A cycle is given once round, without repeating its first state."

@@ -24,6 +24,7 @@ from threshnet.synthesis.wiring import Wiring
 
 # With fewer weights in a part, solving it alone is as quick, and gives smaller weights.
 _WORTH_A_BATCH = 32
+_TALLEST_BATCH = 60  # transitions for each weight; with more, few of them matter
 _STAGES = (8, 32, 120)  # of the batch, in looks
 _JOINT_LOOKS = 1500  # many, since the exact method for symmetric weights is dear
 
@@ -138,7 +139,7 @@ class Problem:
         weights = np.zeros((self.size, self.inputs.shape[1]), np.int64)
         solved = np.zeros(self.part_count, bool)
         unknowns = np.count_nonzero(np.logical_or(*self.directions)) // self.part_count
-        if unknowns < _WORTH_A_BATCH or not len(self.inputs):
+        if unknowns < _WORTH_A_BATCH or not 0 < len(self.inputs) <= _TALLEST_BATCH * unknowns:
             yield weights, solved
         elif self.wiring.symmetric:
             real = np.array(list(self.splitting().separate(_JOINT_LOOKS, deadline).values()))

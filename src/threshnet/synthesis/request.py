@@ -2,7 +2,7 @@
 
 import functools
 import itertools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -14,17 +14,12 @@ from threshnet.synthesis.cube import Integers, Spins
 
 
 class Series(NamedTuple):
-    """A sequence or a cycle, as a run of `Request.states`, and how messages refer to it."""
+    """`copies` sequences or cycles of one `length`, and how messages refer to their rows."""
 
-    title: str
-    labels: Sequence[object]
+    copies: int
+    length: int
     closed: bool
-
-    def place(self, row: int) -> str:
-        """A row, in words."""
-        label = self.labels[row]
-        words = label if isinstance(label, str) else f"row {label}"
-        return f"{words} of {self.title}" if self.title else words
+    place: Callable[[int], str]
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,12 +33,21 @@ class Request(Chart):
     @functools.cached_property
     def starts(self) -> Integers:
         """The first row of each series, and then the number of rows."""
-        return np.cumsum([0, *(len(series.labels) for series in self.series)])
+        copies, lengths, _, _ = zip(*self.series, strict=True)
+        return np.append(0, np.cumsum(np.repeat(lengths, copies)))
+
+    def rows_where(self, chosen: Callable[[Series], bool]) -> Integers:
+        """The rows of some of the series."""
+        sizes = [run.copies * run.length for run in self.series]
+        return np.flatnonzero(np.repeat([chosen(run) for run in self.series], sizes))
 
     def place(self, row: int) -> str:
         """Where a state was given, in words."""
-        number = int(np.searchsorted(self.starts, row, side="right")) - 1
-        return self.series[number].place(row - int(self.starts[number]))
+        for run in self.series:
+            if row < (rows := run.copies * run.length):
+                break
+            row -= rows
+        return run.place(row)
 
     def describe(self, transition: int) -> str:
         """A transition, in words."""
@@ -62,17 +66,22 @@ class Request(Chart):
         """Each series in the user's coding."""
         states = from_bits(self.states > 0, self.coding)
         states.flags.writeable = False
-        return tuple(states[start:end] for start, end in itertools.pairwise(self.starts.tolist()))
+        ends = itertools.accumulate(run.copies * run.length for run in self.series)
+        stacks = (
+            states[end - run.copies * run.length : end].reshape(run.copies, run.length, self.size)
+            for run, end in zip(self.series, ends, strict=True)
+        )
+        return tuple(itertools.chain.from_iterable(stacks))
 
 
 def laid_out(
     states: Spins, series: Sequence[Series], names: Sequence[str], coding: Coding, self_dual: bool
 ) -> Request:
     """The request in which each state leads to the next of its series."""
-    lengths = np.array([len(run.labels) for run in series])
-    ends = np.cumsum(lengths) - 1
+    copies, lengths, closed, _ = zip(*series, strict=True)
+    ends = np.cumsum(each := np.repeat(lengths, copies)) - 1
     following = np.arange(1, len(states) + 1)
-    following[ends] = np.where([run.closed for run in series], ends + 1 - lengths, -1)
+    following[ends] = np.where(np.repeat(closed, copies), ends + 1 - each, -1)
     sources = np.flatnonzero(following >= 0)
     links = sources, following[sources]
     return Request(states, *links, self_dual, tuple(series), tuple(names), coding)

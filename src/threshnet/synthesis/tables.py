@@ -1,6 +1,7 @@
 """The user's tables of states, checked and turned into a request."""
 
 import contextlib
+import functools
 from collections.abc import Iterable, Sequence, Sized
 from dataclasses import replace
 from numbers import Real
@@ -20,11 +21,29 @@ _STEADY = "the fixed points"
 
 
 class _Table(NamedTuple):
+    """One table, or a `stack` of several of one shape, end to end and titled by their kind."""
+
     title: str
     closed: bool
-    labels: Sequence[object]
     rows: Any
-    columns: Sequence[object] | None
+    labels: Sequence[object] | None = None
+    columns: Sequence[object] | None = None
+    stack: int = 1
+
+    def series(self, *, titled: bool) -> Series:
+        """The layout, in which each fixed point is a cycle of its own."""
+        copies = len(self.rows) if self.title == _STEADY else self.stack
+        place = functools.partial(self.place, titled=titled)
+        return Series(copies, len(self.rows) // copies, self.closed, place)
+
+    def place(self, row: int, *, titled: bool) -> str:
+        """A row, in words."""
+        number, row = divmod(row, len(self.rows) // self.stack)
+        label = row if self.labels is None else self.labels[row]
+        words = label if isinstance(label, str) else f"row {label}"
+        if self.stack > 1:
+            return f"{words} of {self.title} {number}"
+        return f"{words} of {self.title}" if titled else words
 
 
 def read_request(
@@ -46,20 +65,14 @@ def read_request(
         names = next((table.columns for table in tables if table.columns), None)
     known = None if names is None else Names(names).names
     # Messages leave out the table where a row's own label is enough.
-    labels = [label for table in tables for label in table.labels] if tables[1:] else []
-    titled = len(set(labels)) < len(labels)
+    labels = [label for table in tables for label in table.labels or [0]]
+    titled = len(tables) > 1 and len(set(labels)) < len(labels)
+    series = [table.series(titled=titled) for table in tables]
 
     arrays: list[NDArray[Any]] = []
-    series: list[Series] = []
-    for table in tables:
-        run = Series(table.title if titled else "", table.labels, table.closed)
+    for table, run in zip(tables, series, strict=True):
         rows = _by_name(table, known) if table.columns and known else table.rows
         arrays.append(_rectangle(rows, run, arrays[0].shape[1] if arrays else len(known or ())))
-        if table.title == _STEADY:
-            series += [Series(run.title, [label], True) for label in table.labels]
-        else:
-            series.append(run)
-
     values = np.concatenate(arrays)
     known = known or default_names(values.shape[1]).names
     request = laid_out(spins(values), series, known, "spin", self_dual)
@@ -90,22 +103,44 @@ def _each(kind: str, tables: Any) -> list[_Table]:
     # A bare table of cycles could be one cycle or several fixed points.
     if _is_frame(tables) or (kind == "sequence" and len(tables) and _depth(tables) == 2):
         tables = [tables]
+    if len(tables) > 1 and (stack := _stacked(tables)) is not None:
+        rows = stack.reshape(-1, stack.shape[2])
+        return [_Table(kind, kind == "cycle", rows, stack=len(stack))]
     return [_table(f"{kind} {k}", kind == "cycle", table) for k, table in enumerate(tables)]
 
 
+def _stacked(tables: Any) -> NDArray[Any] | None:
+    """Numeric tables of one shape as one array, which spares thousands of them a look each."""
+    if isinstance(tables, np.ndarray) or set(map(type, tables)) <= {np.ndarray, list, tuple}:
+        with contextlib.suppress(ValueError):  # they differ in shape
+            if (
+                (stack := np.asarray(tables)).ndim == 3
+                and stack.dtype.kind in "biuf"
+                and stack.size
+            ):
+                return stack
+    return None
+
+
 def _table(title: str, closed: bool, table: Any) -> _Table:
-    if _is_frame(table):
+    if _is_frame(table) and len(table):
         named = list(table.columns) != list(range(table.shape[1]))
         columns = list(table.columns) if named else None
-        return _Table(title, closed, list(table.index), table.to_numpy(), columns)
-    if not isinstance(table, np.ndarray | str) and isinstance(table, Iterable):
+        return _Table(title, closed, table.to_numpy(), list(table.index), columns)
+    if (
+        not _is_frame(table)
+        and not isinstance(table, np.ndarray | str)
+        and isinstance(table, Iterable)
+    ):
         table = list(table)
+    if isinstance(table, Sized) and not len(table):
+        raise ValueError(f"There are no states in {title}.")
     if _depth(table) != 2:
         raise ValueError(
             f"Expected a table with a state in each row, but {title} is none. `sequences` and "
             "`cycles` are lists of such tables: for a single one, pass `[states]`."
         )
-    return _Table(title, closed, range(len(table)), table, None)
+    return _Table(title, closed, table)
 
 
 def _by_name(table: _Table, names: tuple[str, ...]) -> Any:
@@ -117,8 +152,6 @@ def _by_name(table: _Table, names: tuple[str, ...]) -> Any:
 
 def _rectangle(rows: Any, series: Series, width: int) -> NDArray[Any]:
     """Rows of one width, which is that of the first if it is 0. The values are not yet checked."""
-    if not len(rows):
-        raise ValueError(f"There are no states in {series.title or 'the table'}.")
     numeric = isinstance(rows, np.ndarray) and rows.dtype.kind in "biuf"
     if not numeric:
         rows = [[_CHARACTERS.get(c, c) for c in r] if isinstance(r, str) else r for r in rows]

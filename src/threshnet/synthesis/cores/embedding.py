@@ -77,7 +77,7 @@ def embed(
 
     (states, weights), proven = fewest(attempt, least, built, deadline)
     cycles = _unfolded(charts[len(weights)], states)
-    series = [Series(f"cycle {k}", range(length), True) for k, length in enumerate(lengths)]
+    series = [Series(1, length, True, "row {}".format) for length in lengths]
     ordered = np.vstack([cycles[length].pop() for length in lengths])
     request = laid_out(ordered, series, default_names(len(weights)).names, "spin", self_dual)
     claim = "The attractors have exactly the periods asked for."

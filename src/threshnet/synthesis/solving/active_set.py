@@ -19,6 +19,7 @@ from threshnet.synthesis.timing import check_time
 _RUNNING, _FEASIBLE, _INFEASIBLE = 0, 1, 2
 _WORK_PER_CALL = 10**8  # multiplications: some tens of milliseconds
 _STEPS_PER_DIMENSION = 50  # far more than it takes, unless rounding errors make it go in circles
+_ROWS_PER_DIMENSION = 24
 _VIOLATED = 1e-9
 _DEPENDENT = 1e-20
 
@@ -61,15 +62,15 @@ def _advance(
     size: int,
     steps: int,
 ) -> tuple[int, int]:
-    """Take in the most violated row, `steps` times.
+    """Take in a badly violated row, `steps` times.
 
     The first `size` entries of `active` are the rows that hold with equality, with `prices` as
     their multipliers. Those rows equal `triangle @ basis`, and `basis` is orthonormal. If the
     rows conflict, `prices` is left holding the combination that shows it.
     """
-    rates = np.empty(len(prices))
+    rates, entering = np.empty(len(prices)), len(rows) - 1
     for _ in range(steps):
-        entering, shortfall = _most_violated(rows, bounds, weights)
+        entering, shortfall = _most_violated(rows, bounds, weights, entering)
         if entering < 0:
             return _FEASIBLE, size
         price = 0.0
@@ -102,9 +103,17 @@ def _advance(
 
 
 @kernel(fastmath={"reassoc", "contract"})
-def _most_violated(rows: Spins, bounds: Floats, weights: Floats) -> tuple[int, float]:
+def _most_violated(rows: Spins, bounds: Floats, weights: Floats, i: int) -> tuple[int, float]:
+    """The worst of a sample of rows after row i, or -1 if every row holds."""
+    count, sample = len(rows), _ROWS_PER_DIMENSION * (len(weights) + 8)
+    stride = 1 if count <= sample else int(0.618 * count)  # spreads a sample over sorted rows
+    while math.gcd(stride, count) > 1:
+        stride += 1
     worst, shortfall = -1, _VIOLATED
-    for i in range(len(rows)):
+    for seen in range(count):
+        if seen >= sample and worst >= 0:
+            break
+        i = i + stride if i + stride < count else i + stride - count
         missing = bounds[i]
         for j in range(len(weights)):
             missing -= rows[i, j] * weights[j]

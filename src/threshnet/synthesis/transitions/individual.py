@@ -4,8 +4,6 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any, Literal
 
-import numpy as np
-
 from threshnet.network import Network
 from threshnet.network.names import default_names
 from threshnet.network.states import Coding
@@ -128,12 +126,12 @@ def synthesize(
 def _check_series(request: Request, *, exactly: bool) -> None:
     """Refuse what is plainly a slip, and if `exactly`, what plainly cannot be done."""
     for series in request.series:
-        if not series.closed and len(series.labels) < 2:
+        if not series.closed and series.length < 2:
             raise ValueError(
                 f"A sequence needs at least two states, but {series.place(0)} stands alone. "
                 "Give a steady state as a fixed point."
             )
     if exactly:
         refuse_contradictions(request, USE_HIDDEN, USE_BEST_FIT)
-        cyclic = [series.closed and len(series.labels) > 1 for series in request.series]
-        refuse_shared_states(request, np.flatnonzero(np.repeat(cyclic, np.diff(request.starts))))
+        cyclic = request.rows_where(lambda series: series.closed and series.length > 1)
+        refuse_shared_states(request, cyclic)
