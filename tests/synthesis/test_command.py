@@ -74,6 +74,7 @@ def test_contradictions_name_the_rows_and_a_best_fit_lists_its_misses(synthesize
         (("--as", "series", "--exact-core"), "takes cycles"),
         (("--as", "series", "--hidden", "many"), "'many'"),
         (("--as", "steady", "-o", "states.csv"), "overwritten"),
+        (("--as", "steady", "-o", "net.csv"), "thresholds"),
     ],
 )
 def test_bad_options(synthesize, arguments, message):

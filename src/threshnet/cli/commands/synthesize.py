@@ -15,7 +15,6 @@ if TYPE_CHECKING:
     from threshnet.synthesis import Design, ForcedSigns
 
 _KINDS = {"series": "sequences", "cycle": "cycles", "steady": "fixed_points"}
-_NETWORK_FILES = (".json", ".npz", ".bnet", ".sbml", ".xml")
 
 
 def command(
@@ -80,6 +79,11 @@ def command(
 ) -> None:
     """Find a network that makes given states, or prove none can."""
     options.spare_inputs([*paths, wiring], [destination, save_thresholds])
+    if destination and not (_holds_a_network(destination) or save_thresholds or self_dual):
+        raise ValueError(
+            f"{destination} could not hold the thresholds. Use a .json file, or a table with "
+            "--save-thresholds FILE."
+        )
     roles, edges = _roles(kinds or [], len(paths)), _wiring(wiring, values)
     nodes = edges.names if isinstance(edges, tn.Network) else [n for e in edges or () for n in e]
     tables = [
@@ -129,10 +133,14 @@ def _roles(kinds: list[str], count: int) -> list[str]:
     return [_KINDS[one_of("--as", kind, _KINDS)] for kind in kinds * (count // len(kinds))]
 
 
+def _holds_a_network(path: Path) -> bool:
+    return path.suffix.lower() in (".json", ".npz", ".bnet", ".sbml", ".xml")
+
+
 def _wiring(name: str | None, values: Literal["signs", "weights"] | None) -> Any:
     if name is None:
         return None
-    if Path(name).is_file() and Path(name).suffix.lower() not in _NETWORK_FILES:
+    if Path(name).is_file() and not _holds_a_network(Path(name)):
         return tn.formats.read_wiring(name, values=values)
     return network_argument.load(name)
 
