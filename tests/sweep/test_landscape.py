@@ -1,3 +1,4 @@
+import itertools
 import os
 import subprocess
 import sys
@@ -10,7 +11,9 @@ from scipy.linalg import block_diag
 import threshnet as tn
 from tests import oracle
 from tests.sweep import networks
-from threshnet.dynamics.sweep import room
+from threshnet.dynamics.sweep import engine, room
+from threshnet.dynamics.sweep.memo import LOCK, WANTED_DEPTH, WANTED_ENTRIES
+from threshnet.dynamics.sweep.merging import END_BLOCK, NEXT_BLOCK
 from threshnet.runtime import memory
 
 
@@ -148,3 +151,24 @@ def test_an_interrupt_stops_the_threads():
     for net in networks.of_kind("dense", 37), networks.full_cycle(34):
         with pytest.raises(KeyboardInterrupt):
             tn.landscape(net, progress=interrupt)
+
+
+def test_a_memo_that_is_replaced_while_another_thread_has_its_lock(monkeypatch):
+    """The new memo packs fates differently, so shortcuts that were kept waiting are void."""
+    sweep_blocks, calls = engine.sweep_blocks, itertools.count()
+
+    def in_three_acts(machine, memo, desk, merger, block_bits, control):
+        act, end = next(calls), control[END_BLOCK]
+        if act >= 2:
+            return sweep_blocks(machine, memo, desk, merger, block_bits, control)
+        control[END_BLOCK], memo.status[LOCK] = act + 1, act
+        sweep_blocks(machine, memo, desk, merger, block_bits, control)
+        control[NEXT_BLOCK], control[END_BLOCK] = act + 1, end
+        if act:
+            assert desk.lengths.all(), "no shortcuts are waiting"
+            memo.status[[WANTED_ENTRIES, WANTED_DEPTH]] = 1, 2 << memo.depth_bits
+        return False
+
+    monkeypatch.setattr(engine, "sweep_blocks", in_three_acts)
+    land = tn.landscape(networks.of_kind("symmetric", 19), threads=1)
+    assert answer(land) == networks.by_table("symmetric", 19)

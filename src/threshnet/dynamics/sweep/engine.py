@@ -18,8 +18,8 @@ from threshnet.dynamics.sweep.merging import (
     sweep_blocks,
 )
 from threshnet.dynamics.sweep.plan import Plan
-from threshnet.dynamics.sweep.room import first_memo, larger_memo, padded
-from threshnet.dynamics.sweep.walking import PATIENCE, Desk, empty_desk
+from threshnet.dynamics.sweep.room import first_memo, larger_memo
+from threshnet.dynamics.sweep.walking import Desk, empty_desk, fitted
 from threshnet.dynamics.sweep.words import Integers
 
 _BRIEF_BITS = 21  # such a sweep ends too soon for Ctrl-C or progress to matter
@@ -79,9 +79,7 @@ class Engine:
         try:
             while True:
                 memo = self._memo
-                basins = padded(desk.basins, 2 * len(memo.leaders))
-                depths = padded(desk.depths, (1 << memo.depth_bits) + memo.level + PATIENCE)
-                desk = Desk(basins, depths, *desk[2:])
+                desk = fitted(desk, memo)
                 done = sweep_blocks(plan.machine, memo, desk, merger, plan.block_bits, control)
                 if done or control[STOP]:
                     return desk

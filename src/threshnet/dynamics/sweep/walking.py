@@ -22,13 +22,14 @@ from threshnet.dynamics.sweep.memo import (
     record_shortcuts,
     search,
 )
+from threshnet.dynamics.sweep.room import padded
 from threshnet.dynamics.sweep.words import Integers, Machine, folded, step_all, tag_shift
 from threshnet.runtime.intrinsics import atomic_load, atomic_swap, prefetch, rarely
 from threshnet.runtime.jit import inlined, kernel, signed
 
 MOST_WALKERS = 4096  # in one batch
 AHEAD = 48  # how many items ahead memory is asked for
-PATIENCE = 24  # steps past the memo's level, after which a walker is deferred
+_PATIENCE = 24  # steps past the memo's level, after which a walker is deferred
 BACKLOG = 2 * MOST_WALKERS  # of deferred walkers, or of shortcuts
 _DEFERRED, _SHORTCUTS = 0, 1  # the places in `Desk.lengths`
 
@@ -56,6 +57,14 @@ def empty_desk() -> Desk:
     return Desk._make((*totals, *scratch, *lists, lengths))
 
 
+def fitted(desk: Desk, memo: Memo) -> Desk:
+    """The desk, with room for all that a memo can hold."""
+    desk.lengths[_SHORTCUTS] = 0  # their fates were packed for the memo before
+    basins = padded(desk.basins, 2 * len(memo.leaders))
+    depths = padded(desk.depths, (1 << memo.depth_bits) + memo.level + _PATIENCE)
+    return Desk(basins, depths, *desk[2:])
+
+
 @kernel(_nrt=False)
 def pack(
     words: Integers, marks: Integers, count: int, marked: np.bool_, to: Integers, end: int
@@ -75,7 +84,7 @@ def walk(machine: Machine, memo: Memo, desk: Desk, walkers: Integers) -> None:
     state_mask, known = (1 << shift) - 1, atomic_load(memo.status, ATTRACTORS)
     for k in range(count):
         batch[k] = walkers[k] & state_mask | k << shift
-    for steps in range(1, memo.level + PATIENCE):
+    for steps in range(1, memo.level + _PATIENCE):
         step_all(machine, batch, count, signed(0))
         for k in range(count):
             batch[k] = folded(machine, batch[k])
