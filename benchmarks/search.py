@@ -12,6 +12,7 @@ from benchmarks.harness import best_time, duration, print_table, random_weights,
 from tests.search.networks import CASES, case_network, emt72, sparse_weights
 from threshnet.dynamics.search.clauses import Step
 from threshnet.dynamics.search.solver import Solver
+from threshnet.network.states import from_bits
 from threshnet.runtime.clock import Deadline
 
 
@@ -45,6 +46,8 @@ def reference_cases(options):
 def plain_sat(net, timeout):
     """The periods by Dubrova and Teslenko's loop alone, on the same solver; None at the timeout."""
     deadline, step, length, known = Deadline(timeout), Step(net.form), 1, []
+    constants = np.flatnonzero(np.diff(net.form.indptr) == 0)
+    step.add(step.shifted((constants + 1) * net.form.bias[constants], 1)[:, None].tolist())
 
     def avoid(cycle):
         last = step.shifted(np.arange(1, net.size + 1), length)
@@ -52,9 +55,11 @@ def plain_sat(net, timeout):
 
     with Solver(bootstrap_with=step.at(0)) as solver, contextlib.suppress(tn.Undecided):
         while solver.decide(deadline):
-            states = np.reshape(solver.get_model(), (length + 1, net.size)) > 0
-            if len(repeats := np.flatnonzero((states[:-1] == states[-1]).all(axis=1))):
-                known.append(states[repeats[-1] : -1])
+            end = np.array(solver.get_model()[-net.size :]) > 0
+            run = net.bits(net.trajectory(from_bits(end, net.coding)))
+            cycle = run[(run == net.form.step(run[-1:])).all(axis=1).argmax() :]
+            if not any((other == cycle[0]).all(axis=1).any() for other in known):
+                known.append(cycle)
                 avoid(known[-1])
                 continue
             for frame in range(length, 2 * length):

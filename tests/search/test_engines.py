@@ -92,6 +92,7 @@ def test_the_sieve_agrees_with_the_landscape(only, monkeypatch):
 
     only(engine)
     monkeypatch.setattr(sieve, "_SURVIVORS_A_TASK", 500)
+    monkeypatch.setattr(sieve, "_FEW_SURVIVORS", 300)
     monkeypatch.setattr(sieve, "_BUFFER", 600)
     for seed in range(30):
         net = sparse_network(seed, 18, hubs=seed % 2)

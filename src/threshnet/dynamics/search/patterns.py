@@ -10,6 +10,7 @@ from threshnet.network.states import Bits
 
 _PARTICLES = 512
 _FIRST_LESSONS = 30
+_SHUFFLES = 5  # the order of the assumptions decides how short a pattern the solver finds
 _URGENCY = 0.15  # of a pattern, for each of its neurons that is still to come
 
 
@@ -21,6 +22,12 @@ class Patterns:
         self.masks: list[int] = []
         self.values: list[int] = []
         self.rng = np.random.default_rng(0)
+
+    def with_one_more(self, mask: int, value: int) -> "Patterns":
+        """A copy with a further pattern."""
+        more = Patterns(self.size)
+        more.masks, more.values = [*self.masks, mask], [*self.values, value]
+        return more
 
     def matrices(self, order: Integers) -> tuple[Bits, Bits]:
         """Masks and values, with a row for each pattern and the neurons in this order."""
@@ -50,16 +57,14 @@ class Patterns:
         for level, neuron in enumerate(order):
             grown, due = np.concatenate((states, states | 1 << neuron)), last == level
             grown = grown[~(grown & masks[due, None] == values[due, None]).any(axis=0)]
-            if not len(grown):  # only the sample has died out, since there is always a cycle
+            if not len(grown):  # perhaps only the sample has died out
                 return states, estimate
             estimate *= len(grown) / len(states)
             states = self.rng.permutation(grown)[:_PARTICLES]
         return states, estimate
 
 
-def learn_patterns(
-    patterns: Patterns, samples: Integers, path: Path, mirrored: bool
-) -> Iterator[None]:
+def learn_patterns(patterns: Patterns, samples: Integers, path: Path) -> Iterator[None]:
     """Add a pattern for each of some sampled states that cannot be the end of the path."""
     variables, neurons = path.neurons(path.length), np.arange(patterns.size)
     first_neuron, lessons = int(variables[0]), []
@@ -67,8 +72,9 @@ def learn_patterns(
     while len(samples):
         literals = np.where(samples[0] >> neurons & 1, variables, -variables)
         samples = samples[1:]
-        if core := _minimal_core(path, patterns.rng.permutation(literals).tolist()):
-            for signed in [core, [-literal for literal in core]][: 1 + mirrored]:
+        if core := _minimal_core(path, literals, patterns.rng):
+            mirror = [-literal for literal in core]  # many networks are nearly self-dual
+            for signed in [core, mirror] if path.attempt(mirror) is False else [core]:
                 mask = sum(1 << abs(literal) - first_neuron for literal in signed)
                 value = sum(1 << literal - first_neuron for literal in signed if literal > 0)
                 patterns.masks.append(mask)
@@ -80,16 +86,19 @@ def learn_patterns(
     path.require([path.step.shifted(np.array(c), -path.length).tolist() for c in lessons])
 
 
-def _minimal_core(path: Path, literals: list[int]) -> list[int] | None:
+def _minimal_core(path: Path, literals: Integers, rng: np.random.Generator) -> list[int] | None:
     """Some of the literals that cannot hold together, none of them spare; None if all can."""
-    if path.attempt(literals) is not False:
-        return None
+    cores = []
+    for _ in range(_SHUFFLES):
+        if path.attempt(rng.permutation(literals).tolist()) is not False:
+            return None
+        cores.append(path.get_core() or [])
     needed: list[int] = []
-    doubted = path.get_core()
+    doubted = min(cores, key=len)
     while doubted:
         literal = doubted.pop()
         if path.attempt(needed + doubted) is False:
-            core = set(path.get_core())
+            core = set(path.get_core() or [])
             doubted = [other for other in doubted if other in core]
         else:
             needed.append(literal)

@@ -25,8 +25,10 @@ from threshnet.runtime.parallel import spread
 from threshnet.runtime.progress import Report
 
 _PATTERNS_A_STEP = 2500  # the path grows once the patterns that are cheap to learn run out
-_SURVIVOR_SECONDS = 9e-9
-_PATIENCE = 3  # learning ends when the rest would take this many times as long as it has
+_SURVIVOR_SECONDS = 12e-9
+_PATIENCE = 6  # learning ends when the rest would take this many times as long as it has
+_FEW_SURVIVORS = 1 << 24
+_MOST_ROUNDS = 6
 _SURVIVORS_A_TASK = 1 << 20
 _BUFFER = 1 << 16
 # Runs merge. After each of these numbers of further steps, states seen there before are dropped.
@@ -36,22 +38,41 @@ _STAGE_SHIFT = 56
 
 
 def sift(catalogue: Catalogue, deadline: Deadline, threads: int, report: Report) -> Attempt[str]:
-    """Find every cycle of a part that the sweep could take. The last stage runs to its end."""
-    form, spent = catalogue.form, 0.0
-    patterns, mirrored = Patterns(form.size), is_self_dual(form)
+    """Find every cycle of a part that the sweep could take. It does not pause while it sweeps.
+
+    Half of the survivors are enough to find every cycle on which one neuron is ever off. On the
+    others that neuron is always on, which leaves far fewer survivors for the next round.
+    """
+    form, patterns = catalogue.form, Patterns(catalogue.form.size)
     with Path(form) as path:
+        path.configure({"ilb": 0})  # it would reorder the assumptions, and lengthen the patterns
+        pinned: list[int] = []
         while True:
-            if not (yield from path.extend(2 + len(patterns.masks) // _PATTERNS_A_STEP)):
-                return None
-            order = patterns.order()
-            samples, survivors = patterns.survey(order)
-            survivors /= 1 + mirrored
-            if survivors * _SURVIVOR_SECONDS / threads < _PATIENCE * spent:
-                break
-            spent += yield from _timed(learn_patterns(patterns, samples, path, mirrored))
-    for _ in _follow_survivors(catalogue, patterns, order, survivors, threads, report):
-        check(deadline)
-    return "sieve"
+            order, survivors = yield from _learn(patterns, path, threads)
+            last = survivors < _FEW_SURVIVORS or len(pinned) == _MOST_ROUNDS
+            neuron = next(int(i) for i in order if i not in pinned)
+            half = patterns if last else patterns.with_one_more(1 << neuron, 1 << neuron)
+            for _ in _follow_survivors(catalogue, half, order, survivors, threads, report):
+                check(deadline)
+            if last or is_self_dual(form):  # the mirror twins of the others have been found
+                return "sieve"
+            patterns = patterns.with_one_more(1 << neuron, 0)
+            path.require([[neuron + 1]])
+            pinned.append(neuron)
+
+
+def _learn(
+    patterns: Patterns, path: Path, threads: int
+) -> Generator[None, None, tuple[Integers, float]]:
+    """Add patterns while that pays. Return an order of the neurons, and about how many survive."""
+    spent = 0.0
+    while True:
+        yield from path.extend(2 + len(patterns.masks) // _PATTERNS_A_STEP)
+        order = patterns.order()
+        samples, survivors = patterns.survey(order)
+        if survivors / 2 * _SURVIVOR_SECONDS / threads < _PATIENCE * spent:
+            return order, survivors
+        spent += yield from _timed(learn_patterns(patterns, samples, path))
 
 
 def _timed(work: Iterator[None]) -> Generator[None, None, float]:
@@ -76,7 +97,7 @@ def _follow_survivors(
     plan = plan_sweep(as_network(form))
     bit_of = np.argsort(plan.neurons)
     mesh = Mesh.of(*patterns.matrices(order), bit_of[order])
-    end = 1 << form.size - INNER - is_self_dual(form)  # the first neuron is off in one half
+    end = 1 << form.size - INNER
     share = max(1, int(end * _SURVIVORS_A_TASK / max(survivors, _SURVIVORS_A_TASK)))
     work = functools.partial(_sift_range, mesh, plan.machine)
     ranges = ((start, min(start + share, end)) for start in range(0, end, share))
