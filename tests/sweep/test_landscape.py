@@ -1,8 +1,8 @@
-import itertools
 import os
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -13,7 +13,7 @@ from tests import oracle
 from tests.sweep import networks
 from threshnet.dynamics.sweep import engine, room
 from threshnet.dynamics.sweep.memo import LOCK, WANTED_DEPTH, WANTED_ENTRIES
-from threshnet.dynamics.sweep.merging import END_BLOCK, NEXT_BLOCK
+from threshnet.dynamics.sweep.plan import plan_sweep
 from threshnet.runtime import memory
 
 
@@ -43,7 +43,7 @@ def test_many_blocks_and_threads_agree_with_a_table_of_successors(kind, threads)
     assert answer(tn.landscape(net, threads=threads)) == networks.by_table(kind, 19)
 
 
-@pytest.mark.parametrize("size", [25, 32, 33, 48])
+@pytest.mark.parametrize("size", [25, 30, 33, 48])
 def test_wide_words(size):
     """A driver with many followers that nobody reads has the driver's basins, multiplied."""
     for seed in range(12):
@@ -155,20 +155,17 @@ def test_an_interrupt_stops_the_threads():
 
 def test_a_memo_that_is_replaced_while_another_thread_has_its_lock(monkeypatch):
     """The new memo packs fates differently, so shortcuts that were kept waiting are void."""
-    sweep_blocks, calls = engine.sweep_blocks, itertools.count()
+    plan = plan_sweep(networks.of_kind("symmetric", 19))
+    sweeper, blocks = engine.Engine(plan), range(plan.block_count)
+    sweeper.run(blocks[:1], 1, print)
+    memo = sweeper._memo
 
-    def in_three_acts(machine, memo, desk, merger, block_bits, control):
-        act, end = next(calls), control[END_BLOCK]
-        if act >= 2:
-            return sweep_blocks(machine, memo, desk, merger, block_bits, control)
-        control[END_BLOCK], memo.status[LOCK] = act + 1, act
-        sweep_blocks(machine, memo, desk, merger, block_bits, control)
-        control[NEXT_BLOCK], control[END_BLOCK] = act + 1, end
-        if act:
-            assert desk.lengths.all(), "no shortcuts are waiting"
-            memo.status[[WANTED_ENTRIES, WANTED_DEPTH]] = 1, 2 << memo.depth_bits
-        return False
+    def outgrow_while_waiting(seconds):
+        memo.status[[WANTED_ENTRIES, WANTED_DEPTH]] = 1, 2 << memo.depth_bits
 
-    monkeypatch.setattr(engine, "sweep_blocks", in_three_acts)
-    land = tn.landscape(networks.of_kind("symmetric", 19), threads=1)
-    assert answer(land) == networks.by_table("symmetric", 19)
+    memo.status[LOCK] = 1
+    monkeypatch.setattr(engine, "time", SimpleNamespace(sleep=outgrow_while_waiting))
+    sweeper.run(blocks[1:3], 1, print)
+    assert sweeper._memo.depth_bits > memo.depth_bits
+    counts = [sorted(each.run(blocks, 1, print).counts) for each in (sweeper, engine.Engine(plan))]
+    assert counts[0] == counts[1]

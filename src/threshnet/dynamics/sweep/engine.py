@@ -14,6 +14,7 @@ from threshnet.dynamics.sweep.merging import (
     END_BLOCK,
     NEXT_BLOCK,
     STOP,
+    Merger,
     empty_merger,
     sweep_blocks,
 )
@@ -24,7 +25,6 @@ from threshnet.dynamics.sweep.words import Integers
 
 _BRIEF_BITS = 21  # such a sweep ends too soon for Ctrl-C or progress to matter
 _WORDS_A_THREAD = 1 << 17  # fewer do not repay starting one
-_MOST_MERGER_BITS = 18
 
 
 class Tally(NamedTuple):
@@ -61,21 +61,22 @@ class Engine:
         threads = max(1, min(threads, len(blocks), words // _WORDS_A_THREAD))
         # In a long run this thread only waits, so as to hear Ctrl-C.
         helpers = threads - (self.plan.swept <= _BRIEF_BITS)
+        # Made here, where memory is at hand: a new thread would have to get it from the system.
+        kits = [(control, empty_desk(), empty_merger(self.plan)) for _ in range(threads)]
         if not helpers:
-            return self._tally([self._work(control)])
+            return self._tally([self._work(*kits[0])])
         with concurrent.futures.ThreadPoolExecutor(helpers, "threshnet") as pool:
             try:
-                running = [pool.submit(self._work, control) for _ in range(helpers)]
-                desks = [self._work(control)] if helpers < threads else []
+                running = [pool.submit(self._work, *kit) for kit in kits[:helpers]]
+                desks = [self._work(*kit) for kit in kits[helpers:]]
                 while concurrent.futures.wait(running, 0.1).not_done:
                     report(min(int(control[NEXT_BLOCK]), blocks.stop) - blocks.start)
                 return self._tally(desks + [future.result() for future in running])
             finally:
                 control[STOP] = 1
 
-    def _work(self, control: Integers) -> Desk:
-        plan, desk = self.plan, empty_desk()
-        merger = empty_merger(min(max(plan.swept - 3, 1), _MOST_MERGER_BITS))
+    def _work(self, control: Integers, desk: Desk, merger: Merger) -> Desk:
+        plan = self.plan
         try:
             while True:
                 memo = self._memo

@@ -21,6 +21,7 @@ ATTRACTORS = 0
 LOCK, ENTRIES, CORE, WANTED_ENTRIES, WANTED_DEPTH = 16, 17, 18, 19, 20
 STATUS_LENGTH = 24
 
+GOLDEN = 0x9E3779B97F4A7C15  # 2^64 over the golden ratio, for Fibonacci hashing
 CELLS_AN_ENTRY = 4  # a key and a fate, in a table that is at most half full
 
 
@@ -38,16 +39,10 @@ class Memo(NamedTuple):
 
 
 @inlined
-def scatter(state: int, length: int) -> np.uint64:
-    """A place in a table whose length is a power of two (Fibonacci hashing)."""
-    product = np.uint64(state) * np.uint64(0x9E3779B97F4A7C15)
-    return product >> np.uint64(leading_zeros(length) + 1)
-
-
-@inlined
 def home(cells: NDArray[Any], state: int) -> np.uint64:
     """The bucket in which the search for a state begins."""
-    return scatter(state, len(cells)) & ~np.uint64(2 * BUCKET - 1)
+    hashed = np.uint64(state) * np.uint64(GOLDEN)
+    return hashed >> np.uint64(leading_zeros(len(cells)) + 1) & ~np.uint64(2 * BUCKET - 1)
 
 
 @inlined

@@ -1,36 +1,56 @@
 """The hot loop: step blocks of states, merge equal successors, and send the rest walking."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from threshnet.dynamics.sweep.memo import ENTRIES, WANTED_ENTRIES, Memo, scatter
+from threshnet.dynamics.sweep.memo import ENTRIES, GOLDEN, WANTED_ENTRIES, Memo
+from threshnet.dynamics.sweep.plan import Plan
 from threshnet.dynamics.sweep.walking import AHEAD, BACKLOG, MOST_WALKERS, Desk, pack, settle, walk
 from threshnet.dynamics.sweep.words import Integers, Machine, folded, step_range, tag_shift
 from threshnet.runtime.intrinsics import atomic_add, atomic_load, prefetch, rarely
-from threshnet.runtime.jit import inlined, kernel
+from threshnet.runtime.jit import inlined, kernel, signed
 
 # The places in a run's `control` array, which its threads share.
 STOP, END_BLOCK, NEXT_BLOCK = 0, 1, 16
 CONTROL_LENGTH = 24
 # The places in `Merger.cursor`.
-_WORD, _BLOCK_END, _MERGED, _TO_FLUSH, _CALM, _READY = range(6)
+_WORD, _BLOCK_END, _FLUSHED, _CALM, _READY = range(5)
 
 _CHUNK = MOST_WALKERS // 2
 
 
 class Merger(NamedTuple):
-    """One thread's direct-mapped cache of walkers, and how far it has got."""
+    """One thread's direct-mapped cache of successors and their counts, and how far it has got.
 
-    slots: Integers
-    ready: Integers  # the walkers that were evicted
+    A state is scrambled by a multiplication that can be undone. The high bits of the result pick
+    a slot, which need hold only the rest and a count. So millions fit in the CPU's cache.
+    """
+
+    slots: NDArray[Any]
+    state_mask: int
+    rest_bits: int
+    count_bits: int
+    scramble: int
+    unscramble: int
+    ready: Integers  # walkers: the states that were evicted, with their counts
     cursor: Integers
 
 
-def empty_merger(bits: int) -> Merger:
-    """A merger of 2^bits slots."""
+def empty_merger(plan: Plan) -> Merger:
+    """A merger of the size that suits a plan."""
+    size = len(plan.neurons)
+    bits = min(max(plan.swept - 2, 0), 20 if plan.narrow else 18)  # 2 MiB at most
+    bits = max(bits, size - 9) if plan.narrow else bits  # but a count needs 7 of the 16 bits
+    slots = np.zeros(1 << bits, np.uint16 if plan.narrow else np.int64)
+    count_bits = min(15, (16 if plan.narrow else 63) - (size - bits))
+    scramble = GOLDEN >> 64 - size | 1
     ready, cursor = np.empty(MOST_WALKERS + 8, np.int64), np.zeros(_READY + 1, np.int64)
-    return Merger(np.zeros(1 << bits, np.int64), ready, cursor)
+    unscramble = pow(scramble, -1, 1 << size)
+    return Merger(
+        slots, (1 << size) - 1, size - bits, count_bits, scramble, unscramble, ready, cursor
+    )
 
 
 @kernel(_nrt=False)
@@ -51,68 +71,70 @@ def sweep_blocks(
             first = max(0, cursor[_READY] - 16 - memo.status[ENTRIES])
             walk(machine, memo, desk, merger.ready[first : cursor[_READY]])
             cursor[_READY] = first
-        elif cursor[_TO_FLUSH]:
-            while cursor[_READY] < _CHUNK and cursor[_TO_FLUSH]:
-                _flush(merger, desk)
         elif cursor[_WORD] < cursor[_BLOCK_END]:
             while cursor[_READY] < _CHUNK and cursor[_WORD] < cursor[_BLOCK_END]:
                 step_range(machine, cursor[_WORD], chunk, desk.batch)
                 _merge(machine, merger, desk, chunk)
                 cursor[_WORD] += chunk
+        elif cursor[_FLUSHED] == len(merger.slots):
+            return not deferred
         else:
-            room = (cursor[_MERGED] + (1 << block_bits)) >> 63 - tag_shift(machine) == 0
-            block = atomic_add(control, NEXT_BLOCK, 1) if room else control[END_BLOCK]
+            block = atomic_add(control, NEXT_BLOCK, 1)
             if block < control[END_BLOCK]:
                 cursor[_WORD], cursor[_BLOCK_END] = block << block_bits, block + 1 << block_bits
-                cursor[_MERGED] += 1 << block_bits
-            elif cursor[_MERGED]:  # the end has come, or a count could overflow
-                cursor[_TO_FLUSH], cursor[_MERGED] = len(merger.slots), 0
-            else:
-                return not deferred
+                continue
+            while cursor[_READY] < _CHUNK and cursor[_FLUSHED] < len(merger.slots):
+                _flush(machine, merger, desk)
     return False
 
 
-@kernel(_nrt=False)
+@inlined
 def _merge(machine: Machine, merger: Merger, desk: Desk, count: int) -> None:
     """Put `batch[:count]` into the merger, and what that evicts into `ready`."""
-    slots, batch, places, one = merger.slots, desk.batch, desk.places, 1 << tag_shift(machine)
+    slots, batch, places = merger.slots, desk.batch, desk.places
+    full, misses = np.uint64((1 << merger.count_bits) - 1), 0
     for k in range(count):
-        batch[k] = folded(machine, batch[k])
-        places[k] = scatter(batch[k], len(slots))
-    end, misses = merger.cursor[_READY], 0
+        scrambled = folded(machine, batch[k]) * merger.scramble & merger.state_mask
+        places[k] = scrambled >> merger.rest_bits
+        batch[k] = (scrambled & (1 << merger.rest_bits) - 1) << merger.count_bits
     if merger.cursor[_CALM]:  # where misses are rare, a branch beats waiting for the slot
         for k in range(count):
-            state, place = batch[k], np.uint64(places[k])
-            if rarely(slots[place] & one - 1 != state):
-                merger.ready[end] = slots[place]
-                end, misses = end + (slots[place] != 0), misses + 1
-                slots[place] = state
-            slots[place] += one
-        merger.cursor[_READY] = end
+            fresh, place = batch[k], np.uint64(places[k])
+            if rarely(np.uint64(signed(slots[place]) - fresh) >= full):
+                places[misses], batch[misses], slots[place] = place, slots[place], fresh
+                misses += 1
+            slots[place] += 1
+        _make_ready(machine, merger, desk, misses)
     else:
         for k in range(count):
             prefetch(slots, places[k + AHEAD])
-            state, place = batch[k], np.uint64(places[k])
-            resident = slots[place]
-            same = resident & one - 1 == state
-            slots[place] = (resident if same else state) + one
+            fresh, place = batch[k], np.uint64(places[k])
+            resident = signed(slots[place])
+            same = np.uint64(resident - fresh) < full
+            slots[place] = (resident if same else fresh) + 1
             batch[k], misses = 0 if same else resident, misses + (not same)
-        _make_ready(merger, batch, count)
+        _make_ready(machine, merger, desk, count)
     merger.cursor[_CALM] = 16 * misses < count
 
 
-@kernel(_nrt=False)
-def _flush(merger: Merger, desk: Desk) -> None:
-    """Move the next part of the merger to `ready`."""
-    end = merger.cursor[_TO_FLUSH]
-    merger.cursor[_TO_FLUSH] = start = max(0, end - _CHUNK)
-    part = merger.slots[start:end]
-    for k in range(len(part)):
-        desk.batch[k], part[k] = part[k], 0
-    _make_ready(merger, desk.batch, len(part))
-
-
 @inlined
-def _make_ready(merger: Merger, walkers: Integers, count: int) -> None:
+def _flush(machine: Machine, merger: Merger, desk: Desk) -> None:
+    """Move the next part of the merger to `ready`."""
+    start = merger.cursor[_FLUSHED]
+    part = merger.slots[start : start + _CHUNK]
+    for k in range(len(part)):
+        desk.batch[k], desk.places[k] = part[k], start + k
+    merger.cursor[_FLUSHED] += len(part)
+    _make_ready(machine, merger, desk, len(part))
+
+
+@kernel(_nrt=False)
+def _make_ready(machine: Machine, merger: Merger, desk: Desk, count: int) -> None:
+    """Make walkers of what the slots `places[:count]` held, which is in `batch`."""
+    batch, places, shift = desk.batch, desk.places, tag_shift(machine)
+    for k in range(count):
+        scrambled = places[k] << merger.rest_bits | batch[k] >> merger.count_bits
+        weight = batch[k] & (1 << merger.count_bits) - 1
+        places[k] = scrambled * merger.unscramble & merger.state_mask | weight << shift
     end = merger.cursor[_READY]
-    merger.cursor[_READY] = pack(walkers, walkers, count, np.bool_(True), merger.ready, end)
+    merger.cursor[_READY] = pack(places, batch, count, np.bool_(True), merger.ready, end)

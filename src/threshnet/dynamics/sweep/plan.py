@@ -29,10 +29,14 @@ class Plan:
     mirrored: bool
 
     @property
+    def narrow(self) -> bool:
+        """Whether states are short enough for the compact merger and memo."""
+        return len(self.neurons) <= 30
+
+    @property
     def block_bits(self) -> int:
-        """The words are taken in blocks of 2 to this power, so that any count fits a walker."""
-        count_bits = 63 - len(self.machine.offsets) * self.machine.offsets[1]
-        return min(self.swept, count_bits - 1, max(14, min(self.swept - 4, 20)))
+        """Threads take the words in blocks of 2 to this power. Large ones merge best."""
+        return min(self.swept, max(14, min(self.swept - 4, 22)))
 
     @property
     def block_count(self) -> int:
@@ -42,7 +46,7 @@ class Plan:
     @property
     def blocks_a_shard(self) -> int:
         """Shards are what is saved, or sent to a cluster: some seconds' work, if there is much."""
-        return 1 << max(0, min(self.swept - 6, 28) - self.block_bits)
+        return 1 << max(0, min(self.swept - 5, 28) - self.block_bits)
 
     @property
     def shard_count(self) -> int:

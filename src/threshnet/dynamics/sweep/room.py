@@ -69,7 +69,7 @@ def padded(array: Integers, length: int) -> Integers:
 def _empty_memo(
     plan: Plan, entries: int, depth_bits: int, level: int, leaders: Integers, status: Integers
 ) -> Memo:
-    narrow = len(plan.neurons) < 32 and len(leaders) << depth_bits <= 1 << 32
+    narrow = plan.narrow and len(leaders) << depth_bits <= 1 << 32
     length = CELLS_AN_ENTRY * entries
     cells = aligned(np.zeros(length + CACHE_LINE, np.uint32 if narrow else np.int64), length)
     return Memo(cells, depth_bits, level, leaders, status)
