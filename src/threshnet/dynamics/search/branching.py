@@ -23,7 +23,8 @@ from threshnet.runtime.parallel import spread, thread_count
 
 Floats = NDArray[np.float32]
 
-MOST_NEURONS = 1000  # each level keeps a part of the dense matrix
+MOST_NEURONS = 1000
+_LEVELS_KEPT = 80  # each holds a part of the dense matrix
 _NUMBERS_A_BATCH = 1 << 17  # so that a batch stays in the processor's cache
 _BATCHES_A_TURN = 32
 _MIXES = 2  # tried on each branch
@@ -85,7 +86,7 @@ class _Tree:
         self._bias = (form.bias / norms)[order, None].astype(np.float32)
         # Several times the rounding error of any sum below, in whatever order it is added up.
         self._margin = np.float32(2.0**-20 * (form.size + 4) * np.abs(weights).sum(axis=1).max())
-        self._level = functools.cache(self._lay_out)
+        self._level = functools.lru_cache(_LEVELS_KEPT)(self._lay_out)
 
     def descend(self, stack: list[_Branches]) -> Bits:
         """Work on a stack of branches for a moment, and return the leaves that are reached."""

@@ -75,7 +75,7 @@ class Catalogue:
         self._room -= sum(new.values())
         if len(self._periods) > self._limit:
             raise Full("limit")
-        if fitting < len(new):
+        if self._room < 0:
             raise Full("memory")
 
     def record_fixed_points(self, states: Bits) -> None:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from threshnet.dynamics.cycles import Cycles, Integers
 from threshnet.dynamics.sampling.tally import text_order, unroll
-from threshnet.dynamics.sampling.walker import Piece
+from threshnet.dynamics.sampling.walker import Piece, Walker
 from threshnet.dynamics.sampling.words import Words, from_words, to_words
 from threshnet.dynamics.search.catalogue import Catalogue, Stop, most_states, patient_walker
 from threshnet.dynamics.search.reduction import Part, Reduction
@@ -63,7 +63,8 @@ def combine(
 
 def write_out(form: IntegerForm, starts: Starts, deadline: Deadline) -> tuple[Cycles, Stop | None]:
     """The cycles by least state, or those of them that there is time for."""
-    walker, done = patient_walker(form), []
+    walker = patient_walker(form)
+    done: list[tuple[Words, Cycles]] = []
     batches = np.cumsum(starts.periods) * form.size // _NEURONS_A_BATCH
     cuts = np.flatnonzero(np.diff(batches)) + 1
     stop: Stop | None = None
@@ -72,11 +73,7 @@ def write_out(form: IntegerForm, starts: Starts, deadline: Deadline) -> tuple[Cy
             if done and deadline.expired:
                 stop = "timeout"
                 break
-            piece = Piece(0, words, np.zeros(len(words), np.uint64))
-            _, least, periods = zip(*walker.follow([piece], threads=1, client=None), strict=True)
-            done.append(
-                (words := np.concatenate(least), unroll(form, words, np.concatenate(periods)))
-            )
+            done.append(_go_round(form, walker, words))
     except KeyboardInterrupt:
         stop = "interrupt"
     if not done:
@@ -85,6 +82,14 @@ def write_out(form: IntegerForm, starts: Starts, deadline: Deadline) -> tuple[Cy
     bounds = np.cumsum(np.concatenate([[0], *(cycles.periods for _, cycles in done)]))
     order = text_order(np.concatenate([words for words, _ in done]))
     return Cycles(form.size, packed, bounds).take(order), stop
+
+
+def _go_round(form: IntegerForm, walker: Walker, starts: Words) -> tuple[Words, Cycles]:
+    """The least states and the cycles, once the neurons outside the parts have caught up."""
+    piece = Piece(0, starts, np.zeros(len(starts), np.uint64))
+    ends = list(walker.follow([piece], threads=1, client=None))
+    least = np.concatenate([some.states for some in ends])
+    return least, unroll(form, least, np.concatenate([some.periods for some in ends]))
 
 
 def _pairings(left: Integers, right: Integers) -> Iterator[_Pairing]:

@@ -14,6 +14,7 @@ Attempt: TypeAlias = Generator[None, None, Answer | None]
 """Yields after every moment of work. Returns its answer, or None to give up."""
 
 _TURN = 0.02  # seconds; shorter turns would only empty the processor's caches
+_MOST_CHARGED = 1.0  # a longer turn was compiling or nearly finishing, which earns others nothing
 
 
 @dataclass(eq=False)
@@ -41,7 +42,7 @@ def race(entrants: Iterable[Entrant[Answer]], deadline: Deadline) -> Answer | No
                 if answer is not None:
                     return answer
                 running.remove(entrant)
-            entrant.spent += time.monotonic() - start
+            entrant.spent += min(time.monotonic() - start, _MOST_CHARGED)
     return None
 
 
