@@ -19,7 +19,7 @@ from tests.search.networks import (
     sparse_weights,
     true_cycles,
 )
-from threshnet.dynamics.search import catalogue, listing, products, strategy
+from threshnet.dynamics.search import catalogue, listing, products, reduction, strategy
 from threshnet.dynamics.search.race import race
 from threshnet.runtime.clock import Deadline
 
@@ -123,12 +123,18 @@ def test_cycles_too_long_to_list_are_not_passed_over_in_silence(monkeypatch, len
 def test_the_timeout_also_holds_while_cycles_are_written_out(monkeypatch):
     monkeypatch.setattr(listing, "_GRACE", 0)
     monkeypatch.setattr(listing, "race", lambda entrants, _: race(entrants, Deadline(None)))
-    monkeypatch.setattr(strategy, "check", lambda _: None)
+    for module in reduction, strategy:
+        monkeypatch.setattr(module, "check", lambda _: None)
     monkeypatch.setattr(products, "_NEURONS_A_BATCH", 1000)
     found = tn.attractors(rings(3, 5, 7), timeout=0)
     assert found.stopped == "timeout"
     assert 0 < len(found.attractors) < len(tn.attractors(rings(3, 5, 7)).attractors)
     assert_genuine(found)
+
+
+def test_no_time_at_all_proves_nothing():
+    found = tn.attractors(rings(30), timeout=0)
+    assert (found.stopped, len(found.attractors)) == ("timeout", 0)
 
 
 def test_a_timeout_keeps_what_was_found():

@@ -52,7 +52,7 @@ def command(
         return
 
     found = tn.attractors(
-        network, max_period=max_period, limit=limit, timeout=timeout, threads=threads, progress=True
+        network, max_period=max_period, limit=limit, timeout=timeout, threads=threads
     )
     with output.saving(found, csv=csv, plot=plot):
         if as_json:

@@ -46,7 +46,7 @@ def count_fixed_points(
     """
     deadline, threads = Deadline(timeout), thread_count(threads)
     total, counts = 1, {}
-    for part in reduce(checked_network(net).form).parts:
+    for part in reduce(checked_network(net).form, deadline).parts:
         if total and part.form.fingerprint not in counts:
             counts[part.form.fingerprint] = _count(part.form, deadline, threads)
         total = total and total * counts[part.form.fingerprint]

@@ -37,7 +37,7 @@ def attractors(
     limit: int = 1_000_000,
     timeout: float | None = None,
     threads: int | None = None,
-    progress: Progress = None,
+    progress: Progress = True,
 ) -> Search:
     """Find all attractors, or all up to a period, with a proof that none is missing.
 
@@ -55,7 +55,7 @@ def attractors(
     threads
         By default, every core.
     progress
-        True for a bar during those stages whose length is known, or a function of (done, total).
+        True to show long sweeps on standard error, False not to, or a function of (done, total).
 
     Examples
     --------
@@ -80,7 +80,10 @@ def attractors(
 
 
 def _by_parts(net: Network, max_period: int | None, limit: int, means: Means) -> Search:
-    reduction, longest = reduce(net.form), max_period or math.inf
+    try:
+        reduction, longest = reduce(net.form, means.deadline), max_period or math.inf
+    except (Undecided, KeyboardInterrupt) as error:
+        return Search(net, Cycles.of(net.size, []), max_period, _reason(error), ())
     forms = {part.form.fingerprint: part.form for part in reduction.parts}
     distinct = {key: _catalogue(form, longest, limit) for key, form in forms.items()}
     catalogues = [distinct[part.form.fingerprint] for part in reduction.parts]
@@ -116,11 +119,13 @@ def _search(catalogues: list[Catalogue], limit: int, means: Means) -> Stop | Non
             stopped = _complete(catalogue, means) or stopped
             if catalogue.proof and not catalogue:
                 return None  # so the whole network has no such cycle either
-    except Undecided:
-        return "timeout"
-    except KeyboardInterrupt:
-        return "interrupt"
+    except (Undecided, KeyboardInterrupt) as error:
+        return _reason(error)
     return stopped
+
+
+def _reason(error: BaseException) -> Stop:
+    return "timeout" if isinstance(error, Undecided) else "interrupt"
 
 
 def _first_cycle(catalogue: Catalogue) -> Attempt[str]:

@@ -6,9 +6,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from threshnet.dynamics.cycles import Integers
+from threshnet.dynamics.search.race import check
 from threshnet.network import Network
 from threshnet.network.integer_form import IntegerForm
 from threshnet.network.states import Bits
+from threshnet.runtime.clock import Deadline
 
 Positions = NDArray[np.signedinteger]
 
@@ -35,10 +37,10 @@ class Reduction:
     on: Bits
 
 
-def reduce(form: IntegerForm) -> Reduction:
+def reduce(form: IntegerForm, deadline: Deadline) -> Reduction:
     """Propagate constants, drop inputs that never decide and neurons that lead nowhere, split."""
     weights, bias = form.weights.copy(), form.bias.copy()
-    spins = _simplify(form, weights, bias)
+    spins = _simplify(form, weights, bias, deadline)
     live = weights != 0
     simple = _form(form.targets[live], form.sources[live], weights[live], bias, form.block_of)
     return Reduction(_split(simple, _peel(simple)), spins > 0)
@@ -61,12 +63,13 @@ def readers(form: IntegerForm) -> tuple[Integers, Integers]:
     return np.argsort(form.sources, kind="stable"), np.concatenate(([0], np.cumsum(counts)))
 
 
-def _simplify(form: IntegerForm, weights: Integers, bias: Integers) -> Integers:
+def _simplify(form: IntegerForm, weights: Integers, bias: Integers, deadline: Deadline) -> Integers:
     """Zero the weights that do not matter. Return the spins of constant neurons, 0 for others."""
     entries, starts = readers(form)
     targets, spins = form.targets, np.zeros(form.size, np.int64)
     waiting = set(range(form.size))
     while waiting:
+        check(deadline)
         neuron = waiting.pop()
         row = weights[form.indptr[neuron] : form.indptr[neuron + 1]]
         if np.count_nonzero(row) <= _FEW_INPUTS:
