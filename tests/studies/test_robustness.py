@@ -91,3 +91,26 @@ def test_derrida_curve_of_a_dense_network_follows_the_arccosine_law():
 def test_derrida_cannot_flip_more_than_there_are():
     with pytest.raises(ValueError, match="Cannot flip 3 of the network's 2 free neurons"):
         derrida(tn.Network(np.eye(3), held={0: "on"}), distances=[3])
+
+
+def test_only_a_proved_and_whole_list_is_complete():
+    net = tn.model("fission-yeast")
+    for found in net, tn.attractors(net):
+        assert tn.studies.robustness(found).to_dict()["complete"]
+    assert not tn.studies.robustness(net, top=12).complete
+    for found in tn.attractors(net, max_period=1), tn.attractors(net, limit=2), tn.sample(net):
+        assert "there may be others" in tn.studies.robustness(found).summary()
+
+
+def test_tables_say_how_certain_they_are():
+    net = tn.model("budding-yeast")
+    for method, flips in {
+        "exact": tn.studies.robustness(net),
+        "lower bound": tn.studies.robustness(net, top=1, max_steps=2),
+        "sampled": tn.studies.robustness(tn.sample(net, 50, asynchronous=True)),
+    }.items():
+        assert set(flips.to_frame().method) == set(flips.transitions().method) == {method}
+    assert tn.sample(net, 50).to_dict()["complete"] is False
+    curve = tn.studies.derrida(net, distances=3).to_dict()
+    assert (curve["method"], curve["coding"]) == ("sampled", "binary")
+    assert [point["distance"] for point in curve["curve"]] == [1, 3]

@@ -145,7 +145,8 @@ def test_names_stay_text_in_csv(tmp_path):
     ("options", "message"),
     [
         ({"kinds": "knock"}, "`kinds` must be one of"),
-        ({"kinds": []}, "nothing to perturb"),
+        ({"kinds": []}, "`kinds` is empty"),
+        ({"kinds": None}, "`kinds` must be one of"),
         ({"kinds": "flip", "double": True}, "`double` pairs"),
         ({"markers": ["cln3"]}, "Did you mean 'Cln3'"),
         ({"markers": []}, "`markers` is empty"),
@@ -162,3 +163,8 @@ def test_bad_options(options, message):
 def test_too_many_perturbations_are_refused():
     with pytest.raises(tn.TooLarge, match="2,000,000"):
         tn.screen(tn.Network(sparse.eye_array(1000)), double=True)
+
+
+def test_an_exact_screen_that_cannot_finish_is_refused():
+    with pytest.raises(ValueError, match="at most 38 free nodes, got 45"):
+        tn.screen(tn.studies.random_network(45), method="exact")

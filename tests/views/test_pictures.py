@@ -13,8 +13,10 @@ from threshnet import views
 from threshnet.dynamics import Orbit
 from threshnet.network.states import to_text
 from threshnet.views import style
+from threshnet.views.attractors import certainty
 from threshnet.views.diagram import half_sizes
 from threshnet.views.layout import place
+from threshnet.views.saving import render
 from threshnet.views.wiring import edge_arrays
 
 TOGGLE = tn.Network([[0, -1], [-1, 0]])
@@ -233,3 +235,18 @@ def test_portrait_draws_the_line_of_the_kernel(ax):
 def test_bad_input_is_named(yeast, draw, message):
     with pytest.raises(ValueError, match=message):
         draw(yeast)
+
+
+def test_attractors_are_numbered_from_zero(yeast):
+    for result, picture, labels in (
+        (yeast, views.plot_attractors, [">0<", ">6<"]),
+        (yeast, views.plot_flow, [">#0: 86%<"]),
+        (tn.studies.robustness(yeast), views.plot_robustness, [">6<"]),
+    ):
+        drawn = render(result, "svg", picture=picture, dpi=30).decode()
+        assert all(label in drawn for label in labels)
+        assert ">7<" not in drawn
+
+
+def test_a_sample_says_that_its_starts_were_not_all_random(yeast):
+    assert "1 node set at the start" in certainty(tn.sample(yeast.network, 9, start={"Cln3": 1}))

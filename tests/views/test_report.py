@@ -3,6 +3,7 @@ import dataclasses
 import json
 from html.parser import HTMLParser
 from pathlib import Path
+from types import SimpleNamespace
 from xml.etree import ElementTree
 
 import numpy as np
@@ -12,6 +13,7 @@ from scipy import sparse
 import threshnet as tn
 from tests.cli.conftest import cli  # noqa: F401
 from threshnet import dynamics, views
+from threshnet.views import surveyor
 
 
 class Page(HTMLParser):
@@ -46,7 +48,7 @@ def statuses(survey):
 def test_a_small_network_is_exact_and_the_page_stands_alone(yeast, write):
     survey, page = write(yeast.network)
     assert statuses(survey) == ["proved", "proved"]
-    assert "1 1 1,764 86.13% 00001000100 Cdh1, Sic1" in page.text
+    assert "0 1 1,764 86.13% 00001000100 Cdh1, Sic1" in page.text
     assert "binary: a node counts as 1 when it is on, and as 0" in page.text
     assert "Knock-outs and over-expression proved" in page.text
     assert "Asynchronous" not in page.text
@@ -73,6 +75,7 @@ def test_a_large_network_is_searched_and_its_shares_are_estimates(write):
     assert "exactly 2 fixed points and 0 cycles" in page.text
     assert "no exact basins" in page.text
     assert "Asynchronous frequencies estimated" in page.text
+    assert f"% 0.000 {'1' * 60}" in page.text  # the frustration
     assert "Knock-outs and over-expression estimated" in page.text
 
 
@@ -89,7 +92,7 @@ def test_a_count_too_long_to_print_is_given_as_a_power(write):
 
 
 def test_fixed_points_are_listed_where_only_cycles_are_too_many(write):
-    survey, page = write(tn.Network(np.roll(np.eye(40), 1, axis=0)), runs=20, timeout=0.5)
+    survey, page = write(tn.Network(np.roll(np.eye(40), 1, axis=0)), runs=20, timeout=1.5)
     assert survey.fixed_points == len(survey.steady.cycles) == 2
     assert "unknown" in statuses(survey)
     assert "Fixed points proved" in page.text
@@ -98,13 +101,33 @@ def test_fixed_points_are_listed_where_only_cycles_are_too_many(write):
 def test_without_time_there_is_still_an_honest_page(write):
     survey, page = write(tn.studies.random_network(200, seed=0), timeout=0)
     assert statuses(survey) == ["unknown", "estimated"]
-    assert "10 runs from random starts (seed 0) reached no attractor in 100 steps" in page.text
+    assert "10 runs from random starts (seed 0) reached no attractor in" in page.text
     assert "no time for all 10,000 runs" in page.text
 
 
 def test_a_sweep_that_runs_out_of_time_is_given_up(write):
     survey, _ = write(tn.studies.random_network(36, seed=0), runs=10, timeout=0)
     assert survey.landscape is None
+
+
+def test_the_analyses_share_the_timeout(write, monkeypatch):
+    """On a clock that moves only when an analysis uses up all the time that it is given."""
+    clock = SimpleNamespace(now=0.0, monotonic=lambda: clock.now)
+    net = tn.Network(np.eye(60, k=-1))
+
+    def search(*_, timeout, **__):
+        clock.now += timeout
+        return dynamics.Search(net, dynamics.cycles.Cycles.of(60, []), None, "timeout", ())
+
+    def count(*_, timeout, **__):
+        clock.now += timeout
+        return 2
+
+    monkeypatch.setattr(surveyor, "time", clock)
+    monkeypatch.setattr(dynamics, "attractors", search)
+    monkeypatch.setattr(dynamics, "count_fixed_points", count)
+    write(net, runs=10, timeout=2700)
+    assert clock.now == pytest.approx(900 + 600 + 400, abs=200)  # a third of what is left each
 
 
 def test_every_node_may_be_held(write):

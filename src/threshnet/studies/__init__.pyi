@@ -1,9 +1,10 @@
 from .damage import Derrida, derrida
 from .ensemble_result import Ensemble
 from .ensembles import ensemble
-from .flips import Robustness, robustness
+from .flips import robustness
 from .null_models import reweighted, rewired
 from .random_networks import random_network
+from .robustness_result import Robustness
 from .screen_result import Screen
 from .screening import screen
 

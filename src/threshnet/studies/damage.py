@@ -12,6 +12,7 @@ from threshnet.network import Network
 from threshnet.network.model import checked_network
 from threshnet.results import Result
 from threshnet.runtime.checks import whole_number
+from threshnet.studies.options import listed
 from threshnet.studies.records import records
 
 if TYPE_CHECKING:
@@ -67,8 +68,15 @@ class Derrida(Result):
 
     def to_dict(self) -> dict[str, Any]:
         """The curve as plain data, ready for JSON."""
-        options = {"steps": self.steps, "pairs": self.pairs, "seed": self.seed}
-        return options | {"curve": records(self._columns())}
+        return {
+            "nodes": list(self.network.names),
+            **self.network.conventions(),
+            "method": "sampled",
+            "steps": self.steps,
+            "pairs": self.pairs,
+            "seed": self.seed,
+            "curve": records(self._columns()),
+        }
 
     def _columns(self) -> dict[str, Any]:
         return {"distance": self.distances, "mean": self.means, "error": self.errors}
@@ -77,7 +85,7 @@ class Derrida(Result):
 def derrida(
     net: Network,
     *,
-    distances: Iterable[int] | None = None,
+    distances: int | Iterable[int] | None = None,
     steps: int = 1,
     pairs: int = 1000,
     seed: int = 0,
@@ -120,10 +128,11 @@ def derrida(
     return Derrida(net, flipped, damage.mean(axis=1), errors, steps, pairs, seed)
 
 
-def _checked_distances(distances: Iterable[int] | None, free: int) -> Integers:
+def _checked_distances(distances: int | Iterable[int] | None, free: int) -> Integers:
     if distances is None:
         distances = np.linspace(1, max(free, 1), _MOST_POINTS).round().tolist()
-    chosen = sorted({1, *(whole_number("distances", each, least=1) for each in distances)})
+    given = listed("distances", distances)
+    chosen = sorted({1, *(whole_number("distances", each, least=1) for each in given)})
     if chosen[-1] > free:
         raise ValueError(
             f"Cannot flip {chosen[-1]} of the network's {counted(free, 'free neuron')}."

@@ -18,6 +18,7 @@ from threshnet.runtime.parallel import spread, thread_count
 from threshnet.runtime.progress import Progress, reporting
 from threshnet.studies.ensemble_result import Ensemble, Family
 from threshnet.studies.null_models import reweighted, rewired
+from threshnet.studies.options import listed
 from threshnet.studies.random_networks import LAWS, Law, Recipe
 from threshnet.studies.sweeps import MEASURES, SIDE_BY_SIDE, measure
 
@@ -51,7 +52,7 @@ def ensemble(
     seed: int = 0,
     threads: int | None = None,
     client: "Client | None" = None,
-    progress: Progress = None,
+    progress: Progress = True,
     **conventions: Any,
 ) -> Ensemble:
     """Draw random networks, and sweep every state of each.
@@ -104,14 +105,9 @@ def ensemble(
 
 
 def _values(name: str, given: Any) -> list[Any]:
-    """One value or several, as a list without repeats."""
     if np.ndim(given) > 1:
         raise ValueError(f"`{name}` is a number or a list of them; for weights, make a Network.")
-    if isinstance(given, str) or not np.iterable(given):
-        return [given]
-    if values := list(given):
-        return [value for place, value in enumerate(values) if value not in values[:place]]
-    raise ValueError(f"`{name}` is empty. Give one value or several.")
+    return listed(name, given)
 
 
 def _random_family(recipe: Recipe, conventions: dict[str, Any]) -> Family:

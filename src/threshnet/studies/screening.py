@@ -9,6 +9,8 @@ import numpy as np
 
 from threshnet import dynamics
 from threshnet.dynamics.cycles import Integers
+from threshnet.dynamics.sweep.api import MAX_UNSAVED_BITS
+from threshnet.errors import TooLarge
 from threshnet.network import Network
 from threshnet.network.integer_form import IntegerForm
 from threshnet.network.model import checked_network
@@ -17,6 +19,7 @@ from threshnet.runtime.checks import one_of, whole_number
 from threshnet.runtime.parallel import spread
 from threshnet.runtime.progress import Progress, reporting
 from threshnet.studies import perturbations
+from threshnet.studies.options import listed
 from threshnet.studies.perturbations import EDGE_KINDS, NODE_KINDS, Kind, Knockout, Perturbation
 from threshnet.studies.screen_result import Screen
 from threshnet.studies.sweeps import SIDE_BY_SIDE
@@ -44,7 +47,7 @@ def screen(
     max_steps: int | None = None,
     threads: int | None = None,
     client: "Client | None" = None,
-    progress: Progress = None,
+    progress: Progress = True,
 ) -> Screen:
     """Perturb a network in every way, and rank the perturbations by their effect.
 
@@ -83,10 +86,10 @@ def screen(
     {'A off': 0.5, 'B off': 0.5, 'C off': 0.5, 'D off': 0.0}
     """
     checked_network(net)
-    wanted = {one_of("kinds", kind, NODE_KINDS + EDGE_KINDS) for kind in _listed(kinds)}
+    wanted = {one_of("kinds", kind, NODE_KINDS + EDGE_KINDS) for kind in listed("kinds", kinds)}
     chosen, named = _positions(net, "nodes", nodes), _positions(net, "markers", markers)
-    for name in set(net.held) & {net.names[i] for i in chosen or ()}:
-        raise ValueError(f"Node {name!r} is held, so it cannot be among the `nodes` to perturb.")
+    if held := [net.names[i] for i in chosen or () if net.names[i] in net.held]:
+        raise ValueError(f"Node {held[0]!r} is held, so it cannot be among the `nodes` to perturb.")
     sites = perturbations.by_site(net, wanted, chosen, double=double)
     exact = _is_exact(method, asynchronous, len(net.free), sum(map(len, sites)))
     trial = _Trial(
@@ -101,6 +104,7 @@ def screen(
         threads=threads,
     )
     before = trial.fates(net, client)
+    # Either whole networks are handed out, or each network's work is; never both.
     if client is not None or (exact and len(net.free) in SIDE_BY_SIDE):
         trial = replace(trial, threads=1)
     else:
@@ -140,6 +144,7 @@ class _Trial:
             max_steps=self.max_steps,
             threads=self.threads,
             client=client,
+            progress=False,
         )
         return Fates(seen.cycles, seen.hits, seen.runs, seen.early_hits)
 
@@ -197,11 +202,12 @@ def _is_exact(method: str, asynchronous: bool, free: int, count: int) -> bool:
         return not asynchronous and (free <= _ALWAYS_CHEAP or count << free <= _CHEAP_STATES)
     if method == "exact" and asynchronous:
         raise ValueError("Asynchronous updates can only be sampled; leave `method` at 'auto'.")
+    if method == "exact" and free > MAX_UNSAVED_BITS:
+        raise TooLarge(
+            f"An exact screen has at most {MAX_UNSAVED_BITS} free nodes, got {free:,}. Leave "
+            "`method` at 'auto' to sample."
+        )
     return method == "exact"
-
-
-def _listed(kinds: Kind | Iterable[Kind]) -> list[Kind]:
-    return [kinds] if isinstance(kinds, str) else list(kinds)
 
 
 def _positions(net: Network, option: str, nodes: Node | Iterable[Node] | None) -> list[int] | None:

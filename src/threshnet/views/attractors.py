@@ -79,6 +79,7 @@ def certainty(found: Any) -> str:
         return f"Exact, over all {found.state_count:,} states."
     if "Sample" in kinds:
         runs = counted(found.runs, "asynchronous run" if found.asynchronous else "run")
+        runs += f" with {counted(len(found.start), 'node')} set at the start" * bool(found.start)
         lost = f" {found.unsettled:,} did not settle." * bool(found.unsettled)
         return f"Estimated from {runs}, with 95% intervals; there may be others.{lost}"
     if not found.complete:
@@ -152,7 +153,7 @@ def _height(nodes: int) -> float:
 
 
 def _captions(periods: Integers, widths: Integers) -> list[str]:
-    pairs = enumerate(zip(periods, widths, strict=False), 1)
+    pairs = enumerate(zip(periods, widths, strict=False))
     return [
         f"{k}" + f"\n{some} of {every:,} states" * int(some < every) for k, (every, some) in pairs
     ]

@@ -67,7 +67,7 @@ def plot_flow(land: "Landscape", ax: Axes | None = None, *, top: int = 16) -> Ax
         key = "A line is the thicker the more states flow through it."
     for number, share in enumerate(land.fractions[:count]):
         period = land.periods[number]
-        caption = f"{number + 1}: {style.short_percent(share)}"
+        caption = f"#{number}: {style.short_percent(share)}"
         caption += f", period {period:,}" if period > 1 else ""
         level = heights[(forest.basins == number) & (forest.depths == 0)].mean()
         ax.text(margin, level, caption, size=style.SMALL, va="center", usetex=False)

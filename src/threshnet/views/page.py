@@ -22,7 +22,8 @@ from threshnet.runtime.progress import Progress
 from threshnet.views.attractors import plot_transients
 from threshnet.views.flow import MOST_FREE_NODES, plot_flow
 from threshnet.views.saving import Picture, render
-from threshnet.views.survey import Survey, Surveyor
+from threshnet.views.survey import Survey
+from threshnet.views.surveyor import Surveyor
 from threshnet.views.tables import percent, printable, state_cells
 from threshnet.views.wiring import edge_arrays
 
@@ -49,9 +50,9 @@ def report(
     markers: Node | Iterable[Node] | None = None,
     runs: int = 10_000,
     seed: int = 0,
-    timeout: float = 10,
+    timeout: float = 30,
     threads: int | None = None,
-    progress: Progress = None,
+    progress: Progress = True,
 ) -> Survey:
     """Analyse a network of any size, and write one self-contained HTML page about it.
 
@@ -74,7 +75,7 @@ def report(
     runs, seed
         Of each sample. It has fewer runs if time is short, and says so.
     timeout
-        About how many seconds each of the analyses may take. There are at most eight.
+        About how many seconds the analyses may take in all. Compiling and drawing come on top.
     threads, progress
         As for `sample`.
 
@@ -127,14 +128,22 @@ def _rows(found: AttractorResult) -> list[_Row]:
     count = min(len(found.cycles), _ATTRACTORS_LISTED)
     columns, rows = found.columns(), []
     for number in range(count):
-        own: dict[str, Any] = {name: column[number] for name, column in columns.items()}
-        figures = [f"{own[name]:,}" for name in ("basin", "hits") if name in own]
-        figures += [percent(own["fraction"])] if own else []
-        figures += [f"{percent(own['low'])} to {percent(own['high'])}"] if "low" in own else []
+        figures = _figures({name: column[number] for name, column in columns.items()})
         states = found.cycles.bits(number)
         cells = state_cells(states[:_STATES_LISTED], found.network.names)
         rows.append(_Row(len(states), figures, cells))
     return rows
+
+
+def _figures(own: dict[str, Any]) -> list[str]:
+    """What a landscape or a sample knows of one attractor; a search knows none of it."""
+    if "basin" in own:
+        return [f"{own['basin']:,}", percent(own["fraction"])]
+    if "hits" in own:
+        span = f"{percent(own['low'])} to {percent(own['high'])}"
+        frustration = "" if math.isnan(own["frustration"]) else f"{own['frustration']:.3f}"
+        return [f"{own['hits']:,}", percent(own["fraction"]), span, frustration]
+    return []
 
 
 def _rules(network: Network) -> list[tuple[str, str, str]]:

@@ -57,7 +57,7 @@ def plot_robustness(flips: "Robustness", ax: Axes | None = None, *, top: int = 1
     columns = np.minimum(flips.destinations[drawn], named)  # -1, for unsettled, is the last
     np.add.at(shares, (flips.sources[drawn], columns), flips.shares[drawn])
     used = shares.any(axis=0) | (np.arange(named + 2) < named)
-    headings = np.array([*range(1, named + 1), "other", "never"])[used].tolist()
+    headings = np.array([*range(named), "other", "unsettled"])[used].tolist()
     survival, intervals = flips.survival[:count], flips.intervals[:count]
     ax = _bars(ax, survival, intervals, len(headings), exact=flips.repeats is None)
     _table(ax, shares[:, used], headings, "chance of coming back", "attractor reached")
@@ -68,7 +68,8 @@ def plot_robustness(flips: "Robustness", ax: Axes | None = None, *, top: int = 1
     elif used[-1]:
         how = "Every flip was followed; lines span those that did not settle."
     cut = f"The first {count} of {examined:,} are drawn." * (count < examined)
-    unnamed = name_rows(ax, [str(number) for number in range(1, count + 1)])
+    cut = cut or "There may be other attractors." * (not flips.complete)
+    unnamed = name_rows(ax, [str(number) for number in range(count)])
     style.entitle(ax, "Robustness to one flipped node", how, cut, unnamed)
     return ax
 

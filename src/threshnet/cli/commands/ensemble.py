@@ -71,7 +71,6 @@ def command(
             seed=seed,
             threads=threads,
             client=client,
-            progress=True,
             **({} if named else _conventions(reading)),
         )
     with output.saving(table, csv=csv, plot=plot):
@@ -84,18 +83,16 @@ def command(
 
 def _conventions(reading: dict[str, Any]) -> dict[str, Any]:
     given = {name: value for name, value in reading.items() if value}
-    for name in given.keys() - {"coding", "tie"}:
-        raise ValueError(f"--{name} applies to a NETWORK, and not to random networks of a --size.")
+    if stray := sorted(given.keys() - {"coding", "tie"}):
+        raise ValueError(f"--{stray[0]} applies to a NETWORK, not to random networks of a --size.")
     return given
 
 
 def _numbers(option: str, text: str | None) -> Any:
+    if text is None:
+        return None
     try:
-        return (
-            text
-            if text is None
-            else [int(part) if part.isdecimal() else float(part) for part in text.split(",")]
-        )
+        return [int(part) if part.isdecimal() else float(part) for part in text.split(",")]
     except ValueError:
         raise ValueError(f"{option} takes numbers with commas between, got {text!r}.") from None
 

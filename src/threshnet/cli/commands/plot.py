@@ -34,6 +34,6 @@ def command(
 
         check_size(network)
     swept = kind in ("transients", "flow")
-    subject = tn.landscape(network, threads=threads, progress=True) if swept else network
+    subject = tn.landscape(network, threads=threads) if swept else network
     tn.views.save_plot(subject, plot, picture=getattr(tn.views, f"plot_{kind}"))
     output.note(f"Wrote {plot}.")

@@ -35,8 +35,8 @@ def command(
     runs: Annotated[int, typer.Option(metavar="N", min=1, help="Of each sample.")] = 10_000,
     seed: options.Seed = 0,
     timeout: Annotated[
-        float, typer.Option(metavar="SECONDS", min=0, help="The time that each analysis may take.")
-    ] = 10,
+        float, typer.Option(metavar="SECONDS", min=0, help="For all the analyses together.")
+    ] = 30,
     as_json: options.Json = False,
     csv: options.Csv = None,
     threads: options.Threads = None,
@@ -52,7 +52,6 @@ def command(
         seed=seed,
         timeout=timeout,
         threads=threads,
-        progress=True,
     )
     output.note(f"Wrote {page}.")
     with output.saving(survey, csv=csv):

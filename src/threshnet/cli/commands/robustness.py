@@ -47,12 +47,11 @@ def command(
         cells = [(distance, f"{mean:.3f}", f"{error:.3f}") for distance, mean, error in rows]
         text = [result.summary(), text_table(["flipped", "then differ", "standard error"], cells)]
     else:
-        running: dict[str, Any] = {"threads": threads, "progress": True}
-        walking: dict[str, Any] = running | {"seed": seed, "max_steps": max_steps}
+        walking: dict[str, Any] = {"seed": seed, "max_steps": max_steps, "threads": threads}
         found = (
             tn.sample(network, asynchronous=asynchronous, **walking)
             if asynchronous or len(network.free) > _MOST_SWEPT
-            else tn.landscape(network, **running)
+            else tn.landscape(network, threads=threads)
         )
         result = tn.studies.robustness(found, top=top, **walking)
         text = [found.summary().splitlines()[0], result.summary(), _table(result)]

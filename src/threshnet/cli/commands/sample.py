@@ -51,7 +51,6 @@ def command(
             max_steps=max_steps,
             threads=threads,
             client=client,
-            progress=True,
         )
     with output.saving(seen, csv=csv, plot=plot):
         if as_json:

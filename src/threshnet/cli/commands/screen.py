@@ -67,7 +67,6 @@ def command(
             max_steps=max_steps,
             threads=threads,
             client=client,
-            progress=True,
         )
     with output.saving(effects, csv=csv, plot=plot):
         if as_json:

@@ -29,7 +29,7 @@ def sample(
     max_steps: int | None = None,
     threads: int | None = None,
     client: "Client | None" = None,
-    progress: Progress = None,
+    progress: Progress = True,
 ) -> Sample:
     """Estimate how often each attractor is reached, by following random starts.
 
@@ -53,7 +53,7 @@ def sample(
     threads, client
         How many threads to use, by default one a core; or a Dask client.
     progress
-        True to show it, or a function of the runs done and the runs in all.
+        Whether a long run shows it on standard error; or a function of the runs done and in all.
 
     Examples
     --------

@@ -27,7 +27,7 @@ class Sighting(Attractor):
     hits, fraction
         How many runs ended here, and their share of all runs.
     interval
-        A 95% (low, high) for the share that endless runs would give.
+        A 95% (low, high) for the share of all starts that end here within `max_steps`.
     frustration
         The share of edges that a fixed point goes against; None for a cycle.
     energy
@@ -141,7 +141,8 @@ class Sample(AttractorResult):
 
     def _totals(self) -> dict[str, Any]:
         names = "asynchronous", "runs", "seed", "start", "max_steps", "unsettled", "unseen"
-        return {"confidence": 1 - RISK} | {name: getattr(self, name) for name in names}
+        certainty = {"complete": False, "confidence": 1 - RISK}
+        return certainty | {name: getattr(self, name) for name in names}
 
     def _sighting(self, number: int, states: States) -> Sighting:
         hits, (low, high) = int(self.hits[number]), self.intervals[number].tolist()
