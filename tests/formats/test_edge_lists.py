@@ -1,3 +1,4 @@
+import datetime
 import unicodedata
 
 import pytest
@@ -58,6 +59,13 @@ def read(path, **options):
         "A + B\nB - C\nC - A\n",
         "A -> B\nB -| C\nC -| A\n",
         "A,B,a\nB,C,i\nC,A,i\n",
+        "# target source weight\n# from our screen\n\nB A 1\nC B -1\nA C -1\n",
+        'from,to,sign,evidence\nA,B,+,"Li, 2004\nOrlando, 2008"\nB,C,-,none\nC,A,-,"a\n\nb"\n',
+        CLEAN + "\nNote: weights were fitted, not measured\nSource: our own screen\n",
+        CLEAN.replace("B,C", "B\u200b,\ufeffC"),
+        "Downstream,Upstream,Effect\nB,A,+\nC,B,-\nA,C,-\n",
+        "ENTITYA,TYPEA,ENTITYB,EFFECT\nA,x,B,up-regulates activity\nB,x,C,down-regulates\n"
+        "C,x,A,down-regulates quantity by repression\n",
     ],
 )
 def test_an_edge_list_as_people_save_it(file, text):
@@ -137,6 +145,17 @@ def test_names_that_differ_in_case_stay_apart_with_a_warning(file):
         assert read(file("wg,WG,1\n")).names == ("wg", "WG")
 
 
+def test_names_that_differ_in_their_hyphens_get_that_warning(file):
+    with pytest.warns(UserWarning, match="read as two nodes"):
+        read(file("miR-200,miR\u2011200,1\n"))
+
+
+@pytest.mark.parametrize("option", [{"rows": "targets"}, {"sheet": "Edges"}])
+def test_an_option_that_does_not_apply_is_reported(file, option):
+    with pytest.warns(UserWarning, match=f"--{min(option)} has no effect on net.csv"):
+        assert set(read(file(CLEAN), **option).edges()) == EDGES
+
+
 def test_a_sign_beside_a_strength(file):
     assert read(file("from,to,value,sign\nA,B,2.5,-\n")).edges() == [("A", "B", -2.5)]
 
@@ -187,6 +206,17 @@ def test_sif_with_several_targets_and_a_lone_node(file):
         ("# nothing\n\n", "n.csv", "empty"),
         (b"\x00\x01\x02\x81", "n.csv", "not plain text"),
         ("A,B,1", "n.xls", "Save it as .xlsx"),
+        ("%%MatrixMarket matrix coordinate\n2 2 1\n1 2 1\n", "n.mtx", "scipy.io"),
+        ("from,to,p-value\nA,B,0.01\n", "n.csv", "no column of signs or weights.*--values"),
+        ("A,B,1\nB,A,0\n", "n.csv", "line 2.*inhibition or no edge"),
+        ("A,B,activatse\n\nB,C,+\n", "n.csv", "line 1: 'activatse'"),
+        ("Ziel;Quelle;Gewicht\n\nB;A;1\n", "n.csv", "line 1.*If this line is a header"),
+        ("A,B,+,22909821\nB,A,-,20549547\n", "n.csv", "line 1.*a header must name"),
+        ('from,to,sign,note\nA,B,+,"\nB,A,-,"\n', "n.csv", "line 2.*quote"),
+        ('from,to,sign,note\nA,B,+,"a\nb"\nB,A,x,c\n', "n.csv", "line 4: unknown sign 'x'"),
+        ("Source,Target,Type,Weight\nA,B,Undirected,1\n", "n.csv", "line 2.*two directions"),
+        ("#1,B,1\nB,#1,1\n", "n.csv", "line 2: '#1' cannot be a node"),
+        ([["A", datetime.date(2024, 9, 2), 1]], "n.xlsx", "line 1.*is a date"),
     ],
 )
 def test_bad_input_is_named_by_place(file, text, name, message):
@@ -201,6 +231,10 @@ def test_bad_input_is_named_by_place(file, text, name, message):
         "My thresholds\nThreshold;Node\n0;C\n-0,5;B\n2;A\n1;D\n",
         "gene,note,theta\nC,x,0\nB,,-0.5\nA,y,2\nD,z,1\n",
         "name value\nC 0\nB -0.5\nA 2\nD 1\n",
+        "id,name,threshold\n1,C,0\n2,B,-0.5\n3,A,2\n4,D,1\n",
+        ",0\nC,0\nB,-0.5\nA,2\nD,1\n",
+        '"","x"\n"C",0\n"B",-0.5\n"A",2\n"D",1\n',
+        "C,B,A,D\n0,-0.5,2,1\n",
     ],
 )
 def test_a_full_list_of_nodes_sets_their_order_and_adds_to_them(file, nodes):
@@ -225,6 +259,7 @@ def test_thresholds_for_some_nodes(file):
         ("A 0\nB 1\nC 0\nTotal 1\n", r"line 4.*totals"),
         ("node,threshold\nA,(1)\nB,0\n", r"line 2.*'\(1\)'"),
         ("node bias\nA 1\n", "minus a threshold"),
+        ("gene,basal activity\nA,1\n", "minus a threshold"),
         ("1\n2\n3\n", "a node and its threshold"),
     ],
 )

@@ -61,6 +61,8 @@ def test_what_numpy_and_pandas_save(tmp_path):
     ("text", "weights"),
     [
         ("5", [[5]]),
+        ('"","V1","V2"\n"1",0,1\n"2",3,0\n', [[0, 1], [3, 0]]),
+        (",X14.3.3,miR.200\nmiR-200,1,0\n14-3-3,0,3\n", [[0, 1], [3, 0]]),
         (",A\nA,5\n", [[5]]),
         ("0,5 0,2\n0,1 0,3\n", [[0.5, 0.2], [0.1, 0.3]]),
         (",pre,post\npre,0,1\npost,2,0\n", [[0, 1], [2, 0]]),
@@ -82,8 +84,21 @@ def test_the_axis_is_never_guessed(file):
         read(file("from/to" + LABELLED))
 
 
+def test_a_corner_with_arrows_is_not_read_as_rows_first(file):
+    path = file("Source → / Target ↓" + LABELLED)
+    with pytest.raises(ValueError, match="--rows"):
+        read(path, rows=None)
+    assert read(path, rows="targets").weights.tolist() == W
+
+
+def test_a_matrix_of_signs(file, tmp_path):
+    np.save(tmp_path / "net.npy", [[0, 2], [1, 0]])
+    for path in tmp_path / "net.npy", file("0,2\n1,0\n"):
+        assert read(path, values="signs").weights.tolist() == [[0, -1], [1, 0]]
+
+
 def test_thresholds_beside_a_matrix(file):
-    for nodes in "C 3\nA 1\n", "1\n0\n3\n":
+    for nodes in "C 3\nA 1\n", "1\n0\n3\n", "1,0,3\n":
         net = read(file(LABELLED), thresholds=file(nodes, "nodes.txt"))
         assert (net.names, net.thresholds.tolist()) == (("A", "B", "C"), [1, 0, 3])
 
@@ -135,7 +150,7 @@ def test_a_zip_bomb_is_refused_unopened(tmp_path, name):
     with zipfile.ZipFile(tmp_path / name, "w", zipfile.ZIP_DEFLATED, compresslevel=4) as archive:
         archive.writestr("weights.npy", bytes(10 << 20))
     with pytest.raises(tn.TooLarge, match="would unpack to 10 MiB"):
-        read(tmp_path / name)
+        tn.read(tmp_path / name)
 
 
 def test_oversized_text_is_refused_unread(tmp_path):

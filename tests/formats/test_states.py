@@ -69,6 +69,8 @@ def test_states_as_strings_spins_and_workbooks(file):
         "A,B,Replicate\n1,0,0\n1,1,0\n0,1,1\n0,0,1\n",
         "series,time,A,B\nwt,0,1,0\n,1,1,1\nko,0,0,1\n,1,0,0\n",
         "time,A,B\n0,1,0\n\n1,1,1\n0,0,1\n1,0,0\n",
+        "t,A,B\n0,1,0\n1,1,1\n0,0,1\n1,0,0\n",
+        "Time (hours),A,B\n0,1,0\n1,1,1\n0,0,1\n1,0,0\n",
         "A,B\n1,0\n1,1\n\nA,B\n0,1\n0,0\n",
         "gene,t1,t2,t1,t2\nA,1,1,0,0\nB,0,1,1,0\n",
         "series,1,1,2,2\nA,1,1,0,0\nB,0,1,1,0\n",
@@ -89,6 +91,11 @@ def test_a_blank_row_may_or_may_not_end_a_series(file):
         table.series()
     assert table.series(blank_rows="split") == [[0, 1], [2, 3]]
     assert table.series(blank_rows="ignore") == [[0, 1, 2, 3]]
+
+
+def test_times_that_were_sorted_as_text_are_not_two_series(file):
+    with pytest.raises(ValueError, match=r"t2 \(line 4\) is out of order"):
+        read_states(file("time,A\nt1,1\nt10,0\nt2,1\nt3,1\n")).series()
 
 
 def test_times_that_run_backwards(file):

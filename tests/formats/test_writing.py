@@ -72,7 +72,8 @@ def test_a_format_keeps_the_dynamics_or_refuses(tmp_path, suffix):
         except ValueError:
             assert not path.exists()
             continue
-        back = tn.read(path, coding=None if suffix == ".topo" else net.coding, rows="targets")
+        rows = "targets" if suffix == ".npy" else None
+        back = tn.read(path, coding=None if suffix == ".topo" else net.coding, rows=rows)
         order = [back.index(name) for name in net.names]
         back = back.replace(weights=back.weights[order][:, order])
         assert oracle.fates(back) == oracle.fates(net)

@@ -10,8 +10,8 @@ import numpy as np
 from numpy.lib import format as npy
 
 from threshnet.formats import documents
-from threshnet.formats.matrices import oriented
-from threshnet.formats.source import Axis, FilePath, check_archive, library_reading
+from threshnet.formats.matrices import as_weights, oriented
+from threshnet.formats.source import Axis, FilePath, Values, check_archive, library_reading
 from threshnet.network import Network
 from threshnet.network.weights import Numbers, as_numbers
 from threshnet.runtime.memory import require_memory
@@ -21,11 +21,11 @@ _BYTES_A_WEIGHT = 40  # as read, in the network, and in its integer form
 _SPARSE_PARTS = ("data", "indices", "indptr")
 
 
-def read_npy(path: FilePath, rows: Axis | None) -> dict[str, Any]:
+def read_npy(path: FilePath, rows: Axis | None, values: Values | None) -> dict[str, Any]:
     """The arguments of `Network` in a file of one square matrix."""
     with library_reading(path, "a NumPy array of numbers"), Path(path).open("rb") as file:
         matrix = _load(path, file, Path(path).stat().st_size)
-    return {"weights": oriented(path, _square(path, matrix), rows)}
+    return {"weights": as_weights(path, oriented(path, _square(path, matrix), rows), values)}
 
 
 def write_npy(matrix: Numbers, path: Path) -> None:

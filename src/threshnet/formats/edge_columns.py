@@ -10,12 +10,12 @@ from threshnet.formats.separators import INTERNAL
 from threshnet.formats.signs import is_sign
 from threshnet.formats.table import Table, keyword, mostly
 
-_KIND, _PAIR = "(node|gene|name|id|symbol|genesymbol|neuron)?", "(node|gene|protein|neuron)"
+_KIND, _PAIR = "(node|gene|name|id|symbol|genesymbol|neuron)?", "(node|gene|protein|neuron|entity)"
+_SOURCE = "source|src|from?|regulator|tf|transcriptionfactor|upstream|parent|pre(synaptic)?"
+_TARGET = "target|tgt|dst|to|regulated|downstream|child|post(synaptic)?"
 _ROLES = {
-    "source": re.compile(
-        f"(source|src|from?|regulator|tf|parent|pre(synaptic)?){_KIND}|{_PAIR}[1a]"
-    ),
-    "target": re.compile(f"(target|tgt|dst|to|regulated|child|post(synaptic)?){_KIND}|{_PAIR}[2b]"),
+    "source": re.compile(f"({_SOURCE}){_KIND}|{_PAIR}[1a]"),
+    "target": re.compile(f"({_TARGET}){_KIND}|{_PAIR}[2b]"),
     "weight": re.compile("(edge)?(weights?|strength|coupling|w)"),
     "sign": re.compile("(edge)?(signs?|effect|mode|mor|polarity|regulation)"),
     "type": re.compile("(edge)?(type|interaction(type)?|relation(ship)?|value)"),
@@ -42,7 +42,12 @@ class EdgeColumns:
 
 def by_header(table: Table) -> EdgeColumns | None:
     """The layout that a header gives, if there is one that names a source and a target."""
-    candidates = [re.split(r"\s*[,;\t]\s*|\s+", table.remark.strip())]
+    commented = [
+        re.split(r"\s*[,;\t]\s*|\s+", comment) for comment in table.comments[-_TITLE_ROWS:]
+    ]
+    candidates = [row for row in commented if _is_header(row, table.width, spaced=True)][-1:] or [
+        []
+    ]
     candidates += map(table.row, range(min(len(table), _TITLE_ROWS)))
     found = [
         (start, row)
@@ -89,20 +94,21 @@ def is_value(cell: str) -> bool:
     return bool(is_number(cell)) or is_sign(cell)
 
 
+def is_known(heading: str) -> bool:
+    """Whether a heading's keyword says what its column is."""
+    return any(words.fullmatch(heading) for words in _ROLES.values())
+
+
 def _roles(headings: tuple[str, ...]) -> dict[str, list[int]]:
     """The columns that have each role. The one unknown heading of three has the one left over."""
     roles = {
         role: [column for column, heading in enumerate(headings) if words.fullmatch(heading)]
         for role, words in _ROLES.items()
     }
-    unknown = [k for k, heading in enumerate(headings) if heading and not _is_known(heading)]
+    unknown = [k for k, heading in enumerate(headings) if heading and not is_known(heading)]
     if len(unknown) == 1 and len(list(filter(None, headings))) == 3:
         roles[next((role for role in ("source", "target") if not roles[role]), "type")] += unknown
     return roles
-
-
-def _is_known(heading: str) -> bool:
-    return any(words.fullmatch(heading) for words in _ROLES.values())
 
 
 def _value_columns(
@@ -127,7 +133,7 @@ def _is_header(row: list[str], width: int, *, spaced: bool) -> bool:
     if any(map(is_value, row)) and len(row) == 3:  # an edge between nodes called TF and target
         return False
     # Split at its spaces, a title such as "Edges from regulator to target" is no header.
-    return not spaced or len(row) == width or (len(row) <= 4 and all(map(_is_known, headings)))
+    return not spaced or len(row) == width or (len(row) <= 4 and all(map(is_known, headings)))
 
 
 def _is_numbered(body: Table) -> bool:
@@ -150,7 +156,10 @@ def _title_rows(table: Table, sif: bool) -> int:
     names = {cell for row in rows[start:] for cell in row if not is_value(cell)}
     for index, row in enumerate(rows[:start]):
         set_apart = any(map(table.is_set_apart, range(index, start)))
-        if not set_apart and (len(row) in ((1, 3) if sif else (2, 3)) or names.intersection(row)):
+        has_node = bool(names.intersection(row))
+        if len(row) == 3 and (has_node or table.separator != " "):
+            return index
+        if not set_apart and (len(row) in ((1, 3) if sif else (2, 3)) or has_node):
             return index
     return start
 

@@ -1,6 +1,7 @@
 """Edge lists: with weights or signs, as .topo and .sif too, and wirings with unknown signs."""
 
 import dataclasses
+import re
 import warnings
 from pathlib import Path
 
@@ -10,9 +11,14 @@ from numpy.typing import NDArray
 from threshnet.formats import edge_columns
 from threshnet.formats.edge_columns import EdgeColumns
 from threshnet.formats.edge_values import has_topo_header, read_values
-from threshnet.formats.source import TOPO_SUFFIXES, FilePath, Values
+from threshnet.formats.source import TOPO_SUFFIXES, FilePath, Values, quoted
 from threshnet.formats.table import SPREADSHEET_ERRORS, Table, likeness, read_table
 from threshnet.network.weights import Numbers
+
+_HEAD_THEM = (
+    " With more columns, a header must name the 'source', 'target', and 'sign' or 'weight'."
+)
+_NO_NAME = re.compile(r"#.*|\d{4}-\d\d-\d\d 00:00:00")  # the latter is a workbook's date
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -47,7 +53,8 @@ def read_edges(table: Table, values: Values | None, *, unknown_allowed: bool = F
     layout = edge_columns.by_header(table) or edge_columns.by_position(table, sif=suffix == ".sif")
     if not len(layout.body):
         raise ValueError(f"{table.path} has a header, but no edges.")
-    layout.body.require_width(layout.width, least=1)
+    layout.body.require_width(layout.width, least=1, advice="" if layout.headings else _HEAD_THEM)
+    _refuse_undirected(layout)
     names, sources, targets = _nodes(layout)
     _warn_of_lookalikes(table.path, names)
     declared = layout.body.widths == 1 if suffix == ".sif" else np.zeros(len(sources), bool)
@@ -68,8 +75,8 @@ def read_edges(table: Table, values: Values | None, *, unknown_allowed: bool = F
 def _nodes(layout: EdgeColumns) -> tuple[list[str], NDArray[np.int64], NDArray[np.int64]]:
     """The names, and each row's source and target as a position among them, or -1 if empty."""
     cells = layout.body.cells([layout.source, layout.target])
-    for error in set(SPREADSHEET_ERRORS).intersection(cells.words):
-        raise layout.body.error(cells.find(error)[0], f"{error} stands where a node should.")
+    for word in filter(_NO_NAME.fullmatch, cells.words):
+        raise layout.body.error(cells.find(word)[0], f"{quoted(word)} {_problem_with(word)}")
     first_mention = np.full(len(cells.words), cells.codes.size)
     np.minimum.at(first_mention, cells.codes.ravel(), np.arange(cells.codes.size))
     order = np.argsort(first_mention[1:]) + 1  # the first word is the empty one
@@ -77,6 +84,25 @@ def _nodes(layout: EdgeColumns) -> tuple[list[str], NDArray[np.int64], NDArray[n
     positions[order] = np.arange(len(order))
     sources, targets = positions.take(cells.codes).T
     return list(map(cells.words.__getitem__, order.tolist())), sources, targets
+
+
+def _problem_with(name: str) -> str:
+    if name in SPREADSHEET_ERRORS:
+        return "stands where a node should."
+    if name.startswith("#"):
+        return "cannot be a node, because lines that start with # are comments. Rename it."
+    return "is a date, which spreadsheets make of names such as SEPT2. Type the name as text."
+
+
+def _refuse_undirected(layout: EdgeColumns) -> None:
+    """Gephi lists an undirected edge once, and says so in a column of its own."""
+    columns = [k for k, heading in enumerate(layout.headings) if heading == "type"]
+    if columns and layout.width > 3:
+        kinds = layout.body.cells(columns)
+        for word in kinds.words:
+            if word.casefold() in ("undirected", "mutual"):
+                message = f"this edge is {word}. List each of its two directions as an edge."
+                raise layout.body.error(kinds.find(word)[0], message)
 
 
 def _warn_of_lookalikes(path: FilePath, names: list[str]) -> None:

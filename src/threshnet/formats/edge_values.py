@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from threshnet.formats.edge_columns import EdgeColumns, is_value
+from threshnet.formats.edge_columns import EdgeColumns, is_known, is_value
 from threshnet.formats.numerals import is_number, read_numbers, value_of
 from threshnet.formats.signs import is_sign, sign_of
 from threshnet.formats.source import OptionNeeded, Values, quoted
@@ -14,7 +14,7 @@ from threshnet.network.weights import Numbers
 _MOST_SPELLINGS = 30  # of signs; a column with more distinct cells holds numbers
 _CHOICE = (
     "Use --values signs if 1 is activation and 2 inhibition, or --values weights if the numbers "
-    "are weights (`values=` in Python)."
+    "are weights (`values=` in Python). Otherwise write the signs as + and -."
 )
 
 
@@ -117,6 +117,12 @@ def _interpreted(layout: EdgeColumns, numbers: Numbers, topo: bool) -> Numbers:
     """Numbers in a column that is not headed as weights, where the file settles their meaning."""
     one, two = numbers == 1, numbers == 2
     heading = layout.headings[layout.signs or 0] if layout.headings else ""
+    if heading and not is_known(heading) and not (topo or (numbers < 0).any()):
+        # It may hold confidences, delays or references.
+        raise OptionNeeded(
+            f"{layout.body.path} has no column of signs or weights, unless it is {heading!r}. If "
+            f"so, give it such a heading. {_CHOICE}"
+        )
     if (np.abs(numbers) == 1).all():
         return numbers
     if topo and (one | two).all():
@@ -126,6 +132,8 @@ def _interpreted(layout: EdgeColumns, numbers: Numbers, topo: bool) -> Numbers:
         index = int(others[0] if len(others) else two.argmax())
         problem = f"has {numbers[index]}, so a 2" if len(others) else "has a 2, which"
         problem += " could mean inhibition or a weight of 2"
+    elif not heading and (one | (numbers == 0)).all():
+        index, problem = int(one.argmin()), "has a 0, which could mean inhibition or no edge"
     elif heading not in ("", "value") or topo:
         # Among whole numbers 0 may mean inhibition, and RACIPE has further codes from 3 up.
         if numbers.dtype == float or (numbers < -1).any():

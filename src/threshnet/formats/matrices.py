@@ -12,10 +12,12 @@ from threshnet.network.names import suggestion
 from threshnet.network.weights import Numbers
 
 _SOURCES, _TARGETS = "(sources?|from|regulators?|pre)", "(targets?|to|post)"
+# The rows are named first. A corner with arrows may mean otherwise, and so settles nothing.
 _CORNERS: dict[Axis, re.Pattern[str]] = {
-    "sources": re.compile(f"{_SOURCES}{_TARGETS}?"),
-    "targets": re.compile(f"{_TARGETS}{_SOURCES}?"),
+    "sources": re.compile(rf"(?i){_SOURCES}([\\/_ -]*{_TARGETS})?"),
+    "targets": re.compile(rf"(?i){_TARGETS}([\\/_ -]*{_SOURCES})?"),
 }
+_IF_EDGES = " If these are edges, add the header 'source target weight'."
 _MANY_EDGES = 7  # rows of three numbers that nobody would mean as a matrix
 
 
@@ -43,7 +45,7 @@ def read_matrix(table: Table, rows: Axis | None) -> tuple[Numbers, list[str] | N
     header, body = [] if top is None else table.row(top), table.below(start)
     width = max(body.width, len(header))
     remarks = len(header) == width == len(body) + 2 and bool(REMARKS.fullmatch(keyword(header[-1])))
-    body.require_width(width, least=width - remarks)
+    body.require_width(width, least=width - remarks, advice=" Write 0 where there is no edge.")
     header, columns = header[: width - remarks], list(range(width - remarks))
 
     corner, names = "", header or None
@@ -62,7 +64,7 @@ def read_matrix(table: Table, rows: Axis | None) -> tuple[Numbers, list[str] | N
         raise body.error(
             min(len(columns), len(body) - 1),
             f"a matrix must be square, but this has {len(body)} rows and {len(columns)} columns."
-            + " If these are edges, add the header 'source target weight'." * (width == 3),
+            + _IF_EDGES * (width == 3),
         )
     matrix = read_numbers(body, columns, "weight")
     return oriented(table.path, matrix, rows, corner), names
@@ -70,18 +72,25 @@ def read_matrix(table: Table, rows: Axis | None) -> tuple[Numbers, list[str] | N
 
 def oriented(path: FilePath, matrix: Numbers, rows: Axis | None, corner: str = "") -> Numbers:
     """The matrix with row = target. The top left cell may say what its rows are."""
-    stated = next(
-        (axis for axis, form in _CORNERS.items() if form.fullmatch(keyword(corner))), None
-    )
+    stated = next((axis for axis, form in _CORNERS.items() if form.fullmatch(corner)), None)
     if rows and stated and rows != stated:
         raise ValueError(f"{path} says with {corner!r} that its rows are {stated}, not {rows}.")
     if not (rows or stated or np.array_equal(matrix, matrix.T)):
         raise OptionNeeded(
             f"{path} is not symmetric, and does not say which axis is the source. Use --rows "
             "sources if the entry in row A, column B is the effect of A on B, or --rows targets "
-            "if it is that of B on A (`rows=` in Python)."
+            "if it is that of B on A (`rows=` in Python)." + _IF_EDGES * (len(matrix) == 3)
         )
     return matrix.T if (rows or stated) == "sources" else matrix
+
+
+def as_weights(path: FilePath, matrix: Numbers, values: Values | None) -> Numbers:
+    """A matrix holds weights, unless `values` says that it holds signs, with 2 for inhibition."""
+    if values != "signs":
+        return matrix
+    for value in np.setdiff1d(matrix, (-1, 0, 1, 2))[:1]:
+        raise ValueError(f"{path} has the unknown sign {value}. Use --values weights.")
+    return np.where(matrix == 2, -1, matrix)
 
 
 def _row_labels(body: Table, header: list[str], width: int) -> tuple[int, list[str]] | None:
@@ -131,11 +140,16 @@ def _require_distinct(table: Table, labels: list[str], kind: str, row: int | Non
             raise table.error(index, f"the {kind} {quoted(label)} is also {where}.")
 
 
+def _as_r_keeps_it(label: str) -> str:
+    """R changes a heading's marks, and puts an X or a V before one that starts with a digit."""
+    return re.sub(r"^[vx](?=\d)", "", keyword(label))
+
+
 def _column_order(
     table: Table, top: int, across: list[str], body: Table, down: list[str]
 ) -> list[int]:
-    """The column of each row's node. R and spreadsheets change the case and marks of headings."""
-    for key in str, str.casefold, keyword:
+    """The column of each row's node, by the strictest likeness under which all labels match."""
+    for key in str, str.casefold, _as_r_keeps_it:
         positions = {key(label): position for position, label in enumerate(across)}
         if len(across) == len(down) == len(positions) and positions.keys() == set(map(key, down)):
             return [positions[key(label)] for label in down]

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from threshnet.formats.numerals import is_number, read_numbers
+from threshnet.formats.separators import INTERNAL
 from threshnet.formats.source import FilePath, quoted
 from threshnet.formats.table import Table, keyword, likeness, mostly, read_table
 from threshnet.network.names import suggestion
@@ -13,6 +14,7 @@ from threshnet.network.weights import Numbers
 
 _NAME = re.compile("(node|gene|neuron|protein|name|id|label)(s|name|id)?")
 _THRESHOLD = re.compile("(activation)?(thresholds?|thresh|thr|theta|th|θ)")
+_BIAS = re.compile("bias(es)?|basal.*|(external)?field")
 
 
 def read_thresholds(
@@ -22,7 +24,7 @@ def read_thresholds(
 
     With `may_add_nodes`, a file that lists all of `names` sets their order and may add others.
     """
-    body, name_column, level_column = _layout(read_table(path))
+    body, name_column, level_column = _layout(_upright(read_table(path), names))
     body.refuse_total()
     levels = read_numbers(body, [level_column], "threshold")[:, 0]
     if name_column is None:
@@ -50,9 +52,24 @@ def read_thresholds(
     return order, np.append(levels, 0)[[listed.get(name, -1) for name in order]]
 
 
+def _upright(table: Table, names: Sequence[str]) -> Table:
+    """Turn a row of thresholds, with any row of names above it, into columns."""
+    if len(table) > 2 or any(map(is_number, names)):
+        return table
+    rows = table.sample()
+    labelled = len(rows) == 1 or (len(rows[0]) == len(rows[1]) and set(rows[0]) & set(names))
+    if not (labelled and all(map(is_number, rows[-1]))):
+        return table
+    texts = list(map(INTERNAL.join, zip(*rows, strict=True)))
+    return table.with_rows(texts, np.full(len(texts), -1), INTERNAL)
+
+
 def _layout(table: Table) -> tuple[Table, int | None, int]:
     """The rows below the header, the column of names if any, and that of thresholds."""
     rows = table.sample()
+    if len(rows) > 1 and len(rows[0]) == 2 and not rows[0][0] and rows[0][1] in ("0", "x"):
+        table.require_width(2, least=1)
+        return table.below(1), 0, 1  # a named vector, as pandas and R head it
     entries = (len(row) == table.width and any(map(is_number, row)) for row in rows)
     start = next((index for index, is_entry in enumerate(entries) if is_entry), len(rows))
     for index in reversed(range(start)):
@@ -78,7 +95,8 @@ def _named_columns(table: Table, index: int) -> tuple[int | None, int] | None:
     headings = list(map(keyword, table.row(index)))
     levels = [k for k, heading in enumerate(headings) if _THRESHOLD.fullmatch(heading)]
     named = [k for k, heading in enumerate(headings) if _NAME.fullmatch(heading)]
-    if not levels and "bias" in headings:
+    named.sort(key=lambda k: headings[k] == "id")  # beside names, ids only count the rows
+    if not levels and any(map(_BIAS.fullmatch, headings)):
         raise table.error(index, "a bias is minus a threshold. Give a column 'threshold'.")
     if not levels and not (named and len(headings) == 2):
         return None

@@ -53,7 +53,8 @@ def _read_by_text(table: Table, columns: Sequence[int], what: str) -> Numbers:
             hint = "" if cell else "; write 0 where you mean 0"
             raise refuse(cell, f"but a {what} must be a finite number{hint}")
     if doubtful := _doubtful(list(values)):
-        raise refuse(doubtful, "which may have a decimal mark or a thousands separator")
+        problem = "which may have a decimal mark or a thousands separator"
+        raise refuse(doubtful, f"{problem}. Write decimals with a point, and no separators")
 
     exact = {c: int(c.translate(_PLAIN)) for c, v in values.items() if _is_long_integer(c, v)}
     values |= exact

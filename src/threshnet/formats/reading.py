@@ -14,6 +14,7 @@ from threshnet.formats.source import (
     OptionNeeded,
     Values,
     read_text,
+    warn_if_given,
 )
 from threshnet.network import Network
 from threshnet.network.integer_form import Tie
@@ -31,7 +32,13 @@ _OPENINGS = {
     ".sbml": r"\A\s*<sbml",
     ".bnet": r"(?im)^[ \t]*targets *, *(factors|functions)\b",
 }
-_OTHER_SPREADSHEETS = (".xls", ".ods", ".numbers")
+# Formats that are not read, with the way out. Some would otherwise pass for tables.
+_FOREIGN = {
+    (".xls", ".ods", ".numbers"): "Save it as .xlsx.",
+    (".mtx", ".mat"): "Load it with scipy.io and pass the matrix to Network, or save it as CSV.",
+    (".graphml", ".gml", ".gexf", ".dot"): "Load it with NetworkX, for Network.from_graph.",
+    (".gz", ".bz2", ".xz", ".zip"): "Unpack it first.",
+}
 
 
 def read(
@@ -107,10 +114,15 @@ def _parse(
 ) -> dict[str, Any] | Network:
     """The arguments of `Network`, or for rules the network. Each reader loads when it is needed."""
     suffix = Path(path).suffix.lower()
-    if suffix in _OTHER_SPREADSHEETS:
-        raise ValueError(f"{path} is in a spreadsheet format that is not read. Save it as .xlsx.")
+    for suffixes, advice in _FOREIGN.items():
+        if suffix in suffixes:
+            raise ValueError(f"{path} is in a format that is not read. {advice}")
     text = "" if suffix in (".npy", ".npz", *WORKBOOK_SUFFIXES) else read_text(path)
     kind = suffix if suffix in (".npy", ".npz", *_OPENINGS) else _kind_of(text)
+    if kind not in (None, ".npy"):
+        warn_if_given(path, "which leaves nothing open", rows=rows, values=values)
+    if suffix not in WORKBOOK_SUFFIXES:
+        warn_if_given(path, "which is no workbook", sheet=sheet)
     if kind == ".bnet":
         from threshnet.formats.bnet import parse_bnet
 
@@ -127,7 +139,7 @@ def _parse(
     if kind == ".json":
         fields = documents.parse_document(path, text)
     elif kind is not None:
-        fields = arrays.read_npy(path, rows) if kind == ".npy" else arrays.read_npz(path)
+        fields = arrays.read_npy(path, rows, values) if kind == ".npy" else arrays.read_npz(path)
     else:
         cells = table.parse_table(path, text) if text else table.read_table(path, sheet=sheet)
         return table_reading.table_fields(cells, rows, values, nodes)

@@ -5,6 +5,8 @@ import re
 import unicodedata
 from collections.abc import Callable, Sequence
 
+from threshnet.formats.table import as_seen
+
 # What BoolNet and other readers of rules take for an operator or a constant, in any letter case.
 _RESERVED = re.compile(
     "true|false|and|or|not|all|any|maj|sum(is|gt|lt)|time(is|gt|lt)|targets", re.IGNORECASE
@@ -39,10 +41,8 @@ def identifier(name: str) -> str:
 
 def table_cell(name: str) -> str:
     """A name that is read back from a table as it was written."""
-    text = unicodedata.normalize(
-        "NFC", re.sub("[\0-\x1f\ud800-\udfff\ufeff\ufffe\uffff]", "_", name)
-    )
-    text = re.sub(r"""(?<![^,; "])'(?=[-=+@])""", "_", text.replace("\xa0", " ").strip())
+    text = as_seen(re.sub("[\0-\x1f\ud800-\udfff\ufffe\uffff]", "_", name))
+    text = re.sub(r"""(?<![^,; "])'(?=[-=+@])""", "_", text.strip())
     return re.sub("^(?=#|```|sep=|$)", "_", text)
 
 

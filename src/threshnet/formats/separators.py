@@ -61,16 +61,26 @@ def _trimmed(lines: list[str], separator: str) -> list[str]:
 def _unquoted(path: FilePath, lines: list[str], separator: str) -> list[str]:
     if separator == " ":
         lines = [line.replace("\t", " ").strip() for line in lines]
-    reader = csv.reader([*lines, ""], delimiter=separator, skipinitialspace=True)
+    reader = csv.reader(map("{}\n".format, lines), delimiter=separator, skipinitialspace=True)
     rows: list[str] = []
     try:
         for row in reader:
-            if reader.line_num > len(rows) + 1:
-                raise csv.Error("a quote is not closed; a cell cannot have a line break")
-            rows.append(INTERNAL.join(row))
+            spanned = lines[len(rows) : reader.line_num]
+            if len(spanned) > 1 and not _is_one_row(spanned, separator):
+                raise csv.Error("a quote is not closed on its line, and would swallow other rows")
+            rows.append(INTERNAL.join(row).replace("\n", " "))
+            rows += [""] * (len(spanned) - 1)
     except csv.Error as error:
         raise located(path, len(rows) + 1, f"{error}.") from None
     return rows
+
+
+def _is_one_row(lines: list[str], separator: str) -> bool:
+    """Whether these lines hold a cell with line breaks, and not rows after a stray quote."""
+    text = "\n".join(lines)
+    between = _QUOTED.sub("", text).count(separator)
+    within = [cell.count(separator) for cell in _QUOTED.findall(text) if "\n" in cell]
+    return text.count('"') % 2 == 0 and max(within, default=between) < between
 
 
 def _realigned(lines: list[str], sample: list[str]) -> list[str]:

@@ -5,11 +5,12 @@ import re
 
 _POSITIVE = re.compile(
     r"\+|-+>|→|a|act|pos|positive|plus|up|(activat|stimulat|excitat|excit|promot|induc|induct|"
-    r"increas|enhanc|up-?regulat)(e|es|ion|or|er|ing|ory)"
+    r"increas|enhanc|up-?regulat)(e|es|ion|or|er|ing|ory)( activity| quantity.*)?"
 )
 _NEGATIVE = re.compile(
     r"[-\u2212\u2013]|-+\||⊣|i|inh|rep|neg|negative|minus|down|(inhibit|repress|suppress)"
     r"(s|es|ion|or|ing|ory)?|(inactivat|decreas|down-?regulat)(e|es|ion|ing)"
+    r"( activity| quantity.*)?"
 )
 _UNKNOWN = re.compile(r"\?|u|unknown|unsigned|any|\+/-|\+-|±")
 

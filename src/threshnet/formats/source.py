@@ -84,6 +84,13 @@ def library_reading(path: FilePath, kind: str) -> Iterator[None]:
         raise ValueError(f"{path} is damaged, or is not {kind}: {error}") from None
 
 
+def warn_if_given(path: FilePath, kind: str, **options: object) -> None:
+    """Say so where options do not apply, lest the user believe that they changed something."""
+    for name, value in options.items():
+        if value is not None:
+            warnings.warn(f"--{name} has no effect on {Path(path).name}, {kind}.", stacklevel=5)
+
+
 def located(path: FilePath, line: int, message: str) -> ValueError:
     """An error at a line of a file."""
     return ValueError(f"{path}, line {line}: {message}")

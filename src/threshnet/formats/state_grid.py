@@ -17,7 +17,8 @@ _WORDS = {"on": 1, "off": 0, "true": 1, "false": 0, "+": 1, "-": -1}
 _NODE = re.compile(r"(node|gene|neuron|protein|species|unit|pixel|variable|tf)(s|name|id)?")
 _STATE = re.compile(
     r"t|tp|(time|step|state|sample|pattern|obs?|observation|attractor|phase|stage|condition|"
-    r"celltype|phenotype|second|minute|hour|day)(s|point|step|name|id|h|min)?"
+    r"celltype|phenotype|second|minute|hour|day)s?"
+    r"(points?|steps?|name|id|h|hrs?|hours?|min|minutes?|sec|seconds?|days?)?"
 )
 _SERIES = re.compile(r"(series|trajectory|sequence|replicate|experiment|run|cycle)(name|id)?")
 _LABEL = re.compile(r"(label|name|id|index|class|unnamed0)s?")
@@ -84,10 +85,11 @@ def _is_text(cell: str) -> bool:
 
 
 def _is_label_column(grid: Grid, column: int) -> bool:
-    heading = keyword(grid.header[column]) if grid.header else ""
+    heading = keyword(written := grid.header[column] if grid.header else "")
     if not any(words.fullmatch(heading) for words in (_STATE, _SERIES, _LABEL)):
         return False
-    if heading not in _ALSO_GENES or None in map(state_value, grid.cells.column(column)):
+    may_be_gene = heading in _ALSO_GENES and written != "t"  # the gene is T
+    if not may_be_gene or None in map(state_value, grid.cells.column(column)):
         return True
     if _SERIES.fullmatch(heading):
         raise ValueError(

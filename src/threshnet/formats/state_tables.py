@@ -82,7 +82,8 @@ class StateTable:
             return None
         restarts = [k for k in range(1, len(counts)) if counts[k] <= counts[k - 1]]
         for start, end in itertools.pairwise([0, *restarts, len(counts)]):
-            if restarts and end - start == 1:
+            # Labels that were sorted as text, t1, t10, t2, fall back but not to the beginning.
+            if restarts and (end - start == 1 or counts[start] > max(1, counts[0])):
                 raise ValueError(
                     f"{self.path}: {self.places[start]} is out of order. List each series from "
                     "its first state to its last, or add a column headed 'series'."

@@ -28,6 +28,9 @@ SPREADSHEET_ERRORS = ("#N/A", "#REF!", "#NAME?", "#VALUE!", "#DIV/0!", "#NUM!", 
 REMARKS = re.compile("(note|comment|remark|description|reference)s?")
 _NOT_DATA = ("#", "```", "sep=")
 _FORMULA_GUARD = re.compile(r"""'(?<![^,;\t\n\0 "]')(?=[-=+@])""")  # as `write_csv` adds it
+_FOOTNOTE = re.compile(r"(?i)\W*(notes?|sources?|legend|abbreviations?): *\S+ \S")
+_INVISIBLE = re.compile("[\xad\u200b\u200e\u200f\u2060\ufeff]")  # pasted from pages and PDFs
+_DASHES = re.compile("[\u2010-\u2015\u2212]")
 _MISSING = {"", "?", "na", "n/a", "nan", "null", "none", "#n/a"}
 _TITLE_ROWS = 8
 _SAMPLE = 200  # rows that are looked at to learn a table's layout
@@ -49,8 +52,8 @@ class Table:
         How many blank lines there are above each row.
     separator
         The character between cells; a space if the file has any white space there.
-    remark
-        The comment just above the first row, where NumPy puts a header.
+    comments
+        Those above the first row, where NumPy and others put a header.
     """
 
     path: FilePath
@@ -58,7 +61,7 @@ class Table:
     lines: NDArray[np.int64]
     blanks: NDArray[np.int64]
     separator: str
-    remark: str = ""
+    comments: tuple[str, ...] = ()
 
     def __len__(self) -> int:
         return len(self.texts)
@@ -102,7 +105,7 @@ class Table:
         """Some columns of every row."""
         return Cells.of(self.texts, self.separator, columns)
 
-    def require_width(self, width: int, *, least: int | None = None) -> None:
+    def require_width(self, width: int, *, least: int | None = None, advice: str = "") -> None:
         """Raise at the first row that has more than `width` cells, or fewer than `least`."""
         ragged = (self.widths > width) | (self.widths < (width if least is None else least))
         for index in np.flatnonzero(ragged)[:1].tolist():
@@ -111,7 +114,8 @@ class Table:
             raise self.error(
                 index,
                 f"expected {width} cells, but {self.quote(index)} has {found}."
-                + " With decimal commas, separate the cells by semicolons or tabs." * commas,
+                + " With decimal commas, separate the cells by semicolons or tabs." * commas
+                + advice,
             )
 
     def heading(self, is_value: Callable[[str], object]) -> tuple[int | None, int]:
@@ -180,8 +184,7 @@ def read_table(path: FilePath, *, sheet: str | None = None) -> Table:
 
 def parse_table(path: FilePath, text: str) -> Table:
     """Cut text into rows, whatever its separator, quotes, comments and blank rows."""
-    # Names that differ only in how an accent or a space is stored are one name.
-    text = unicodedata.normalize("NFC", text).replace("\xa0", " ")
+    text = as_seen(text)
     if "'" in text:
         text = _FORMULA_GUARD.sub("", text)
     texts = text.split("\n")
@@ -199,8 +202,15 @@ def parse_table(path: FilePath, text: str) -> Table:
     lines, texts = np.flatnonzero(filled) + 1, list(filter(None, texts))
     texts = _without_margin(texts, separator)
     blanks = lines - 1 - np.arange(len(lines)) - np.searchsorted(list(comments), lines)
-    remark = comments.get(lines[0] - 1, "").strip().lstrip("#")
-    return Table(path, texts, lines, blanks, separator, remark)
+    above = tuple(text.strip().strip("# ") for line, text in comments.items() if line < lines[0])
+    return _without_footnotes(Table(path, texts, lines, blanks, separator, above))
+
+
+def as_seen(text: str) -> str:
+    """Text without the differences that nobody can see, such as how an accent is stored."""
+    if text.isascii():
+        return text
+    return unicodedata.normalize("NFC", _INVISIBLE.sub("", text)).replace("\xa0", " ")
 
 
 def keyword(cell: str) -> str:
@@ -210,7 +220,8 @@ def keyword(cell: str) -> str:
 
 def likeness(name: str) -> str:
     """What is the same in names that are probably one, such as "Zeb1" and "ZEB1."."""
-    return (name if name.isascii() else unicodedata.normalize("NFKC", name)).casefold().rstrip(".")
+    plain = name if name.isascii() else _DASHES.sub("-", unicodedata.normalize("NFKC", name))
+    return plain.casefold().rstrip(".")
 
 
 def mostly(test: Callable[[str], object], cells: Iterable[str]) -> bool:
@@ -222,6 +233,17 @@ def mostly(test: Callable[[str], object], cells: Iterable[str]) -> bool:
 def _usual(widths: NDArray[np.int64]) -> int:
     counts = collections.Counter(widths[:_SAMPLE].tolist())
     return int(max(counts, key=lambda width: (counts[width], width), default=1))
+
+
+def _without_footnotes(table: Table) -> Table:
+    """Drop last rows such as "Note: ...", if a blank line sets them apart."""
+    end = len(table)
+    while end and _FOOTNOTE.match(table.texts[end - 1]):
+        end -= 1
+    if not (end and table.is_set_apart(end - 1)):
+        return table
+    body = table.with_rows(table.texts[:end], slice(end))
+    return dataclasses.replace(body, comments=table.comments)
 
 
 def _without_margin(texts: list[str], separator: str) -> list[str]:

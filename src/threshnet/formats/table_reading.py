@@ -3,12 +3,10 @@
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from threshnet.formats import matrices
 from threshnet.formats.edge_lists import read_edges
 from threshnet.formats.node_lists import read_thresholds
-from threshnet.formats.source import TOPO_SUFFIXES, Axis, FilePath, Values
+from threshnet.formats.source import TOPO_SUFFIXES, Axis, FilePath, Values, warn_if_given
 from threshnet.formats.table import Table
 from threshnet.network.constructors import weights_from_positions
 from threshnet.network.names import Names, default_names
@@ -20,12 +18,10 @@ def table_fields(
     """Read a matrix or an edge list, with the file of nodes and thresholds if there is one."""
     is_edge_list = Path(table.path).suffix.lower() in (*TOPO_SUFFIXES, ".sif")
     if is_edge_list or not matrices.is_matrix(table, rows, values):
+        warn_if_given(table.path, "an edge list", rows=rows)
         return _edge_fields(table, values, nodes)
     weights, names = matrices.read_matrix(table, rows)
-    if values == "signs":
-        for value in np.setdiff1d(weights, (-1, 0, 1, 2))[:1]:
-            raise ValueError(f"{table.path} has the unknown sign {value}. Use --values weights.")
-        weights = np.where(weights == 2, -1, weights)
+    weights = matrices.as_weights(table.path, weights, values)
     return with_thresholds({"weights": weights, "names": names}, nodes)
 
 
