@@ -30,6 +30,11 @@ TOGGLE = tn.Network([[0, -1], [-2, 0]], names=["Cln3", "Sic1"])
         (lambda: tn.Network([[1]], tie=None), "`tie` must be"),
         (lambda: tn.Network(pd.DataFrame([[1]])), "from_frame"),
         (lambda: TOGGLE.replace(names=["A", "A"]), "'A' is repeated"),
+        (lambda: TOGGLE.replace(names={"A", "B"}), "a set has none"),
+        (lambda: TOGGLE.replace(names=[1, 2]).hold({1: True}), "position or the node of that name"),
+        (lambda: TOGGLE.replace(names=[1, 2]).without(1), "position or the node of that name"),
+        (lambda: TOGGLE.replace(names=[1, 2], thresholds={1: 5}), "position or the node"),
+        (lambda: TOGGLE.step(pd.Series({"Sic1": 1, "cln3": 1})), "Did you mean 'Cln3'"),
         (lambda: TOGGLE.replace(names=["A"]), "2 neurons, but 1 names"),
         (lambda: TOGGLE.replace(schedule=[["Cln3"]]), "'Sic1' 0 times"),
         (lambda: TOGGLE.replace(schedule=[[0, 1], [1]]), "'Sic1' 2 times"),
@@ -106,3 +111,15 @@ def test_round_trips(copy):
 def test_an_undirected_edge_acts_both_ways():
     net = tn.Network.from_graph(nx.Graph([("a", "b", {"sign": -1})]), weight="sign")
     assert net.weights.tolist() == [[0, -1], [-1, 0]]
+
+
+def test_labelled_states_are_matched_to_the_nodes_by_name():
+    frame = pd.DataFrame({"Sic1": [-1, 1], "Cln3": [1, 1]})
+    assert TOGGLE.step(frame).tolist() == [[1, -1], [-1, -1]]
+    assert TOGGLE.step(frame.iloc[0]).tolist() == [1, -1]
+    assert TOGGLE.step(pd.Series([-1, 1])).tolist() == [-1, 1]
+
+
+def test_nodes_that_are_numbered_from_1_are_held_by_name():
+    net = TOGGLE.replace(names=[1, 2]).hold({"2": "on"}).hold({"1": "off"})
+    assert net.recode("binary").held == {"1": False, "2": True}

@@ -165,11 +165,14 @@ class Network:
 
     def index(self, node: Node) -> int:
         """The position of a node. For an unknown name, the error suggests the nearest."""
-        return self._names.index(node)
+        return self._names.index(self._names.unambiguous(node))
 
     def switches(self, values: Mapping[Any, Switch]) -> dict[int, bool]:
         """Check `{node: on or off}`, and return it as `{position: bool}`."""
-        return self._names.switches(values)
+        found = self._names.switches(values)
+        for node in dict(values):
+            self._names.unambiguous(node)
+        return found
 
     def edges(self) -> list[Edge]:
         """(source, target, weight) for every non-zero weight, by target and then source."""
@@ -186,7 +189,7 @@ class Network:
 
     def bits(self, states: ArrayLike) -> Bits:
         """Check one state or a batch, and return booleans with the held neurons overwritten."""
-        bits = to_bits(states, self.coding, self.size)
+        bits = to_bits(self._names.in_order(states), self.coding, self.size)
         if self._held:
             bits = bits.copy()
             bits[..., list(self._held)] = list(self._held.values())
@@ -195,7 +198,8 @@ class Network:
     def step(self, states: ArrayLike, times: int = 1) -> States:
         """Where states are after `times` steps.
 
-        `states` is (N,) or (batch, N): in the network's coding, as booleans, or as text.
+        `states` is (N,) or (batch, N): in the network's coding, as booleans, or as text. A
+        Series or DataFrame that is labelled with the nodes' names may have them in any order.
         """
         bits = self.bits(states)
         after = self.form.step(bits.reshape(-1, self.size), whole_number("times", times))
@@ -255,7 +259,7 @@ class Network:
             levels = recoding.thresholds_for(coding, self.weights, self.thresholds)
             other = base.replace(thresholds=levels, coding=coding)
             if other._integer_form(None).fingerprint == exact.fingerprint:
-                return other.hold(self._held)
+                return other.replace(held=self._held)
         dense = isinstance(self.weights, np.ndarray)
         weights, levels = recoding.exact_rows_for(coding, exact, dense=dense)
         return self.replace(weights=weights, thresholds=levels, coding=coding)

@@ -22,6 +22,8 @@ class Names:
     """The names of a network's neurons, in order."""
 
     def __init__(self, names: Iterable[object]) -> None:
+        if isinstance(names, set | frozenset):
+            raise ValueError("Names must come in the neurons' order, and a set has none.")
         self.names = tuple(map(str, names))
         self._positions = {name: position for position, name in enumerate(self.names)}
         if len(self._positions) < len(self.names):
@@ -41,6 +43,14 @@ class Names:
             f"A node is a name or a position from 0 to {len(self.names) - 1}, got {node!r}."
         )
 
+    def unambiguous(self, node: Node) -> Node:
+        """Return a node, unless it is a position that is also the name of another neuron."""
+        if not isinstance(node, str) and self._positions.get(str(node), node) != node:
+            raise ValueError(
+                f"{node} may be a position or the node of that name. Give names as text: '{node}'."
+            )
+        return node
+
     def indices(self, names: Sequence[str]) -> NDArray[np.int64]:
         """The positions of many names."""
         try:
@@ -57,8 +67,20 @@ class Names:
             return values
         ordered = [0] * len(self.names)
         for node, value in values.items():
-            ordered[self.index(node)] = value
+            ordered[self.index(self.unambiguous(node))] = value
         return np.array(ordered, getattr(values, "dtype", None))
+
+    def in_order(self, states: Any) -> Any:
+        """Put a DataFrame's columns or a Series in the neurons' order, if labelled with names."""
+        if not hasattr(states, "iloc"):
+            return states
+        labels = Names(states.keys())
+        counted = labels.names == tuple(map(str, range(len(labels.names))))  # pandas' default
+        if labels._positions.keys() == self._positions.keys():
+            return states.to_numpy()[..., labels.indices(self.names)]
+        if not counted and any(map(self._positions.__contains__, labels.names)):
+            self.indices(labels.names)  # refuses an unknown name
+        return states
 
     def switches(self, values: Mapping[Node, Switch]) -> dict[int, bool]:
         """Read `{node: on or off}` as `{position: bool}`, in the neurons' order."""
