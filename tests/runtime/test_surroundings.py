@@ -107,8 +107,10 @@ def test_progress_gives_the_time_left(terminal, monkeypatch):
     monkeypatch.setenv("TERM", "xterm")
     with progress.reporting(True, "Sweeping") as report:
         report(40, 100)  # resumed from a checkpoint
+        clock[0] = 20.0
+        report(40, 100)  # still compiling
         assert screen.getvalue() == ""
-        clock[0] = 30.0
+        clock[0] = 50.0
         report(50, 100)
     assert "Sweeping: 50%, about 0:02:30 left" in screen.getvalue()
 

@@ -8,6 +8,10 @@ from collections.abc import Iterator
 from threshnet.cli.output import note
 
 _PATIENCE = 2.0  # seconds of compilation, in all, that pass without a word
+_NOTICE = (
+    "Compiling for this machine. Later runs reuse the result, provided that the installation, "
+    "your home or NUMBA_CACHE_DIR is writable."
+)
 
 
 @contextlib.contextmanager
@@ -47,4 +51,4 @@ class _Stopwatch:
     def _announce(self) -> None:
         if not self._said:
             self._said = True
-            note("Compiling for this machine. Later runs reuse the result and start quickly.")
+            note(_NOTICE)

@@ -28,11 +28,8 @@ def reporting_failures() -> Iterator[None]:
     except MemoryError as error:
         _fail(f"Out of memory. {error}".strip())
     except OSError as error:
-        _fail(
-            f"{error.filename}: {error.strerror}."
-            if error.filename
-            else f"{error.strerror or error}."
-        )
+        place = f"{error.filename}: " if error.filename else ""
+        _fail(f"{place}{error.strerror}." if error.strerror else str(error))
     finally:
         _settle_streams()
 

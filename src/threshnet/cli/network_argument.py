@@ -104,8 +104,10 @@ def load(
     )
     if schedule is not None:
         found = found.replace(schedule=_blocks(schedule, found.names))
-    if without:
-        found = found.without(node_list(without, set(found.names)))
+    if removed := node_list(without, set(found.names)):
+        for name in held.keys() & removed:
+            raise ValueError(f"{name!r} is given to both --hold and --without. Choose one.")
+        found = found.without(removed)
     return found.hold(held) if held else found
 
 
@@ -125,5 +127,10 @@ def _blocks(schedule: str, names: tuple[str, ...]) -> list[list[str]] | None:
         return None
     if schedule == "sequential":
         return [[name] for name in names]
+    if schedule.lower().startswith(("async", "random")) and schedule not in names:
+        raise ValueError(
+            "A schedule is a fixed order: synchronous, sequential, or blocks as in 'A,B;C'. For "
+            "updates in random order, use `threshnet sample --asynchronous`."
+        )
     known = set(names)
     return [node_list([block], known) for block in schedule.split(";")]

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 _SWITCH = re.compile(r"(.+?)=\s*(on|off|true|false|[+-]?1|0)\s*(?:,|\Z)", re.IGNORECASE | re.DOTALL)
 _PICTURES = (".png", ".svg", ".pdf", ".eps", ".jpg", ".jpeg", ".tif", ".tiff", ".webp")
+_NOT_CSV = (".xlsx", ".xls", ".ods", ".json", ".npz", ".html", *_PICTURES)
 _ON = ("on", "true", "1", "+1")
 
 
@@ -36,10 +37,16 @@ def _picture(path: Path | None) -> Path | None:
     return writable(path)
 
 
+def _table(path: Path | None) -> Path | None:
+    if path is not None and path.suffix.lower() in _NOT_CSV:
+        raise ValueError(f"--csv writes CSV, which a program would not open as {path}. Use .csv.")
+    return writable(path)
+
+
 Json = Annotated[bool, typer.Option("--json", help="Print the whole result as JSON.")]
 Csv = Annotated[
     Path | None,
-    typer.Option("--csv", metavar="FILE", callback=writable, help="Also save the table as CSV."),
+    typer.Option("--csv", metavar="FILE", callback=_table, help="Also save the table as CSV."),
 ]
 Plot = Annotated[
     Path | None,
@@ -75,9 +82,16 @@ BlankRows = Annotated[
 
 def cluster(scheduler: str | None) -> contextlib.AbstractContextManager["Client | None"]:
     """The client that `--scheduler` asks for, or None, for a `with` block."""
+    if scheduler is None:
+        return contextlib.nullcontext()
+    import logging
+
     from threshnet.runtime.cluster import connect
 
-    return contextlib.nullcontext() if scheduler is None else connect(scheduler)
+    client = connect(scheduler)
+    # It would log tracebacks for a lost scheduler, which is reported as an error anyway.
+    logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
+    return client
 
 
 def spare_inputs(inputs: Iterable[str | Path | None], values: Iterable[object]) -> None:

@@ -1,5 +1,9 @@
 """Reaching a Dask cluster."""
 
+import contextlib
+import warnings
+from collections.abc import Iterator
+from concurrent.futures import CancelledError, Executor
 from typing import TYPE_CHECKING, cast
 
 from threshnet.runtime.extras import require
@@ -21,6 +25,25 @@ def connect(address: str) -> "Client":
             "and give the address that it prints."
         ) from None
     return cast("Client", client)
+
+
+@contextlib.contextmanager
+def executor_of(client: "Client") -> Iterator[Executor]:
+    """Yield the client's executor, and raise `ConnectionError` if the cluster fails meanwhile."""
+    from distributed import KilledWorker
+
+    if not client.nthreads():
+        warnings.warn("The cluster has no worker yet. Waiting for `dask worker`.", stacklevel=2)
+    try:
+        yield client.get_executor(pure=False)
+    except KilledWorker as error:
+        raise ConnectionError(
+            "Several Dask workers died on one task, perhaps for lack of memory. See their logs."
+        ) from error
+    except Exception as error:  # which one depends on the call that noticed
+        if isinstance(error, CancelledError) or client.status != "running":
+            raise ConnectionError("The Dask scheduler was lost, or cancelled the work.") from error
+        raise
 
 
 def slot_count(client: "Client") -> int:

@@ -8,9 +8,10 @@ import concurrent.futures
 import itertools
 import os
 from collections.abc import Callable, Generator, Iterable
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from threshnet.runtime.checks import whole_number
+from threshnet.runtime.cluster import executor_of, slot_count
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -40,10 +41,8 @@ def spread(
     """
     workers, waiting = thread_count(threads), iter(items)
     if client is not None:
-        from threshnet.runtime.cluster import slot_count
-
-        executor: Any = client.get_executor(pure=False)
-        yield from _drain(executor, function, waiting, lambda: 2 * slot_count(client))
+        with executor_of(client) as executor:
+            yield from _drain(executor, function, waiting, lambda: 2 * slot_count(client))
         return
     first = list(itertools.islice(waiting, 2))
     waiting = itertools.chain(first, waiting)

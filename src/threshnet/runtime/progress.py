@@ -42,7 +42,9 @@ class _Display:
 
     def update(self, done: int, total: int) -> None:
         now = monotonic()
-        since, done_then = self._first = self._first or (now, done)
+        if self._first is None or done == self._first[1]:  # compiling says nothing of the pace
+            self._first = now, done
+        since, done_then = self._first
         if now < self._due or not done_then < done < total:
             return
         left = datetime.timedelta(
