@@ -104,7 +104,7 @@ def reach(rng):
             except tn.Undecided:
                 continue
             times.append(time.perf_counter() - start)
-            assert tn.landscape(net, threads=1).core_size == 2 * length
+            assert tn.landscape(net).core_size == 2 * length
             largest = max(largest, np.abs(net.weights).max())
         spread = (duration(np.median(times)), duration(max(times))) if times else ("", "")
         yield size, length, f"{len(times)} of 10", *spread, largest

@@ -34,6 +34,22 @@ def test_cover_counts_and_where_they_improve_on_the_paper():
         tn.core_bound(3, 4)
 
 
+@pytest.mark.parametrize(
+    "function",
+    [
+        synthesis.rank,
+        synthesis.degeneration,
+        synthesis.subspace_signs,
+        synthesis.forced_signs,
+        lambda matrix: synthesis.collapses(matrix, "11"),
+        lambda matrix: synthesis.equivalent(tn.Network(matrix), matrix),
+    ],
+)
+def test_a_bare_matrix_is_refused(function):
+    with pytest.raises(ValueError, match="got a ndarray"):
+        function(np.eye(2))
+
+
 @cases("refined_bound")
 def test_known_refined_bounds(case):
     assert synthesis.refined_bound(case["v"]) == case["expected"]["bound"]

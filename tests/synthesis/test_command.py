@@ -48,6 +48,15 @@ def test_steady_states_in_columns_under_a_wiring(synthesize):
     assert found["weights"] == found["forced_signs"] == [[0, -1, 0], [-1, 0, 0], [1, 0, 0]]
 
 
+def test_a_matrix_as_the_wiring(synthesize):
+    Path("matrix.csv").write_text(",A,B,C\nA,0,-1,1\nB,-1,0,0\nC,0,0,0\n")
+    asked = "gene,first,second\nA,1,0\nB,0,1\nC,1,0\n", "--as", "steady", "--wiring", "matrix.csv"
+    assert "add --rows sources or --rows targets" in synthesize(*asked).err
+    found = synthesize(*asked, "--rows", "sources", "--json").json
+    assert found["weights"] == [[0, -1, 0], [-1, 0, 0], [1, 0, 0]]
+    assert "add --self-loops" in synthesize(*asked, "--rows", "targets").err
+
+
 def test_several_series_and_tables(synthesize):
     Path("steady.csv").write_text("B,A\n1,1\n")
     table = "series,A,B\nx,0,0\nx,0,1\ny,1,0\ny,1,1\n"

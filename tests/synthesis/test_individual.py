@@ -129,28 +129,69 @@ def test_symmetric_memories(size, count, self_dual):
     assert not net.weights.diagonal().any()
 
 
-def test_symmetric_weights_have_no_cycle_of_three():
-    """Goles and Olivos (1980)."""
-    cycle = np.eye(3, dtype=int)
-    assert makes(tn.synthesize(cycles=[cycle]).network, cycle, np.roll(cycle, -1, axis=0))
-    with pytest.raises(tn.Unrealizable, match="symmetric") as caught:
-        tn.synthesize(cycles=[cycle], symmetric=True)
-    assert caught.value.certificate is None
-
-
 def test_budding_yeast():
     yeast = tn.model("budding-yeast")
     pathway = yeast.trajectory(yeast.state(["Cln3", "Cdh1", "Sic1"]))
     assert len(pathway) == 13
     assert makes(tn.synthesize([pathway]).network, pathway[:-1], pathway[1:])
     published, others = np.sign(yeast.weights), ~np.eye(11, dtype=bool)
-    for options in {"wiring": yeast}, {"wiring": published, "self_loops": True}:
+    named = {"wiring": yeast.edges(), "names": yeast.names, "self_loops": True}
+    for options in {"wiring": yeast}, {"wiring": published, "self_loops": True}, named:
         net = tn.synthesize([pathway], **options).network
         assert makes(net, pathway[:-1], pathway[1:])
         assert ((np.sign(net.weights) == published) | (net.weights == 0))[others].all()
     # The published model needs its ties: MBF stays as it is while it has no input.
-    with pytest.raises(tn.Unrealizable, match=r"(?s)MBF.*self-loop"):
+    with pytest.raises(tn.Unrealizable, match=r"(?s)MBF.*add --self-loops, or self_loops=True"):
         tn.synthesize([pathway], wiring=published, names=yeast.names)
+    with pytest.raises(ValueError, match="`names=`"):
+        tn.synthesize([pathway], wiring=yeast.edges())
+
+
+def test_self_loops_are_advised_only_if_they_suffice():
+    with pytest.raises(tn.Unrealizable, match="With self-loops there is"):
+        tn.synthesize(fixed_points=["00", "10"], wiring=[])
+    with pytest.raises(tn.Unrealizable) as caught:  # they would help x0, but not x1
+        tn.synthesize([["10", "11"]], fixed_points=["00"], wiring=[])
+    assert "self-loop" not in str(caught.value)
+
+
+def test_a_network_that_never_ties_implies_no_self_loops():
+    states = ["00", "10"]
+    net = tn.synthesize(fixed_points=states, wiring=tn.Network(np.zeros((2, 2)))).network
+    assert net.edges() == [("x0", "x0", 1)]
+    with pytest.raises(tn.Unrealizable):
+        tn.synthesize(fixed_points=states, wiring=tn.Network(np.zeros((2, 2)), 0.5))
+
+
+def test_numpy_booleans_are_options_like_any_other():
+    net = tn.synthesize([["00", "01", "00", "11"]], self_loops=np.False_, hidden="auto").network
+    assert not net.weights.diagonal().any()
+    with pytest.raises(tn.Unrealizable, match="mirror images"):
+        tn.synthesize([["++", "--", "-+"]], self_dual=np.True_)
+    assert "mirror images" in repr(tn.synthesize_core([["++"]], self_dual=np.True_))
+
+
+@pytest.mark.parametrize(
+    ("states", "self_dual", "coding"),
+    [
+        ([[1, 1]], False, "spin"),
+        (["++"], False, "spin"),
+        (["11"], False, "binary"),
+        (np.ones((1, 2), bool), False, "binary"),
+        (["10"], True, "spin"),
+        (np.eye(2, dtype=bool), True, "spin"),
+        (pd.DataFrame({"A": [True], "B": [False]}, dtype="boolean"), True, "spin"),
+    ],
+)
+def test_the_coding_follows_the_notation(states, self_dual, coding):
+    assert tn.synthesize(fixed_points=states, self_dual=self_dual).network.coding == coding
+
+
+def test_rows_of_frames_are_aligned_by_name():
+    on, off = pd.Series({"A": 1, "B": 0}), pd.Series({"B": 1, "A": 0})
+    design = tn.synthesize([[on, off], [off, off]], fixed_points=off)
+    assert design.network.names == ("A", "B")
+    assert np.vstack(design.states).tolist() == [[1, 0]] + [[0, 1]] * 4
 
 
 def test_certificates_follow_the_order_given():
@@ -188,7 +229,7 @@ def test_frames_are_aligned_by_name():
         ({"cycles": [["10", "01"], ["11", "01"]]}, "(?s)row 1 of cycle 0.*row 1 of cycle 1.*share"),
         ({"cycles": [["10", "01"], ["01", "10"]]}, "row 1 of cycle 0 and row 0 of cycle 1"),
         ({"cycles": [["10", "01", "10"]]}, "once round"),
-        ({"fixed_points": ["10"], "self_dual": True}, "has spins"),
+        ({"fixed_points": [[1, 0]], "self_dual": True}, "has spins"),
         ({"fixed_points": ["10"], "names": "ABC"}, "3 nodes"),
         ({"fixed_points": ["10"], "hidden": "some"}, "'some'"),
         ({"fixed_points": ["10"], "hidden": -1}, "-1"),
@@ -197,6 +238,7 @@ def test_frames_are_aligned_by_name():
         ({"fixed_points": ["10"], "wiring": np.ones((3, 3))}, r"\(3, 3\)"),
         ({"fixed_points": ["10"], "wiring": {("x0", "x7"): 1}}, "no node 'x7'"),
         ({"fixed_points": ["10"], "wiring": {("x0", "x1"): "up"}}, "'up'"),
+        ({"fixed_points": ["10"], "wiring": {"x0": "x1"}}, "a source, a target and the sign"),
     ],
 )
 def test_bad_input_is_named(options, message):

@@ -1,9 +1,12 @@
 """Proofs that transitions cannot all be made, put into words."""
 
+import contextlib
+from dataclasses import replace
+
 import numpy as np
 
 from threshnet.dynamics.cycles import counted
-from threshnet.errors import Unrealizable
+from threshnet.errors import Undecided, Unrealizable
 from threshnet.runtime.clock import Deadline
 from threshnet.synthesis.cube import Integers, Spins, identities
 from threshnet.synthesis.problem import Obstacle, Problem
@@ -13,7 +16,10 @@ from threshnet.synthesis.wiring import Wiring
 
 _SHOWN = 12
 USE_HIDDEN = 'Hidden neurons (--hidden auto, or hidden="auto") make any transitions possible.'
-_USE_SELF_LOOPS = "It has no self-loop: allowing those (--self-loops, or self_loops=True) may help."
+_USE_SELF_LOOPS = (
+    "With self-loops there is a network: add --self-loops, or self_loops=True. A model in which a "
+    "node keeps its state on a tie has weak self-loops, though it does not list them."
+)
 USE_BEST_FIT = "A best fit (--best-fit, or best_fit=True) gives up as little as it can."
 
 
@@ -53,11 +59,36 @@ def refuse_shared_states(request: Request, rows: Integers) -> None:
         )
 
 
+def refuse_long_cycles(request: Request) -> None:
+    """Raise if a cycle is beyond symmetric weights, even with hidden neurons."""
+    following = np.zeros(len(request.states), np.int64)
+    following[request.sources] = request.targets
+    rows = request.rows_where(lambda series: series.closed)
+    later = following[following[rows]]
+    for k in np.flatnonzero((request.states[rows] != request.states[later]).any(axis=1))[:1]:
+        raise Unrealizable(
+            "With symmetric weights every cycle repeats after two steps (Goles and Olivos, 1980), "
+            f"but {request.place(rows[k])} and {request.place(later[k])} differ."
+        )
+
+
 def solved(request: Request, problem: Problem, deadline: Deadline, *advice: str) -> Integers:
     """The weights for a request's problem, or else `Unrealizable`."""
     if isinstance(found := problem.solve(deadline), Obstacle):
+        if _self_loops_suffice(problem, found, deadline):
+            advice = (_USE_SELF_LOOPS,)
         raise _unrealizable(request, problem.wiring, found, *advice)
     return found
+
+
+def _self_loops_suffice(problem: Problem, obstacle: Obstacle, deadline: Deadline) -> bool:
+    """Whether it is shown in time that only self-loops are lacking, unless they were forbidden."""
+    wiring = problem.wiring
+    if wiring.self_loops and wiring.loopless[obstacle.part.neurons].any():
+        with contextlib.suppress(Undecided):
+            looped = replace(problem, wiring=wiring.with_self_loops())
+            return not isinstance(looped.solve(deadline), Obstacle)
+    return False
 
 
 def _unrealizable(
@@ -72,15 +103,12 @@ def _unrealizable(
         for t, j in zip(transitions[: _SHOWN + 1], neurons, strict=False)
     ]
     listing = _listed(lines, len(transitions))
-    if wiring.symmetric:
-        return Unrealizable("\n".join(["No symmetric weights do all of this:", *listing]))
+    if wiring.symmetric:  # for which hidden neurons are no sure remedy
+        heading = "No symmetric weights do all of this:"
+        return Unrealizable("\n".join([heading, *listing, *(a for a in advice if a != USE_HIDDEN)]))
     neuron = int(neurons[0])
     certificate = np.zeros(len(request.sources), object)
     certificate[transitions] = conflict.multipliers
-    # The proof survives a self-loop only if the neuron's own column adds up to zero as well.
-    own = certificate @ (request.inputs[:, neuron] * request.outputs[:, neuron]).astype(object)
-    if own and wiring.self_loops and neuron not in part.sources:
-        advice = (_USE_SELF_LOOPS, *advice)
     within = " within the wiring" * wiring.restricted
     heading = f"No weights{within} let {request.names[neuron]} do all of this without a tie:"
     message = "\n".join([heading, *listing, *advice])

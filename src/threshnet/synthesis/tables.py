@@ -16,7 +16,7 @@ from threshnet.runtime.checks import one_of
 from threshnet.synthesis.cube import spins
 from threshnet.synthesis.request import Request, Series, laid_out
 
-_CHARACTERS = {"+": 1, "-": -1, "1": 1, "0": 0}
+_CHARACTERS = {"+": 1, "-": -1, "1": True, "0": False}  # like booleans, digits suit either coding
 _STEADY = "the fixed points"
 
 
@@ -75,7 +75,7 @@ def read_request(
         arrays.append(_rectangle(rows, run, arrays[0].shape[1] if arrays else len(known or ())))
     values = np.concatenate(arrays)
     known = known or default_names(values.shape[1]).names
-    request = laid_out(spins(values), series, known, "spin", self_dual)
+    request = laid_out(spins(values), series, known, "spin", bool(self_dual))
     return replace(request, coding=_coding(values, request, coding))
 
 
@@ -83,10 +83,23 @@ def _is_frame(table: object) -> bool:
     return hasattr(table, "columns")
 
 
+def _is_labelled(state: object) -> bool:
+    """Whether it is a pandas Series, such as one row of a DataFrame."""
+    return hasattr(state, "to_frame")
+
+
 def _listed(option: str, value: Any) -> Any:
     if not isinstance(value, Iterable) or (isinstance(value, np.ndarray) and not value.ndim):
         raise ValueError(f"`{option}` must be a list of states or of tables, got {value!r}.")
-    return value if _is_frame(value) or isinstance(value, np.ndarray | str) else list(value)
+    return _sized(value)
+
+
+def _sized(value: Any) -> Any:
+    """A list in place of an iterator. Whatever has labels or is no collection stays as it is."""
+    labelled = _is_frame(value) or _is_labelled(value)
+    if labelled or isinstance(value, np.ndarray | str) or not isinstance(value, Iterable):
+        return value
+    return list(value)
 
 
 def _depth(value: Any) -> int:
@@ -111,28 +124,26 @@ def _each(kind: str, tables: Any) -> list[_Table]:
 
 def _stacked(tables: Any) -> NDArray[Any] | None:
     """Numeric tables of one shape as one array, which spares thousands of them a look each."""
-    if isinstance(tables, np.ndarray) or set(map(type, tables)) <= {np.ndarray, list, tuple}:
-        with contextlib.suppress(ValueError):  # they differ in shape
-            if (
-                (stack := np.asarray(tables)).ndim == 3
-                and stack.dtype.kind in "biuf"
-                and stack.size
-            ):
-                return stack
-    return None
+    if not (isinstance(tables, np.ndarray) or set(map(type, tables)) <= {np.ndarray, list, tuple}):
+        return None
+    try:
+        stack = np.asarray(tables)
+    except ValueError:  # they differ in shape
+        return None
+    numeric = stack.ndim == 3 and stack.size and stack.dtype.kind in "biuf"
+    return stack if numeric and not _is_labelled(next(iter(tables))[0]) else None
 
 
 def _table(title: str, closed: bool, table: Any) -> _Table:
+    table = _sized(table)
+    if isinstance(table, list) and table and all(map(_is_labelled, table)):
+        import pandas as pd
+
+        table = pd.DataFrame(table)
     if _is_frame(table) and len(table):
         named = list(table.columns) != list(range(table.shape[1]))
         columns = list(table.columns) if named else None
         return _Table(title, closed, table.to_numpy(), list(table.index), columns)
-    if (
-        not _is_frame(table)
-        and not isinstance(table, np.ndarray | str)
-        and isinstance(table, Iterable)
-    ):
-        table = list(table)
     if isinstance(table, Sized) and not len(table):
         raise ValueError(f"There are no states in {title}.")
     if _depth(table) != 2:
@@ -168,7 +179,8 @@ def _rectangle(rows: Any, series: Series, width: int) -> NDArray[Any]:
 def _as_array(states: list[Any]) -> NDArray[Any]:
     """As numbers if possible; or else with the odd cells as text, for a message to quote."""
     with contextlib.suppress(ValueError):
-        if (values := np.array(states)).dtype.kind in "biuf" and values.ndim == 2:
+        values = np.array([list(state) for state in states])
+        if values.dtype.kind in "biuf" and values.ndim == 2:
             return values
     return np.array(
         [[c if isinstance(c, Real | np.bool_) else str(c) for c in r] for r in states], object
@@ -190,7 +202,7 @@ def _coding(values: NDArray[Any], request: Request, wanted: Coding | None) -> Co
             f"States hold 0 and 1, or -1 and +1, and not a mix. Got {first(zero)}, "
             f"and {first(minus)}."
         )
-    binary = zero.any() and not (request.self_dual and values.dtype == bool)
+    binary = not request.self_dual if values.dtype == bool else zero.any()
     coding = one_of("coding", wanted or ("binary" if binary else "spin"), OFF)
     if request.self_dual and coding == "binary":
         raise ValueError(

@@ -1,5 +1,6 @@
 """Which edges a network may have, and with which signs."""
 
+import contextlib
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -8,8 +9,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from threshnet.errors import Undecided
 from threshnet.network import Network
-from threshnet.network.names import Names
+from threshnet.network.names import Names, default_names
 from threshnet.network.states import Bits
 from threshnet.synthesis.cube import Floats
 
@@ -35,6 +37,16 @@ class Wiring:
         """Whether anything is ruled out."""
         return self.symmetric or not (self.positive.all() and self.negative.all())
 
+    @property
+    def loopless(self) -> Bits:
+        """Whether each neuron is denied a self-loop."""
+        return ~(self.positive.diagonal() | self.negative.diagonal())
+
+    def with_self_loops(self) -> "Wiring":
+        """The same, with a self-loop of either sign allowed wherever there was none."""
+        added = np.diag(self.loopless)
+        return Wiring(self.positive | added, self.negative | added, self.symmetric)
+
     def with_hidden(self, count: int) -> "Wiring":
         """The same with more neurons, which may have any edge to and from all the others."""
         size = len(self.positive) + count
@@ -54,22 +66,28 @@ def read_wiring(
     else:
         signs = _signs(wiring, names)
         positive, negative = ~(signs <= 0), ~(signs >= 0)  # NaN, the unknown sign, allows both
-    if self_loops is not None:
-        changed = np.flatnonzero(~((positive | negative).diagonal() & self_loops))
-        positive[changed, changed] = negative[changed, changed] = self_loops
     if symmetric:
         positive, negative = positive & positive.T, negative & negative.T
-    return Wiring(positive, negative, symmetric, self_loops is not False)
+    allowed = Wiring(positive, negative, bool(symmetric))
+    if self_loops is None:
+        return allowed
+    if self_loops:
+        return allowed.with_self_loops()
+    others = ~np.eye(size, dtype=bool)
+    return Wiring(positive & others, negative & others, allowed.symmetric, self_loops=False)
 
 
 def _signs(wiring: Any, names: Sequence[str]) -> Floats:
     """A matrix that is positive, negative, NaN for an unknown sign, or 0 for no edge."""
     if isinstance(wiring, Network):
         # To keep its state on a tie is to activate itself a little.
-        keeps = {(name, name): 1 for name in wiring.names if wiring.tie == "keep"}
-        wiring = keeps | {(a, b): np.sign(weight) for a, b, weight in wiring.edges()}
+        loops = [(name, name, 1) for name in wiring.names] if _keeps_on_ties(wiring) else []
+        return _from_edges(loops + [(a, b, np.sign(w)) for a, b, w in wiring.edges()], names)
     if isinstance(wiring, Mapping):
-        return _from_edges(wiring, Names(names))
+        edges = [(*e, sign) if isinstance(e, tuple) else (e, sign) for e, sign in wiring.items()]
+        return _from_edges(edges, names)
+    if _lists_edges(wiring):
+        return _from_edges([(*e, None) if len(e) == 2 else tuple(e) for e in wiring], names)
     if hasattr(wiring, "columns"):
         raise ValueError(
             "A DataFrame does not say which axis is the source. Give the wiring as "
@@ -79,20 +97,39 @@ def _signs(wiring: Any, names: Sequence[str]) -> Floats:
     if given.shape != (len(names), len(names)) or given.dtype.kind not in "biuf":
         raise ValueError(
             f"The wiring of {len(names)} nodes is a square matrix of signs with row = target, "
-            f"{{(source, target): sign}} or a Network. Got {given.dtype} of shape {given.shape}."
+            "{(source, target): sign}, a list of (source, target, sign) by name, or a Network. "
+            f"Got {given.dtype} of shape {given.shape}."
         )
     return np.where(given, np.nan, 0.0) if given.dtype == bool else given.astype(np.float64)
 
 
-def _from_edges(edges: Mapping[Any, Any], names: Names) -> Floats:
-    signs = np.zeros((len(names.names), len(names.names)))
-    for edge, sign in edges.items():
-        if not (isinstance(edge, tuple) and len(edge) == 2 and (sign in _SIGNS or sign != sign)):
+def _keeps_on_ties(network: Network) -> bool:
+    with contextlib.suppress(Undecided):
+        return network.tie == "keep" and network.can_tie()
+    return True
+
+
+def _lists_edges(wiring: Any) -> bool:
+    """Names tell a list of edges from the rows of a matrix."""
+    return isinstance(wiring, list | tuple | set) and all(
+        isinstance(edge, list | tuple) and edge and isinstance(edge[0], str) for edge in wiring
+    )
+
+
+def _from_edges(edges: list[tuple[Any, ...]], names: Sequence[str]) -> Floats:
+    signs, nodes = np.zeros((len(names), len(names))), Names(names)
+    for edge in edges:
+        if len(edge) != 3 or not (edge[2] in _SIGNS or edge[2] != edge[2]):
             raise ValueError(
-                f"A wiring maps (source, target) to 1, -1 or 'unknown'. Got {edge!r}: {sign!r}."
+                f"An edge has a source, a target and the sign 1, -1 or 'unknown'. Got {edge!r}."
             )
+        source, target, sign = edge
         try:
-            signs[names.index(edge[1]), names.index(edge[0])] = _SIGNS.get(sign, math.nan)
+            signs[nodes.index(target), nodes.index(source)] = _SIGNS.get(sign, math.nan)
         except ValueError as error:
-            raise ValueError(f"The wiring's edge {edge} does not fit the states. {error}") from None
+            unnamed = names == default_names(len(names)).names
+            advice = " The states name no nodes: give them a header, or `names=`." * unnamed
+            raise ValueError(
+                f"The wiring's edge {source} -> {target} does not fit the states. {error}{advice}"
+            ) from None
     return signs

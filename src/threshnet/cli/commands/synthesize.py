@@ -40,7 +40,11 @@ def command(
     ] = False,
     wiring: Annotated[
         str | None,
-        typer.Option(metavar="FILE", help="The edges allowed: a signed edge list, or a network."),
+        typer.Option(metavar="FILE", help="The edges allowed: an edge list, matrix or network."),
+    ] = None,
+    rows: Annotated[
+        Literal["sources", "targets"] | None,
+        typer.Option(help="What the rows are, if the wiring is a matrix."),
     ] = None,
     self_loops: Annotated[
         bool | None,
@@ -84,7 +88,7 @@ def command(
             f"{destination} could not hold the thresholds. Use a .json file, or a table with "
             "--save-thresholds FILE."
         )
-    roles, edges = _roles(kinds or [], len(paths)), _wiring(wiring, values)
+    roles, edges = _roles(kinds or [], len(paths)), _wiring(wiring, rows, values)
     nodes = edges.names if isinstance(edges, tn.Network) else [n for e in edges or () for n in e]
     tables = [
         tn.formats.read_states(path, states_in=states_in, nodes=nodes, sheet=sheet)
@@ -137,12 +141,22 @@ def _holds_a_network(path: Path) -> bool:
     return path.suffix.lower() in (".json", ".npz", ".bnet", ".sbml", ".xml")
 
 
-def _wiring(name: str | None, values: Literal["signs", "weights"] | None) -> Any:
+def _wiring(
+    name: str | None,
+    rows: Literal["sources", "targets"] | None,
+    values: Literal["signs", "weights"] | None,
+) -> Any:
     if name is None:
         return None
-    if Path(name).is_file() and not _holds_a_network(Path(name)):
+    if not Path(name).is_file() or _holds_a_network(Path(name)):
+        return network_argument.load(name)
+    if rows:  # only its edges count, so it gets a tie rule that implies no self-loop
+        return tn.read(name, rows=rows, values=values, coding="spin", tie="off")
+    try:
         return tn.formats.read_wiring(name, values=values)
-    return network_argument.load(name)
+    except ValueError as error:
+        advice = "If the wiring is a matrix, add --rows sources or --rows targets."
+        raise ValueError(f"{error}\n{advice}") from None
 
 
 def _states(

@@ -88,7 +88,7 @@ def synthesize_core(
         refuse_fewer_than(least, count, "visits to one state")
         found, proven = _with_hidden(chart, count, deadline), False
     request = request.with_hidden(found.hidden[rows] * signs[:, None])
-    mirrors = " and their mirror images" * self_dual
+    mirrors = " and their mirror images" if self_dual else ""
     return confirmed(
         request,
         Problem.of(request),

@@ -66,12 +66,8 @@ class CoreSearch:
             weights = next((found for found in tries if found is not None), None)
         if weights is None and inner.size <= _LONGEST_SWEEP:
             weights = repaired(inner, min(sweeps, _MOST_SWEEPS), self._random, deadline)
-        if (
-            weights is None
-            or (whole := _with_followers(placed, readers, weights, deadline)) is None
-        ):
-            return None
-        return Solution(start.hidden, whole)
+        whole = None if weights is None else _with_followers(placed, readers, weights, deadline)
+        return None if whole is None else Solution(start.hidden, whole)
 
 
 def can_confirm(chart: Chart) -> bool:

@@ -49,7 +49,8 @@ def embed(
     >>> design.network.size, design.proven_optimal
     (4, True)
     """
-    deadline, lengths = Deadline(timeout), _checked(periods, self_dual)
+    deadline, self_dual = Deadline(timeout), bool(self_dual)
+    lengths = _checked(periods, self_dual)
     least = max(1, bits_for(sum(lengths)))
     chart = next(_charts(lengths, self_dual))
     built = _constructed(chart)

@@ -60,9 +60,8 @@ def clocked(chart: Chart, deadline: Deadline) -> Solution | None:
     if visible:
         outputs = np.pad(chart.outputs, ((0, 0), (0, size - visible)))
         outputs[ends] = 0
-        if isinstance(
-            base := Problem(full, outputs, Wiring.complete(size)).solve(deadline), Obstacle
-        ):
+        base = Problem(full, outputs, Wiring.complete(size)).solve(deadline)
+        if isinstance(base, Obstacle):
             return None
         weights[:size] = base
     counting = slice(visible, first_detector)

@@ -57,10 +57,7 @@ def hidden_values(
     count = max(1, least, len(shorter.sources) * 2 // 3 - chart.size)
     while (best := guess(count, deadline, most_steps=0)) is None:
         if wiring.symmetric and count > 16 + 4 * len(shorter.states):
-            raise Undecided(
-                "No hidden neurons were found that do this with symmetric weights. Such networks "
-                "have no cycle longer than 2."
-            )
+            raise Undecided("No hidden neurons were found that do this with symmetric weights.")
         count += 1 + count // 3
     return fewest(attempt, max(1, least), best, deadline)
 

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from threshnet.errors import TooLarge
 from threshnet.network import Network
+from threshnet.network.model import checked_network
 from threshnet.network.states import to_bits
 from threshnet.runtime.checks import whole_number
 from threshnet.runtime.clock import Deadline
@@ -108,7 +109,7 @@ def _cone_by_norm(weights: NDArray[Any]) -> bool:
 
 
 def _checked(network: Network, tau: ArrayLike) -> Integers:
-    if network.form.block_of.any():
+    if checked_network(network).form.block_of.any():
         raise ValueError("Collapse is defined for synchronous updates, but this has a schedule.")
     bits = to_bits(tau, network.coding, network.size)
     if bits.ndim != 1:

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from threshnet.errors import TooLarge
 from threshnet.network import Network
+from threshnet.network.model import checked_network
 from threshnet.results import Result
 from threshnet.runtime.memory import require_memory
 from threshnet.synthesis.cube import Integers
@@ -67,7 +68,7 @@ class Degeneration(Result):
 
 def rank(network: Network) -> int:
     """The rank of the weights: exact if they are whole numbers, and otherwise numerical."""
-    weights = dense_weights(network)
+    weights = dense_weights(checked_network(network))
     if (whole := _whole(weights)) is None:
         return int(np.linalg.matrix_rank(weights))
     return exact.rank(whole)
@@ -81,7 +82,7 @@ def degeneration(network: Network) -> Degeneration:
     >>> degeneration(Network([[1, 1, 1]] * 3))
     Rank 1 of 3. The 8 states have 2 images, and up to 4 share one. The bound is 2.
     """
-    free = network.free
+    free = checked_network(network).free
     if len(free) > _MOST_FREE:
         raise TooLarge(
             f"This visits every state of up to {_MOST_FREE} free nodes, got {len(free)}."
@@ -104,13 +105,12 @@ def degeneration(network: Network) -> Degeneration:
 
 def subspace_signs(network: Network) -> Integers:
     """The signs of a matrix V that `refined_bound` takes for this network."""
-    if reason := _why_no_bound(network):
+    if reason := _why_no_bound(checked_network(network)):
         raise ValueError(f"The rank bounds do not apply to this network: {reason}.")
     reduced, denominator, size = exact.as_flint(dense_weights(network).T.astype(np.int64)).rref()
     basis = exact.from_flint(reduced)[:size] * -int(denominator)
-    signs: Integers = np.sign(np.delete(basis, (basis != 0).argmax(axis=1), axis=1)).astype(
-        np.int64
-    )
+    pivots = (basis != 0).argmax(axis=1)
+    signs: Integers = np.sign(np.delete(basis, pivots, axis=1)).astype(np.int64)
     return signs
 
 

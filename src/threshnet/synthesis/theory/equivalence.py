@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from threshnet.network import IntegerForm, Network, to_text
+from threshnet.network.model import checked_network
 from threshnet.network.names import default_names
 from threshnet.network.states import Bits, States, from_bits
 from threshnet.results import Result
@@ -76,7 +77,7 @@ def equivalent(
     >>> equivalent(spin, Network([[0, 1], [-1, 0]], 0, coding="binary", tie="off")).state.shape
     (2,)
     """
-    deadline, second = Deadline(timeout), _aligned(second, first)
+    deadline, second = Deadline(timeout), _aligned(checked_network(second), checked_network(first))
     found = _difference(first.form, second.form, deadline)
     return Equivalence(first, second, None if found is None else from_bits(found, first.coding))
 

@@ -81,9 +81,8 @@ def _hadamard(matrix: int | ArrayLike) -> Integers:
             f"Breaking the ties needs 64-bit weights at {_MOST_NEURONS} neurons; got {size}."
         )
     if not given.ndim:
-        given = (-1) ** np.bitwise_count(np.arange(size)[:, None] & np.arange(size)).astype(
-            np.int64
-        )
+        shared_bits = np.bitwise_count(np.arange(size)[:, None] & np.arange(size))
+        given = np.where(shared_bits % 2, -1, 1)
     square = given.shape == (size, size) and np.isin(given, (-1, 1)).all()
     if not (square and np.array_equal(given @ given.T, size * np.eye(size))):
         raise ValueError(
@@ -114,9 +113,8 @@ def _permuting(times: ArrayLike, states: States) -> Integers:
     if given.shape == (size, size) and np.allclose(whole := np.rint(size * given), size * given):
         images = states @ whole.T
         first = identities(spins(np.vstack([states, np.sign(images)])))[len(states) :]
-        if (np.abs(images) == size).all() and np.array_equal(
-            np.sort(first), np.arange(len(states))
-        ):
+        permutes = np.array_equal(np.sort(first), np.arange(len(states)))
+        if permutes and (np.abs(images) == size).all():
             factor: Integers = whole.astype(np.int64)
             factor //= np.gcd.reduce(factor, axis=None)
             return factor

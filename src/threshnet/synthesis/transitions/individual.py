@@ -13,6 +13,7 @@ from threshnet.synthesis.conflicts import (
     USE_BEST_FIT,
     USE_HIDDEN,
     refuse_contradictions,
+    refuse_long_cycles,
     refuse_shared_states,
     solved,
 )
@@ -59,8 +60,9 @@ def synthesize(
     hidden
         How many neurons to add, whose values are free; "auto" for as few as can be found.
     wiring
-        The edges allowed: `{(source, target): 1, -1 or "unknown"}`, a matrix of signs with row =
-        target and NaN for unknown, or a `Network`. An edge that is not needed may get weight 0.
+        The edges allowed: `{(source, target): 1, -1 or "unknown"}`, a list of `(source, target,
+        sign)` by name, a matrix of signs with row = target and NaN for unknown, or a `Network`,
+        whose rule "keep" counts as positive self-loops. A needless edge may get weight 0.
     self_loops
         False forbids them, and True allows those that the wiring does not list.
     symmetric
@@ -71,7 +73,8 @@ def synthesize(
     best_fit
         If no network makes all transitions, get the fewest values wrong instead of raising.
     coding
-        The network's coding. By default that of the states.
+        The network's coding. By default that of the states, where nothing but 1 counts as spins.
+        Booleans and text of 0s and 1s give "binary", unless `self_dual`.
     names
         The nodes' names. By default a DataFrame's columns, or those of a `Network` as `wiring`.
     timeout
@@ -101,6 +104,8 @@ def synthesize(
         request = replace(request, names=wiring.names)
     allowed = read_wiring(wiring, request.names, self_loops=self_loops, symmetric=symmetric)
     _check_series(request, exactly=count == 0 and not best_fit)
+    if symmetric and not best_fit:
+        refuse_long_cycles(request)
 
     goals: dict[str, bool] = {}  # whether each is proved to be met
     added = 0

@@ -70,6 +70,8 @@ def forced_signs(design: Design, *, timeout: float | None = DEFAULT_TIMEOUT) -> 
     array([[ 0,  1],
            [-1,  0]])
     """
+    if not isinstance(design, Design):
+        raise ValueError(f"Expected the result of `synthesize`, got a {type(design).__name__}.")
     deadline, size = Deadline(timeout), design.network.size
     signs = np.sign(np.asarray(design.network.weights)).astype(np.int64)
     # A last column for the biases, which are not in question.
