@@ -65,6 +65,17 @@ def test_options_take_the_place_of_a_models_conventions(cli):
     assert cli("landscape", "budding-yeast", "--coding", "spin", "--json").json["fixed_points"] == 0
 
 
+def test_a_cluster_and_its_checkpoint_give_the_same_landscape(cli):
+    from distributed import LocalCluster
+
+    sweep = "landscape", "emt-22", "--json"
+    options = {"n_workers": 1, "processes": False, "dashboard_address": None}
+    with LocalCluster(host="127.0.0.1", protocol="tcp://", **options) as local:
+        far = cli(*sweep, "--scheduler", local.scheduler_address, "--checkpoint", "saved").json
+    assert far == cli(*sweep).json == cli(*sweep, "--checkpoint", "saved").json
+    assert (far["fixed_points"], Path("saved").exists()) == (36, True)
+
+
 def test_run_follows_the_cell_cycle(cli):
     found = cli("run", "budding-yeast", "Cln3", "--on", "Cdh1,Sic1", "--json").json
     assert (len(found["states"]), found["transient"], found["period"]) == (13, 12, 1)
@@ -113,6 +124,8 @@ def test_convert_recodes(cli):
         ("landscape budding-yeast --schedule Cln3", "every node once"),
         ("landscape budding-yeast --schedule asynchronous", "sample --asynchronous"),
         ("landscape budding-yeast --hold Cln3=on --without Cln3", "both --hold and --without"),
+        ("landscape budding-yeast --csv out --checkpoint ./out", "both write"),
+        ("landscape budding-yeast --checkpoint net.csv", "is not a checkpoint"),
         ("landscape budding-yeast --csv table.xlsx", "--csv writes CSV"),
         ("landscape budding-yeast --csv no/folder.csv", "there is no folder"),
         ("landscape budding-yeast --plot picture.doc", ".png"),

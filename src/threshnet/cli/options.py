@@ -95,8 +95,12 @@ def cluster(scheduler: str | None) -> contextlib.AbstractContextManager["Client 
 
 
 def spare_inputs(inputs: Iterable[str | Path | None], values: Iterable[object]) -> None:
-    """Refuse to run if any of the options' values is the path of an input file."""
-    existing = [value for value in values if isinstance(value, Path) and value.is_file()]
+    """Refuse to run if a path among the options' values is an input file, or is given twice."""
+    outputs = [value.resolve() for value in values if isinstance(value, Path)]
+    for path in outputs:
+        if outputs.count(path) > 1:
+            raise ValueError(f"Two options would both write {path}. Give each a file of its own.")
+    existing = [path for path in outputs if path.is_file()]
     for path in map(Path, filter(None, inputs)):
         if path.is_file() and any(map(path.samefile, existing)):
             raise ValueError(f"{path} is an input, and would be overwritten. Choose another name.")
