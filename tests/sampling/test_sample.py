@@ -247,3 +247,9 @@ def test_progress_counts_up_to_all_runs():
 def test_bad_options(options, message):
     with pytest.raises(ValueError, match=message):
         tn.sample(TOGGLE.hold({"B": "on"}), **options)
+
+
+def test_asynchronous_runs_do_not_claim_that_there_are_no_cycles():
+    summary = tn.sample(tn.Network([[0, 1], [-1, 0]]), 10, asynchronous=True).summary()
+    assert "reached 0 fixed points." in summary
+    assert "oscillate" in summary

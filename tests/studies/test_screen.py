@@ -168,3 +168,11 @@ def test_too_many_perturbations_are_refused():
 def test_an_exact_screen_that_cannot_finish_is_refused():
     with pytest.raises(ValueError, match="at most 38 free nodes, got 45"):
         tn.screen(tn.studies.random_network(45), method="exact")
+
+
+def test_the_summary_warns_of_runs_that_did_not_settle():
+    ring = tn.Network(np.roll(np.eye(30), 1, axis=0))
+    effects = tn.screen(ring, nodes=0, method="sample", runs=50, max_steps=2)
+    assert effects.distances.tolist() == [0, 0]
+    assert effects.intervals.tolist() == [[0, 1], [0, 1]]
+    assert "Up to 100% of a network's runs did not settle" in effects.summary()

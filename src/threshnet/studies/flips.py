@@ -53,8 +53,13 @@ def robustness(
     network, random = found.network, isinstance(found, Sample) and found.asynchronous
     count = len(found.cycles) if top is None else whole_number("top", top, least=1)
     examined = found.cycles.take(np.arange(min(count, len(found.cycles))))
-    if not len(examined) or not len(network.free):
-        raise ValueError("Robustness needs an attractor to examine, and a free neuron to flip.")
+    if not len(examined):
+        raise ValueError(
+            "Robustness needs an attractor to examine, and none was found. Let the runs take more "
+            "`max_steps`, or the search more time."
+        )
+    if not len(network.free):
+        raise ValueError("Robustness needs a free neuron to flip, and every one is held.")
     repeats, seed = whole_number("repeats", repeats, least=1), whole_number("seed", seed)
     require_memory(64 * len(examined) * network.size, "So many attractors (choose the `top` few)")
 

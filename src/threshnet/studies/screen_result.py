@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from threshnet.dynamics.cycles import Integers, counted
+from threshnet.dynamics.sampling.confidence import percent
 from threshnet.dynamics.sampling.result import ASYNCHRONOUS
 from threshnet.network import Network
 from threshnet.results import Result
@@ -96,6 +97,11 @@ class Screen(Result):
             how,
             f"Largest: {self.labels[0]}, {self.distances[0]:.3f}{span}.",
         ]
+        if most := max(self.baseline_unsettled, *self.unsettled):
+            lines.append(
+                f"Up to {percent(most)} of a network's runs did not settle. Distances count that "
+                "as one outcome" + ("." if self.asynchronous else ", so go by the intervals.")
+            )
         if self.runs and max(self.baseline_attractors, *self.attractor_counts) > self.runs / 20:
             lines.append(
                 "Attractors are many for so few runs, which inflates distances over many nodes. "

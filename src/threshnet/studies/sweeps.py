@@ -9,7 +9,7 @@ from threshnet.dynamics.sweep import Landscape, landscape
 from threshnet.network import Network, ties
 from threshnet.network.integer_form import integer_form
 from threshnet.network.weights import GivenRows, rows_of
-from threshnet.runtime.parallel import spread
+from threshnet.runtime.parallel import spread, thread_count
 
 SIDE_BY_SIDE = range(15, 25)
 """The free neurons for which whole sweeps go to different threads.
@@ -17,7 +17,7 @@ SIDE_BY_SIDE = range(15, 25)
 Shorter sweeps would only fight for Python's lock. Longer ones, like samples, run one at a time on
 all the threads, so that Ctrl-C need not wait for them.
 """
-_STATES_A_TURN = 1 << 21
+_STATES_A_TURN = 1 << 23  # short turns cost more in handovers than they gain in balance
 
 MEASURES = np.dtype(
     [
@@ -36,8 +36,8 @@ MEASURES = np.dtype(
 def measure(networks: list[Network], threads: int | None) -> tuple[Any, Integers]:
     """Each network's measures, and (network, period, count) for every period that it has."""
     free, table = len(networks[0].free), np.zeros(len(networks), MEASURES)
-    inner, outer = (1, threads) if free in SIDE_BY_SIDE else (threads, 1)
-    each, found = max(1, _STATES_A_TURN >> free), {}
+    inner, outer = (1, thread_count(threads)) if free in SIDE_BY_SIDE else (threads, 1)
+    each, found = max(1, min(_STATES_A_TURN >> free, -(-len(networks) // outer))), {}
 
     def turn(first: int) -> tuple[list[Landscape], list[bool]]:
         some = networks[first : first + each]

@@ -124,8 +124,7 @@ def _sampled(seen: "Sample") -> Claim:
     runs += f" from random starts (seed {seen.seed})"
     if not len(seen.cycles):
         return Claim("estimated", f"{runs} reached no attractor in {seen.max_steps:,} steps.")
-    text = f"{runs} reached "
-    text += counted(len(seen.cycles), "fixed point") if seen.asynchronous else seen.census()
+    text = f"{runs} reached {seen.census()}"
     if seen.unsettled:
         text += f"; {seen.unsettled:,} did not settle in {counted(seen.max_steps, 'step')}"
     if seen.unseen > 0.99:

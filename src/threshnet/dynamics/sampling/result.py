@@ -115,6 +115,12 @@ class Sample(AttractorResult):
         energy = {} if self.energies is None else {"energy": self.energies}
         return known | {"frustration": self.frustrations} | energy
 
+    def census(self) -> str:
+        """What was reached, in words. Asynchronous runs say nothing of cycles."""
+        if self.asynchronous:
+            return counted(self.fixed_point_count, "fixed point")
+        return super().census()
+
     def summary(self) -> str:
         """What was seen, and what may have been missed."""
         start = ", ".join(f"{name}={'on' if on else 'off'}" for name, on in self.start.items())
@@ -128,6 +134,8 @@ class Sample(AttractorResult):
             lines.append(
                 f"{counted(self.unsettled, 'run')} did not settle in "
                 f"{counted(self.max_steps, 'step')}; with more, the frequencies may rise."
+                + " Runs that oscillate never settle."
+                * self.asynchronous
             )
         return "\n".join(lines)
 
