@@ -61,19 +61,21 @@ class Engine:
         threads = max(1, min(threads, len(blocks), words // _WORDS_A_THREAD))
         # In a long run this thread only waits, so as to hear Ctrl-C.
         helpers = threads - (self.plan.swept <= _BRIEF_BITS)
-        # Made here, where memory is at hand: a new thread would have to get it from the system.
         kits = [(control, empty_desk(), empty_merger(self.plan)) for _ in range(threads)]
         if not helpers:
             return self._tally([self._work(*kits[0])])
-        with concurrent.futures.ThreadPoolExecutor(helpers, "threshnet") as pool:
-            try:
-                running = [pool.submit(self._work, *kit) for kit in kits[:helpers]]
-                desks = [self._work(*kit) for kit in kits[helpers:]]
-                while concurrent.futures.wait(running, 0.1).not_done:
-                    report(min(int(control[NEXT_BLOCK]), blocks.stop) - blocks.start)
-                return self._tally(desks + [future.result() for future in running])
-            finally:
-                control[STOP] = 1
+        pool = concurrent.futures.ThreadPoolExecutor(helpers, "threshnet")
+        try:
+            running = [pool.submit(self._work, *kit) for kit in kits[:helpers]]
+            pool.shutdown(wait=False)  # each thread leaves as soon as it is done
+            desks = [self._work(*kit) for kit in kits[helpers:]]
+            while concurrent.futures.wait(running, 0.1).not_done:
+                report(min(int(control[NEXT_BLOCK]), blocks.stop) - blocks.start)
+            return self._tally(desks + [future.result() for future in running])
+        except BaseException:
+            control[STOP] = 1
+            pool.shutdown()
+            raise
 
     def _work(self, control: Integers, desk: Desk, merger: Merger) -> Desk:
         plan = self.plan

@@ -16,7 +16,6 @@ from threshnet.runtime.jit import intrinsic
 
 TABLE_ROWS = 256  # room for a digit of 8 bits
 BUCKET = 8  # keys that are compared at once
-CACHE_LINE = 64
 
 _INT64 = ir.IntType(64)
 

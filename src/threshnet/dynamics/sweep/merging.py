@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from threshnet.dynamics.sweep.memo import ENTRIES, GOLDEN, WANTED_ENTRIES, Memo
 from threshnet.dynamics.sweep.plan import Plan
+from threshnet.dynamics.sweep.tables import empty_table
 from threshnet.dynamics.sweep.walking import AHEAD, BACKLOG, MOST_WALKERS, Desk, pack, settle, walk
 from threshnet.dynamics.sweep.words import Integers, Machine, folded, step_range, tag_shift
 from threshnet.runtime.intrinsics import atomic_add, atomic_load, prefetch, rarely
@@ -43,7 +44,7 @@ def empty_merger(plan: Plan) -> Merger:
     size = len(plan.neurons)
     bits = min(max(plan.swept - 2, 0), 20 if plan.narrow else 18)  # 2 MiB at most
     bits = max(bits, size - 9) if plan.narrow else bits  # but a count needs 7 of the 16 bits
-    slots = np.zeros(1 << bits, np.uint16 if plan.narrow else np.int64)
+    slots = empty_table(1 << bits, np.uint16 if plan.narrow else np.int64)
     count_bits = min(15, (16 if plan.narrow else 63) - (size - bits))
     scramble = GOLDEN >> 64 - size | 1
     ready, cursor = np.empty(MOST_WALKERS + 8, np.int64), np.zeros(_READY + 1, np.int64)

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from threshnet.dynamics.sweep.lanes import CACHE_LINE, TABLE_ROWS, lane_count
-from threshnet.dynamics.sweep.words import Integers, Machine, aligned
+from threshnet.dynamics.sweep.lanes import TABLE_ROWS, lane_count
+from threshnet.dynamics.sweep.tables import empty_table
+from threshnet.dynamics.sweep.words import Integers, Machine
 from threshnet.network import Network
 from threshnet.runtime.jit import kernel
 
@@ -63,8 +64,7 @@ def plan_sweep(net: Network) -> Plan:
     form, size = net.form, len(net.free)
     digits = 3 if size <= 24 else 4 if size <= 32 else 6
     width, lanes = max(1, -(-size // digits)), lane_count(digits)
-    length = (1 + digits * TABLE_ROWS) * lanes
-    tables = aligned(np.empty(length + CACHE_LINE, np.int16), length)
+    tables = empty_table((1 + digits * TABLE_ROWS) * lanes, np.int16)
     neurons, weights, levels = net.free.copy(), np.zeros((size, size), np.int64), net.free.copy()
     passes = np.zeros(len(net.schedule or [None]), np.int64)
     read, mirrored = _lay_out(*form.rows, form.block_of, neurons, weights, levels, passes)

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from threshnet.dynamics.sweep.lanes import CACHE_LINE
 from threshnet.dynamics.sweep.memo import (
     ATTRACTORS,
     CELLS_AN_ENTRY,
@@ -16,7 +15,8 @@ from threshnet.dynamics.sweep.memo import (
     copy_entries,
 )
 from threshnet.dynamics.sweep.plan import Plan
-from threshnet.dynamics.sweep.words import Integers, aligned
+from threshnet.dynamics.sweep.tables import empty_table
+from threshnet.dynamics.sweep.words import Integers
 from threshnet.runtime.memory import available_memory, require_memory
 
 _FEWEST_BITS, _CACHED_BITS = 11, 19  # of the number of entries; more leave the CPU's cache
@@ -25,8 +25,8 @@ _MOST_BYTES_AN_ENTRY = 8 * CELLS_AN_ENTRY
 
 def first_memo(plan: Plan) -> Memo:
     """An empty memo of about the size that a dense network will need."""
-    entries = 1 << min(max(plan.swept - 5, _FEWEST_BITS), _CACHED_BITS)
-    level = 3 + max(0, plan.swept - 24) // 2
+    entries = 1 << min(max(plan.swept - 4, _FEWEST_BITS), _CACHED_BITS)
+    level = max(2, plan.swept // 2 - 9)
     leaders, status = np.empty(256, np.int64), np.zeros(STATUS_LENGTH, np.int64)
     return _empty_memo(plan, entries, 9, level, leaders, status)
 
@@ -70,6 +70,5 @@ def _empty_memo(
     plan: Plan, entries: int, depth_bits: int, level: int, leaders: Integers, status: Integers
 ) -> Memo:
     narrow = plan.narrow and len(leaders) << depth_bits <= 1 << 32
-    length = CELLS_AN_ENTRY * entries
-    cells = aligned(np.zeros(length + CACHE_LINE, np.uint32 if narrow else np.int64), length)
+    cells = empty_table(CELLS_AN_ENTRY * entries, np.uint32 if narrow else np.int64)
     return Memo(cells, depth_bits, level, leaders, status)

@@ -13,7 +13,6 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy.typing import NDArray
 
 from threshnet.dynamics.sweep.lanes import (
-    CACHE_LINE,
     doubtful_lanes,
     high_share,
     low_share,
@@ -36,12 +35,6 @@ class Machine(NamedTuple):
     levels: Integers
     passes: Integers  # the bits of each block of the schedule
     mirror: int  # all bits if a state and its negation are to count as one, or else 0
-
-
-def aligned(spare: NDArray[Any], length: int) -> NDArray[Any]:
-    """Part of an array that starts on a cache line, since vectors that straddle two are slow."""
-    start = -spare.__array_interface__["data"][0] % CACHE_LINE // spare.itemsize
-    return spare[start : start + length]
 
 
 @inlined

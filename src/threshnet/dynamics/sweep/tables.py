@@ -1,0 +1,25 @@
+"""Memory for the tables that the sweep reads and writes at random.
+
+A sweep of 20 neurons takes about as long as getting its tables' pages from the system.
+"""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+_CACHE_LINE = 64
+_HUGE = 1 << 22  # bytes, from which on NumPy asks for huge pages
+
+# Once a block this large has been freed, glibc keeps smaller ones for the next sweep.
+np.empty(_HUGE, np.uint8)
+
+
+def empty_table(length: int, dtype: type[np.integer[Any]]) -> NDArray[Any]:
+    """Zeros that start on a cache line, since vectors that straddle two are slow."""
+    size = length * np.dtype(dtype).itemsize
+    spare = (np.zeros if size >= _HUGE else np.empty)(size + _CACHE_LINE, np.uint8)
+    if size < _HUGE:
+        spare.fill(0)  # a page that is read before it is written faults twice
+    start = -spare.__array_interface__["data"][0] % _CACHE_LINE
+    return spare[start : start + size].view(dtype)
