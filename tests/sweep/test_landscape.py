@@ -43,6 +43,16 @@ def test_many_blocks_and_threads_agree_with_a_table_of_successors(kind, threads)
     assert answer(tn.landscape(net, threads=threads)) == networks.by_table(kind, 19)
 
 
+def test_wide_tables_give_what_narrow_ones_do():
+    """Constant neurons make the words long, and add one step at most."""
+    small = networks.of_kind("dense", 19)
+    net = tn.Network(block_diag(small.weights, np.zeros((21, 21))), [*small.thresholds, *[1] * 21])
+    basins, transients = networks.by_table("dense", 19)
+    land = tn.landscape(net, threads=3)
+    assert list(land.basins >> 21) == [basin for _, basin in basins]
+    assert list(land.transients[2:] >> 21) == transients[2:]
+
+
 @pytest.mark.parametrize("size", [25, 30, 33, 48])
 def test_wide_words(size):
     """A driver with many followers that nobody reads has the driver's basins, multiplied."""
@@ -102,7 +112,8 @@ def test_one_path_through_all_states():
 
 
 def test_a_full_memo_slows_the_run_and_a_full_core_ends_it(monkeypatch):
-    monkeypatch.setattr(room, "_CACHED_BITS", 11)
+    monkeypatch.setattr(room, "_FIRST_BITS", 11)
+    monkeypatch.setattr(room, "_CHEAP_BITS", 11)
     monkeypatch.setattr(room, "available_memory", lambda: 0)
     assert answer(tn.landscape(networks.of_kind("dense", 19))) == networks.by_table("dense", 19)
     monkeypatch.setattr(memory, "_TRIFLE", 0)

@@ -20,6 +20,8 @@ CONTROL_LENGTH = 24
 _WORD, _BLOCK_END, _FLUSHED, _CALM, _READY = range(5)
 
 _CHUNK = MOST_WALKERS // 2
+_MOST_BITS = 20  # of the number of slots; more leave the CPU's cache
+_FEWEST_COUNT_BITS, _MOST_COUNT_BITS = 7, 15  # a walker has room for 15 beside 48 neurons
 
 
 class Merger(NamedTuple):
@@ -42,10 +44,9 @@ class Merger(NamedTuple):
 def empty_merger(plan: Plan) -> Merger:
     """A merger of the size that suits a plan."""
     size = len(plan.neurons)
-    bits = min(max(plan.swept - 2, 0), 20 if plan.narrow else 18)  # 2 MiB at most
-    bits = max(bits, size - 9) if plan.narrow else bits  # but a count needs 7 of the 16 bits
-    slots = empty_table(1 << bits, np.uint16 if plan.narrow else np.int64)
-    count_bits = min(15, (16 if plan.narrow else 63) - (size - bits))
+    dtype, width = (np.uint16, 16) if plan.narrow else (np.uint32, 32)
+    bits = max(min(plan.swept - 2, _MOST_BITS), size - width + _FEWEST_COUNT_BITS, 0)
+    slots, count_bits = empty_table(1 << bits, dtype), min(width - (size - bits), _MOST_COUNT_BITS)
     scramble = GOLDEN >> 64 - size | 1
     ready, cursor = np.empty(MOST_WALKERS + 8, np.int64), np.zeros(_READY + 1, np.int64)
     unscramble = pow(scramble, -1, 1 << size)

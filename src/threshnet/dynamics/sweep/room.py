@@ -19,14 +19,15 @@ from threshnet.dynamics.sweep.tables import empty_table
 from threshnet.dynamics.sweep.words import Integers
 from threshnet.runtime.memory import available_memory, require_memory
 
-_FEWEST_BITS, _CACHED_BITS = 11, 19  # of the number of entries; more leave the CPU's cache
+# Bits of the number of entries: the least, the most to start with, and the most that are cheap.
+_FEWEST_BITS, _FIRST_BITS, _CHEAP_BITS = 11, 19, 23
 _MOST_BYTES_AN_ENTRY = 8 * CELLS_AN_ENTRY
 
 
 def first_memo(plan: Plan) -> Memo:
     """An empty memo of about the size that a dense network will need."""
-    entries = 1 << min(max(plan.swept - 4, _FEWEST_BITS), _CACHED_BITS)
-    level = max(2, plan.swept // 2 - 9)
+    entries = 1 << min(max(plan.swept - 4, _FEWEST_BITS), _FIRST_BITS)
+    level = min(max(plan.swept // 2 - 9, 2), 5)
     leaders, status = np.empty(256, np.int64), np.zeros(STATUS_LENGTH, np.int64)
     return _empty_memo(plan, entries, 9, level, leaders, status)
 
@@ -38,7 +39,7 @@ def larger_memo(plan: Plan, old: Memo, stop: Integers) -> Memo:
     had = len(old.cells) // CELLS_AN_ENTRY
     entries = max(had, 1 << (int(status[ENTRIES]) + wanted).bit_length())
     level, only_cycles = old.level, False
-    if entries > max(had, 1 << _CACHED_BITS):
+    if entries > max(had, 1 << _CHEAP_BITS):
         level += 1  # the further that states are from the start, the fewer they are
         if 3 * entries * _MOST_BYTES_AN_ENTRY > available_memory():
             # Only the cycles must be kept. Forgetting the paths slows the run, and saves it.
