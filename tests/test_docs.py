@@ -3,6 +3,7 @@
 import doctest
 import os
 import re
+import runpy
 import subprocess
 import sys
 from pathlib import Path
@@ -50,3 +51,9 @@ def test_examples(page, tmp_path, monkeypatch):
 def test_links_lead_somewhere(page):
     targets = re.findall(r"\]\((?!https?:|#)([\w./-]+\.\w+)[)#]", page.read_text("utf-8"))
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_the_api_reference_is_fresh():
+    builder = runpy.run_path(ROOT / "docs" / "build_api.py")
+    fresh = builder["PAGE"].read_text("utf-8") == builder["render"]()
+    assert fresh, "run: python docs/build_api.py"

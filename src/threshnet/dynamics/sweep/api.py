@@ -91,8 +91,6 @@ def _cost(bits: int) -> str:
     """A rough time, at 10 ns a state: sparse networks are faster, large dense ones slower."""
     log_hours = bits * math.log10(2) - 8 - math.log10(3600)
     log_years = log_hours - math.log10(24 * 365)
-    if log_years > 6:
-        time = f"10^{log_years:.0f} years"
-    else:
-        time = f"{10**log_years:,.0f} years" if log_years > 0.3 else f"{10**log_hours:,.0f} hours"
-    return f"its 2^{bits} states would take one core an estimated {time}"
+    log, unit = (log_years, "years") if log_years > 0.3 else (log_hours, "hours")
+    amount = f"10^{log:.0f}" if log > 4 else f"{float(f'{10**log:.2g}'):,.0f}"
+    return f"its 2^{bits} states would take one core an estimated {amount} {unit}"
