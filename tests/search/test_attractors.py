@@ -105,6 +105,23 @@ def test_countless_attractors_stop_at_the_limit(max_period):
         assert_genuine(found)
 
 
+def test_cycles_that_another_part_makes_too_long_do_not_use_up_the_limit():
+    """The twisted ring has periods of 8 alone, which no period 3 can join within 8."""
+    twisted = rings(4).weights * [-1, 1, 1, 1]
+    net = tn.Network(block_diag(rings(3, 3, 3, 3).weights, twisted))
+    found = tn.attractors(net, max_period=8, limit=2**4 * 2)
+    assert (found.complete, found.periods.tolist()) == (True, [8] * 32)
+
+
+def test_parts_past_the_limit_cost_no_further_pairing(monkeypatch):
+    joins, joined = [], products._joined
+    monkeypatch.setattr(products, "_joined", lambda *given: joins.append(1) or joined(*given))
+    found = tn.attractors(tn.Network(-np.eye(200)), limit=100)
+    assert (found.stopped, found.periods.tolist()) == ("limit", [2] * 100)
+    assert len(joins) == 8  # 2**7 cycles are the first to pass the limit
+    assert_genuine(found)
+
+
 def test_one_part_without_fixed_points_settles_the_matter():
     weights = block_diag(np.eye(40), rings(30).weights * np.r_[-1, np.ones(29)])
     found = tn.attractors(tn.Network(weights), max_period=1, limit=5)
@@ -125,10 +142,18 @@ def test_the_timeout_also_holds_while_cycles_are_written_out(monkeypatch):
     monkeypatch.setattr(listing, "race", lambda entrants, _: race(entrants, Deadline(None)))
     for module in reduction, strategy:
         monkeypatch.setattr(module, "check", lambda _: None)
+    monkeypatch.setattr(listing, "combine", lambda *given: products.combine(*given[:-1], math.inf))
     monkeypatch.setattr(products, "_NEURONS_A_BATCH", 1000)
     found = tn.attractors(rings(3, 5, 7), timeout=0)
     assert found.stopped == "timeout"
     assert 0 < len(found.attractors) < len(tn.attractors(rings(3, 5, 7)).attractors)
+    assert_genuine(found)
+
+
+def test_no_more_cycles_are_paired_than_there_is_time_to_write_out(monkeypatch):
+    monkeypatch.setattr(products, "_NEURONS_A_SECOND", 1)
+    found = tn.attractors(tn.Network(np.eye(100)), timeout=750)
+    assert (found.stopped, len(found.attractors)) == ("timeout", 7)
     assert_genuine(found)
 
 
@@ -174,13 +199,16 @@ def announce(*arguments):
 signal.signal(signal.SIGINT, signal.default_int_handler)
 for _ in range(2):
     Solver.attempt = announce
-    found = tn.attractors(case_network("pm3n50"))
-    print(found.stopped, found.complete, len(found.attractors) > 0, flush=True)
+    try:
+        tn.attractors(case_network("pm3n50"))
+    except KeyboardInterrupt as interruption:
+        found = interruption.found
+        print(found.stopped, found.complete, len(found.attractors) > 0, flush=True)
 """
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
-def test_ctrl_c_keeps_what_was_found_and_works_twice(request):
+def test_ctrl_c_raises_with_what_was_found_and_works_twice(request):
     program = [sys.executable, "-c", _INTERRUPTED]
     with subprocess.Popen(
         program, stdout=subprocess.PIPE, text=True, cwd=request.config.rootpath

@@ -8,6 +8,7 @@ import typer
 import threshnet as tn
 from threshnet.cli import options, output
 from threshnet.cli.network_argument import takes_network
+from threshnet.dynamics import search
 from threshnet.views.tables import attractor_table
 
 if TYPE_CHECKING:
@@ -51,9 +52,12 @@ def command(
         )
         return
 
-    found = tn.attractors(
-        network, max_period=max_period, limit=limit, timeout=timeout, threads=threads
-    )
+    try:
+        found = tn.attractors(
+            network, max_period=max_period, limit=limit, timeout=timeout, threads=threads
+        )
+    except search.Interrupted as interruption:
+        found = interruption.found
     with output.saving(found, csv=csv, plot=plot):
         if as_json:
             output.show_attractors_json(found)

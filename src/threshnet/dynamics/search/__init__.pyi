@@ -1,5 +1,5 @@
 from .counting import count_fixed_points
 from .listing import attractors
-from .result import Search
+from .result import Interrupted, Search
 
-__all__ = ["Search", "attractors", "count_fixed_points"]
+__all__ = ["Interrupted", "Search", "attractors", "count_fixed_points"]

@@ -3,7 +3,7 @@
 import functools
 import itertools
 import time
-from collections.abc import Generator, Iterable
+from collections.abc import Generator, Iterable, Iterator
 from typing import Literal, TypeAlias
 
 import numpy as np
@@ -37,6 +37,13 @@ def most_states(size: int) -> int:
 def patient_walker(form: IntegerForm) -> Walker:
     """One that follows every run to its end."""
     return Walker(form, asynchronous=False, max_steps=2**62)
+
+
+def walk(walker: Walker, starts: Words) -> Iterator[Ends]:
+    """Where the starts end, a moment's work at a time. A run that is abandoned has period 0."""
+    piece = Piece(0, starts, np.zeros(len(starts), np.uint64))
+    for ends in walker.follow([piece], threads=1, client=None):
+        yield ends.states, ends.periods
 
 
 class Full(Exception):
@@ -133,10 +140,9 @@ class Catalogue:
 def _ends(walker: Walker, states: Bits) -> Generator[None, None, Ends]:
     """The distinct cycles that the states reach within the walker's steps."""
     least, periods = [], []
-    piece = Piece(0, to_words(states), np.zeros(len(states), np.uint64))
-    for ends in walker.follow([piece], threads=1, client=None):
-        least.append(ends.states[ends.periods > 0])
-        periods.append(ends.periods[ends.periods > 0])
+    for words, lengths in walk(walker, to_words(states)):
+        least.append(words[lengths > 0])
+        periods.append(lengths[lengths > 0])
         yield
     kept = distinct_states(words := np.concatenate(least))[0]
     return words[kept], np.concatenate(periods)[kept]

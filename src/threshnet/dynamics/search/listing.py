@@ -11,7 +11,7 @@ from threshnet.dynamics.search.catalogue import Catalogue, Full, Stop
 from threshnet.dynamics.search.products import combine, write_out
 from threshnet.dynamics.search.race import Attempt, Entrant, race
 from threshnet.dynamics.search.reduction import reduce
-from threshnet.dynamics.search.result import Search
+from threshnet.dynamics.search.result import Interrupted, Search
 from threshnet.dynamics.search.strategy import SMALL, Means, provers
 from threshnet.dynamics.sweep.api import landscape
 from threshnet.errors import Undecided
@@ -25,7 +25,7 @@ from threshnet.runtime.progress import Progress, reporting
 
 # Runs for each new cycle. Simulation works alone while they are few, and then beside the proofs.
 _PLENTY, _SCARCE = 8, 1024
-_GRACE = 1.0  # seconds for writing out the cycles after the search has been cut short
+_GRACE = 1.0  # seconds for writing out the cycles, however little time is left
 _URGENCY = ("interrupt", "timeout", "memory", "limit", "reach")
 _TINY = 14  # free neurons; sweeping them takes less time than looking for a shorter way
 
@@ -41,8 +41,8 @@ def attractors(
 ) -> Search:
     """Find all attractors, or all up to a period, with a proof that none is missing.
 
-    The method is chosen to suit the network. At the limit, at the timeout or on Ctrl-C, the
-    result has what was found until then, and its `complete` is false.
+    The method is chosen to suit the network. At the limit or the timeout, the result has what
+    was found until then, and its `complete` is false.
 
     Parameters
     ----------
@@ -56,6 +56,11 @@ def attractors(
         By default, every core.
     progress
         True to show long sweeps on standard error, False not to, or a function of (done, total).
+
+    Raises
+    ------
+    KeyboardInterrupt
+        On Ctrl-C. Its `found` is the result so far.
 
     Examples
     --------
@@ -76,7 +81,10 @@ def attractors(
             order = np.lexsort(cycles.packed[cycles.starts[wanted]].T[::-1])
             return Search(net, cycles.take(wanted[order]), max_period, None, ("sweep",))
     with reporting(progress, "Searching") as report:
-        return _by_parts(net, max_period, limit, Means(deadline, threads, report))
+        found = _by_parts(net, max_period, limit, Means(deadline, threads, report))
+    if found.stopped == "interrupt":
+        raise Interrupted(found)
+    return found
 
 
 def _by_parts(net: Network, max_period: int | None, limit: int, means: Means) -> Search:
@@ -89,9 +97,9 @@ def _by_parts(net: Network, max_period: int | None, limit: int, means: Means) ->
     catalogues = [distinct[part.form.fingerprint] for part in reduction.parts]
     stopped, cycles = _search(catalogues, limit, means), Cycles.of(net.size, [])
     if all(catalogues):
-        starts, cut = combine(reduction, catalogues, longest, limit)
-        hurried = means.deadline.remaining < _GRACE or stopped == "interrupt"
-        cycles, late = write_out(net.form, starts, Deadline(_GRACE) if hurried else means.deadline)
+        seconds = _GRACE if stopped == "interrupt" else max(_GRACE, means.deadline.remaining)
+        starts, cut = combine(reduction, catalogues, longest, limit, seconds)
+        cycles, late = write_out(net.form, starts, Deadline(seconds))
         stopped = min(filter(None, (stopped, cut, late)), key=_URGENCY.index, default=None)
     methods = sorted({c.proof for c in catalogues if c.proof}) or ["reduction"]
     return Search(net, cycles, max_period, stopped, () if stopped else tuple(methods))
@@ -138,7 +146,7 @@ def _first_cycle(catalogue: Catalogue) -> Attempt[str]:
 
 def _overflows(catalogues: list[Catalogue], limit: int) -> bool:
     """Whether the known cycles surely make more attractors than the limit."""
-    any_pair_will_do = catalogues[0].max_period in (1, math.inf)
+    any_pair_will_do = catalogues[0].max_period in (1, 2, math.inf)
     return any_pair_will_do and math.prod(map(len, catalogues)) > limit
 
 

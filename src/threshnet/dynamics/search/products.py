@@ -9,14 +9,15 @@ from numpy.typing import NDArray
 
 from threshnet.dynamics.cycles import Cycles, Integers
 from threshnet.dynamics.sampling.tally import text_order, unroll
-from threshnet.dynamics.sampling.walker import Piece, Walker
+from threshnet.dynamics.sampling.walker import Walker
 from threshnet.dynamics.sampling.words import Words, from_words, to_words
-from threshnet.dynamics.search.catalogue import Catalogue, Stop, most_states, patient_walker
+from threshnet.dynamics.search.catalogue import Catalogue, Stop, most_states, patient_walker, walk
 from threshnet.dynamics.search.reduction import Part, Reduction
 from threshnet.network.integer_form import IntegerForm
 from threshnet.runtime.clock import Deadline
 
 _NEURONS_A_BATCH = 1 << 24
+_NEURONS_A_SECOND = 1 << 30  # about as many as can be written out
 
 
 class Starts(NamedTuple):
@@ -36,25 +37,32 @@ class _Pairing(NamedTuple):
 
 
 def combine(
-    reduction: Reduction, catalogues: list[Catalogue], max_period: float, limit: int
+    reduction: Reduction, catalogues: list[Catalogue], max_period: float, limit: int, seconds: float
 ) -> tuple[Starts, Stop | None]:
     """Starts for the cycles that the parts' make, shortest first, and why any were left out."""
     shared = reduction.on.copy()  # what all starts have in common
     room = most_states(len(shared))
-    most = min(limit, room)
+    timely = max(1, seconds * _NEURONS_A_SECOND / len(shared))
+    bounds: dict[Stop, float] = {"limit": limit, "memory": room, "timeout": timely}
+    tightest = min(bounds, key=bounds.__getitem__)
+    most = int(bounds[tightest])
     starts = Starts(np.zeros_like(to_words(shared[None])), np.ones(1, np.int64))
     stop: Stop | None = None
-    for part, catalogue in zip(reduction.parts, catalogues, strict=True):
-        least, periods = catalogue.ends()
+    divisor = 1  # of every start's period
+    parts = [(part, *c.ends()) for part, c in zip(reduction.parts, catalogues, strict=True)]
+    # Only a part without fixed points can push a start past `max_period`, so those go first.
+    for part, least, periods in sorted(parts, key=lambda entry: -entry[2].min()):
         shortest, crowded = periods.argmin(), len(starts.periods) > most
-        if periods[shortest] == 1 and (crowded or len(periods) == 1):
+        if divisor % periods[shortest] == 0 and (crowded or periods.sum() == 1):
+            # No more starts are needed, or to be had, and this cycle changes no period.
             shared[part.neurons] = from_words(least[[shortest]], part.form.size)[0]
             continue
         pairings = [p for p in _pairings(starts.periods, periods) if p.period <= max_period]
         listable = [pairing for pairing in pairings if pairing.period <= room]
         starts = _joined(starts, part, least, listable, most + 1)
+        divisor = int(np.gcd.reduce(starts.periods))
         if len(starts.periods) > most or len(listable) < len(pairings):
-            stop = "limit" if len(starts.periods) > limit else "memory"
+            stop = tightest if len(starts.periods) > most else "memory"
     count = min(most, int(np.cumsum(starts.periods).searchsorted(room, "right")))
     if count < min(most, len(starts.periods)):
         stop = "memory"
@@ -86,10 +94,8 @@ def write_out(form: IntegerForm, starts: Starts, deadline: Deadline) -> tuple[Cy
 
 def _go_round(form: IntegerForm, walker: Walker, starts: Words) -> tuple[Words, Cycles]:
     """The least states and the cycles, once the neurons outside the parts have caught up."""
-    piece = Piece(0, starts, np.zeros(len(starts), np.uint64))
-    ends = list(walker.follow([piece], threads=1, client=None))
-    least = np.concatenate([some.states for some in ends])
-    return least, unroll(form, least, np.concatenate([some.periods for some in ends]))
+    least, periods = map(np.concatenate, zip(*walk(walker, starts), strict=True))
+    return least, unroll(form, least, periods)
 
 
 def _pairings(left: Integers, right: Integers) -> Iterator[_Pairing]:

@@ -97,9 +97,8 @@ def _simplest(weights: list[int], bias: int) -> tuple[list[int], int]:
         idle = order.pop()
         weights[idle], bias = 0, bias + weights[idle]
     if bias and min(map(abs, sums[-1])) > abs(bias):
-        weights[order[0]] += (
-            bias % 2 if weights[order[0]] > 0 else -(bias % 2)
-        )  # the field stays odd
+        # Every sum is at least 2 from zero, so 1 more or less changes no sign, and keeps it odd.
+        weights[order[0]] += bias % 2 * (1 if weights[order[0]] > 0 else -1)
         bias = 0
     return weights, bias
 

@@ -69,3 +69,20 @@ class Search(AttractorResult):
             "stopped": self.stopped,
             "methods": list(self.methods),
         }
+
+
+class Interrupted(KeyboardInterrupt):
+    """Ctrl-C during `attractors`. Like any `KeyboardInterrupt`, it ends a loop or a script.
+
+    Attributes
+    ----------
+    found : Search
+        The attractors that were found until then.
+    """
+
+    def __init__(self, found: Search) -> None:
+        super().__init__(found)
+        self.found = found
+
+    def __str__(self) -> str:
+        return f"`.found` has the {counted(len(self.found.cycles), 'attractor')} found so far."

@@ -3,6 +3,9 @@
 A network that wanders for hundreds of steps defeats the SAT search. But the solver quickly shows
 that certain patterns of a few neurons never occur after the first few steps. Some thousands of
 such patterns leave about one state in ten thousand, and those are all followed to their ends.
+
+Nothing is missed, because a state of a cycle ends paths of any length, and so shows no pattern.
+The estimates and clocks below decide only how the work is divided.
 """
 
 import functools

@@ -173,7 +173,8 @@ def _leanings(form: IntegerForm) -> dict[int, float]:
 def _freeze(hunt: _Hunt, path: Path, leanings: dict[int, float]) -> Generator[None, None, bool]:
     """Try to prove that neurons which are constant on the known cycles are so on all.
 
-    Those proved leave `leanings`. Return False if the path turns out to be too short.
+    Those proved leave `leanings`. Return False if the path turns out to be too short. A self-dual
+    part, whose paths are halved by symmetry, has no such neurons: its cycles come with their twins.
     """
     spins = hunt.ever_on.astype(int) - hunt.ever_off
     candidates = sorted((i for i in leanings if spins[i]), key=lambda i: -spins[i] * leanings[i])
