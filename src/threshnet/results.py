@@ -3,12 +3,14 @@
 import abc
 import html
 import os
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from threshnet.runtime.files import atomic_write
 
 if TYPE_CHECKING:
     import pandas as pd
+
+    from threshnet.network import Network
 
 _NOTEBOOK_ROWS = 20
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
@@ -45,6 +47,16 @@ class Result(abc.ABC):
             '<div class="tex2jax_ignore mathjax_ignore">'
             f"<pre>{html.escape(self.summary())}</pre>{table}{more}</div>"
         )
+
+
+def counted(count: int, noun: str) -> str:
+    """A count with its noun: "1 cycle", "2,000 cycles"."""
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def network_fields(network: "Network") -> dict[str, Any]:
+    """The nodes and conventions with which a result's plain data start."""
+    return {"nodes": list(network.names), **network.conventions()}
 
 
 def as_spreadsheet_text(cell: object) -> object:

@@ -1,31 +1,3 @@
-import json
-from dataclasses import dataclass
+from tests.conftest import cli
 
-import pytest
-
-from threshnet.cli import main
-
-
-@dataclass
-class Outcome:
-    status: int
-    out: str
-    err: str
-
-    @property
-    def json(self):
-        assert self.status == 0, self.err
-        return json.loads(self.out)
-
-
-@pytest.fixture
-def cli(capsys, tmp_path, monkeypatch):
-    """Run the command in this process, in an empty folder."""
-    monkeypatch.chdir(tmp_path)
-
-    def run(*arguments):
-        with pytest.raises(SystemExit) as stop:
-            main([str(argument) for argument in arguments])
-        return Outcome(stop.value.code, *capsys.readouterr())
-
-    return run
+__all__ = ["cli"]

@@ -16,8 +16,8 @@ from threshnet.cli import compiling
 COMMAND = [sys.executable, "-m", "threshnet"]
 
 
-def imported(*arguments):
-    command = [sys.executable, "-X", "importtime", *COMMAND[1:], *arguments]
+def imported(*arguments, program=COMMAND[1:]):
+    command = [sys.executable, "-X", "importtime", *program, *arguments]
     done = subprocess.run(command, capture_output=True, text=True, check=True)
     return {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
 
@@ -28,6 +28,8 @@ def test_only_what_is_needed_is_imported():
     assert not for_help & {"numpy", "numba"}
     tn.landscape(tn.model("budding-yeast"))  # so that the kernels are compiled once, and here
     heavy = {"pandas", "scipy.sparse", "matplotlib", "sklearn", "openpyxl", "distributed"}
+    # Numba imports scipy.linalg, which in older versions of SciPy brings scipy.sparse.
+    heavy -= imported(program=["-c", "import scipy.linalg"])
     assert imported("landscape", "budding-yeast") & {"numba", *heavy} == {"numba"}
 
 

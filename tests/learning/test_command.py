@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 
 import threshnet as tn
-from tests.cli.conftest import cli  # noqa: F401
 from tests.learning.reference import assert_close
 
 PATTERNS = np.random.default_rng(0).integers(2, size=(4, 12))
@@ -12,7 +11,7 @@ NAMES = [f"cell{k}" for k in range(12)]
 
 
 @pytest.fixture
-def learn(cli):  # noqa: F811
+def learn(cli):
     def run(*options, states=PATTERNS, separator=","):
         rows = [["pattern", *NAMES], *([chr(65 + k), *map(str, s)] for k, s in enumerate(states))]
         Path("patterns.csv").write_text("\n".join(map(separator.join, rows)))
@@ -75,3 +74,13 @@ def test_bad_input(learn, options, states, message):
     outcome = learn(*options, states=states)
     assert (outcome.status, outcome.out) == (2, "")
     assert message in outcome.err
+
+
+@pytest.mark.parametrize(("ours", "theirs"), [("patterns", "steady"), ("sequence", "series")])
+def test_the_words_of_synthesize_mean_the_same(learn, ours, theirs):
+    assert learn("--as", theirs, "--json").json == learn("--as", ours, "--json").json
+
+
+def test_thresholds_are_not_saved_without_their_network(learn):
+    refused = learn("--save-thresholds", "levels.csv")
+    assert (refused.status, "Add --output" in refused.err) == (2, True)

@@ -2,9 +2,6 @@ import pandas as pd
 import pytest
 
 import threshnet as tn
-from tests.cli.conftest import cli  # noqa: F401
-
-# ruff: noqa: F811
 
 
 def test_sample(cli):

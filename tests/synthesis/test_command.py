@@ -8,23 +8,20 @@ from pathlib import Path
 import pytest
 
 import threshnet as tn
-from tests.cli.conftest import cli  # noqa: F401
 
 CONTRADICTORY = ",A,B\nday1,0,0\nday2,0,1\nday3,0,0\nday4,1,1\n"
 
 
 @pytest.fixture
-def synthesize(request):
-    run = request.getfixturevalue("cli")
-
+def synthesize(cli):
     def with_table(text, *arguments):
         Path("states.csv").write_text(text)
-        return run("synthesize", "states.csv", *arguments)
+        return cli("synthesize", "states.csv", *arguments)
 
     return with_table
 
 
-def test_a_cycle_becomes_a_file_that_landscape_reads(synthesize, request):
+def test_a_cycle_becomes_a_file_that_landscape_reads(synthesize, cli):
     table = "A,B,C\n1,0,0\n0,1,0\n0,0,1\n1,1,0\n"
     assert (
         synthesize(
@@ -32,9 +29,7 @@ def test_a_cycle_becomes_a_file_that_landscape_reads(synthesize, request):
         ).status
         == 0
     )
-    (attractor,) = request.getfixturevalue("cli")("landscape", "n.json", "--json").json[
-        "attractors"
-    ]
+    (attractor,) = cli("landscape", "n.json", "--json").json["attractors"]
     assert [state[:3] for state in attractor["states"]] == ["001", "110", "100", "010"]
 
 
@@ -111,3 +106,11 @@ tn.synthesize([states], objective="smallest-sum", timeout=None)
             assert "KeyboardInterrupt" in process.communicate(timeout=60)[1]
         finally:
             process.kill()
+
+
+def test_a_sequence_is_a_series_and_thresholds_need_their_network(synthesize):
+    table = "A,B\n0,0\n0,1\n1,1\n"
+    as_series = synthesize(table, "--as", "series", "--json").json
+    assert synthesize(table, "--as", "sequence", "--json").json == as_series
+    refused = synthesize(table, "--as", "series", "--save-thresholds", "levels.csv")
+    assert (refused.status, "Add --output" in refused.err) == (2, True)

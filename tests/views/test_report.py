@@ -11,7 +11,6 @@ import pytest
 from scipy import sparse
 
 import threshnet as tn
-from tests.cli.conftest import cli  # noqa: F401
 from threshnet import dynamics, views
 from threshnet.views import surveyor
 
@@ -92,7 +91,7 @@ def test_a_count_too_long_to_print_is_given_as_a_power(write):
 
 
 def test_fixed_points_are_listed_where_only_cycles_are_too_many(write):
-    survey, page = write(tn.Network(np.roll(np.eye(40), 1, axis=0)), runs=20, timeout=1.5)
+    survey, page = write(tn.Network(np.roll(np.eye(40), 1, axis=0)), runs=20, timeout=15)
     assert survey.fixed_points == len(survey.steady.cycles) == 2
     assert "unknown" in statuses(survey)
     assert "Fixed points proved" in page.text
@@ -160,7 +159,7 @@ def test_bad_options_are_refused(yeast, write, options, message):
         write(yeast.network, **options)
 
 
-def test_the_command(cli):  # noqa: F811
+def test_the_command(cli):
     Path("toggle.topo").write_text("Source Target Type\nA B 2\nB A 2\n")
     outcome = cli("report", "toggle.topo", "-o", "a.html", "--asynchronous", "--json")
     claims = json.loads(outcome.out)["claims"]

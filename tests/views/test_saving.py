@@ -7,7 +7,6 @@ import pytest
 from PIL import Image
 
 import threshnet as tn
-from tests.cli.conftest import cli  # noqa: F401
 from threshnet import views
 from threshnet.dynamics import Orbit
 from threshnet.views.labels import as_text, shortened
@@ -130,7 +129,7 @@ plt.savefig("b.png")
         ("portrait 2,0;0,1 --crosstalk 0.2", "Phase portrait"),
     ],
 )
-def test_commands_plot(cli, command, title):  # noqa: F811
+def test_commands_plot(cli, command, title):
     outcome = cli(*command.split(), "--plot", "a.svg")
     assert outcome.status == 0, outcome.err
     assert title in svg_texts("a.svg")
@@ -140,7 +139,7 @@ def test_commands_plot(cli, command, title):  # noqa: F811
     ("command", "message"),
     [("plot sclc-33 --kind flow", "at most 14"), ("portrait 2,0;1", "square of numbers")],
 )
-def test_commands_refuse(cli, command, message):  # noqa: F811
+def test_commands_refuse(cli, command, message):
     outcome = cli(*command.split(), "-o", "a.svg")
     assert outcome.status == 2
     assert message in outcome.err

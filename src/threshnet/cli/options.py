@@ -9,12 +9,13 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
+from threshnet.views.suffixes import PICTURE_SUFFIXES, picture_format
+
 if TYPE_CHECKING:
     from distributed import Client
 
 _SWITCH = re.compile(r"(.+?)=\s*(on|off|true|false|[+-]?1|0)\s*(?:,|\Z)", re.IGNORECASE | re.DOTALL)
-_PICTURES = (".png", ".svg", ".pdf", ".eps", ".jpg", ".jpeg", ".tif", ".tiff", ".webp")
-_NOT_CSV = (".xlsx", ".xls", ".ods", ".json", ".npz", ".html", *_PICTURES)
+_NOT_CSV = (".xlsx", ".xls", ".ods", ".json", ".npz", ".html", *PICTURE_SUFFIXES)
 _ON = ("on", "true", "1", "+1")
 
 
@@ -32,8 +33,8 @@ def writable(path: Path | None) -> Path | None:
 
 
 def _picture(path: Path | None) -> Path | None:
-    if path is not None and path.suffix.lower() not in _PICTURES:
-        raise ValueError(f"A picture's name ends in one of {', '.join(_PICTURES)}; got {path}.")
+    if path is not None:
+        picture_format(path)
     return writable(path)
 
 
@@ -54,21 +55,62 @@ Plot = Annotated[
         "--plot", metavar="FILE", callback=_picture, help="Also save a picture (.png, .svg, .pdf)."
     ),
 ]
+Picture = Annotated[
+    Path,
+    typer.Option(
+        "--output", "-o", "--plot", metavar="FILE", callback=_picture, help="A .png, .svg or .pdf."
+    ),
+]
+Output = Annotated[
+    Path | None,
+    typer.Option("--output", "-o", metavar="FILE", callback=writable, help="Save the network."),
+]
+SaveThresholds = Annotated[
+    Path | None,
+    typer.Option(
+        "--save-thresholds",
+        metavar="FILE",
+        callback=writable,
+        help="Save the thresholds here, if the network goes in a table.",
+    ),
+]
+NewCoding = Annotated[
+    Literal["spin", "binary"] | None,
+    typer.Option("--coding", help="The network's coding. Default: that of the table."),
+]
 Top = Annotated[
     int, typer.Option("--top", metavar="N", min=1, help="How many to show in the table.")
 ]
 Threads = Annotated[
-    int | None, typer.Option("--threads", metavar="N", min=1, help="Default: every core.")
+    int | None,
+    typer.Option(
+        "--threads", metavar="N", min=1, help="How many threads to use. Default: one a core."
+    ),
 ]
 Scheduler = Annotated[
     str | None, typer.Option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster.")
 ]
-Seed = Annotated[int, typer.Option("--seed", metavar="N", min=0, help="One seed, one result.")]
+Seed = Annotated[
+    int,
+    typer.Option(
+        "--seed", metavar="N", min=0, help="For the random numbers: one seed, one result."
+    ),
+]
+Runs = Annotated[int, typer.Option(metavar="N", min=1, help="How many random starts to follow.")]
+Asynchronous = Annotated[
+    bool, typer.Option("--asynchronous", help="Update one random node at a time.")
+]
+MaxSteps = Annotated[
+    int | None, typer.Option(metavar="N", min=1, help="When to give a run up as unsettled.")
+]
 Timeout = Annotated[
     float | None, typer.Option("--timeout", metavar="SECONDS", min=0, help="Stop after this long.")
 ]
 Sheet = Annotated[
-    str | None, typer.Option("--sheet", metavar="NAME", help="For a workbook with several tables.")
+    str | None,
+    typer.Option(
+        "--sheet", metavar="NAME", help="The sheet to read, if a workbook has several tables."
+    ),
 ]
 StatesIn = Annotated[
     Literal["rows", "columns"] | None,
@@ -104,6 +146,12 @@ def spare_inputs(inputs: Iterable[str | Path | None], values: Iterable[object]) 
     for path in map(Path, filter(None, inputs)):
         if path.is_file() and any(map(path.samefile, existing)):
             raise ValueError(f"{path} is an input, and would be overwritten. Choose another name.")
+
+
+def require_output(destination: Path | None, save_thresholds: Path | None) -> None:
+    """Refuse to save thresholds without their network, which would save nothing."""
+    if save_thresholds is not None and destination is None:
+        raise ValueError("--save-thresholds goes with a table of the weights. Add --output FILE.")
 
 
 def node_list(values: Iterable[str] | None, names: Collection[str]) -> list[str]:

@@ -9,12 +9,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from threshnet import formats, views
+from threshnet.results import network_fields as network_fields
 from threshnet.views.tables import printable, text_table
 
 if TYPE_CHECKING:
     from threshnet.dynamics.cycles import AttractorResult
     from threshnet.network import Network
     from threshnet.results import Result
+
+UNSAVED = "To keep the network, add --output FILE.json."
 
 
 def prepare_streams() -> None:
@@ -54,16 +57,16 @@ def show_attractors_json(result: "AttractorResult") -> None:
     stream(json_pieces(result))
 
 
-def network_fields(network: "Network") -> dict[str, Any]:
-    """The nodes and conventions with which every JSON result starts."""
-    return {"nodes": list(network.names), **network.conventions()}
+def holds_a_network(path: Path) -> bool:
+    """Whether a file's format has the coding and the thresholds, and not the weights alone."""
+    return path.suffix.lower() in (".json", ".npz", ".bnet", ".sbml", ".xml")
 
 
 def save_network(network: "Network", path: Path, **how: Any) -> None:
     """Write a network as `threshnet.write` does, and say what reading it back will need."""
     renamings = formats.write(network, path, **how)
     suffix, needs = path.suffix.lower(), []
-    if suffix not in (".json", ".npz", ".bnet", ".sbml", ".xml", ".topo", ".tpo"):
+    if not holds_a_network(path) and suffix not in (".topo", ".tpo"):
         needs.append(f"--coding {network.coding}" + " --rows targets" * (suffix == ".npy"))
     if how.get("thresholds"):
         needs.append(f"--thresholds {how['thresholds']}")

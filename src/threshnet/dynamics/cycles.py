@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 
 from threshnet.network import Network
 from threshnet.network.states import Bits, Coding, States, from_bits, to_text
-from threshnet.results import Result
+from threshnet.results import Result, network_fields
+from threshnet.results import counted as counted
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -230,8 +231,7 @@ class AttractorResult(Result):
     def overview(self) -> dict[str, Any]:
         """The entries of `to_dict` other than the list of attractors."""
         return {
-            "nodes": list(self.network.names),
-            **self.network.conventions(),
+            **network_fields(self.network),
             "fixed_points": self.fixed_point_count,
             "cycles": self.cycle_count,
             **self._totals(),
@@ -252,8 +252,3 @@ class AttractorResult(Result):
         return pd.DataFrame(
             {"attractor": numbers, "period": top.periods, **columns, "states": states}
         )
-
-
-def counted(count: int, noun: str) -> str:
-    """A count with its noun: "1 cycle", "2,000 cycles"."""
-    return f"{count:,} {noun}{'s' * (count != 1)}"

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from threshnet.dynamics.cycles import counted
 from threshnet.network import Network
+from threshnet.network.model import checked_network
 from threshnet.network.states import States, to_text
-from threshnet.results import Result
+from threshnet.results import Result, counted, network_fields
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -36,7 +36,7 @@ class Orbit(Result):
     @classmethod
     def of(cls, network: Network, start: ArrayLike, *, max_steps: int | None = None) -> "Orbit":
         """Follow `start` until it repeats, or for `max_steps` steps."""
-        states = network.trajectory(start, max_steps=max_steps)
+        states = checked_network(network).trajectory(start, max_steps=max_steps)
         repeats = np.flatnonzero((states == network.step(states[-1])).all(axis=1))
         return cls(network, states, int(repeats[0]) if len(repeats) else None)
 
@@ -64,4 +64,4 @@ class Orbit(Result):
     def to_dict(self) -> dict[str, Any]:
         """Everything as plain data, ready for JSON."""
         found = {"transient": self.transient, "period": self.period, "states": to_text(self.states)}
-        return {"nodes": list(self.network.names), **self.network.conventions(), **found}
+        return {**network_fields(self.network), **found}

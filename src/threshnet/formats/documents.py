@@ -11,15 +11,15 @@ import numpy as np
 from threshnet.formats.source import FilePath, located
 from threshnet.network import Network
 from threshnet.network.constructors import weights_from_positions
+from threshnet.network.model import CONVENTIONS
 from threshnet.network.names import Names, suggestion
 from threshnet.network.weights import Numbers
 from threshnet.runtime.memory import require_memory
 
 VERSION = 1
-_CONVENTIONS = ("coding", "tie", "schedule", "held")
 _STORAGE = ("sparse", "weight_type", "threshold_type")
 _NOTES = ("description", "citation", "notes")
-_KEYS = ("format", "version", "nodes", "thresholds", "edges", "inputs", *_CONVENTIONS, *_STORAGE)
+_KEYS = ("format", "version", "nodes", "thresholds", "edges", "inputs", *CONVENTIONS, *_STORAGE)
 _TYPES = ("int64", "float64", "float32")
 _FEW_EDGES = 2000  # up to here, named edges are kept for the reader's sake
 _dumps = json.JSONEncoder(ensure_ascii=False).encode
@@ -59,7 +59,7 @@ def parse_heading(path: FilePath, text: str) -> dict[str, Any]:
 
 def stated_fields(document: dict[str, Any]) -> dict[str, Any]:
     """The arguments of `Network` that a heading gives."""
-    return {"names": document["nodes"]} | {key: document.get(key) for key in _CONVENTIONS}
+    return {"names": document["nodes"]} | {key: document.get(key) for key in CONVENTIONS}
 
 
 def parse_document(path: FilePath, text: str) -> dict[str, Any]:

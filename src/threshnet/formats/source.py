@@ -59,7 +59,7 @@ def check_text_size(path: FilePath, size: int) -> None:
 
 
 def check_archive(path: FilePath, *, largest: int, ratio: int) -> None:
-    """Refuse a zip file that unpacks to over `largest` bytes, or to much at over `ratio` to 1."""
+    """Refuse a zip file that unpacks to over `largest` bytes, or to `ratio` times its size."""
     with zipfile.ZipFile(path) as archive:
         size = sum(member.file_size for member in archive.infolist())
     if size > min(largest, max(8 << 20, ratio * Path(path).stat().st_size)):

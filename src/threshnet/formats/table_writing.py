@@ -10,9 +10,8 @@ import numpy as np
 
 from threshnet.formats.source import WORKBOOK_SUFFIXES
 from threshnet.network import Network
-from threshnet.network.weights import Numbers
+from threshnet.network.weights import Numbers, as_dense, entries_of
 from threshnet.results import as_spreadsheet_text
-from threshnet.runtime.memory import require_memory
 
 Row: TypeAlias = Sequence[Any]
 
@@ -35,7 +34,7 @@ def write_edges(network: Network, names: list[str], path: Path) -> None:
 def write_matrix(network: Network, names: list[str], path: Path) -> None:
     """Save a labelled matrix, whose top left cell says that rows are targets."""
     labels = _labels(names, path)
-    rows = zip(labels, dense(network), strict=True)
+    rows = zip(labels, as_dense(network.weights), strict=True)
     _save(path, (r"target\source", *labels), ((label, *row.tolist()) for label, row in rows))
 
 
@@ -66,20 +65,10 @@ def write_sif(network: Network, names: list[str], path: Path) -> None:
     path.write_text("\n".join(lines) + "\n", "utf-8", newline="\n")
 
 
-def dense(network: Network) -> Numbers:
-    """The weights as an array."""
-    if isinstance(network.weights, np.ndarray):
-        return network.weights
-    require_memory(8 * network.size**2, f"A matrix of {network.size:,} nodes")
-    return network.weights.toarray()
-
-
 def _edges(network: Network) -> tuple[Numbers, Numbers, Numbers]:
     """Sources, targets and weights, in the order that mentions the nodes most nearly in turn."""
-    targets, sources = network.weights.nonzero()
-    weights = network.weights
-    values = weights[targets, sources] if isinstance(weights, np.ndarray) else weights.data
-    later = np.maximum(sources, targets).astype(np.int64)
+    targets, sources, values = entries_of(network.weights)
+    later = np.maximum(sources, targets)
     order = np.argsort(later * network.size + sources)
     return sources[order], targets[order], values[order]
 

@@ -13,9 +13,9 @@ from threshnet.formats import arrays, bnet, documents, table_writing
 from threshnet.formats.renaming import renamed, table_cell
 from threshnet.formats.source import TOPO_SUFFIXES, FilePath
 from threshnet.network import Network
-from threshnet.network.model import checked_network
+from threshnet.network.model import checked_network, may_tie
 from threshnet.network.names import default_names
-from threshnet.network.weights import Numbers
+from threshnet.network.weights import Numbers, as_dense
 from threshnet.runtime.checks import one_of
 from threshnet.runtime.files import atomic_write
 
@@ -103,7 +103,7 @@ def _write_weights(
         **dict.fromkeys(_TABLES, _LAYOUTS[layout or "edges"]),
         **dict.fromkeys(TOPO_SUFFIXES, table_writing.write_topo),
         ".sif": table_writing.write_sif,
-        ".npy": lambda network, _, draft: arrays.write_npy(table_writing.dense(network), draft),
+        ".npy": lambda network, _, draft: arrays.write_npy(as_dense(network.weights), draft),
     }
     unnamed = list(default_names(network.size).names)
     names = unnamed if suffix == ".npy" else renamed(network.names, table_cell)
@@ -124,7 +124,7 @@ def _check_conventions(network: Network, path: FilePath, *, with_thresholds: boo
             network.thresholds.any() and not with_thresholds
         ),
         f"tie rule {network.tie!r} (--tie keep drops it)": network.tie != "keep"
-        and _may_tie(network),
+        and may_tie(network),
         "schedule (--schedule synchronous drops it)": network.form.block_of.any(),
         "held nodes": bool(network.held),
     }
@@ -133,13 +133,6 @@ def _check_conventions(network: Network, path: FilePath, *, with_thresholds: boo
             f"{path} would have other dynamics, because it cannot hold this network's "
             f"{', nor its '.join(found)}. A .json file holds everything."
         )
-
-
-def _may_tie(network: Network) -> bool:
-    try:
-        return network.can_tie()
-    except Undecided:
-        return True
 
 
 def _widened(network: Network, *, weights: bool) -> Network:

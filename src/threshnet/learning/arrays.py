@@ -1,6 +1,5 @@
 """Checks and conventions for the real arrays that learning reads and returns."""
 
-import numbers
 from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
@@ -37,20 +36,6 @@ def square_matrix(name: str, values: ArrayLike) -> Floats:
     if matrix.ndim != 2 or not 0 < len(matrix) == matrix.shape[1]:
         raise ValueError(f"`{name}` must be a square matrix, got shape {matrix.shape}.")
     return matrix
-
-
-def fraction(name: str, value: object) -> float:
-    """Return `value` as a float in [0, 1]."""
-    if isinstance(value, numbers.Real) and not isinstance(value, bool) and 0 <= float(value) <= 1:
-        return float(value)
-    raise ValueError(f"`{name}` must be a fraction in [0, 1], such as 0.2 for 20%; got {value!r}.")
-
-
-def positive_number(name: str, value: object) -> float:
-    """Return `value` as a finite float above 0."""
-    if isinstance(value, numbers.Real) and 0 < float(value) < np.inf:
-        return float(value)
-    raise ValueError(f"`{name}` must be a finite number above 0, got {value!r}.")
 
 
 def rounding(size: int) -> float:

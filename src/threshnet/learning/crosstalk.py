@@ -12,13 +12,12 @@ from numpy.typing import ArrayLike, NDArray
 from threshnet.learning.arrays import (
     Floats,
     finite_array,
-    fraction,
     frozen,
     is_symmetric,
     rounding,
     square_matrix,
 )
-from threshnet.runtime.checks import whole_number
+from threshnet.runtime.checks import fraction, whole_number
 from threshnet.runtime.memory import require_memory
 
 

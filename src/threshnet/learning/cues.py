@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import ArrayLike
 
-from threshnet.learning.arrays import Floats, fraction, frozen
+from threshnet.learning.arrays import Floats, frozen
 from threshnet.learning.patterns import as_pairs
 from threshnet.network import Network
 from threshnet.network.model import checked_network
 from threshnet.network.states import Bits, States, from_bits
-from threshnet.results import Result
-from threshnet.runtime.checks import whole_number
+from threshnet.results import Result, counted
+from threshnet.runtime.checks import fraction, whole_number
 from threshnet.runtime.memory import require_memory
 
 if TYPE_CHECKING:
@@ -51,11 +51,15 @@ class Recall(Result):
         return float(self.successes.mean())
 
     def summary(self) -> str:
+        return f"{self.verdict()}\n{self.network.describe()}"
+
+    def verdict(self) -> str:
+        """How many cues succeeded, in one sentence."""
         flipped = _flip_count(self.noise, self.network.size)
         return (
             f"{self.successes.sum()} of {self.overlaps.size} random cues with {flipped} of "
             f"{self.network.size} nodes flipped had an overlap of at least {self.overlap:g} after "
-            f"{self.steps} step{'s' * (self.steps != 1)}."
+            f"{counted(self.steps, 'step')}."
         )
 
     def to_frame(self) -> "pd.DataFrame":

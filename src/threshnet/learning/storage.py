@@ -184,7 +184,7 @@ def capacity_curve(
     errors: ArrayLike,
     *,
     kind: Callable[[int, float], Crosstalk] = Crosstalk.chain,
-    progress: Progress = None,
+    progress: Progress = True,
     **options: Any,
 ) -> CapacityCurve:
     """`capacity` at each of several error rates of one `kind` of crosstalk, with its `options`."""

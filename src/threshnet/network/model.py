@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from threshnet.errors import Undecided
 from threshnet.network import constructors, recoding, ties
 from threshnet.network.constructors import Edge
 from threshnet.network.integer_form import IntegerForm, Tie, integer_form
@@ -22,6 +23,7 @@ from threshnet.network.weights import (
     as_scalars,
     checked_thresholds,
     checked_weights,
+    entries_of,
     rows_of,
 )
 from threshnet.runtime.checks import one_of, whole_number
@@ -33,8 +35,8 @@ if TYPE_CHECKING:
 Thresholds: TypeAlias = ArrayLike | Mapping[Any, float]
 Schedule: TypeAlias = Iterable[Node | Iterable[Node]]
 
-_CONVENTIONS = ("coding", "tie", "schedule", "held")
-_FIELDS = ("weights", "thresholds", "names", *_CONVENTIONS)
+CONVENTIONS = ("coding", "tie", "schedule", "held")
+_FIELDS = ("weights", "thresholds", "names", *CONVENTIONS)
 
 
 class Network:
@@ -145,7 +147,7 @@ class Network:
         The weights are the edges' attribute `weight`, and the thresholds the nodes' attribute
         "threshold". An undirected edge acts both ways.
         """
-        stated = {key: graph.graph[key] for key in _CONVENTIONS if key in graph.graph}
+        stated = {key: graph.graph[key] for key in CONVENTIONS if key in graph.graph}
         stated["thresholds"] = [level for _, level in graph.nodes(data="threshold", default=0)]
         edges = constructors.edges_of_graph(graph, weight)
         return cls.from_edges(edges, names=list(graph), **(stated | conventions))
@@ -176,9 +178,8 @@ class Network:
 
     def edges(self) -> list[Edge]:
         """(source, target, weight) for every non-zero weight, by target and then source."""
-        targets, sources = self.weights.nonzero()
-        values = as_scalars(self.weights[targets, sources]) if len(targets) else []
-        pairs = zip(sources.tolist(), targets.tolist(), values, strict=True)
+        targets, sources, values = entries_of(self.weights)
+        pairs = zip(sources.tolist(), targets.tolist(), as_scalars(values), strict=True)
         return [(self.names[source], self.names[target], value) for source, target, value in pairs]
 
     def state(self, on: Node | Iterable[Node] = ()) -> States:
@@ -321,3 +322,11 @@ def checked_network(net: object) -> Network:
             "read(path) or model(name)."
         )
     return net
+
+
+def may_tie(network: Network) -> bool:
+    """Whether the tie rule may matter: `can_tie`, and true where that is too hard to decide."""
+    try:
+        return network.can_tie()
+    except Undecided:
+        return True

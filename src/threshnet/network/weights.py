@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from threshnet.runtime.memory import require_memory
+
 if TYPE_CHECKING:
     from scipy.sparse import csr_array, sparray, spmatrix
 
@@ -104,3 +106,19 @@ def rows_of(weights: Weights, thresholds: Numbers) -> GivenRows:
         return GivenRows(np.arange(0, size * size + 1, size), sources, weights.ravel(), thresholds)
     indptr, sources = weights.indptr.astype(np.int64), weights.indices.astype(np.int32)
     return GivenRows(indptr, sources, weights.data, thresholds)
+
+
+def entries_of(weights: Weights) -> tuple[NDArray[np.int64], NDArray[np.int64], Numbers]:
+    """The target, source and value of each non-zero among checked weights, row by row."""
+    targets, sources = (ends.astype(np.int64, copy=False) for ends in weights.nonzero())
+    values = weights[targets, sources] if isinstance(weights, np.ndarray) else weights.data
+    return targets, sources, values
+
+
+def as_dense(weights: Weights) -> Numbers:
+    """Checked weights as an array."""
+    if isinstance(weights, np.ndarray):
+        return weights
+    size = weights.shape[0]
+    require_memory(16 * size**2, f"A full matrix of {size:,} nodes")
+    return weights.toarray()

@@ -1,5 +1,6 @@
 """Checks of plain options, so that every function words them alike."""
 
+import math
 import numbers
 from collections.abc import Collection
 from typing import TypeVar
@@ -15,6 +16,26 @@ def whole_number(name: str, value: object, *, least: int = 0) -> int:
         if number >= least:
             return number
     raise ValueError(f"`{name}` must be a whole number of at least {least}, got {value!r}.")
+
+
+def positive_number(name: str, value: object) -> float:
+    """Return `value` as a finite float above 0."""
+    if isinstance(value, numbers.Real) and 0 < float(value) < math.inf:
+        return float(value)
+    raise ValueError(f"`{name}` must be a finite number above 0, got {value!r}.")
+
+
+def fraction(name: str, value: object, *, least: int = 0) -> float:
+    """Return `value` as a float from `least` to 1."""
+    if (
+        isinstance(value, numbers.Real)
+        and not isinstance(value, bool)
+        and least <= float(value) <= 1
+    ):
+        return float(value)
+    raise ValueError(
+        f"`{name}` must be a fraction in [{least}, 1], such as 0.2 for 20%; got {value!r}."
+    )
 
 
 def one_of(name: str, value: object, choices: Collection[Choice]) -> Choice:

@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from threshnet.dynamics.cycles import Integers, counted
+from threshnet.dynamics.cycles import Integers
 from threshnet.dynamics.sampling.measures import Floats
 from threshnet.network import Network
 from threshnet.network.model import checked_network
-from threshnet.results import Result
+from threshnet.results import Result, counted, network_fields
 from threshnet.runtime.checks import whole_number
 from threshnet.studies.options import listed
 from threshnet.studies.records import records
@@ -69,8 +69,7 @@ class Derrida(Result):
     def to_dict(self) -> dict[str, Any]:
         """The curve as plain data, ready for JSON."""
         return {
-            "nodes": list(self.network.names),
-            **self.network.conventions(),
+            **network_fields(self.network),
             "method": "sampled",
             "steps": self.steps,
             "pairs": self.pairs,

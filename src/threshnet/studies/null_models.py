@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from threshnet.dynamics.cycles import Integers
 from threshnet.network import Network
 from threshnet.network.model import checked_network
+from threshnet.network.weights import entries_of
 from threshnet.runtime.checks import one_of, whole_number
 from threshnet.runtime.jit import kernel
 from threshnet.studies.random_networks import LAWS, Law
@@ -28,7 +29,7 @@ def rewired(net: Network, *, seed: int = 0) -> Network:
     [(('A', 'B', 1), ('C', 'D', -1)), (('C', 'B', 1), ('A', 'D', -1))]
     """
     rng = np.random.default_rng(whole_number("seed", seed))
-    targets, sources, values = _entries(checked_network(net))
+    targets, sources, values = entries_of(checked_network(net).weights)
     movable = targets != sources
     wiring = net.size, targets[movable], sources[movable]
     crowded = 2 * np.count_nonzero(movable) > net.size * (net.size - 1)
@@ -43,18 +44,11 @@ def reweighted(net: Network, *, law: Law = "uniform", seed: int = 0) -> Network:
     is the network's mean magnitude and its thresholds keep their meaning.
     """
     rng = np.random.default_rng(whole_number("seed", seed))
-    targets, sources, values = _entries(checked_network(net))
+    targets, sources, values = entries_of(checked_network(net).weights)
     distribution = LAWS[one_of("law", law, LAWS)]
     scale = np.abs(values).sum(dtype=np.float64) / max(len(values), 1) / distribution.mean_magnitude
     magnitudes = scale * np.abs(distribution.draw(rng, len(values)))
     return _with_entries(net, targets, sources, np.copysign(magnitudes, values))
-
-
-def _entries(net: Network) -> tuple[Integers, Integers, NDArray[Any]]:
-    weights = net.weights
-    targets, sources = (positions.astype(np.int64) for positions in weights.nonzero())
-    values = weights[targets, sources] if isinstance(weights, np.ndarray) else weights.data
-    return targets, sources, values
 
 
 def _with_entries(

@@ -1,7 +1,6 @@
 """Random networks by size, symmetry, dilution or in-degree, and weight law."""
 
 import math
-import numbers
 from collections.abc import Callable
 from typing import Any, Literal, NamedTuple, TypeAlias
 
@@ -10,7 +9,7 @@ from numpy.typing import NDArray
 
 from threshnet.network import Network
 from threshnet.network.weights import WeightsLike
-from threshnet.runtime.checks import one_of, whole_number
+from threshnet.runtime.checks import fraction, one_of, whole_number
 from threshnet.runtime.memory import require_memory
 
 Law: TypeAlias = Literal["gaussian", "uniform", "sign"]
@@ -47,7 +46,8 @@ class Recipe(NamedTuple):
     ) -> "Recipe":
         """Refuse settings that make no sense."""
         size = whole_number("size", size, least=1)
-        symmetry, dilution = _within("symmetry", symmetry, -1), _within("dilution", dilution, 0)
+        symmetry = fraction("symmetry", symmetry, least=-1)
+        dilution = fraction("dilution", dilution)
         if in_degree is not None:
             in_degree, most = whole_number("in_degree", in_degree, least=1), size - (not self_loops)
             if in_degree > most:
@@ -146,9 +146,3 @@ def random_network(
     """
     recipe = Recipe.checked(size, symmetry, dilution, in_degree, law, self_loops)
     return Network(recipe.weights(whole_number("seed", seed)), **conventions)
-
-
-def _within(name: str, value: object, least: int) -> float:
-    if isinstance(value, numbers.Real) and least <= float(value) <= 1:
-        return float(value)
-    raise ValueError(f"`{name}` must be a number from {least} to 1, got {value!r}.")

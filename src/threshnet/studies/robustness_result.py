@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from threshnet.dynamics.cycles import Cycles, Integers, counted
+from threshnet.dynamics.cycles import Cycles, Integers
 from threshnet.dynamics.sampling.confidence import RISK, lower_limit, upper_limit
 from threshnet.dynamics.sampling.measures import Floats
 from threshnet.dynamics.sampling.result import ASYNCHRONOUS
 from threshnet.network import Network
-from threshnet.results import Result
+from threshnet.results import Result, counted, network_fields
 from threshnet.studies.records import records
 
 if TYPE_CHECKING:
@@ -105,8 +105,7 @@ class Robustness(Result):
     def to_dict(self) -> dict[str, Any]:
         """Everything as plain data, ready for JSON."""
         return {
-            "nodes": list(self.network.names),
-            **self.network.conventions(),
+            **network_fields(self.network),
             "complete": self.complete,
             "asynchronous": self.repeats is not None,
             "repeats": self.repeats,

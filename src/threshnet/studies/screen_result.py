@@ -4,15 +4,15 @@ import functools
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from threshnet.dynamics.cycles import Integers, counted
-from threshnet.dynamics.sampling.confidence import percent
+from threshnet.dynamics.cycles import Integers
+from threshnet.dynamics.sampling.confidence import percent_at_most
+from threshnet.dynamics.sampling.measures import Floats
 from threshnet.dynamics.sampling.result import ASYNCHRONOUS
 from threshnet.network import Network
-from threshnet.results import Result
+from threshnet.results import Result, counted, network_fields
 from threshnet.studies import perturbations
 from threshnet.studies.perturbations import Knockout, Perturbation
 from threshnet.studies.records import plain, records
-from threshnet.studies.variation import Floats
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -99,8 +99,9 @@ class Screen(Result):
         ]
         if most := max(self.baseline_unsettled, *self.unsettled):
             lines.append(
-                f"Up to {percent(most)} of a network's runs did not settle. Distances count that "
-                "as one outcome" + ("." if self.asynchronous else ", so go by the intervals.")
+                f"Up to {percent_at_most(most)} of a network's runs did not settle. "
+                "Distances count that as one outcome"
+                + ("." if self.asynchronous else ", so go by the intervals.")
             )
         if self.runs and max(self.baseline_attractors, *self.attractor_counts) > self.runs / 20:
             lines.append(
@@ -120,9 +121,9 @@ class Screen(Result):
     def to_dict(self) -> dict[str, Any]:
         """Everything as plain data, ready for JSON."""
         return {
-            "nodes": list(self.network.names),
-            **self.network.conventions(),
+            **network_fields(self.network),
             **self._methods(),
+            "asynchronous": self.asynchronous,
             "runs": self.runs,
             "seed": self.seed,
             "markers": self.markers and list(self.markers),

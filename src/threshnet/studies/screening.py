@@ -9,6 +9,7 @@ import numpy as np
 
 from threshnet import dynamics
 from threshnet.dynamics.cycles import Integers
+from threshnet.dynamics.sampling.measures import Floats
 from threshnet.dynamics.sweep.api import MAX_UNSAVED_BITS
 from threshnet.errors import TooLarge
 from threshnet.network import Network
@@ -23,7 +24,7 @@ from threshnet.studies.options import listed
 from threshnet.studies.perturbations import EDGE_KINDS, NODE_KINDS, Kind, Knockout, Perturbation
 from threshnet.studies.screen_result import Screen
 from threshnet.studies.sweeps import SIDE_BY_SIDE
-from threshnet.studies.variation import Fates, Floats, total_variation
+from threshnet.studies.variation import Fates, total_variation
 
 if TYPE_CHECKING:
     from distributed import Client

@@ -4,15 +4,13 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from threshnet.dynamics.cycles import Cycles, Integers
 from threshnet.dynamics.sampling.confidence import RISK
+from threshnet.dynamics.sampling.measures import Floats
 from threshnet.dynamics.sampling.tally import distinct_states
 from threshnet.network.states import Bits
 from threshnet.runtime.jit import kernel
-
-Floats = NDArray[np.float64]
 
 
 class Fates(NamedTuple):

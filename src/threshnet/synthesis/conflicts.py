@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from threshnet.dynamics.cycles import counted
 from threshnet.errors import Undecided, Unrealizable
+from threshnet.results import counted
 from threshnet.runtime.clock import Deadline
 from threshnet.synthesis.cube import Integers, Spins, identities
 from threshnet.synthesis.problem import Obstacle, Problem

@@ -5,10 +5,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from threshnet.dynamics.cycles import counted
 from threshnet.network import Network
 from threshnet.network.states import Bits, Coding, States
-from threshnet.results import Result
+from threshnet.results import Result, counted
 from threshnet.synthesis.cube import Integers
 from threshnet.synthesis.problem import Problem
 from threshnet.synthesis.request import Request

@@ -1,6 +1,5 @@
 """Which edges a network may have, and with which signs."""
 
-import contextlib
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -9,8 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from threshnet.errors import Undecided
 from threshnet.network import Network
+from threshnet.network.model import may_tie
 from threshnet.network.names import Names, default_names
 from threshnet.network.states import Bits
 from threshnet.synthesis.cube import Floats
@@ -56,7 +55,7 @@ class Wiring:
         return replace(self, positive=positive, negative=negative)
 
 
-def read_wiring(
+def checked_wiring(
     wiring: Any, names: Sequence[str], *, self_loops: bool | None, symmetric: bool
 ) -> Wiring:
     """Check the user's wiring against the nodes of the states."""
@@ -81,7 +80,8 @@ def _signs(wiring: Any, names: Sequence[str]) -> Floats:
     """A matrix that is positive, negative, NaN for an unknown sign, or 0 for no edge."""
     if isinstance(wiring, Network):
         # To keep its state on a tie is to activate itself a little.
-        loops = [(name, name, 1) for name in wiring.names] if _keeps_on_ties(wiring) else []
+        keeps = wiring.tie == "keep" and may_tie(wiring)
+        loops = [(name, name, 1) for name in wiring.names] if keeps else []
         return _from_edges(loops + [(a, b, np.sign(w)) for a, b, w in wiring.edges()], names)
     if isinstance(wiring, Mapping):
         edges = [(*e, sign) if isinstance(e, tuple) else (e, sign) for e, sign in wiring.items()]
@@ -101,12 +101,6 @@ def _signs(wiring: Any, names: Sequence[str]) -> Floats:
             f"Got {given.dtype} of shape {given.shape}."
         )
     return np.where(given, np.nan, 0.0) if given.dtype == bool else given.astype(np.float64)
-
-
-def _keeps_on_ties(network: Network) -> bool:
-    with contextlib.suppress(Undecided):
-        return network.tie == "keep" and network.can_tie()
-    return True
 
 
 def _lists_edges(wiring: Any) -> bool:

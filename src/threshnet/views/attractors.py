@@ -6,7 +6,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from threshnet.dynamics.cycles import AttractorResult, Integers, counted
+from threshnet.dynamics.cycles import AttractorResult, Integers
+from threshnet.results import counted
 from threshnet.runtime.checks import whole_number
 from threshnet.views import style
 from threshnet.views.labels import MOST_NAMED, ROW_HEIGHT, name_rows, node_labels

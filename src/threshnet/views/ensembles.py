@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import LogLocator, NullFormatter
 
-from threshnet.dynamics.cycles import counted
+from threshnet.results import counted
 from threshnet.runtime.checks import one_of
 from threshnet.views import style
 

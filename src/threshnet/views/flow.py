@@ -8,10 +8,11 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 
-from threshnet.dynamics.cycles import Integers, counted
+from threshnet.dynamics.cycles import Integers
 from threshnet.errors import TooLarge
 from threshnet.network import Network
 from threshnet.network.states import Bits, to_text
+from threshnet.results import counted
 from threshnet.runtime.checks import whole_number
 from threshnet.views import style
 from threshnet.views.attractors import certainty

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from threshnet.dynamics.cycles import counted
+from threshnet.results import counted
 from threshnet.runtime.checks import whole_number
 from threshnet.views import style
 from threshnet.views.labels import as_text, name_rows, shortened

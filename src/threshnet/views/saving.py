@@ -6,7 +6,6 @@ import threading
 import warnings
 import zlib
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 import matplotlib as mpl
@@ -21,6 +20,7 @@ from threshnet.views.labels import font_with
 from threshnet.views.perturbations import plot_derrida, plot_robustness, plot_screen
 from threshnet.views.portrait import plot_phase_portrait
 from threshnet.views.style import Sheet, kinds_of
+from threshnet.views.suffixes import picture_format
 from threshnet.views.wiring import plot_wiring
 
 Picture = Callable[..., Axes]
@@ -35,7 +35,6 @@ _PICTURES: dict[str, Picture] = {
     "Ensemble": plot_ensemble,
     "MeanField": plot_phase_portrait,
 }
-_FORMATS = "png", "svg", "pdf", "eps", "jpg", "jpeg", "tif", "tiff", "webp"
 # Text stays editable, as journals ask, and one picture always gives the same bytes. Matplotlib
 # reads these from its global settings alone, so they are lent under a lock.
 _WHILE_SAVING: dict[Any, Any] = {
@@ -77,9 +76,7 @@ def save_plot(
     **options
         For that function.
     """
-    if (form := Path(path).suffix[1:].lower()) not in _FORMATS:
-        raise ValueError(f"A picture's name ends in one of .{', .'.join(_FORMATS)}; got {path}.")
-    data = render(result, form, picture=picture, dpi=dpi, **options)
+    data = render(result, picture_format(path), picture=picture, dpi=dpi, **options)
     with atomic_write(path) as draft:
         draft.write_bytes(data)
 

@@ -4,10 +4,9 @@ import math
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from threshnet.dynamics.cycles import AttractorResult, counted
-from threshnet.dynamics.sampling.confidence import percent
+from threshnet.dynamics.cycles import AttractorResult
 from threshnet.network import Network
-from threshnet.results import Result
+from threshnet.results import Result, counted, network_fields
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -85,7 +84,7 @@ class Survey(Result):
     def to_dict(self) -> dict[str, Any]:
         """The conventions and the claims as plain data, ready for JSON."""
         claims = [claim._asdict() for claim in self.claims()]
-        return {"nodes": list(self.network.names), **self.network.conventions(), "claims": claims}
+        return {**network_fields(self.network), "claims": claims}
 
     def _preview(self, rows: int) -> "pd.DataFrame":
         return self.found._preview(rows)
@@ -129,5 +128,4 @@ def _sampled(seen: "Sample") -> Claim:
         text += f"; {seen.unsettled:,} did not settle in {counted(seen.max_steps, 'step')}"
     if seen.unseen > 0.99:
         return Claim("estimated", f"{text}. Nearly all other starts may end elsewhere.")
-    bound = f"With 95% confidence, at most {percent(seen.unseen)} of starts end elsewhere."
-    return Claim("estimated", f"{text}. {bound}")
+    return Claim("estimated", f"{text}. {seen.verdict()}")

@@ -9,10 +9,11 @@ from matplotlib.cm import ScalarMappable
 from matplotlib.colors import Normalize
 from matplotlib.lines import Line2D
 
-from threshnet.dynamics.cycles import Integers, counted
+from threshnet.dynamics.cycles import Integers
 from threshnet.network import Network
 from threshnet.network.model import checked_network
-from threshnet.network.weights import rows_of
+from threshnet.network.weights import entries_of
+from threshnet.results import counted
 from threshnet.views import style
 from threshnet.views.diagram import Diagram, draw_arrows, half_sizes
 from threshnet.views.labels import (
@@ -111,9 +112,8 @@ def suits_diagram(network: Network) -> bool:
 
 def edge_arrays(network: Network) -> tuple[Integers, Integers, Floats]:
     """The source, target and weight of every edge."""
-    rows = rows_of(network.weights, network.thresholds)
-    targets, real = np.repeat(np.arange(network.size), np.diff(rows.indptr)), rows.weights != 0
-    return rows.sources[real].astype(np.int64), targets[real], rows.weights[real].astype(np.float64)
+    targets, sources, values = entries_of(network.weights)
+    return sources, targets, values.astype(np.float64)
 
 
 def _census(network: Network, edges: int) -> str:

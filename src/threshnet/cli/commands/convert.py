@@ -22,19 +22,19 @@ def command(
     ] = None,
     named_target: Annotated[
         Path | None,
-        typer.Option("--output", "-o", metavar="FILE", callback=options.writable, help="The same."),
+        typer.Option(
+            "--output", "-o", metavar="FILE", callback=options.writable, help="FILE, as an option."
+        ),
     ] = None,
     layout: Annotated[
-        Literal["edges", "matrix"] | None, typer.Option(help="Of a table. Default: edges.")
+        Literal["edges", "matrix"] | None,
+        typer.Option(help="How a table lists the weights. Default: edges."),
     ] = None,
     recode: Annotated[
         Literal["spin", "binary"] | None,
         typer.Option(help="Change to this coding, and keep the dynamics."),
     ] = None,
-    save_thresholds: Annotated[
-        Path | None,
-        typer.Option(metavar="FILE", callback=options.writable, help="Save them beside a table."),
-    ] = None,
+    save_thresholds: options.SaveThresholds = None,
 ) -> None:
     """Save a network in another format."""
     if (path := target or named_target) is None or (target and named_target):

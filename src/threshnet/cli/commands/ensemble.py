@@ -38,7 +38,7 @@ def command(
     in_degree: Annotated[str | None, _listing("Inputs to each neuron.")] = None,
     law: Annotated[
         Literal["gaussian", "uniform", "sign"] | None,
-        typer.Option(help="Of the weights. Default: gaussian, or uniform for reweighting."),
+        typer.Option(help="The weights' law. Default: gaussian, or uniform for reweighting."),
     ] = None,
     self_loops: Annotated[bool, typer.Option("--self-loops", help="Draw the diagonal.")] = False,
     null: Annotated[

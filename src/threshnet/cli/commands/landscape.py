@@ -34,9 +34,7 @@ def command(
 ) -> None:
     """Find every attractor and its exact basin."""
     with options.cluster(scheduler) as client:
-        land = tn.landscape(
-            network, threads=threads, client=client, checkpoint=checkpoint, progress=True
-        )
+        land = tn.landscape(network, threads=threads, client=client, checkpoint=checkpoint)
     with output.saving(land, csv=csv, plot=plot):
         if as_json:
             output.show_attractors_json(land)

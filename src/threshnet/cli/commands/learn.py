@@ -7,26 +7,27 @@ import typer
 
 import threshnet as tn
 from threshnet.cli import options, output
+from threshnet.results import network_fields
 from threshnet.views.tables import percent, text_table
 
 if TYPE_CHECKING:
     from threshnet.formats.state_tables import StateTable
 
-Order = Literal["patterns", "sequence", "cycle"]
+Order = Literal["patterns", "steady", "sequence", "series", "cycle"]
 
 
 def command(
     patterns: Annotated[
         Path, typer.Argument(metavar="PATTERNS", help="A table of 0/1 or -1/+1 states.")
     ],
-    destination: Annotated[
-        Path | None,
-        typer.Option(
-            "--output", "-o", metavar="FILE", callback=options.writable, help="Save the network."
-        ),
-    ] = None,
+    destination: options.Output = None,
     order: Annotated[
-        Order, typer.Option("--as", help="Store fixed points, or lead each state to the next.")
+        Order,
+        typer.Option(
+            "--as",
+            help="Store fixed points (patterns, steady), or lead each state to the next (sequence, "
+            "series) and the last to the first (cycle).",
+        ),
     ] = "patterns",
     rule: Annotated[
         Literal["clamped", "delta", "subspace"],
@@ -42,18 +43,13 @@ def command(
     diagonal: Annotated[
         Literal["auto", "keep", "zero"], typer.Option(help="What becomes of the self-weights.")
     ] = "auto",
-    coding: Annotated[
-        Literal["spin", "binary"] | None, typer.Option(help="The network's. Default: the table's.")
-    ] = None,
+    coding: options.NewCoding = None,
     noise: Annotated[
         float, typer.Option(metavar="SHARE", help="The share of nodes flipped in a test cue.")
     ] = 0.1,
     cues: Annotated[int, typer.Option(metavar="N", help="Test cues for each pattern.")] = 20,
     seed: options.Seed = 0,
-    save_thresholds: Annotated[
-        Path | None,
-        typer.Option(metavar="FILE", callback=options.writable, help="Save them beside a table."),
-    ] = None,
+    save_thresholds: options.SaveThresholds = None,
     states_in: options.StatesIn = None,
     blank_rows: options.BlankRows = None,
     sheet: options.Sheet = None,
@@ -62,6 +58,8 @@ def command(
 ) -> None:
     """Store patterns by a Hebbian rule, and test their recall."""
     options.spare_inputs([patterns], [destination, save_thresholds])
+    options.require_output(destination, save_thresholds)
+    order = "patterns" if order == "steady" else order
     table = tn.formats.read_states(patterns, states_in=states_in, sheet=sheet)
     rows, successors = _transitions(table, order, blank_rows)
     inputs, targets = table.states[rows], table.states[successors]
@@ -101,14 +99,14 @@ def command(
             "weights": network.weights,
             "thresholds": network.thresholds,
         }
-        output.show_json(output.network_fields(network) | learning | test | outcome)
+        output.show_json(network_fields(network) | learning | test | outcome)
         return
     things = "patterns" if order == "patterns" else "transitions"
     worst = sorted(results, key=lambda result: (-result[1], result[2]))
     shown = results if len(results) <= top else worst[:top]
     output.show(
         f"{network.describe()}\nThe {rule} rule stores {wrong.count(0)} of {len(rows)} {things} "
-        f"exactly.\n{found.summary()}",
+        f"exactly.\n{found.verdict()}",
         text_table(
             ["pattern", "wrong nodes", "recalled"],
             [(place, count, percent(share)) for place, count, share in shown],
@@ -116,7 +114,7 @@ def command(
         f"These are the worst {top}; --top and --json give the rest." * (len(results) > top),
     )
     if destination is None:
-        output.note("To keep the network, add --output FILE.json.")
+        output.note(output.UNSAVED)
 
 
 def _transitions(

@@ -2,6 +2,7 @@
 
 from threshnet import formats
 from threshnet.cli import options, output
+from threshnet.results import network_fields
 from threshnet.views.tables import text_table
 
 
@@ -10,7 +11,7 @@ def command(as_json: options.Json = False) -> None:
     networks = {name: formats.model(name) for name in formats.model_names()}
     notes = {name: formats.model_notes(name) for name in networks}
     if as_json:
-        listed = [{"name": n, **notes[n], **output.network_fields(networks[n])} for n in networks]
+        listed = [{"name": n, **notes[n], **network_fields(networks[n])} for n in networks]
         output.show_json({"models": listed})
         return
     rows = [

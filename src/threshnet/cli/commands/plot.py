@@ -1,6 +1,5 @@
 """`threshnet plot`."""
 
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
@@ -13,19 +12,15 @@ if TYPE_CHECKING:
     from threshnet.network import Network
 
 Kind = Literal["wiring", "weights", "transients", "flow"]
-Picture = Annotated[
-    Path,
-    typer.Option(
-        "--plot", "-o", metavar="FILE", callback=options.writable, help="A .png, .svg or .pdf."
-    ),
-]
 
 
 @takes_network
 def command(
     network: "Network",
-    plot: Picture,
-    kind: Annotated[Kind, typer.Option(help="The last two need the exact landscape.")] = "wiring",
+    plot: options.Picture,
+    kind: Annotated[
+        Kind, typer.Option(help="What to draw. The last two need the exact landscape.")
+    ] = "wiring",
     threads: options.Threads = None,
 ) -> None:
     """Draw a network's wiring, transients or flow."""

@@ -5,15 +5,14 @@ from typing import Annotated
 import typer
 
 import threshnet as tn
-from threshnet.cli import output
-from threshnet.cli.commands.plot import Picture
+from threshnet.cli import options, output
 
 
 def command(
     moment: Annotated[
         str, typer.Argument(metavar="C", help="The inputs' second moment by rows, as in '2,1;1,3'.")
     ],
-    plot: Picture,
+    plot: options.Picture,
     crosstalk: Annotated[float, typer.Option(metavar="E", help="The error rate of a chain.")] = 0,
 ) -> None:
     """Draw the phase portrait of the learning rule."""

@@ -24,7 +24,8 @@ def command(
         ),
     ],
     title: Annotated[
-        str | None, typer.Option(metavar="TEXT", help="Default: the network's name.")
+        str | None,
+        typer.Option(metavar="TEXT", help="The page's heading. Default: the network's name."),
     ] = None,
     asynchronous: Annotated[
         bool, typer.Option("--asynchronous", help="Add frequencies under random updates.")
@@ -32,10 +33,11 @@ def command(
     markers: Annotated[
         list[str] | None, typer.Option(metavar="A,B", help="The nodes that the screen compares.")
     ] = None,
-    runs: Annotated[int, typer.Option(metavar="N", min=1, help="Of each sample.")] = 10_000,
+    runs: options.Runs = 10_000,
     seed: options.Seed = 0,
     timeout: Annotated[
-        float, typer.Option(metavar="SECONDS", min=0, help="For all the analyses together.")
+        float,
+        typer.Option(metavar="SECONDS", min=0, help="The time for all the analyses together."),
     ] = 30,
     as_json: options.Json = False,
     csv: options.Csv = None,

@@ -6,7 +6,6 @@ import typer
 
 import threshnet as tn
 from threshnet.cli import options, output
-from threshnet.cli.commands.sample import Asynchronous, MaxSteps
 from threshnet.cli.network_argument import takes_network
 from threshnet.views.tables import percent, state_cells, text_table
 
@@ -24,12 +23,12 @@ def command(
     top: Annotated[
         int, typer.Option(metavar="N", min=1, help="How many attractors to examine, largest first.")
     ] = 20,
-    asynchronous: Asynchronous = False,
+    asynchronous: options.Asynchronous = False,
     derrida: Annotated[
         bool, typer.Option("--derrida", help="Give the Derrida curve instead.")
     ] = False,
     seed: options.Seed = 0,
-    max_steps: MaxSteps = None,
+    max_steps: options.MaxSteps = None,
     as_json: options.Json = False,
     csv: options.Csv = None,
     plot: options.Plot = None,

@@ -13,26 +13,18 @@ if TYPE_CHECKING:
     from threshnet.dynamics import Sample
     from threshnet.network import Network
 
-Runs = Annotated[int, typer.Option(metavar="N", min=1, help="How many random starts to follow.")]
-Asynchronous = Annotated[
-    bool, typer.Option("--asynchronous", help="Update one random node at a time.")
-]
-MaxSteps = Annotated[
-    int | None, typer.Option(metavar="N", min=1, help="When to give a run up as unsettled.")
-]
-
 
 @takes_network
 def command(
     network: "Network",
-    runs: Runs = 10_000,
-    asynchronous: Asynchronous = False,
+    runs: options.Runs = 10_000,
+    asynchronous: options.Asynchronous = False,
     start: Annotated[
         list[str] | None,
         typer.Option(metavar="NODE=on|off", help="Start a node so in every run. May be repeated."),
     ] = None,
     seed: options.Seed = 0,
-    max_steps: MaxSteps = None,
+    max_steps: options.MaxSteps = None,
     top: options.Top = 20,
     as_json: options.Json = False,
     csv: options.Csv = None,

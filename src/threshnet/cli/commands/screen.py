@@ -6,7 +6,6 @@ import typer
 
 import threshnet as tn
 from threshnet.cli import options, output
-from threshnet.cli.commands.sample import Asynchronous, MaxSteps, Runs
 from threshnet.cli.network_argument import takes_network
 from threshnet.views.tables import percent, text_table
 
@@ -21,7 +20,7 @@ def command(
     kinds: Annotated[
         str,
         typer.Option(
-            metavar="LIST", help="Of knockout and overexpression, and an edge's deletion and flip."
+            metavar="LIST", help="Any of knockout, overexpression, and an edge's deletion and flip."
         ),
     ] = "knockout,overexpression",
     nodes: Annotated[
@@ -35,13 +34,13 @@ def command(
     knockout: Annotated[
         Literal["hold", "remove"], typer.Option(help="Hold a knocked-out node off, or remove it.")
     ] = "hold",
-    asynchronous: Asynchronous = False,
+    asynchronous: options.Asynchronous = False,
     method: Annotated[
         Literal["auto", "exact", "sample"], typer.Option(help="auto is exact where that is cheap.")
     ] = "auto",
-    runs: Runs = 10_000,
+    runs: options.Runs = 10_000,
     seed: options.Seed = 0,
-    max_steps: MaxSteps = None,
+    max_steps: options.MaxSteps = None,
     top: options.Top = 20,
     as_json: options.Json = False,
     csv: options.Csv = None,

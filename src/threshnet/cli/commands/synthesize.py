@@ -7,6 +7,7 @@ import typer
 
 import threshnet as tn
 from threshnet.cli import network_argument, options, output
+from threshnet.results import network_fields
 from threshnet.runtime.checks import one_of
 from threshnet.views.tables import text_table
 
@@ -14,7 +15,12 @@ if TYPE_CHECKING:
     from threshnet.formats.state_tables import StateTable
     from threshnet.synthesis import Design, ForcedSigns
 
-_KINDS = {"series": "sequences", "cycle": "cycles", "steady": "fixed_points"}
+_KINDS = {
+    "series": "sequences",
+    "sequence": "sequences",
+    "cycle": "cycles",
+    "steady": "fixed_points",
+}
 
 
 def command(
@@ -29,12 +35,7 @@ def command(
             help="What the states are. Required: once, or once for each table.",
         ),
     ] = None,
-    destination: Annotated[
-        Path | None,
-        typer.Option(
-            "--output", "-o", metavar="FILE", callback=options.writable, help="Save the network."
-        ),
-    ] = None,
+    destination: options.Output = None,
     exact_core: Annotated[
         bool, typer.Option("--exact-core", help="Allow no attractors besides those given.")
     ] = False,
@@ -63,17 +64,12 @@ def command(
     forced: Annotated[
         bool, typer.Option("--forced-signs", help="Say which edges the data force.")
     ] = False,
-    coding: Annotated[
-        Literal["spin", "binary"] | None, typer.Option(help="The network's. Default: the table's.")
-    ] = None,
+    coding: options.NewCoding = None,
     values: Annotated[
         Literal["signs", "weights"] | None,
         typer.Option(help="Whether 2 in the wiring means inhibition (signs) or a weight of 2."),
     ] = None,
-    save_thresholds: Annotated[
-        Path | None,
-        typer.Option(metavar="FILE", callback=options.writable, help="Save them beside a table."),
-    ] = None,
+    save_thresholds: options.SaveThresholds = None,
     states_in: options.StatesIn = None,
     blank_rows: options.BlankRows = None,
     sheet: options.Sheet = None,
@@ -83,7 +79,8 @@ def command(
 ) -> None:
     """Find a network that makes given states, or prove none can."""
     options.spare_inputs([*paths, wiring], [destination, save_thresholds])
-    if destination and not (_holds_a_network(destination) or save_thresholds or self_dual):
+    options.require_output(destination, save_thresholds)
+    if destination and not (output.holds_a_network(destination) or save_thresholds or self_dual):
         raise ValueError(
             f"{destination} could not hold the thresholds. Use a .json file, or a table with "
             "--save-thresholds FILE."
@@ -113,7 +110,7 @@ def command(
         _show_json(design, signs) if as_json else _show(design, signs, top)
     finally:
         if destination is None:
-            output.note("To keep the network, add --output FILE.json.")
+            output.note(output.UNSAVED)
         else:
             output.save_network(design.network, destination, thresholds=save_thresholds)
 
@@ -137,10 +134,6 @@ def _roles(kinds: list[str], count: int) -> list[str]:
     return [_KINDS[one_of("--as", kind, _KINDS)] for kind in kinds * (count // len(kinds))]
 
 
-def _holds_a_network(path: Path) -> bool:
-    return path.suffix.lower() in (".json", ".npz", ".bnet", ".sbml", ".xml")
-
-
 def _wiring(
     name: str | None,
     rows: Literal["sources", "targets"] | None,
@@ -148,7 +141,7 @@ def _wiring(
 ) -> Any:
     if name is None:
         return None
-    if not Path(name).is_file() or _holds_a_network(Path(name)):
+    if not Path(name).is_file() or output.holds_a_network(Path(name)):
         return network_argument.load(name)
     if rows:  # only its edges count, so it gets a tie rule that implies no self-loop
         return tn.read(name, rows=rows, values=values, coding="spin", tie="off")
@@ -199,7 +192,7 @@ def _show(design: "Design", signs: "ForcedSigns | None", top: int) -> None:
 def _show_json(design: "Design", signs: "ForcedSigns | None") -> None:
     network = design.network
     misses = zip(design.missed, design.misses(), strict=True)
-    document = output.network_fields(network) | {
+    document = network_fields(network) | {
         "weights": network.weights,
         "thresholds": network.thresholds,
         "hidden": design.hidden,

@@ -20,12 +20,12 @@ def upper_limit(hits: ArrayLike, trials: ArrayLike, risk: float) -> NDArray[np.f
     return 1 - lower_limit(np.subtract(trials, hits), trials, risk)
 
 
-def percent(share: float) -> str:
+def percent_at_most(share: float) -> str:
     """An upper bound as text, rounded up to two digits so that it stays a bound.
 
     Examples
     --------
-    >>> percent(0.000591), percent(1.0)
+    >>> percent_at_most(0.000591), percent_at_most(1.0)
     ('0.06%', '100%')
     """
     places = 1 - int(np.floor(np.log10(100 * share)))

@@ -9,11 +9,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from threshnet.dynamics.cycles import Attractor, AttractorResult, Attractors, Integers, counted
+from threshnet.dynamics.cycles import Attractor, AttractorResult, Attractors, Integers
 from threshnet.dynamics.sampling import measures
-from threshnet.dynamics.sampling.confidence import RISK, lower_limit, percent, upper_limit
+from threshnet.dynamics.sampling.confidence import RISK, lower_limit, percent_at_most, upper_limit
 from threshnet.dynamics.sampling.measures import Floats
 from threshnet.network.states import States
+from threshnet.results import counted
 
 ASYNCHRONOUS = "asynchronous updates"
 
@@ -121,6 +122,11 @@ class Sample(AttractorResult):
             return counted(self.fixed_point_count, "fixed point")
         return super().census()
 
+    def verdict(self) -> str:
+        """How much may have been missed, in one sentence."""
+        share = percent_at_most(self.unseen)
+        return f"With 95% confidence, at most {share} of starts end elsewhere."
+
     def summary(self) -> str:
         """What was seen, and what may have been missed."""
         start = ", ".join(f"{name}={'on' if on else 'off'}" for name, on in self.start.items())
@@ -128,7 +134,7 @@ class Sample(AttractorResult):
             f"Sampled, not exhaustive: {counted(self.runs, 'run')} (seed {self.seed}"
             f"{f'; starting with {start}' * bool(start)}) reached {self.census()}.",
             self.network.describe(updates=ASYNCHRONOUS if self.asynchronous else None),
-            f"With 95% confidence, at most {percent(self.unseen)} of starts end elsewhere.",
+            self.verdict(),
         ]
         if self.unsettled:
             lines.append(

@@ -9,7 +9,7 @@ from threshnet.errors import Undecided, Unrealizable
 from threshnet.runtime.checks import whole_number
 from threshnet.runtime.clock import Deadline
 from threshnet.synthesis.chart import Chart, Solution
-from threshnet.synthesis.cube import Integers, Spins, identities, spins
+from threshnet.synthesis.cube import Integers, Spins, bits_for, identities, spins
 from threshnet.synthesis.hiding.fewest import fewest, insist
 from threshnet.synthesis.problem import Obstacle, Problem
 from threshnet.synthesis.wiring import Wiring
@@ -155,4 +155,4 @@ def _bits_to_tell_apart(chart: Chart) -> int:
         future = np.full(len(present), -1)
         future[known] = numbers
         most = max(most, int(np.bincount(kinds // len(present)).max(initial=0)))
-    return (most - 1).bit_length()
+    return bits_for(most)

@@ -11,9 +11,9 @@ from collections import defaultdict
 import numpy as np
 from pysat.card import CardEnc
 
-from threshnet.dynamics.cycles import counted
 from threshnet.dynamics.search.solver import Solver
 from threshnet.errors import Unrealizable
+from threshnet.results import counted
 from threshnet.runtime.clock import Deadline
 from threshnet.synthesis.chart import Chart, Solution
 from threshnet.synthesis.cube import Integers, Spins, spins, spins_of

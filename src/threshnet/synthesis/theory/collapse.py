@@ -11,10 +11,11 @@ from threshnet.errors import TooLarge
 from threshnet.network import Network
 from threshnet.network.model import checked_network
 from threshnet.network.states import to_bits
+from threshnet.network.weights import as_dense
 from threshnet.runtime.checks import whole_number
 from threshnet.runtime.clock import Deadline
 from threshnet.synthesis.cube import Integers, spins, spins_of
-from threshnet.synthesis.theory.degeneracy import dense_weights
+from threshnet.synthesis.theory.degeneracy import is_self_dual
 from threshnet.synthesis.theory.disagreement import Rule, disagreement
 from threshnet.synthesis.timing import DEFAULT_TIMEOUT, check_time
 
@@ -64,9 +65,9 @@ def meets_cone_condition(
     network must be self-dual. Every state is visited unless the size of the weights settles it.
     """
     deadline, target, size = Deadline(timeout), _checked(network, tau), network.size
-    if network.held or network.recode("spin").thresholds.any():
+    if not is_self_dual(network):
         raise ValueError("The cone condition is for self-dual networks: spins, and no thresholds.")
-    weights = dense_weights(network) * target[:, None]  # now tau is all ones
+    weights = as_dense(network.weights) * target[:, None]  # now tau is all ones
     if _cone_by_norm(weights):
         return True
     real, low = weights / (np.abs(weights).max() or 1), min(size - 1, _CHUNK_BITS)

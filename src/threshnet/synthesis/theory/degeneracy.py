@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from threshnet.errors import TooLarge
 from threshnet.network import Network
 from threshnet.network.model import checked_network
+from threshnet.network.weights import as_dense
 from threshnet.results import Result
 from threshnet.runtime.memory import require_memory
 from threshnet.synthesis.cube import Integers
@@ -57,6 +58,7 @@ class Degeneration(Result):
         return (
             f"Rank {self.rank} of {self.network.size}. The {2 ** len(self.network.free):,} states "
             f"have {self.images:,} images, and up to {max(self.sharing):,} share one. {limit}"
+            f"\n{self.network.describe()}"
         )
 
     def to_frame(self) -> "pd.DataFrame":
@@ -68,7 +70,7 @@ class Degeneration(Result):
 
 def rank(network: Network) -> int:
     """The rank of the weights: exact if they are whole numbers, and otherwise numerical."""
-    weights = dense_weights(checked_network(network))
+    weights = as_dense(checked_network(network).weights)
     if (whole := _whole(weights)) is None:
         return int(np.linalg.matrix_rank(weights))
     return exact.rank(whole)
@@ -81,6 +83,7 @@ def degeneration(network: Network) -> Degeneration:
     --------
     >>> degeneration(Network([[1, 1, 1]] * 3))
     Rank 1 of 3. The 8 states have 2 images, and up to 4 share one. The bound is 2.
+    3 nodes; coding spin; tie keep; synchronous updates; held: none
     """
     free = checked_network(network).free
     if len(free) > _MOST_FREE:
@@ -107,19 +110,16 @@ def subspace_signs(network: Network) -> Integers:
     """The signs of a matrix V that `refined_bound` takes for this network."""
     if reason := _why_no_bound(checked_network(network)):
         raise ValueError(f"The rank bounds do not apply to this network: {reason}.")
-    reduced, denominator, size = exact.as_flint(dense_weights(network).T.astype(np.int64)).rref()
+    reduced, denominator, size = exact.as_flint(as_dense(network.weights).T.astype(np.int64)).rref()
     basis = exact.from_flint(reduced)[:size] * -int(denominator)
     pivots = (basis != 0).argmax(axis=1)
     signs: Integers = np.sign(np.delete(basis, pivots, axis=1)).astype(np.int64)
     return signs
 
 
-def dense_weights(network: Network) -> NDArray[Any]:
-    """The weights as an array."""
-    if isinstance(network.weights, np.ndarray):
-        return network.weights
-    require_memory(16 * network.size**2, "The weights as a full matrix")
-    return network.weights.toarray()
+def is_self_dual(network: Network) -> bool:
+    """Whether, in spins, it has neither thresholds nor held neurons."""
+    return not (network.held or network.recode("spin").thresholds.any())
 
 
 def _whole(weights: NDArray[Any]) -> Integers | None:
@@ -130,8 +130,8 @@ def _whole(weights: NDArray[Any]) -> Integers | None:
 def _why_no_bound(network: Network) -> str | None:
     if network.schedule and len(network.schedule) > 1:
         return "its updates are not synchronous"
-    if _whole(dense_weights(network)) is None:
+    if _whole(as_dense(network.weights)) is None:
         return "its weights are not whole numbers, so their rank is not exact"
-    if network.held or network.recode("spin").thresholds.any():
+    if not is_self_dual(network):
         return "it is not self-dual"
     return "it has ties" if network.can_tie() else None

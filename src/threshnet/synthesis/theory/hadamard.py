@@ -64,7 +64,7 @@ def hadamard_network(
     inside, outside = hadamard[:, chosen], np.delete(hadamard, chosen, axis=1)
     states = _states_in_span(inside)
     factor = np.eye(size, dtype=np.int64) if times is None else _permuting(times, states)
-    random = np.random.default_rng(seed)
+    random = np.random.default_rng(whole_number("seed", seed))
     for bits in range(0, 46 - int(np.abs(factor).sum(axis=0).max()).bit_length(), 2):
         generic = inside @ random.integers(-(2**bits), 2**bits + 1, (len(chosen), outside.shape[1]))
         network = Network((generic @ outside.T - inside @ inside.T) @ factor)

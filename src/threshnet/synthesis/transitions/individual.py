@@ -25,7 +25,7 @@ from threshnet.synthesis.tables import read_request
 from threshnet.synthesis.timing import DEFAULT_TIMEOUT
 from threshnet.synthesis.transitions.best_fit import fitted
 from threshnet.synthesis.transitions.objectives import OBJECTIVES, Objective, optimised
-from threshnet.synthesis.wiring import read_wiring
+from threshnet.synthesis.wiring import checked_wiring
 
 
 def synthesize(
@@ -102,7 +102,7 @@ def synthesize(
     request = read_request(*given, self_dual=self_dual, coding=coding, names=names)
     if isinstance(wiring, Network) and request.names == default_names(wiring.size).names:
         request = replace(request, names=wiring.names)
-    allowed = read_wiring(wiring, request.names, self_loops=self_loops, symmetric=symmetric)
+    allowed = checked_wiring(wiring, request.names, self_loops=self_loops, symmetric=symmetric)
     _check_series(request, exactly=count == 0 and not best_fit)
     if symmetric and not best_fit:
         refuse_long_cycles(request)
