@@ -8,7 +8,7 @@ import pytest
 
 import threshnet as tn
 from tests import oracle
-from tests.search.networks import sparse_network, sparse_weights, true_cycles
+from tests.search.networks import CASES, case_network, sparse_network, sparse_weights, true_cycles
 from threshnet.dynamics.search import counting, frontier, listing, sieve, strategy
 from threshnet.dynamics.search.race import Entrant, race
 from threshnet.dynamics.search.survivors import INNER, Mesh, list_survivors
@@ -100,6 +100,14 @@ def test_the_sieve_agrees_with_the_landscape(only, monkeypatch):
             net = tn.Network(sparse_weights(np.random.default_rng(seed), 18, 3), tie="off")
         assert oracle.cycle_texts(tn.attractors(net)) == swept_cycles(net), seed
     assert sum(sifted) > 20
+
+
+def test_the_sieve_alone_solves_a_reference_case_in_several_rounds(only, monkeypatch):
+    """Its one part has 36 neurons, so states take the widest tables."""
+    only(strategy._sieve)
+    monkeypatch.setattr(sieve, "_FEW_SURVIVORS", 10)
+    found = tn.attractors(case_network("k3n50s1"))
+    assert (found.methods, sorted(found.periods)) == (("sieve",), CASES["k3n50s1"]["periods"])
 
 
 def test_survivors_are_exactly_the_states_that_show_no_pattern():
