@@ -1,4 +1,5 @@
 import os
+import shutil
 import signal
 import socket
 import subprocess
@@ -107,3 +108,14 @@ def test_a_scheduler_that_does_not_answer():
         ours.bind(("127.0.0.1", 0))
         with pytest.raises(ValueError, match="No Dask scheduler answers"):
             connect(f"tcp://127.0.0.1:{ours.getsockname()[1]}")
+
+
+def test_a_checkpoint_of_version_1_still_resumes(tmp_path):
+    """The file pins the order of bits and the cut into shards. Never write it afresh."""
+    shutil.copy(Path(__file__).with_name("emt-22-version-1.checkpoint"), tmp_path / "run")
+    net, shares = tn.model("emt-22"), []
+    land = tn.landscape(
+        net, checkpoint=tmp_path / "run", progress=lambda d, t: shares.append(d / t)
+    )
+    assert min(shares) > 0.5
+    assert land.to_dict() == tn.landscape(net).to_dict()

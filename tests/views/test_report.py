@@ -136,9 +136,11 @@ def test_every_node_may_be_held(write):
 
 
 def test_an_interrupted_search_leaves_the_old_page(tmp_path, monkeypatch):
+    def interrupted(*arguments, **options):
+        raise KeyboardInterrupt
+
     net = tn.Network(np.eye(40))
-    cut = dynamics.Search(net, dynamics.cycles.Cycles.of(40, []), None, "interrupt", ())
-    monkeypatch.setattr(dynamics, "attractors", lambda *_, **__: cut)
+    monkeypatch.setattr(dynamics, "attractors", interrupted)
     (path := tmp_path / "a.html").write_text("old")
     with pytest.raises(KeyboardInterrupt):
         views.report(net, path, runs=10)

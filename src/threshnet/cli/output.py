@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from threshnet import formats, views
-from threshnet.results import network_fields as network_fields
 from threshnet.views.tables import printable, text_table
 
 if TYPE_CHECKING:

@@ -1,12 +1,13 @@
 from .cycles import Attractor
 from .orbit import Orbit
 from .sampling import Sample, sample
-from .search import Search, attractors, count_fixed_points
+from .search import Interrupted, Search, attractors, count_fixed_points
 from .sweep import Basin, Landscape, landscape
 
 __all__ = [
     "Attractor",
     "Basin",
+    "Interrupted",
     "Landscape",
     "Orbit",
     "Sample",

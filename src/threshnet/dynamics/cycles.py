@@ -12,8 +12,7 @@ from numpy.typing import NDArray
 
 from threshnet.network import Network
 from threshnet.network.states import Bits, Coding, States, from_bits, to_text
-from threshnet.results import Result, network_fields
-from threshnet.results import counted as counted
+from threshnet.results import Result, counted, network_fields
 
 if TYPE_CHECKING:
     import pandas as pd

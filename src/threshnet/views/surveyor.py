@@ -140,7 +140,7 @@ class Surveyor:
         return int(np.clip(_LISTING_WORK / (period * self._step_work), 100, _MOST_LISTED))
 
     def _search(self, limit: int, max_period: int | None = None) -> "Search":
-        search = dynamics.attractors(
+        return dynamics.attractors(
             self._network,
             max_period=max_period,
             limit=limit,
@@ -148,9 +148,6 @@ class Surveyor:
             threads=self._threads,
             progress=False,
         )
-        if search.stopped == "interrupt":
-            raise KeyboardInterrupt
-        return search
 
     def _count(self) -> int | None:
         with contextlib.suppress(Undecided, TooLarge):

@@ -5,8 +5,9 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from threshnet.dynamics.cycles import Attractor, AttractorResult, Attractors, counted
+from threshnet.dynamics.cycles import Attractor, AttractorResult, Attractors
 from threshnet.dynamics.search.catalogue import Stop
+from threshnet.results import counted
 
 _REASONS: dict[Stop, str] = {
     "limit": "the search stopped at its limit",

@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from threshnet.dynamics.cycles import Attractor, AttractorResult, Attractors, Integers, counted
+from threshnet.dynamics.cycles import Attractor, AttractorResult, Attractors, Integers
 from threshnet.network.states import States
+from threshnet.results import counted
 
 
 @dataclass(frozen=True, eq=False, repr=False)

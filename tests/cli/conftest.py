@@ -1,3 +1,0 @@
-from tests.conftest import cli
-
-__all__ = ["cli"]
