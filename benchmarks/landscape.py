@@ -106,9 +106,10 @@ def boolforge_time(net):
         (np.array(list(itertools.product([-1, 1], repeat=len(j)))) @ row[j] > level).astype(int)
         for row, level, j in zip(net.weights, net.thresholds, inputs, strict=True)
     ]
-    search = boolforge.BooleanNetwork(rules, inputs).get_attractors_synchronous_exact
-    search()
-    return best_time(search, repeats=1)
+    # A network keeps its answer, so one compiles the search and another is timed.
+    first, second = (boolforge.BooleanNetwork(rules, inputs) for _ in range(2))
+    first.get_attractors_synchronous_exact()
+    return best_time(second.get_attractors_synchronous_exact, repeats=1)
 
 
 def against_peers(seed):

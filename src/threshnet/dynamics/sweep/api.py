@@ -88,9 +88,10 @@ def landscape(
 
 
 def _cost(bits: int) -> str:
-    """A rough time, at 10 ns a state: sparse networks are faster, large dense ones slower."""
-    log_hours = bits * math.log10(2) - 8 - math.log10(3600)
+    """A rough time for a dense network, extrapolated as in docs/performance.md."""
+    seconds_a_state = 1e-8 * 1.16 ** (min(bits, MAX_FREE_NEURONS) - 32)
+    log_hours = bits * math.log10(2) + math.log10(seconds_a_state / 3600)
     log_years = log_hours - math.log10(24 * 365)
     log, unit = (log_years, "years") if log_years > 0.3 else (log_hours, "hours")
     amount = f"10^{log:.0f}" if log > 4 else f"{float(f'{10**log:.2g}'):,.0f}"
-    return f"its 2^{bits} states would take one core an estimated {amount} {unit}"
+    return f"its 2^{bits} states would take one core up to an estimated {amount} {unit}"
