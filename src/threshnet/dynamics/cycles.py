@@ -13,11 +13,10 @@ from numpy.typing import NDArray
 from threshnet.network import Network
 from threshnet.network.states import Bits, Coding, States, from_bits, to_text
 from threshnet.results import Result, counted, network_fields
+from threshnet.runtime.arrays import Integers
 
 if TYPE_CHECKING:
     import pandas as pd
-
-Integers = NDArray[np.int64]
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,11 +1,12 @@
 """Checks and conventions for the real arrays that learning reads and returns."""
 
-from typing import Any, TypeAlias, TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-Floats: TypeAlias = NDArray[np.float64]
+from threshnet.runtime.arrays import Floats
+
 Array = TypeVar("Array", bound=NDArray[Any])
 
 EPSILON = 2.0**-52

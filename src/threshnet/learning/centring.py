@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from threshnet.learning.arrays import Floats
 from threshnet.learning.samples import Rows, dense, sum_of_squares
 from threshnet.learning.streams import Summary
+from threshnet.runtime.arrays import Floats
 
 # The squared mean over the variance, up to which no copy is made to subtract the mean.
 _DENSE_OFFSET, _SPARSE_OFFSET = 30.0, 1e6

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from threshnet.learning.arrays import Floats
 from threshnet.learning.streams import Summary
+from threshnet.runtime.arrays import Floats
 
 
 class Components(NamedTuple):

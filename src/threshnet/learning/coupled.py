@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Literal, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from threshnet.learning.arrays import EPSILON, Floats, finite_array
+from threshnet.learning.arrays import EPSILON, finite_array
 from threshnet.learning.crosstalk import Compensation, CrosstalkLike, as_crosstalk
 from threshnet.learning.increments import RULES, first_weights
 from threshnet.learning.memory import Diagonal, Rule, zeroes_diagonal
@@ -20,6 +20,7 @@ from threshnet.network.model import checked_network
 from threshnet.network.recoding import thresholds_for
 from threshnet.network.states import Coding, States, from_bits
 from threshnet.results import Result
+from threshnet.runtime.arrays import Floats
 from threshnet.runtime.checks import one_of, positive_number, whole_number
 from threshnet.runtime.memory import require_memory
 

@@ -9,14 +9,8 @@ from typing import Any, ClassVar, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from threshnet.learning.arrays import (
-    Floats,
-    finite_array,
-    frozen,
-    is_symmetric,
-    rounding,
-    square_matrix,
-)
+from threshnet.learning.arrays import finite_array, frozen, is_symmetric, rounding, square_matrix
+from threshnet.runtime.arrays import Floats
 from threshnet.runtime.checks import fraction, whole_number
 from threshnet.runtime.memory import require_memory
 

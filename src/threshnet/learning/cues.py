@@ -6,12 +6,13 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import ArrayLike
 
-from threshnet.learning.arrays import Floats, frozen
+from threshnet.learning.arrays import frozen
 from threshnet.learning.patterns import as_pairs
 from threshnet.network import Network
 from threshnet.network.model import checked_network
 from threshnet.network.states import Bits, States, from_bits
 from threshnet.results import Result, counted
+from threshnet.runtime.arrays import Floats
 from threshnet.runtime.checks import fraction, whole_number
 from threshnet.runtime.memory import require_memory
 

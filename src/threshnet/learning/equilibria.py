@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING, Any, overload
 import numpy as np
 from numpy.typing import NDArray
 
-from threshnet.learning.arrays import Floats, frozen, rounding
+from threshnet.learning.arrays import frozen, rounding
 from threshnet.learning.crosstalk import Crosstalk
 from threshnet.learning.modes import Modes, Moment, merge_close
 from threshnet.results import Result
+from threshnet.runtime.arrays import Floats
 from threshnet.runtime.memory import require_memory
 
 if TYPE_CHECKING:

@@ -9,8 +9,9 @@ from collections.abc import Callable
 
 import numpy as np
 
-from threshnet.learning.arrays import Floats, finite_array, is_symmetric, rounding
+from threshnet.learning.arrays import finite_array, is_symmetric, rounding
 from threshnet.network import Network
+from threshnet.runtime.arrays import Floats
 
 _LARGEST_START = 1e9
 

@@ -7,10 +7,11 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from threshnet.learning.arrays import Floats, finite_array, length, rounding
+from threshnet.learning.arrays import finite_array, length, rounding
 from threshnet.learning.crosstalk import Crosstalk, CrosstalkLike, as_crosstalk
 from threshnet.learning.equilibria import Equilibria, of_indefinite, of_modes
 from threshnet.learning.modes import Modes, Moment
+from threshnet.runtime.arrays import Floats
 from threshnet.runtime.checks import positive_number, whole_number
 from threshnet.runtime.memory import require_memory
 

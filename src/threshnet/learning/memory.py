@@ -11,12 +11,13 @@ from typing import Literal, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
-from threshnet.learning.arrays import Floats, rounding
+from threshnet.learning.arrays import rounding
 from threshnet.learning.crosstalk import Compensation, Crosstalk, CrosstalkLike, as_crosstalk
 from threshnet.learning.patterns import Pairs, as_pairs
 from threshnet.learning.ties import recoded, tie_safe_weights
 from threshnet.network import Network
 from threshnet.network.states import Coding
+from threshnet.runtime.arrays import Floats
 from threshnet.runtime.checks import one_of
 from threshnet.runtime.memory import require_memory
 

@@ -11,15 +11,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from threshnet.learning.arrays import (
-    Floats,
-    finite_array,
-    is_symmetric,
-    length,
-    rounding,
-    square_matrix,
-)
+from threshnet.learning.arrays import finite_array, is_symmetric, length, rounding, square_matrix
 from threshnet.learning.crosstalk import Crosstalk
+from threshnet.runtime.arrays import Floats
 
 _LARGEST = 1e300
 

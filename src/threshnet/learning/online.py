@@ -6,9 +6,9 @@ from typing import TypeAlias
 
 import numpy as np
 
-from threshnet.learning.arrays import Floats
 from threshnet.learning.samples import BLOCK_CELLS, Rows, dense
 from threshnet.learning.streams import Task
+from threshnet.runtime.arrays import Floats
 from threshnet.runtime.checks import positive_number
 from threshnet.runtime.jit import kernel
 from threshnet.runtime.memory import require_memory

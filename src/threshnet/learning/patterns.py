@@ -6,9 +6,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from threshnet.learning.arrays import Floats, finite_array
+from threshnet.learning.arrays import finite_array
 from threshnet.network.names import Names
 from threshnet.network.states import Coding, from_text
+from threshnet.runtime.arrays import Floats
 
 
 class Pairs(NamedTuple):

@@ -12,13 +12,14 @@ from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, Transfo
 from sklearn.utils import Tags, check_array, check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from threshnet.learning.arrays import Floats, finite_array
+from threshnet.learning.arrays import finite_array
 from threshnet.learning.components import Components, attracting_weights, describe
 from threshnet.learning.crosstalk import Compensation, CrosstalkLike, as_crosstalk
 from threshnet.learning.samples import Rows, as_rows, as_table, blocks, float_type, sum_of_squares
 from threshnet.learning.scatter import Scatter
 from threshnet.learning.sketch import Sketch
 from threshnet.learning.streams import Stream, Summary, Task
+from threshnet.runtime.arrays import Floats
 from threshnet.runtime.checks import whole_number
 
 if TYPE_CHECKING:

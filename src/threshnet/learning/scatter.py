@@ -6,9 +6,9 @@ from functools import cached_property
 import numpy as np
 from scipy.linalg.lapack import dpstrf
 
-from threshnet.learning.arrays import Floats
 from threshnet.learning.samples import Rows, dense, sum_of_squares
 from threshnet.learning.streams import BLOCK_ROWS, Summary, Task
+from threshnet.runtime.arrays import Floats
 
 _FEW_FEATURES = 256
 _FEATURES_PER_COMPONENT = 6  # with fewer, a sketch would save neither time nor memory

@@ -15,10 +15,11 @@ from functools import cached_property
 
 import numpy as np
 
-from threshnet.learning.arrays import Floats, rounding
+from threshnet.learning.arrays import rounding
 from threshnet.learning.centring import CentredBlock
 from threshnet.learning.samples import Rows
 from threshnet.learning.streams import BLOCK_ROWS, Summary, Task
+from threshnet.runtime.arrays import Floats
 
 _SPARE_ROWS = 10  # beyond the components asked for; they hold those that may yet overtake
 _SCOUTS = 2  # random weights, new each block, that notice directions which the others cannot see

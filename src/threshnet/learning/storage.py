@@ -8,11 +8,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from threshnet.learning.arrays import Floats, finite_array
+from threshnet.learning.arrays import finite_array
 from threshnet.learning.crosstalk import Compensation, Crosstalk, CrosstalkLike, as_crosstalk
 from threshnet.learning.cues import recall
 from threshnet.learning.memory import Diagonal, Diverges, Rule, learn
 from threshnet.results import Result
+from threshnet.runtime.arrays import Floats
 from threshnet.runtime.checks import whole_number
 from threshnet.runtime.progress import Progress, reporting
 

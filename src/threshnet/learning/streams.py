@@ -6,9 +6,10 @@ from typing import Any, Self
 
 import numpy as np
 
-from threshnet.learning.arrays import Floats, rounding
+from threshnet.learning.arrays import rounding
 from threshnet.learning.crosstalk import Crosstalk
 from threshnet.learning.samples import Rows, dense, stacked, sum_of_squares
+from threshnet.runtime.arrays import Floats
 
 BLOCK_ROWS = 1024
 _LEAST_SCATTER = 1e-290  # below it, products of variances lose digits

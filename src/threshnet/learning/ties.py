@@ -15,11 +15,12 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from threshnet.learning.arrays import EPSILON, Floats
+from threshnet.learning.arrays import EPSILON
 from threshnet.learning.crosstalk import Crosstalk
 from threshnet.network import Network
 from threshnet.network.states import Coding
 from threshnet.network.whole_rows import as_multiples
+from threshnet.runtime.arrays import Floats
 from threshnet.runtime.jit import kernel
 
 Positions: TypeAlias = NDArray[np.intp]

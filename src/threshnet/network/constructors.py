@@ -30,15 +30,14 @@ def weights_from_edges(
     values = as_numbers([weight for _, _, weight in listed] or np.zeros(0, np.int64), "weights")
     size = len(known.names)
     _, firsts, which = np.unique(targets * size + sources, return_index=True, return_inverse=True)
-    for clash in np.flatnonzero(values != values[firsts[which]])[:1]:
-        source, target, weight = listed[clash]
+    earlier = values[firsts[which]]
+    if (clashes := np.flatnonzero(values != earlier)).size:
+        (source, target, weight), other = listed[clashes[0]], earlier[clashes[0]]
         raise ValueError(
-            f"The edge {source!r} -> {target!r} is given as both {values[firsts[which[clash]]]} "
-            f"and {weight}."
+            f"The edge {source!r} -> {target!r} is given as both {other} and {weight}."
         )
-    return weights_from_positions(
-        sources[firsts], targets[firsts], values[firsts], size
-    ), known.names
+    weights = weights_from_positions(sources[firsts], targets[firsts], values[firsts], size)
+    return weights, known.names
 
 
 def weights_from_positions(

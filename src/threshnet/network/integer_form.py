@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 from threshnet.network.states import Bits, Coding
 from threshnet.network.stepping import Rows, Schedule, Stepper
 from threshnet.network.weights import GivenRows
-from threshnet.network.whole_rows import Integers, whole_rows
+from threshnet.network.whole_rows import whole_rows
+from threshnet.runtime.arrays import Integers
 from threshnet.runtime.jit import kernel
 
 Tie: TypeAlias = Literal["keep", "on", "off"]

@@ -10,7 +10,7 @@ from numba.core import cgutils
 from numpy.typing import NDArray
 
 from threshnet.network.states import Bits
-from threshnet.network.whole_rows import Integers
+from threshnet.runtime.arrays import Integers, Words
 from threshnet.runtime.intrinsics import in_every_lane
 from threshnet.runtime.jit import inlined, intrinsic, kernel
 from threshnet.runtime.parallel import spread
@@ -18,7 +18,6 @@ from threshnet.runtime.parallel import spread
 if TYPE_CHECKING:
     from threshnet.network.integer_form import IntegerForm
 
-Words = NDArray[np.uint64]
 Bytes = NDArray[np.uint8]  # booleans as numbers, which the compiler does not turn into branches
 # An integer form's indptr, sources, weights and bias.
 Rows = tuple[Integers, NDArray[np.int32], Integers, Integers]

@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from threshnet.errors import Undecided
 from threshnet.network.integer_form import IntegerForm
-from threshnet.network.whole_rows import Integers
+from threshnet.runtime.arrays import Integers
 from threshnet.runtime.jit import kernel
 
 _MOST_SUMS = 1 << 24  # for each half of a row: enough for any 48 inputs, or many small ones

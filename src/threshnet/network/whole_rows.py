@@ -15,10 +15,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from threshnet.runtime.arrays import Floats, Integers
 from threshnet.runtime.jit import kernel
-
-Floats = NDArray[np.float64]
-Integers = NDArray[np.int64]
 
 _ULPS = 4
 _ROUNDED_BITS = 59  # leaves room for the coding and the tie rule within 62 bits

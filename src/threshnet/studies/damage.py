@@ -6,11 +6,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from threshnet.dynamics.cycles import Integers
-from threshnet.dynamics.sampling.measures import Floats
 from threshnet.network import Network
 from threshnet.network.model import checked_network
 from threshnet.results import Result, counted, network_fields
+from threshnet.runtime.arrays import Floats, Integers
 from threshnet.runtime.checks import whole_number
 from threshnet.studies.options import listed
 from threshnet.studies.records import records

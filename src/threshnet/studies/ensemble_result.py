@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from threshnet.dynamics.cycles import Integers
 from threshnet.network import Network
 from threshnet.results import Result, counted
+from threshnet.runtime.arrays import Integers
 from threshnet.runtime.checks import whole_number
 from threshnet.runtime.memory import require_memory
 from threshnet.studies.records import records

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import numpy as np
 
-from threshnet.dynamics.cycles import Integers
 from threshnet.dynamics.sweep.api import MAX_UNSAVED_BITS
 from threshnet.errors import TooLarge
 from threshnet.network import Network
+from threshnet.runtime.arrays import Integers
 from threshnet.runtime.checks import one_of, whole_number
 from threshnet.runtime.cluster import slot_count
 from threshnet.runtime.memory import require_memory

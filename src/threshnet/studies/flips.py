@@ -5,13 +5,13 @@ from collections.abc import Iterator
 import numpy as np
 
 from threshnet import dynamics
-from threshnet.dynamics.cycles import AttractorResult, Cycles, Integers
-from threshnet.dynamics.sampling.measures import Floats
+from threshnet.dynamics.cycles import AttractorResult, Cycles
 from threshnet.dynamics.sampling.result import Sample
 from threshnet.dynamics.sampling.tally import Tally, distinct_states, text_order, unroll
 from threshnet.dynamics.sampling.walker import Ends, Piece, Walker
-from threshnet.dynamics.sampling.words import LANES, Words, to_words
+from threshnet.dynamics.sampling.words import LANES, to_words
 from threshnet.network import Network
+from threshnet.runtime.arrays import Floats, Integers, Words
 from threshnet.runtime.checks import whole_number
 from threshnet.runtime.memory import require_memory
 from threshnet.runtime.progress import Progress, reporting

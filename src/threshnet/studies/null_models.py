@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from threshnet.dynamics.cycles import Integers
 from threshnet.network import Network
 from threshnet.network.model import checked_network
 from threshnet.network.weights import entries_of
+from threshnet.runtime.arrays import Integers
 from threshnet.runtime.checks import one_of, whole_number
 from threshnet.runtime.jit import kernel
 from threshnet.studies.random_networks import LAWS, Law

@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from threshnet.dynamics.cycles import Cycles, Integers
+from threshnet.dynamics.cycles import Cycles
 from threshnet.dynamics.sampling.confidence import RISK, lower_limit, upper_limit
-from threshnet.dynamics.sampling.measures import Floats
 from threshnet.dynamics.sampling.result import ASYNCHRONOUS
 from threshnet.network import Network
 from threshnet.results import Result, counted, network_fields
+from threshnet.runtime.arrays import Floats, Integers
 from threshnet.studies.records import records
 
 if TYPE_CHECKING:

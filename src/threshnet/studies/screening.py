@@ -8,14 +8,13 @@ from typing import TYPE_CHECKING, Literal
 import numpy as np
 
 from threshnet import dynamics
-from threshnet.dynamics.cycles import Integers
-from threshnet.dynamics.sampling.measures import Floats
 from threshnet.dynamics.sweep.api import MAX_UNSAVED_BITS
 from threshnet.errors import TooLarge
 from threshnet.network import Network
 from threshnet.network.integer_form import IntegerForm
 from threshnet.network.model import checked_network
 from threshnet.network.names import Node, as_nodes
+from threshnet.runtime.arrays import Floats, Integers
 from threshnet.runtime.checks import one_of, whole_number
 from threshnet.runtime.parallel import spread
 from threshnet.runtime.progress import Progress, reporting

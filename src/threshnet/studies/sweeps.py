@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from threshnet.dynamics.cycles import Integers
 from threshnet.dynamics.sweep import Landscape, landscape
 from threshnet.network import Network, ties
 from threshnet.network.integer_form import integer_form
 from threshnet.network.weights import GivenRows, rows_of
+from threshnet.runtime.arrays import Integers
 from threshnet.runtime.parallel import spread, thread_count
 
 SIDE_BY_SIDE = range(15, 25)

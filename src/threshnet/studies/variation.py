@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from threshnet.dynamics.cycles import Cycles, Integers
+from threshnet.dynamics.cycles import Cycles
 from threshnet.dynamics.sampling.confidence import RISK
-from threshnet.dynamics.sampling.measures import Floats
 from threshnet.dynamics.sampling.tally import distinct_states
 from threshnet.network.states import Bits
+from threshnet.runtime.arrays import Floats, Integers
 from threshnet.runtime.jit import kernel
 
 

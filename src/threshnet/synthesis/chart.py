@@ -6,7 +6,8 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from threshnet.synthesis.cube import Integers, Spins
+from threshnet.runtime.arrays import Integers
+from threshnet.synthesis.cube import Spins
 
 
 @dataclass(frozen=True, eq=False)

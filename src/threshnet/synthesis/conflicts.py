@@ -7,8 +7,9 @@ import numpy as np
 
 from threshnet.errors import Undecided, Unrealizable
 from threshnet.results import counted
+from threshnet.runtime.arrays import Integers
 from threshnet.runtime.clock import Deadline
-from threshnet.synthesis.cube import Integers, Spins, identities
+from threshnet.synthesis.cube import Spins, identities
 from threshnet.synthesis.problem import Obstacle, Problem
 from threshnet.synthesis.request import Request
 from threshnet.synthesis.solving.separation import Conflict

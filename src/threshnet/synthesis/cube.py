@@ -5,8 +5,8 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-Floats: TypeAlias = NDArray[np.float64]
-Integers: TypeAlias = NDArray[np.int64]
+from threshnet.runtime.arrays import Integers
+
 Spins: TypeAlias = NDArray[np.int8]
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from threshnet.network import Network
 from threshnet.network.states import Bits, Coding, States
 from threshnet.results import Result, counted
-from threshnet.synthesis.cube import Integers
+from threshnet.runtime.arrays import Integers
 from threshnet.synthesis.problem import Problem
 from threshnet.synthesis.request import Request
 

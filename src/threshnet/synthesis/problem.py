@@ -12,10 +12,11 @@ from typing import NamedTuple
 import numpy as np
 
 from threshnet.network.states import Bits
+from threshnet.runtime.arrays import Floats, Integers
 from threshnet.runtime.clock import Deadline
 from threshnet.runtime.memory import require_memory
 from threshnet.synthesis.chart import Chart
-from threshnet.synthesis.cube import Floats, Integers, Spins
+from threshnet.synthesis.cube import Spins
 from threshnet.synthesis.solving.rounding import round_together, small_integers, without_ties
 from threshnet.synthesis.solving.separation import Conflict, Inequalities
 from threshnet.synthesis.solving.splitting import Splitting

@@ -9,8 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from threshnet.network.states import Coding, States, from_bits
+from threshnet.runtime.arrays import Integers
 from threshnet.synthesis.chart import Chart
-from threshnet.synthesis.cube import Integers, Spins
+from threshnet.synthesis.cube import Spins
 
 
 class Series(NamedTuple):

@@ -12,7 +12,7 @@ from threshnet.network import Network
 from threshnet.network.model import may_tie
 from threshnet.network.names import Names, default_names
 from threshnet.network.states import Bits
-from threshnet.synthesis.cube import Floats
+from threshnet.runtime.arrays import Floats
 
 _SIGNS: dict[object, float] = {1: 1, -1: -1, "+": 1, "-": -1, "unknown": math.nan, None: math.nan}
 

@@ -6,12 +6,12 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from threshnet.dynamics.cycles import AttractorResult, Integers
+from threshnet.dynamics.cycles import AttractorResult
 from threshnet.results import counted
+from threshnet.runtime.arrays import Floats, Integers
 from threshnet.runtime.checks import whole_number
 from threshnet.views import style
 from threshnet.views.labels import MOST_NAMED, ROW_HEIGHT, name_rows, node_labels
-from threshnet.views.style import Floats
 
 if TYPE_CHECKING:
     from threshnet.dynamics import Landscape, Orbit

@@ -12,10 +12,9 @@ from matplotlib.patches import FancyBboxPatch
 from matplotlib.textpath import text_to_path
 from numpy.typing import ArrayLike, NDArray
 
-from threshnet.dynamics.cycles import Integers
+from threshnet.runtime.arrays import Floats, Integers
 from threshnet.views import style
 from threshnet.views.labels import as_text
-from threshnet.views.style import Floats
 
 _HALF_HEIGHT = 7.0
 _CLEARANCE = 1.5  # between a box and an arrow's tip

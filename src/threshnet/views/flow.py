@@ -8,16 +8,15 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 
-from threshnet.dynamics.cycles import Integers
 from threshnet.errors import TooLarge
 from threshnet.network import Network
 from threshnet.network.states import Bits, to_text
 from threshnet.results import counted
+from threshnet.runtime.arrays import Floats, Integers
 from threshnet.runtime.checks import whole_number
 from threshnet.views import style
 from threshnet.views.attractors import certainty
 from threshnet.views.diagram import Diagram, draw_arrows, half_sizes
-from threshnet.views.style import Floats
 
 if TYPE_CHECKING:
     from threshnet.dynamics import Landscape

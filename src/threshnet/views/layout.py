@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from threshnet.dynamics.cycles import Integers
-from threshnet.views.style import Floats
+from threshnet.runtime.arrays import Floats, Integers
 
 _ROUNDS = 120
 _ROOM = np.array([9.0, 11.0])  # points that a box keeps clear around itself

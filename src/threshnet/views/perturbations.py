@@ -7,10 +7,10 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from threshnet.results import counted
+from threshnet.runtime.arrays import Floats
 from threshnet.runtime.checks import whole_number
 from threshnet.views import style
 from threshnet.views.labels import as_text, name_rows, shortened
-from threshnet.views.style import Floats
 
 if TYPE_CHECKING:
     from threshnet.studies import Derrida, Robustness, Screen

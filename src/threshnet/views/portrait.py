@@ -10,8 +10,8 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from numpy.typing import ArrayLike
 
+from threshnet.runtime.arrays import Floats
 from threshnet.views import style
-from threshnet.views.style import Floats
 
 if TYPE_CHECKING:
     from threshnet.learning import MeanField

@@ -72,9 +72,12 @@ def attractor_table(
         if attractor.period > _STATES_SHOWN:
             rows.append([*lead, "...", f"and {attractor.period - _STATES_SHOWN:,} more states"])
     table = text_table(["#", "period", *columns, "state", "on"], rows) if rows else ""
-    if len(attractors) > top:
-        table += f"\n... and {len(attractors) - top:,} more; --top, --csv and --json give them."
-    return table
+    return table + rows_left_out(len(attractors) - top)
+
+
+def rows_left_out(count: int) -> str:
+    """The line under a table that was cut short, if it was."""
+    return f"\n... and {count:,} more; --top, --csv and --json give them." if count > 0 else ""
 
 
 def state_cells(states: "ArrayLike", names: Sequence[str]) -> list[tuple[str, str]]:

@@ -9,11 +9,11 @@ from matplotlib.cm import ScalarMappable
 from matplotlib.colors import Normalize
 from matplotlib.lines import Line2D
 
-from threshnet.dynamics.cycles import Integers
 from threshnet.network import Network
 from threshnet.network.model import checked_network
 from threshnet.network.weights import entries_of
 from threshnet.results import counted
+from threshnet.runtime.arrays import Floats, Integers
 from threshnet.views import style
 from threshnet.views.diagram import Diagram, draw_arrows, half_sizes
 from threshnet.views.labels import (
@@ -24,7 +24,6 @@ from threshnet.views.labels import (
     node_labels,
 )
 from threshnet.views.layout import place
-from threshnet.views.style import Floats
 
 _EDGES_A_NODE = 4  # beyond which arrows can no longer be followed
 _ALWAYS_DRAWN = 50  # edges

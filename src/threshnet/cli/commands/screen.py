@@ -7,7 +7,7 @@ import typer
 import threshnet as tn
 from threshnet.cli import options, output
 from threshnet.cli.network_argument import takes_network
-from threshnet.views.tables import percent, text_table
+from threshnet.views.tables import percent, rows_left_out, text_table
 
 if TYPE_CHECKING:
     from threshnet.network import Network
@@ -92,6 +92,4 @@ def _table(effects: "Screen", top: int) -> str:
         shares = [effects.baseline_activity[place], *effects.activity[:top, place]]
         columns[f"{marker} on"] = [percent(share) if share >= 0 else "" for share in shares]
     table = text_table(list(columns), zip(*columns.values(), strict=True))
-    if more := len(effects.labels) - len(labels):
-        table += f"\n... and {more:,} more; --top, --csv and --json give them."
-    return table
+    return table + rows_left_out(len(effects.labels) - len(labels))

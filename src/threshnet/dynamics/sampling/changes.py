@@ -14,12 +14,10 @@ from llvmlite import ir
 from numba import types
 from numpy.typing import NDArray
 
-from threshnet.dynamics.cycles import Integers
 from threshnet.dynamics.sampling.words import (
     LANES,
     ONE,
     Memory,
-    Words,
     compare,
     last_mark,
     loop,
@@ -28,6 +26,7 @@ from threshnet.dynamics.sampling.words import (
     population,
 )
 from threshnet.network.stepping import Schedule
+from threshnet.runtime.arrays import Integers, Words
 from threshnet.runtime.intrinsics import data_of, in_every_lane
 from threshnet.runtime.jit import intrinsic
 

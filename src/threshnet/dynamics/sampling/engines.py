@@ -5,11 +5,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from threshnet.dynamics.cycles import Integers
 from threshnet.dynamics.sampling import changes, lockstep
-from threshnet.dynamics.sampling.words import LANES, Words, word_count
+from threshnet.dynamics.sampling.words import LANES, word_count
 from threshnet.network.integer_form import IntegerForm
 from threshnet.network.stepping import Rows, Schedule
+from threshnet.runtime.arrays import Integers, Words
 from threshnet.runtime.memory import require_memory
 
 

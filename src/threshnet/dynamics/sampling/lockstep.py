@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from threshnet.dynamics.cycles import Integers
-from threshnet.dynamics.sampling.words import LANES, ONE, Memory, Words, last_mark, loop, lowest
+from threshnet.dynamics.sampling.words import LANES, ONE, Memory, last_mark, loop, lowest
 from threshnet.network.stepping import Rows, Schedule, step_lanes
+from threshnet.runtime.arrays import Integers, Words
 
 _NONE = np.uint64(0)
 

@@ -8,8 +8,7 @@ from numpy.typing import NDArray
 from threshnet.dynamics.cycles import Cycles
 from threshnet.network import Network
 from threshnet.network.states import OFF
-
-Floats = NDArray[np.float64]
+from threshnet.runtime.arrays import Floats
 
 _NEURONS_A_BATCH = 1 << 20
 _ULPS = 4096  # a projection or an average is symmetric only to within its rounding

@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from threshnet.dynamics.cycles import Attractor, AttractorResult, Attractors, Integers
+from threshnet.dynamics.cycles import Attractor, AttractorResult, Attractors
 from threshnet.dynamics.sampling import measures
 from threshnet.dynamics.sampling.confidence import RISK, lower_limit, percent_at_most, upper_limit
-from threshnet.dynamics.sampling.measures import Floats
 from threshnet.network.states import States
 from threshnet.results import counted
+from threshnet.runtime.arrays import Floats, Integers
 
 ASYNCHRONOUS = "asynchronous updates"
 

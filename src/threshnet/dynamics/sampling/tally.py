@@ -4,9 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from threshnet.dynamics.cycles import Cycles, Integers
-from threshnet.dynamics.sampling.words import Words, find_first_equals, from_words
+from threshnet.dynamics.cycles import Cycles
+from threshnet.dynamics.sampling.words import find_first_equals, from_words
 from threshnet.network.integer_form import IntegerForm
+from threshnet.runtime.arrays import Integers, Words
 from threshnet.runtime.memory import require_memory
 
 _NEURONS_A_BATCH = 1 << 24

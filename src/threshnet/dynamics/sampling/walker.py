@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from threshnet.dynamics.cycles import Integers
 from threshnet.dynamics.sampling.engines import engine_for
-from threshnet.dynamics.sampling.words import Memory, Words
+from threshnet.dynamics.sampling.words import Memory
 from threshnet.network.integer_form import IntegerForm
+from threshnet.runtime.arrays import Integers, Words
 from threshnet.runtime.checks import whole_number
 from threshnet.runtime.parallel import spread
 

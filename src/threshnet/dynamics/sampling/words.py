@@ -4,13 +4,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numba import types
-from numpy.typing import NDArray
 
-from threshnet.dynamics.cycles import Integers
 from threshnet.network.states import Bits
+from threshnet.runtime.arrays import Integers, Words
 from threshnet.runtime.jit import intrinsic, kernel
-
-Words = NDArray[np.uint64]
 
 LANES = 64
 ONE = np.uint64(1)

@@ -15,13 +15,13 @@ import numpy as np
 from numpy.typing import NDArray
 from threadpoolctl import ThreadpoolController
 
-from threshnet.dynamics.cycles import Integers
 from threshnet.dynamics.search.reduction import is_self_dual
 from threshnet.network.integer_form import IntegerForm
 from threshnet.network.states import Bits
+from threshnet.runtime.arrays import Integers
 from threshnet.runtime.parallel import spread, thread_count
 
-Floats = NDArray[np.float32]
+Singles = NDArray[np.float32]
 
 MOST_NEURONS = 1000
 _LEVELS_KEPT = 80  # each holds a part of the dense matrix
@@ -36,18 +36,18 @@ _blas = functools.cache(ThreadpoolController)
 class _Branches(NamedTuple):
     """A column for each branch."""
 
-    spins: Floats  # of the first neurons
-    guesses: Floats  # for the others: the best values between -1 and 1 found so far
+    spins: Singles  # of the first neurons
+    guesses: Singles  # for the others: the best values between -1 and 1 found so far
 
 
 class _Level(NamedTuple):
     """The neurons that are set and whose fields have just changed or still may."""
 
     rows: Integers
-    given: Floats  # their weights from the neurons that are set
-    bias: Floats
-    open: Floats  # their weights from the others
-    reach: Floats
+    given: Singles  # their weights from the neurons that are set
+    bias: Singles
+    open: Singles  # their weights from the others
+    reach: Singles
 
 
 def fixed_points(form: IntegerForm, threads: int | None) -> Iterator[Bits]:
@@ -130,7 +130,7 @@ class _Tree:
         kept = np.flatnonzero(viable)
         return _Branches(spins.take(kept, axis=1), guesses.take(kept, axis=1))
 
-    def _children(self, spins: Floats, guesses: Floats) -> list[_Branches]:
+    def _children(self, spins: Singles, guesses: Singles) -> list[_Branches]:
         depth, count = spins.shape
         both = np.empty((depth + 1, 2, count), np.float32)
         both[:depth], both[depth] = spins[:, None], [[1], [-1]]

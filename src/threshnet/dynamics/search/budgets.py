@@ -5,7 +5,7 @@ A neuron takes a value if and only if the inputs that oppose it weigh no more th
 
 import numpy as np
 
-from threshnet.dynamics.cycles import Integers
+from threshnet.runtime.arrays import Integers
 
 BROKEN = -1  # where a diagram leads once the allowance is overdrawn
 _MOST_SUMS = 1 << 16

@@ -8,14 +8,14 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
-from threshnet.dynamics.cycles import Integers
 from threshnet.dynamics.sampling.tally import distinct_states
 from threshnet.dynamics.sampling.walker import Piece, Walker
-from threshnet.dynamics.sampling.words import Words, from_words, to_words, word_count
+from threshnet.dynamics.sampling.words import from_words, to_words, word_count
 from threshnet.dynamics.search.race import Attempt
 from threshnet.dynamics.search.reduction import is_self_dual
 from threshnet.network.integer_form import IntegerForm
 from threshnet.network.states import Bits
+from threshnet.runtime.arrays import Integers, Words
 
 Stop: TypeAlias = Literal["limit", "timeout", "interrupt", "memory", "reach"]
 Ends: TypeAlias = tuple[Words, Integers]

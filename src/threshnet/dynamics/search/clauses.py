@@ -8,10 +8,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from threshnet.dynamics.cycles import Integers
 from threshnet.dynamics.search.budgets import BROKEN, allowance, diagram
 from threshnet.network.integer_form import IntegerForm
 from threshnet.network.states import Bits
+from threshnet.runtime.arrays import Integers
 
 Clause = list[int]
 

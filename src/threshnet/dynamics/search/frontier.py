@@ -10,11 +10,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from threshnet.dynamics.cycles import Integers
 from threshnet.dynamics.search.budgets import BROKEN, allowance, diagram
 from threshnet.dynamics.search.race import Attempt
 from threshnet.dynamics.search.reduction import readers
 from threshnet.network.integer_form import IntegerForm
+from threshnet.runtime.arrays import Integers
 
 Moves = dict[tuple[int, int], Integers]
 """For each rule that a neuron is in: the node that each node leads to if it is off, and if on."""

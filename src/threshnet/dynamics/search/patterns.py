@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from threshnet.dynamics.cycles import Integers
 from threshnet.dynamics.search.unrolling import Path
 from threshnet.network.states import Bits
+from threshnet.runtime.arrays import Integers
 
 _PARTICLES = 512
 _FIRST_LESSONS = 30

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from threshnet.dynamics.cycles import Integers
 from threshnet.dynamics.search.race import check
 from threshnet.network import Network
 from threshnet.network.integer_form import IntegerForm
 from threshnet.network.states import Bits
+from threshnet.runtime.arrays import Integers
 from threshnet.runtime.clock import Deadline
 
 Positions = NDArray[np.signedinteger]

@@ -14,7 +14,6 @@ from collections.abc import Generator, Iterator
 
 import numpy as np
 
-from threshnet.dynamics.cycles import Integers
 from threshnet.dynamics.search.catalogue import Catalogue
 from threshnet.dynamics.search.patterns import Patterns, learn_patterns
 from threshnet.dynamics.search.race import Attempt, check
@@ -23,6 +22,7 @@ from threshnet.dynamics.search.survivors import INNER, Mesh, drop_seen, list_sur
 from threshnet.dynamics.search.unrolling import Path
 from threshnet.dynamics.sweep.plan import plan_sweep
 from threshnet.dynamics.sweep.words import Machine, step_all
+from threshnet.runtime.arrays import Integers
 from threshnet.runtime.clock import Deadline
 from threshnet.runtime.parallel import spread
 from threshnet.runtime.progress import Report

@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
-from threshnet.dynamics.cycles import Integers
 from threshnet.network.states import Bits
+from threshnet.runtime.arrays import Integers
 from threshnet.runtime.jit import kernel
 
 INNER = 9

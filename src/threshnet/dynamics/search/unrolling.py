@@ -8,7 +8,7 @@ from collections.abc import Generator, Sequence
 
 import numpy as np
 
-from threshnet.dynamics.cycles import Cycles, Integers
+from threshnet.dynamics.cycles import Cycles
 from threshnet.dynamics.sampling.tally import unroll
 from threshnet.dynamics.search.catalogue import Catalogue
 from threshnet.dynamics.search.clauses import Clause, Step
@@ -17,6 +17,7 @@ from threshnet.dynamics.search.reduction import is_self_dual
 from threshnet.dynamics.search.solver import Solver
 from threshnet.network.integer_form import IntegerForm
 from threshnet.network.states import Bits
+from threshnet.runtime.arrays import Integers
 
 _MOST_CLAUSES = 20_000_000  # about 2 GB in the solver
 _FIRST_LENGTH = 8

@@ -21,7 +21,7 @@ from threshnet.dynamics.sweep.merging import (
 from threshnet.dynamics.sweep.plan import Plan
 from threshnet.dynamics.sweep.room import first_memo, larger_memo
 from threshnet.dynamics.sweep.walking import Desk, empty_desk, fitted
-from threshnet.dynamics.sweep.words import Integers
+from threshnet.runtime.arrays import Integers
 
 _BRIEF_BITS = 21  # such a sweep ends too soon for Ctrl-C or progress to matter
 _WORDS_A_THREAD = 1 << 17  # fewer do not repay starting one

@@ -10,8 +10,8 @@ import numpy as np
 
 from threshnet.dynamics.sweep.engine import Tally, add_up
 from threshnet.dynamics.sweep.plan import Plan
-from threshnet.dynamics.sweep.words import Integers
 from threshnet.network import Network
+from threshnet.runtime.arrays import Integers
 from threshnet.runtime.files import atomic_write
 
 _FORMAT = "threshnet checkpoint 1"

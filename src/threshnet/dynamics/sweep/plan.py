@@ -7,8 +7,9 @@ from numpy.typing import NDArray
 
 from threshnet.dynamics.sweep.lanes import TABLE_ROWS, lane_count
 from threshnet.dynamics.sweep.tables import empty_table
-from threshnet.dynamics.sweep.words import Integers, Machine
+from threshnet.dynamics.sweep.words import Machine
 from threshnet.network import Network
+from threshnet.runtime.arrays import Integers
 from threshnet.runtime.jit import kernel
 
 MAX_FREE_NEURONS = 48  # a walker's word holds its state and a count
@@ -27,7 +28,11 @@ class Plan:
     machine: Machine
     neurons: Integers  # of each bit
     swept: int
-    mirrored: bool
+
+    @property
+    def mirrored(self) -> bool:
+        """Whether a state and its negation count as one."""
+        return self.machine.mirror != 0
 
     @property
     def narrow(self) -> bool:
@@ -72,7 +77,7 @@ def plan_sweep(net: Network) -> Plan:
     offsets = tuple(range(0, digits * width, width))
     mirror = (1 << size) - 1 if mirrored else 0
     machine = Machine(tables, offsets, rounded, weights, levels, passes, mirror)
-    return Plan(machine, neurons, read - mirrored, mirrored)
+    return Plan(machine, neurons, read - mirrored)
 
 
 @kernel

@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from threshnet.dynamics.cycles import Attractor, AttractorResult, Attractors, Integers
+from threshnet.dynamics.cycles import Attractor, AttractorResult, Attractors
 from threshnet.network.states import States
 from threshnet.results import counted
+from threshnet.runtime.arrays import Integers
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -16,7 +16,7 @@ from threshnet.dynamics.sweep.memo import (
 )
 from threshnet.dynamics.sweep.plan import Plan
 from threshnet.dynamics.sweep.tables import empty_table
-from threshnet.dynamics.sweep.words import Integers
+from threshnet.runtime.arrays import Integers
 from threshnet.runtime.memory import available_memory, require_memory
 
 # Bits of the number of entries: the least, the most to start with, and the most that are cheap.

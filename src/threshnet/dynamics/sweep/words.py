@@ -19,10 +19,9 @@ from threshnet.dynamics.sweep.lanes import (
     negative_lanes,
     row,
 )
+from threshnet.runtime.arrays import Integers
 from threshnet.runtime.intrinsics import rarely
 from threshnet.runtime.jit import inlined, kernel, signed
-
-Integers = NDArray[np.int64]
 
 
 class Machine(NamedTuple):

@@ -15,10 +15,11 @@ from numpy.typing import ArrayLike
 from threshnet.network import Network, to_text
 from threshnet.network.states import States
 from threshnet.results import Result
+from threshnet.runtime.arrays import Integers
 from threshnet.runtime.clock import Deadline
 from threshnet.runtime.memory import require_memory
 from threshnet.synthesis.chart import Chart, Solution
-from threshnet.synthesis.cube import Integers, bits_for, identities, spins, spins_of
+from threshnet.synthesis.cube import bits_for, identities, spins, spins_of
 from threshnet.synthesis.design import network_of, verdict, vouch
 from threshnet.synthesis.hiding.fewest import fewest
 from threshnet.synthesis.problem import Obstacle, Problem

@@ -9,6 +9,7 @@ import numpy as np
 
 from threshnet.errors import TooLarge, Undecided, Unrealizable
 from threshnet.network.states import Coding
+from threshnet.runtime.arrays import Integers
 from threshnet.runtime.clock import Deadline
 from threshnet.synthesis.chart import Chart, Solution
 from threshnet.synthesis.conflicts import (
@@ -19,7 +20,7 @@ from threshnet.synthesis.conflicts import (
 )
 from threshnet.synthesis.cores.core_search import CoreSearch, can_confirm
 from threshnet.synthesis.cores.scaffolds import clock_size, clocked, one_for_each_state
-from threshnet.synthesis.cube import Integers, Spins, bits_for, identities
+from threshnet.synthesis.cube import Spins, bits_for, identities
 from threshnet.synthesis.design import Design, confirmed
 from threshnet.synthesis.hiding.fewest import fewest, insist
 from threshnet.synthesis.hiding.hidden import hidden_count, refuse_fewer_than

@@ -6,12 +6,13 @@ from dataclasses import replace
 import numpy as np
 
 from threshnet.errors import Undecided
+from threshnet.runtime.arrays import Integers
 from threshnet.runtime.clock import Deadline
 from threshnet.synthesis.chart import Chart, Solution
 from threshnet.synthesis.cores import funnel
 from threshnet.synthesis.cores.repair import repaired
 from threshnet.synthesis.cores.scaffolds import clock_size, clocked
-from threshnet.synthesis.cube import Integers, Spins, identities, spins
+from threshnet.synthesis.cube import Spins, identities, spins
 from threshnet.synthesis.hiding.hidden import walk
 from threshnet.synthesis.hiding.placement import place, within_reach
 from threshnet.synthesis.solving.rounding import without_ties

@@ -4,8 +4,9 @@ import collections
 
 import numpy as np
 
+from threshnet.runtime.arrays import Integers
 from threshnet.synthesis.chart import Solution
-from threshnet.synthesis.cube import Integers, Spins, bits_for, spins, spins_of
+from threshnet.synthesis.cube import Spins, bits_for, spins, spins_of
 from threshnet.synthesis.design import network_of
 
 

@@ -7,9 +7,10 @@ few states with n . x = 0 are listed by meeting in the middle, and followed one 
 
 import numpy as np
 
+from threshnet.runtime.arrays import Integers
 from threshnet.runtime.clock import Deadline
 from threshnet.synthesis.chart import Chart
-from threshnet.synthesis.cube import Integers, Spins, all_fields, identities, spins, spins_of
+from threshnet.synthesis.cube import Spins, all_fields, identities, spins, spins_of
 from threshnet.synthesis.design import network_of
 from threshnet.synthesis.problem import Obstacle, Problem
 from threshnet.synthesis.solving.exact import as_flint, from_flint

@@ -9,9 +9,10 @@ import itertools
 
 import numpy as np
 
+from threshnet.runtime.arrays import Floats, Integers
 from threshnet.runtime.clock import Deadline
 from threshnet.synthesis.chart import Chart
-from threshnet.synthesis.cube import Floats, Integers, Spins
+from threshnet.synthesis.cube import Spins
 from threshnet.synthesis.hiding.spurious import spurious_cycles
 from threshnet.synthesis.solving.active_set import shortest_solution
 from threshnet.synthesis.solving.rounding import nearest_integers, without_ties

@@ -6,11 +6,12 @@ in a self-dual network a neuron, relative to which everything else is meant.
 
 import numpy as np
 
+from threshnet.runtime.arrays import Integers
 from threshnet.runtime.clock import Deadline
 from threshnet.runtime.memory import require_memory
 from threshnet.synthesis.chart import Chart, Solution
 from threshnet.synthesis.cores.counters import counter, counter_size
-from threshnet.synthesis.cube import Integers, spins
+from threshnet.synthesis.cube import spins
 from threshnet.synthesis.problem import Obstacle, Problem
 from threshnet.synthesis.solving.rounding import without_ties
 from threshnet.synthesis.wiring import Wiring

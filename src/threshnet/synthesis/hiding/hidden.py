@@ -6,10 +6,11 @@ import itertools
 import numpy as np
 
 from threshnet.errors import Undecided, Unrealizable
+from threshnet.runtime.arrays import Integers
 from threshnet.runtime.checks import whole_number
 from threshnet.runtime.clock import Deadline
 from threshnet.synthesis.chart import Chart, Solution
-from threshnet.synthesis.cube import Integers, Spins, bits_for, identities, spins
+from threshnet.synthesis.cube import Spins, bits_for, identities, spins
 from threshnet.synthesis.hiding.fewest import fewest, insist
 from threshnet.synthesis.problem import Obstacle, Problem
 from threshnet.synthesis.wiring import Wiring

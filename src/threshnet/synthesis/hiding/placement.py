@@ -14,9 +14,10 @@ from pysat.card import CardEnc
 from threshnet.dynamics.search.solver import Solver
 from threshnet.errors import Unrealizable
 from threshnet.results import counted
+from threshnet.runtime.arrays import Integers
 from threshnet.runtime.clock import Deadline
 from threshnet.synthesis.chart import Chart, Solution
-from threshnet.synthesis.cube import Integers, Spins, spins, spins_of
+from threshnet.synthesis.cube import Spins, spins, spins_of
 from threshnet.synthesis.hiding.spurious import spurious_cycles
 from threshnet.synthesis.solving.rounding import without_ties
 from threshnet.synthesis.solving.separation import Conflict, unsigned

@@ -3,8 +3,9 @@
 import numpy as np
 
 from threshnet import dynamics
+from threshnet.runtime.arrays import Integers
 from threshnet.runtime.clock import Deadline
-from threshnet.synthesis.cube import Integers, Spins, spins
+from threshnet.synthesis.cube import Spins, spins
 from threshnet.synthesis.design import network_of
 from threshnet.synthesis.timing import check_time
 

@@ -10,10 +10,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from threshnet.runtime.arrays import Floats, Integers
 from threshnet.runtime.clock import Deadline
 from threshnet.runtime.jit import kernel
 from threshnet.runtime.memory import require_memory
-from threshnet.synthesis.cube import Floats, Integers, Spins
+from threshnet.synthesis.cube import Spins
 from threshnet.synthesis.timing import check_time
 
 _RUNNING, _FEASIBLE, _INFEASIBLE = 0, 1, 2

@@ -10,8 +10,9 @@ from flint import fmpq, fmpz_mat
 from numpy.typing import NDArray
 
 from threshnet.errors import Undecided
+from threshnet.runtime.arrays import Integers
 from threshnet.runtime.clock import Deadline
-from threshnet.synthesis.cube import Integers, Spins
+from threshnet.synthesis.cube import Spins
 from threshnet.synthesis.timing import OUT_OF_TIME, check_time
 
 _MOST_IN_PROCESS = 700  # equations, which take FLINT under a second

@@ -11,8 +11,8 @@ import numpy as np
 
 from threshnet.errors import Undecided
 from threshnet.network.states import Bits
+from threshnet.runtime.arrays import Integers
 from threshnet.runtime.clock import Deadline
-from threshnet.synthesis.cube import Integers
 
 Oracle = Callable[[Bits], Integers | None]
 """None if these concessions suffice; or else others, of which any sufficient set has one."""

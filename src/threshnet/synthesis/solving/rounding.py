@@ -5,9 +5,10 @@ Neither rounding nor shrinking changes a weight's sign or a zero, so both respec
 
 import numpy as np
 
+from threshnet.runtime.arrays import Floats, Integers
 from threshnet.runtime.clock import Deadline
 from threshnet.runtime.jit import kernel
-from threshnet.synthesis.cube import Floats, Integers, Spins
+from threshnet.synthesis.cube import Spins
 from threshnet.synthesis.timing import check_time
 
 WEIGHT_SUM_LIMIT = 2.0**59  # of one row, so that a network's integer form has room for it

@@ -7,8 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from threshnet.errors import TooLarge
+from threshnet.runtime.arrays import Floats, Integers
 from threshnet.runtime.clock import Deadline
-from threshnet.synthesis.cube import Floats, Integers, Spins
+from threshnet.synthesis.cube import Spins
 from threshnet.synthesis.solving.active_set import Guess, shortest_solution
 from threshnet.synthesis.solving.rounding import shrunk, small_integers
 

@@ -8,8 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from threshnet.network.states import Bits
+from threshnet.runtime.arrays import Floats
 from threshnet.runtime.clock import Deadline
-from threshnet.synthesis.cube import Floats, Spins
+from threshnet.synthesis.cube import Spins
 from threshnet.synthesis.timing import check_time
 
 Singles = NDArray[np.float32]

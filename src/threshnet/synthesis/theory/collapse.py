@@ -12,9 +12,10 @@ from threshnet.network import Network
 from threshnet.network.model import checked_network
 from threshnet.network.states import to_bits
 from threshnet.network.weights import as_dense
+from threshnet.runtime.arrays import Integers
 from threshnet.runtime.checks import whole_number
 from threshnet.runtime.clock import Deadline
-from threshnet.synthesis.cube import Integers, spins, spins_of
+from threshnet.synthesis.cube import spins, spins_of
 from threshnet.synthesis.theory.degeneracy import is_self_dual
 from threshnet.synthesis.theory.disagreement import Rule, disagreement
 from threshnet.synthesis.timing import DEFAULT_TIMEOUT, check_time

@@ -11,8 +11,8 @@ from threshnet.network import Network
 from threshnet.network.model import checked_network
 from threshnet.network.weights import as_dense
 from threshnet.results import Result
+from threshnet.runtime.arrays import Integers
 from threshnet.runtime.memory import require_memory
-from threshnet.synthesis.cube import Integers
 from threshnet.synthesis.solving import exact
 from threshnet.synthesis.theory.bounds import core_bound
 

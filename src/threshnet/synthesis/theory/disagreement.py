@@ -8,8 +8,9 @@ import numpy as np
 from threshnet.errors import Undecided
 from threshnet.network import IntegerForm
 from threshnet.network.states import Bits
+from threshnet.runtime.arrays import Integers
 from threshnet.runtime.clock import Deadline
-from threshnet.synthesis.cube import Integers, all_fields
+from threshnet.synthesis.cube import all_fields
 from threshnet.synthesis.timing import check_time
 
 if TYPE_CHECKING:

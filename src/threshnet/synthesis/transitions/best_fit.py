@@ -3,8 +3,9 @@
 import numpy as np
 
 from threshnet.network.states import Bits
+from threshnet.runtime.arrays import Integers
 from threshnet.runtime.clock import Deadline
-from threshnet.synthesis.cube import Integers, identities
+from threshnet.synthesis.cube import identities
 from threshnet.synthesis.problem import Obstacle, Part, Problem
 from threshnet.synthesis.solving.hitting import cheapest
 from threshnet.synthesis.solving.separation import Conflict

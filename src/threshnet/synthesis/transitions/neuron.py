@@ -4,8 +4,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from threshnet.errors import Unrealizable
+from threshnet.runtime.arrays import Integers
 from threshnet.runtime.clock import Deadline
-from threshnet.synthesis.cube import Integers
 from threshnet.synthesis.solving.rounding import without_ties
 from threshnet.synthesis.solving.separation import Conflict, unsigned
 

@@ -10,8 +10,9 @@ import numpy as np
 
 from threshnet.errors import Undecided
 from threshnet.network.states import Bits
+from threshnet.runtime.arrays import Integers
 from threshnet.runtime.clock import Deadline
-from threshnet.synthesis.cube import Integers, Spins
+from threshnet.synthesis.cube import Spins
 from threshnet.synthesis.problem import Problem
 from threshnet.synthesis.solving.hitting import cheapest
 from threshnet.synthesis.solving.separation import Conflict, Inequalities

@@ -10,8 +10,8 @@ from threshnet.errors import Undecided
 from threshnet.network import Network
 from threshnet.network.states import Bits
 from threshnet.results import Result
+from threshnet.runtime.arrays import Integers
 from threshnet.runtime.clock import Deadline
-from threshnet.synthesis.cube import Integers
 from threshnet.synthesis.design import Design
 from threshnet.synthesis.solving.separation import Conflict, Inequalities
 from threshnet.synthesis.timing import DEFAULT_TIMEOUT
