@@ -11,6 +11,7 @@ import resource
 import statistics
 
 import numpy as np
+from tests.sweep.networks import full_cycle
 
 import threshnet as tn
 from benchmarks.harness import (
@@ -23,7 +24,6 @@ from benchmarks.harness import (
     run_baseline,
     run_boolnet,
 )
-from tests.sweep.networks import full_cycle
 
 GOALS = [
     ("dense with thresholds", 16, 2),

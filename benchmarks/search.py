@@ -6,14 +6,14 @@ import functools
 import time
 
 import numpy as np
+from tests.search.networks import CASES, case_network, emt72, sparse_weights
 
 import threshnet as tn
 from benchmarks.harness import best_time, duration, print_table, random_weights, run_boolnet
-from tests.search.networks import CASES, case_network, emt72, sparse_weights
-from threshnet.dynamics.search.clauses import Step
-from threshnet.dynamics.search.solver import Solver
+from threshnet.logic.clauses import Step
 from threshnet.network.states import from_bits
 from threshnet.runtime.clock import Deadline
+from threshnet.solvers.sat import Solver
 
 
 def timed(function, *arguments, **options):

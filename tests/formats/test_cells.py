@@ -1,6 +1,6 @@
 import random
 
-from threshnet.formats.cells import Cells
+from threshnet.formats.tables.cells import Cells
 
 
 def test_cells_equal_splitting_each_row():

@@ -166,7 +166,7 @@ def test_bad_sbml(file, old, new, message):
 
 def test_a_missing_extra_gives_the_command(file, monkeypatch):
     monkeypatch.setitem(sys.modules, "libsbml", None)
-    monkeypatch.delitem(sys.modules, "threshnet.formats.sbml_reading", raising=False)
+    monkeypatch.delitem(sys.modules, "threshnet.formats.rules.sbml_reading", raising=False)
     with pytest.raises(ModuleNotFoundError, match=r"pip install.*\[sbml\]"):
         tn.read(file(SBML, "model.sbml"))
 

@@ -7,10 +7,10 @@ import threshnet as tn
 from tests.synthesis import truth
 from tests.synthesis.truth import cases, cycles_of, makes, spins, wanted_cycles
 from threshnet.runtime.clock import Deadline
-from threshnet.synthesis.chart import Chart
-from threshnet.synthesis.cores import funnel, scaffolds
+from threshnet.synthesis.cores import constructions, rank_one
 from threshnet.synthesis.design import network_of
-from threshnet.synthesis.hiding import placement
+from threshnet.synthesis.hidden import sat_search
+from threshnet.synthesis.transition_graph import Chart
 
 
 def settles_as_designed(design, self_dual, steps=400):
@@ -73,7 +73,7 @@ def test_the_complete_search_finds_planted_cores(seed):
     visible = np.vstack(cycles)[:, count:].astype(np.int8)
     lengths = [len(cycle) for cycle in cycles]
     chart = Chart.of_cycles(visible, lengths, [False] * len(cycles), self_dual=self_dual)
-    found = placement.place(chart, count, Deadline(None), owners=chart.sources, exact_core=True)
+    found = sat_search.place(chart, count, Deadline(None), owners=chart.sources, exact_core=True)
     assert cycles_of(network_of(found.weights)) == chart_cycles(chart, found.hidden)
 
 
@@ -93,9 +93,12 @@ def test_constructions_have_exactly_the_core(seed):
     mirrored = (self_dual & (rng.random(len(lengths)) < 0.6)).tolist()
     visible = rng.choice(np.int8([-1, 1]), (sum(lengths), 3))
     chart = Chart.of_cycles(visible, lengths, mirrored, self_dual=self_dual)
-    for found in scaffolds.one_for_each_state(chart), scaffolds.clocked(chart, Deadline(None)):
+    for found in (
+        constructions.one_for_each_state(chart),
+        constructions.clocked(chart, Deadline(None)),
+    ):
         assert cycles_of(network_of(found.weights)) == chart_cycles(chart, found.hidden)
-    assert found.hidden_count == scaffolds.clock_size(chart)
+    assert found.hidden_count == constructions.clock_size(chart)
 
 
 @pytest.mark.parametrize("seed", range(12))
@@ -103,7 +106,7 @@ def test_the_funnel_has_exactly_the_core(seed):
     rng = np.random.default_rng(seed)
     visible = rng.choice(np.int8([-1, 1]), (13 + seed % 2, 14))
     chart = Chart.of_cycles(visible, [1, len(visible) - 1], [False] * 2, self_dual=seed % 4 < 2)
-    tries = (funnel.funnelled(chart, rng, Deadline(None)) for _ in range(10))
+    tries = (rank_one.funnelled(chart, rng, Deadline(None)) for _ in range(10))
     weights = next(found for found in tries if found is not None)
     assert cycles_of(network_of(weights)) == chart_cycles(chart, visible[:, :0])
 

@@ -4,8 +4,9 @@ import pytest
 import threshnet as tn
 from tests import oracle
 from tests.synthesis.truth import cases, cube
+from threshnet.logic import disagreement
 from threshnet.synthesis import equivalent
-from threshnet.synthesis.theory import disagreement, equivalence
+from threshnet.synthesis.theory import equivalence
 
 
 @pytest.fixture

@@ -9,9 +9,9 @@ import threshnet as tn
 from tests.synthesis import truth
 from tests.synthesis.truth import cases, inequalities, makes, spins
 from threshnet.runtime.clock import Deadline
+from threshnet.solvers import exact
 from threshnet.synthesis import fit_neuron
 from threshnet.synthesis.cores.counters import full_cycle
-from threshnet.synthesis.solving import exact
 
 
 @cases("individual")

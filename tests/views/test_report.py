@@ -12,7 +12,7 @@ from scipy import sparse
 
 import threshnet as tn
 from threshnet import dynamics, views
-from threshnet.views import surveyor
+from threshnet.views.html_report import analyses
 
 
 class Page(HTMLParser):
@@ -122,7 +122,7 @@ def test_the_analyses_share_the_timeout(write, monkeypatch):
         clock.now += timeout
         return 2
 
-    monkeypatch.setattr(surveyor, "time", clock)
+    monkeypatch.setattr(analyses, "time", clock)
     monkeypatch.setattr(dynamics, "attractors", search)
     monkeypatch.setattr(dynamics, "count_fixed_points", count)
     write(net, runs=10, timeout=2700)

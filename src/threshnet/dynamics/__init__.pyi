@@ -1,8 +1,9 @@
+from .basins import Basin, Landscape
 from .cycles import Attractor
 from .orbit import Orbit
 from .sampling import Sample, sample
 from .search import Interrupted, Search, attractors, count_fixed_points
-from .sweep import Basin, Landscape, landscape
+from .sweep import landscape
 
 __all__ = [
     "Attractor",

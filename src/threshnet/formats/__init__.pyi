@@ -1,7 +1,7 @@
 from .bundled import model, model_names, model_notes
-from .edge_lists import read_wiring
 from .reading import read
-from .state_tables import StateTable, read_states
+from .tables.edge_lists import read_wiring
+from .tables.state_tables import StateTable, read_states
 from .writing import write
 
 __all__ = [

@@ -9,9 +9,9 @@ from typing import IO, Any
 import numpy as np
 from numpy.lib import format as npy
 
-from threshnet.formats import documents
-from threshnet.formats.matrices import as_weights, oriented
+from threshnet.formats import json_format
 from threshnet.formats.source import Axis, FilePath, Values, check_archive, library_reading
+from threshnet.formats.tables.matrices import as_weights, oriented
 from threshnet.network import Network
 from threshnet.network.weights import Numbers, as_numbers
 from threshnet.runtime.memory import require_memory
@@ -52,7 +52,7 @@ def read_npz(path: FilePath) -> dict[str, Any]:
         )
     with library_reading(path, "a threshnet network"):
         text = arrays["heading"].tobytes().decode("ascii")
-    fields = documents.stated_fields(documents.parse_heading(path, text))
+    fields = json_format.stated_fields(json_format.parse_heading(path, text))
     weights = _sparse(path, arrays, len(fields["names"])) if sparse else arrays["weights"]
     return fields | {"weights": weights, "thresholds": arrays["thresholds"]}
 
@@ -63,7 +63,7 @@ def write_npz(network: Network, path: Path) -> None:
     arrays: dict[str, Any] = {"weights": weights}
     if not isinstance(weights, np.ndarray):
         arrays = {part: getattr(weights, part) for part in _SPARSE_PARTS}
-    text = np.frombuffer(json.dumps(documents.heading(network)).encode("ascii"), np.uint8)
+    text = np.frombuffer(json.dumps(json_format.heading(network)).encode("ascii"), np.uint8)
     with path.open("wb") as file:
         np.savez(file, heading=text, thresholds=network.thresholds, **arrays)
 

@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 from typing import Any
 
-from threshnet.formats import documents
+from threshnet.formats import json_format
 from threshnet.formats.source import (
     TOPO_SUFFIXES,
     WORKBOOK_SUFFIXES,
@@ -124,20 +124,22 @@ def _parse(
     if suffix not in WORKBOOK_SUFFIXES:
         warn_if_given(path, "which is no workbook", sheet=sheet)
     if kind == ".bnet":
-        from threshnet.formats.bnet import parse_bnet
+        from threshnet.formats.rules.bnet import parse_bnet
 
         return parse_bnet(path, text)
     if kind in (".sbml", ".xml"):
-        from threshnet.formats.sbml_reading import parse_sbml
+        from threshnet.formats.rules.sbml_reading import parse_sbml
 
         return parse_sbml(path, text)
     if kind == ".json" and nodes is None:
-        return documents.parse_document(path, text)
+        return json_format.parse_document(path, text)
 
-    from threshnet.formats import arrays, table, table_reading
+    from threshnet.formats import arrays
+    from threshnet.formats.tables import reading as table_reading
+    from threshnet.formats.tables import table
 
     if kind == ".json":
-        fields = documents.parse_document(path, text)
+        fields = json_format.parse_document(path, text)
     elif kind is not None:
         fields = arrays.read_npy(path, rows, values) if kind == ".npy" else arrays.read_npz(path)
     else:

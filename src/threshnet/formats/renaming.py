@@ -5,7 +5,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Sequence
 
-from threshnet.formats.table import as_seen
+from threshnet.formats.tables.table import as_seen
 
 # What BoolNet and other readers of rules take for an operator or a constant, in any letter case.
 _RESERVED = re.compile(

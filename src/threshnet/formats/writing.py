@@ -9,9 +9,11 @@ import numpy as np
 
 from threshnet import synthesis
 from threshnet.errors import Undecided
-from threshnet.formats import arrays, bnet, documents, table_writing
+from threshnet.formats import arrays, json_format
 from threshnet.formats.renaming import renamed, table_cell
+from threshnet.formats.rules import bnet
 from threshnet.formats.source import TOPO_SUFFIXES, FilePath
+from threshnet.formats.tables import writing as table_writing
 from threshnet.network import Network
 from threshnet.network.model import checked_network, may_tie
 from threshnet.network.names import default_names
@@ -19,7 +21,7 @@ from threshnet.network.weights import Numbers, as_dense
 from threshnet.runtime.checks import one_of
 from threshnet.runtime.files import atomic_write
 
-_WHOLE = {".json": documents.write_document, ".npz": arrays.write_npz}
+_WHOLE = {".json": json_format.write_document, ".npz": arrays.write_npz}
 _RULES = (".bnet", ".sbml", ".xml")
 _TABLES = (".csv", ".tsv", ".txt", ".xlsx")
 _WEIGHTS = (*_TABLES, *TOPO_SUFFIXES, ".sif", ".npy")
@@ -88,7 +90,7 @@ def _write_whole(network: Network, draft: Path, suffix: str) -> list[str]:
         return list(network.names)
     if suffix == ".bnet":
         return bnet.write_bnet(network, draft)
-    from threshnet.formats.sbml_writing import write_sbml
+    from threshnet.formats.rules.sbml_writing import write_sbml
 
     return write_sbml(network, draft)
 

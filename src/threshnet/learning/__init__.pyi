@@ -1,11 +1,11 @@
-from .coupled import Coevolution, coevolve
 from .crosstalk import Crosstalk
-from .cues import Recall, corrupt, recall
-from .equilibria import Equilibria, Family, Kernel
-from .mean_field import Limit, MeanField
-from .memory import learn
-from .pca import OjaPCA
-from .storage import Capacity, CapacityCurve, capacity, capacity_curve
+from .memories.coevolution import Coevolution, coevolve
+from .memories.retrieval import Recall, corrupt, recall
+from .memories.storage_capacity import Capacity, CapacityCurve, capacity, capacity_curve
+from .memories.training import learn
+from .oja.equilibria import Equilibria, Family, Kernel
+from .oja.mean_field import Limit, MeanField
+from .pca.estimator import OjaPCA
 
 __all__ = [
     "Capacity",

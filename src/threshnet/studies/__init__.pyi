@@ -1,4 +1,4 @@
-from .damage import Derrida, derrida
+from .derrida_curve import Derrida, derrida
 from .ensemble_result import Ensemble
 from .ensembles import ensemble
 from .flips import robustness

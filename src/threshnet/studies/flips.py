@@ -7,9 +7,9 @@ import numpy as np
 from threshnet import dynamics
 from threshnet.dynamics.cycles import AttractorResult, Cycles
 from threshnet.dynamics.sampling.result import Sample
-from threshnet.dynamics.sampling.tally import Tally, distinct_states, text_order, unroll
-from threshnet.dynamics.sampling.walker import Ends, Piece, Walker
-from threshnet.dynamics.sampling.words import LANES, to_words
+from threshnet.dynamics.simulation.simulator import Ends, Piece, Walker
+from threshnet.dynamics.simulation.tally import Tally, distinct_states, text_order, unroll
+from threshnet.dynamics.simulation.words import LANES, to_words
 from threshnet.network import Network
 from threshnet.runtime.arrays import Floats, Integers, Words
 from threshnet.runtime.checks import whole_number

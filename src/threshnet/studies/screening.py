@@ -23,7 +23,7 @@ from threshnet.studies.options import listed
 from threshnet.studies.perturbations import EDGE_KINDS, NODE_KINDS, Kind, Knockout, Perturbation
 from threshnet.studies.screen_result import Screen
 from threshnet.studies.sweeps import SIDE_BY_SIDE
-from threshnet.studies.variation import Fates, total_variation
+from threshnet.studies.total_variation import Fates, total_variation
 
 if TYPE_CHECKING:
     from distributed import Client

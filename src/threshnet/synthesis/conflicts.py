@@ -9,10 +9,10 @@ from threshnet.errors import Undecided, Unrealizable
 from threshnet.results import counted
 from threshnet.runtime.arrays import Integers
 from threshnet.runtime.clock import Deadline
+from threshnet.solvers.separation import Conflict
 from threshnet.synthesis.cube import Spins, identities
 from threshnet.synthesis.problem import Obstacle, Problem
 from threshnet.synthesis.request import Request
-from threshnet.synthesis.solving.separation import Conflict
 from threshnet.synthesis.wiring import Wiring
 
 _SHOWN = 12

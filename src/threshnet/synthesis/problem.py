@@ -15,12 +15,12 @@ from threshnet.network.states import Bits
 from threshnet.runtime.arrays import Floats, Integers
 from threshnet.runtime.clock import Deadline
 from threshnet.runtime.memory import require_memory
-from threshnet.synthesis.chart import Chart
+from threshnet.solvers.rounding import round_together, small_integers, without_ties
+from threshnet.solvers.separation import Conflict, Inequalities
+from threshnet.solvers.splitting import Splitting
 from threshnet.synthesis.cube import Spins
-from threshnet.synthesis.solving.rounding import round_together, small_integers, without_ties
-from threshnet.synthesis.solving.separation import Conflict, Inequalities
-from threshnet.synthesis.solving.splitting import Splitting
 from threshnet.synthesis.timing import check_time
+from threshnet.synthesis.transition_graph import Chart
 from threshnet.synthesis.wiring import Wiring
 
 # With fewer weights in a part, solving it alone is as quick, and gives smaller weights.

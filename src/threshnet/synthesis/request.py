@@ -10,8 +10,8 @@ import numpy as np
 
 from threshnet.network.states import Coding, States, from_bits
 from threshnet.runtime.arrays import Integers
-from threshnet.synthesis.chart import Chart
 from threshnet.synthesis.cube import Spins
+from threshnet.synthesis.transition_graph import Chart
 
 
 class Series(NamedTuple):

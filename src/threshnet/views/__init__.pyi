@@ -1,11 +1,11 @@
 from .attractors import plot_attractors, plot_trajectory, plot_transients
 from .ensembles import plot_ensemble
 from .flow import plot_flow
-from .page import report
+from .html_report.page import report
+from .html_report.survey import Survey
 from .perturbations import plot_derrida, plot_robustness, plot_screen
 from .portrait import plot_phase_portrait
 from .saving import save_plot
-from .survey import Survey
 from .tables import attractor_table, text_table
 from .wiring import plot_weights, plot_wiring
 

@@ -11,7 +11,7 @@ from threshnet.results import network_fields
 from threshnet.views.tables import percent, text_table
 
 if TYPE_CHECKING:
-    from threshnet.formats.state_tables import StateTable
+    from threshnet.formats.tables.state_tables import StateTable
 
 Order = Literal["patterns", "steady", "sequence", "series", "cycle"]
 

@@ -12,7 +12,7 @@ from threshnet.runtime.checks import one_of
 from threshnet.views.tables import text_table
 
 if TYPE_CHECKING:
-    from threshnet.formats.state_tables import StateTable
+    from threshnet.formats.tables.state_tables import StateTable
     from threshnet.synthesis import Design, ForcedSigns
 
 _KINDS = {

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from threshnet.dynamics.sampling.result import Sample
-from threshnet.dynamics.sampling.tally import Tally, distinct_states, text_order, unroll
-from threshnet.dynamics.sampling.walker import Ends, Piece, Walker
-from threshnet.dynamics.sampling.words import to_words
+from threshnet.dynamics.simulation.simulator import Ends, Piece, Walker
+from threshnet.dynamics.simulation.tally import Tally, distinct_states, text_order, unroll
+from threshnet.dynamics.simulation.words import to_words
 from threshnet.network import Network
 from threshnet.network.model import checked_network
 from threshnet.network.names import Switch

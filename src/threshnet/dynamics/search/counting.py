@@ -1,9 +1,9 @@
 """`count_fixed_points`."""
 
 from threshnet.dynamics.search import branching
-from threshnet.dynamics.search.catalogue import Catalogue, Full
-from threshnet.dynamics.search.frontier import eliminate
-from threshnet.dynamics.search.race import Attempt, Entrant, race
+from threshnet.dynamics.search.elimination import eliminate
+from threshnet.dynamics.search.known_cycles import Catalogue, Full
+from threshnet.dynamics.search.portfolio import Attempt, Entrant, race
 from threshnet.dynamics.search.reduction import reduce
 from threshnet.dynamics.search.strategy import SMALL, is_sparse, sat_rings
 from threshnet.errors import TooLarge

@@ -7,9 +7,9 @@ import math
 import numpy as np
 
 from threshnet.dynamics.cycles import Cycles
-from threshnet.dynamics.search.catalogue import Catalogue, Full, Stop
+from threshnet.dynamics.search.known_cycles import Catalogue, Full, Stop
+from threshnet.dynamics.search.portfolio import Attempt, Entrant, race
 from threshnet.dynamics.search.products import combine, write_out
-from threshnet.dynamics.search.race import Attempt, Entrant, race
 from threshnet.dynamics.search.reduction import reduce
 from threshnet.dynamics.search.result import Interrupted, Search
 from threshnet.dynamics.search.strategy import SMALL, Means, provers

@@ -8,11 +8,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from threshnet.dynamics.cycles import Cycles
-from threshnet.dynamics.sampling.tally import text_order, unroll
-from threshnet.dynamics.sampling.walker import Walker
-from threshnet.dynamics.sampling.words import from_words, to_words
-from threshnet.dynamics.search.catalogue import Catalogue, Stop, most_states, patient_walker, walk
+from threshnet.dynamics.search.known_cycles import (
+    Catalogue,
+    Stop,
+    most_states,
+    patient_walker,
+    walk,
+)
 from threshnet.dynamics.search.reduction import Part, Reduction
+from threshnet.dynamics.simulation.simulator import Walker
+from threshnet.dynamics.simulation.tally import text_order, unroll
+from threshnet.dynamics.simulation.words import from_words, to_words
 from threshnet.network.integer_form import IntegerForm
 from threshnet.runtime.arrays import Integers, Words
 from threshnet.runtime.clock import Deadline

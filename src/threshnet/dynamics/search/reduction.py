@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from threshnet.dynamics.search.race import check
+from threshnet.dynamics.search.portfolio import check
 from threshnet.network import Network
 from threshnet.network.integer_form import IntegerForm
 from threshnet.network.states import Bits

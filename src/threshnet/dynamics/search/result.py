@@ -6,7 +6,7 @@ from typing import Any
 from numpy.typing import NDArray
 
 from threshnet.dynamics.cycles import Attractor, AttractorResult, Attractors
-from threshnet.dynamics.search.catalogue import Stop
+from threshnet.dynamics.search.known_cycles import Stop
 from threshnet.results import counted
 
 _REASONS: dict[Stop, str] = {

@@ -14,14 +14,14 @@ from collections.abc import Generator, Iterator
 
 import numpy as np
 
-from threshnet.dynamics.search.catalogue import Catalogue
-from threshnet.dynamics.search.patterns import Patterns, learn_patterns
-from threshnet.dynamics.search.race import Attempt, check
+from threshnet.dynamics.search.candidates import INNER, Mesh, drop_seen, list_survivors
+from threshnet.dynamics.search.known_cycles import Catalogue
+from threshnet.dynamics.search.nogoods import Patterns, learn_patterns
+from threshnet.dynamics.search.portfolio import Attempt, check
 from threshnet.dynamics.search.reduction import as_network, is_self_dual
-from threshnet.dynamics.search.survivors import INNER, Mesh, drop_seen, list_survivors
 from threshnet.dynamics.search.unrolling import Path
 from threshnet.dynamics.sweep.plan import plan_sweep
-from threshnet.dynamics.sweep.words import Machine, step_all
+from threshnet.dynamics.sweep.stepping import Machine, step_all
 from threshnet.runtime.arrays import Integers
 from threshnet.runtime.clock import Deadline
 from threshnet.runtime.parallel import spread

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from threshnet.dynamics.sampling.words import to_words
 from threshnet.dynamics.search import branching
-from threshnet.dynamics.search.catalogue import Catalogue
-from threshnet.dynamics.search.race import Attempt, Entrant, check
+from threshnet.dynamics.search.known_cycles import Catalogue
+from threshnet.dynamics.search.portfolio import Attempt, Entrant, check
 from threshnet.dynamics.search.reduction import as_network, is_self_dual
+from threshnet.dynamics.simulation.words import to_words
 from threshnet.dynamics.sweep.api import MAX_UNSAVED_BITS, landscape
 from threshnet.dynamics.sweep.plan import MAX_FREE_NEURONS
 from threshnet.errors import TooLarge

@@ -9,15 +9,15 @@ from collections.abc import Generator, Sequence
 import numpy as np
 
 from threshnet.dynamics.cycles import Cycles
-from threshnet.dynamics.sampling.tally import unroll
-from threshnet.dynamics.search.catalogue import Catalogue
-from threshnet.dynamics.search.clauses import Clause, Step
-from threshnet.dynamics.search.race import Attempt
+from threshnet.dynamics.search.known_cycles import Catalogue
+from threshnet.dynamics.search.portfolio import Attempt
 from threshnet.dynamics.search.reduction import is_self_dual
-from threshnet.dynamics.search.solver import Solver
+from threshnet.dynamics.simulation.tally import unroll
+from threshnet.logic.clauses import Clause, Step
 from threshnet.network.integer_form import IntegerForm
 from threshnet.network.states import Bits
 from threshnet.runtime.arrays import Integers
+from threshnet.solvers.sat import Solver
 
 _MOST_CLAUSES = 20_000_000  # about 2 GB in the solver
 _FIRST_LENGTH = 8

@@ -1,4 +1,3 @@
 from .api import landscape
-from .result import Basin, Landscape
 
-__all__ = ["Basin", "Landscape", "landscape"]
+__all__ = ["landscape"]

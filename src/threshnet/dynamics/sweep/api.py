@@ -4,10 +4,10 @@ import math
 import os
 from typing import TYPE_CHECKING
 
+from threshnet.dynamics.basins import Landscape
 from threshnet.dynamics.sweep.assembly import assemble
 from threshnet.dynamics.sweep.engine import Engine
 from threshnet.dynamics.sweep.plan import MAX_FREE_NEURONS, plan_sweep
-from threshnet.dynamics.sweep.result import Landscape
 from threshnet.errors import TooLarge
 from threshnet.network import Network
 from threshnet.network.model import checked_network

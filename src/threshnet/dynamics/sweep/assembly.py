@@ -3,11 +3,11 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from threshnet.dynamics.basins import Landscape
 from threshnet.dynamics.cycles import Cycles
 from threshnet.dynamics.sweep.engine import Tally
 from threshnet.dynamics.sweep.plan import Plan
-from threshnet.dynamics.sweep.result import Landscape
-from threshnet.dynamics.sweep.words import Machine, step
+from threshnet.dynamics.sweep.stepping import Machine, step
 from threshnet.network import Network
 from threshnet.runtime.arrays import Integers
 from threshnet.runtime.jit import kernel

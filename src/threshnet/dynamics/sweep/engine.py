@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from threshnet.dynamics.sweep.memo import WANTED_ENTRIES, Memo
+from threshnet.dynamics.sweep.memo_sizing import first_memo, larger_memo
 from threshnet.dynamics.sweep.merging import (
     CONTROL_LENGTH,
     END_BLOCK,
@@ -19,7 +20,6 @@ from threshnet.dynamics.sweep.merging import (
     sweep_blocks,
 )
 from threshnet.dynamics.sweep.plan import Plan
-from threshnet.dynamics.sweep.room import first_memo, larger_memo
 from threshnet.dynamics.sweep.walking import Desk, empty_desk, fitted
 from threshnet.runtime.arrays import Integers
 

@@ -12,7 +12,7 @@ from numba.cpython.unsafe.numbers import leading_zeros, trailing_zeros
 from numpy.typing import NDArray
 
 from threshnet.dynamics.sweep.lanes import BUCKET, matches
-from threshnet.dynamics.sweep.words import Machine, folded, step
+from threshnet.dynamics.sweep.stepping import Machine, folded, step
 from threshnet.runtime.arrays import Integers
 from threshnet.runtime.intrinsics import atomic_add, atomic_load, rarely
 from threshnet.runtime.jit import inlined, kernel, signed

@@ -5,11 +5,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from threshnet.dynamics.sweep.allocation import empty_table
 from threshnet.dynamics.sweep.memo import ENTRIES, GOLDEN, WANTED_ENTRIES, Memo
 from threshnet.dynamics.sweep.plan import Plan
-from threshnet.dynamics.sweep.tables import empty_table
+from threshnet.dynamics.sweep.stepping import Machine, folded, step_range, tag_shift
 from threshnet.dynamics.sweep.walking import AHEAD, BACKLOG, MOST_WALKERS, Desk, pack, settle, walk
-from threshnet.dynamics.sweep.words import Machine, folded, step_range, tag_shift
 from threshnet.runtime.arrays import Integers
 from threshnet.runtime.intrinsics import atomic_add, atomic_load, prefetch, rarely
 from threshnet.runtime.jit import inlined, kernel, signed

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from threshnet.dynamics.sweep.allocation import empty_table
 from threshnet.dynamics.sweep.lanes import TABLE_ROWS, lane_count
-from threshnet.dynamics.sweep.tables import empty_table
-from threshnet.dynamics.sweep.words import Machine
+from threshnet.dynamics.sweep.stepping import Machine
 from threshnet.network import Network
 from threshnet.runtime.arrays import Integers
 from threshnet.runtime.jit import kernel

@@ -7,8 +7,8 @@ import threading
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from threshnet.dynamics.sweep.checkpoint import Ledger
 from threshnet.dynamics.sweep.engine import Engine, Tally
-from threshnet.dynamics.sweep.ledger import Ledger
 from threshnet.dynamics.sweep.plan import Plan, plan_sweep
 from threshnet.network import Network
 from threshnet.runtime.parallel import spread

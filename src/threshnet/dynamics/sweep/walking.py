@@ -22,8 +22,8 @@ from threshnet.dynamics.sweep.memo import (
     record_shortcuts,
     search,
 )
-from threshnet.dynamics.sweep.room import padded
-from threshnet.dynamics.sweep.words import Machine, folded, step_all, tag_shift
+from threshnet.dynamics.sweep.memo_sizing import padded
+from threshnet.dynamics.sweep.stepping import Machine, folded, step_all, tag_shift
 from threshnet.runtime.arrays import Integers
 from threshnet.runtime.intrinsics import atomic_load, atomic_swap, prefetch, rarely
 from threshnet.runtime.jit import inlined, kernel, signed

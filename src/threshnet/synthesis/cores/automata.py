@@ -18,12 +18,12 @@ from threshnet.results import Result
 from threshnet.runtime.arrays import Integers
 from threshnet.runtime.clock import Deadline
 from threshnet.runtime.memory import require_memory
-from threshnet.synthesis.chart import Chart, Solution
 from threshnet.synthesis.cube import bits_for, identities, spins, spins_of
 from threshnet.synthesis.design import network_of, verdict, vouch
-from threshnet.synthesis.hiding.fewest import fewest
+from threshnet.synthesis.hidden.fewest import fewest
 from threshnet.synthesis.problem import Obstacle, Problem
 from threshnet.synthesis.timing import DEFAULT_TIMEOUT
+from threshnet.synthesis.transition_graph import Chart, Solution
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -106,7 +106,7 @@ def embed_maps(maps: Iterable[ArrayLike], *, timeout: float | None = DEFAULT_TIM
     >>> machine.decode(machine.select(0).step(machine.encode(1)))
     2
     """
-    from threshnet.synthesis.hiding.placement import place, within_reach
+    from threshnet.synthesis.hidden.sat_search import place, within_reach
 
     def attempt(count: int, share: Deadline) -> Solution | None:
         if within_reach(chart, count):

@@ -8,15 +8,15 @@ import numpy as np
 from threshnet.errors import Undecided
 from threshnet.runtime.arrays import Integers
 from threshnet.runtime.clock import Deadline
-from threshnet.synthesis.chart import Chart, Solution
-from threshnet.synthesis.cores import funnel
+from threshnet.solvers.rounding import without_ties
+from threshnet.solvers.separation import Conflict, unsigned
+from threshnet.synthesis.cores import rank_one
+from threshnet.synthesis.cores.constructions import clock_size, clocked
 from threshnet.synthesis.cores.repair import repaired
-from threshnet.synthesis.cores.scaffolds import clock_size, clocked
 from threshnet.synthesis.cube import Spins, identities, spins
-from threshnet.synthesis.hiding.hidden import walk
-from threshnet.synthesis.hiding.placement import place, within_reach
-from threshnet.synthesis.solving.rounding import without_ties
-from threshnet.synthesis.solving.separation import Conflict, unsigned
+from threshnet.synthesis.hidden.sat_search import place, within_reach
+from threshnet.synthesis.hidden.values import walk
+from threshnet.synthesis.transition_graph import Chart, Solution
 from threshnet.synthesis.wiring import Wiring
 
 _QUICK_SWEEP = 28  # neurons whose landscape is quick enough to take many times
@@ -51,7 +51,7 @@ class CoreSearch:
     def _guess(self, count: int, deadline: Deadline) -> Solution | None:
         """Find hidden values that allow the transitions, and then weights with no other cycle."""
         chart = self._chart
-        if min(chart.size + count, len(chart.states)) > funnel.MOST_NEURONS and count:
+        if min(chart.size + count, len(chart.states)) > rank_one.MOST_NEURONS and count:
             return None
         if not (start := walk(chart, Wiring.complete(chart.size), count, self._random, deadline)):
             return None
@@ -62,8 +62,10 @@ class CoreSearch:
         readers = _readers(placed, self._random)
         inner = replace(placed, states=placed.states[:, readers])
         weights = None
-        if _QUICK_SWEEP < inner.size <= funnel.MOST_NEURONS:
-            tries = (funnel.funnelled(inner, self._random, deadline) for _ in range(_FUNNEL_TRIES))
+        if _QUICK_SWEEP < inner.size <= rank_one.MOST_NEURONS:
+            tries = (
+                rank_one.funnelled(inner, self._random, deadline) for _ in range(_FUNNEL_TRIES)
+            )
             weights = next((found for found in tries if found is not None), None)
         if weights is None and inner.size <= _LONGEST_SWEEP:
             weights = repaired(inner, min(sweeps, _MOST_SWEEPS), self._random, deadline)
@@ -75,7 +77,7 @@ def can_confirm(chart: Chart) -> bool:
     """Whether, without hidden neurons, any method here could show that a core is exact."""
     readers = len(_readers(chart, np.random.default_rng(0)))
     has_funnel = len(chart.states) <= readers + 1 or readers < chart.size
-    return readers <= (funnel.MOST_NEURONS if has_funnel else _LONGEST_SWEEP)
+    return readers <= (rank_one.MOST_NEURONS if has_funnel else _LONGEST_SWEEP)
 
 
 def _readers(chart: Chart, random: np.random.Generator) -> Integers:
@@ -87,7 +89,7 @@ def _readers(chart: Chart, random: np.random.Generator) -> Integers:
     rest -= 0 if chart.self_dual else rest.mean(axis=0)
     order = random.permutation(chart.size)
     spanning: list[int] = []
-    while len(spanning) <= funnel.MOST_NEURONS:
+    while len(spanning) <= rank_one.MOST_NEURONS:
         lengths = np.linalg.norm(rest, axis=0)
         if not (independent := order[lengths[order] > 1e-6]).size:
             break

@@ -5,9 +5,9 @@ import collections
 import numpy as np
 
 from threshnet.runtime.arrays import Integers
-from threshnet.synthesis.chart import Solution
 from threshnet.synthesis.cube import Spins, bits_for, spins, spins_of
 from threshnet.synthesis.design import network_of
+from threshnet.synthesis.transition_graph import Solution
 
 
 def full_cycle(size: int) -> Integers:

@@ -10,15 +10,15 @@ from threshnet.errors import TooLarge, Undecided, Unrealizable
 from threshnet.network.names import default_names
 from threshnet.runtime.checks import whole_number
 from threshnet.runtime.clock import Deadline
-from threshnet.synthesis.chart import Chart, Solution
+from threshnet.synthesis.cores.constructions import clocked
 from threshnet.synthesis.cores.counters import mirror_cycle
-from threshnet.synthesis.cores.scaffolds import clocked
 from threshnet.synthesis.cube import Spins, bits_for
 from threshnet.synthesis.design import Design, confirmed
-from threshnet.synthesis.hiding.fewest import fewest
+from threshnet.synthesis.hidden.fewest import fewest
 from threshnet.synthesis.problem import Problem
 from threshnet.synthesis.request import Series, laid_out
 from threshnet.synthesis.timing import DEFAULT_TIMEOUT, check_time
+from threshnet.synthesis.transition_graph import Chart, Solution
 
 _MOST_STATES = 2**22
 

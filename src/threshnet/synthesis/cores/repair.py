@@ -11,11 +11,11 @@ import numpy as np
 
 from threshnet.runtime.arrays import Floats, Integers
 from threshnet.runtime.clock import Deadline
-from threshnet.synthesis.chart import Chart
+from threshnet.solvers.active_set import shortest_solution
+from threshnet.solvers.rounding import nearest_integers, without_ties
 from threshnet.synthesis.cube import Spins
-from threshnet.synthesis.hiding.spurious import spurious_cycles
-from threshnet.synthesis.solving.active_set import shortest_solution
-from threshnet.synthesis.solving.rounding import nearest_integers, without_ties
+from threshnet.synthesis.hidden.spurious import spurious_cycles
+from threshnet.synthesis.transition_graph import Chart
 
 _SLOPES = (0.0, 2.0, 4.0, 8.0, 16.0)
 _DAMPING = 7.0

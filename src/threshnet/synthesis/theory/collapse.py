@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from threshnet.errors import TooLarge
+from threshnet.logic.disagreement import Rule, disagreement
 from threshnet.network import Network
 from threshnet.network.model import checked_network
 from threshnet.network.states import to_bits
@@ -17,7 +18,6 @@ from threshnet.runtime.checks import whole_number
 from threshnet.runtime.clock import Deadline
 from threshnet.synthesis.cube import spins, spins_of
 from threshnet.synthesis.theory.degeneracy import is_self_dual
-from threshnet.synthesis.theory.disagreement import Rule, disagreement
 from threshnet.synthesis.timing import DEFAULT_TIMEOUT, check_time
 
 _MOST_VISITED = 30

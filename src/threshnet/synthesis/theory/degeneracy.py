@@ -13,7 +13,7 @@ from threshnet.network.weights import as_dense
 from threshnet.results import Result
 from threshnet.runtime.arrays import Integers
 from threshnet.runtime.memory import require_memory
-from threshnet.synthesis.solving import exact
+from threshnet.solvers import exact
 from threshnet.synthesis.theory.bounds import core_bound
 
 if TYPE_CHECKING:

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from threshnet.logic.disagreement import Rule, disagreement, step_disagreement
 from threshnet.network import IntegerForm, Network, to_text
 from threshnet.network.model import checked_network
 from threshnet.network.names import default_names
@@ -12,7 +13,6 @@ from threshnet.network.states import Bits, States, from_bits
 from threshnet.results import Result
 from threshnet.runtime.clock import Deadline
 from threshnet.synthesis.cube import spins_of
-from threshnet.synthesis.theory.disagreement import Rule, disagreement, step_disagreement
 from threshnet.synthesis.timing import DEFAULT_TIMEOUT
 
 if TYPE_CHECKING:

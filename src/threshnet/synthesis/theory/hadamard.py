@@ -11,8 +11,8 @@ from threshnet.network import Network
 from threshnet.network.states import States
 from threshnet.runtime.arrays import Integers
 from threshnet.runtime.checks import whole_number
+from threshnet.solvers.exact import as_flint, from_flint
 from threshnet.synthesis.cube import identities, spins, spins_of
-from threshnet.synthesis.solving.exact import as_flint, from_flint
 
 _MOST_NEURONS, _MOST_RANK = 32, 24
 _CHUNK = 2**14

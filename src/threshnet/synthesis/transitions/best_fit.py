@@ -5,10 +5,10 @@ import numpy as np
 from threshnet.network.states import Bits
 from threshnet.runtime.arrays import Integers
 from threshnet.runtime.clock import Deadline
+from threshnet.solvers.hitting import cheapest
+from threshnet.solvers.separation import Conflict
 from threshnet.synthesis.cube import identities
 from threshnet.synthesis.problem import Obstacle, Part, Problem
-from threshnet.synthesis.solving.hitting import cheapest
-from threshnet.synthesis.solving.separation import Conflict
 from threshnet.synthesis.transitions.objectives import in_shares
 
 _CLEARLY_RIGHT = 1e-3  # a margin that single precision cannot have produced from nothing

@@ -10,11 +10,11 @@ from threshnet.network.states import Bits, Coding, States, from_bits
 from threshnet.results import Result
 from threshnet.runtime.clock import Deadline
 from threshnet.runtime.memory import require_memory
+from threshnet.solvers.separation import Conflict
 from threshnet.synthesis.conflicts import refuse_contradictions, solved
 from threshnet.synthesis.cube import Spins, spins_of
 from threshnet.synthesis.problem import Problem
 from threshnet.synthesis.request import Request
-from threshnet.synthesis.solving.separation import Conflict
 from threshnet.synthesis.tables import read_request
 from threshnet.synthesis.timing import DEFAULT_TIMEOUT
 
@@ -136,7 +136,7 @@ def continuations(
 
 def sufficient_criteria(sequence: Any, *, self_dual: bool = False) -> Criteria:
     """Apply the sufficient tests of Accardi and Aiello to a sequence of states, exactly."""
-    from threshnet.synthesis.solving.exact import rank
+    from threshnet.solvers.exact import rank
 
     request = read_request([sequence], self_dual=self_dual, coding=None, names=None)
     inputs, outputs = request.inputs, request.outputs
@@ -154,7 +154,7 @@ def ones_outside_span(inputs: Spins, outputs: Spins) -> Bits:
 
     By duality it holds exactly if some weights of sum -1 give the outputs as their very fields.
     """
-    from threshnet.synthesis.solving.exact import spans
+    from threshnet.solvers.exact import spans
 
     return spans(
         *(np.pad(a, ((0, 1), (0, 0)), constant_values=v) for a, v in [(inputs, -1), (outputs, 1)])

@@ -18,7 +18,7 @@ from threshnet.synthesis.conflicts import (
     solved,
 )
 from threshnet.synthesis.design import Design, confirmed
-from threshnet.synthesis.hiding.hidden import hidden_count, hidden_values
+from threshnet.synthesis.hidden.values import hidden_count, hidden_values
 from threshnet.synthesis.problem import Problem
 from threshnet.synthesis.request import Request
 from threshnet.synthesis.tables import read_request

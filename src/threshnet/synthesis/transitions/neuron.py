@@ -6,8 +6,8 @@ from numpy.typing import ArrayLike
 from threshnet.errors import Unrealizable
 from threshnet.runtime.arrays import Integers
 from threshnet.runtime.clock import Deadline
-from threshnet.synthesis.solving.rounding import without_ties
-from threshnet.synthesis.solving.separation import Conflict, unsigned
+from threshnet.solvers.rounding import without_ties
+from threshnet.solvers.separation import Conflict, unsigned
 
 
 def fit_neuron(

@@ -12,10 +12,10 @@ from threshnet.errors import Undecided
 from threshnet.network.states import Bits
 from threshnet.runtime.arrays import Integers
 from threshnet.runtime.clock import Deadline
+from threshnet.solvers.hitting import cheapest
+from threshnet.solvers.separation import Conflict, Inequalities
 from threshnet.synthesis.cube import Spins
 from threshnet.synthesis.problem import Problem
-from threshnet.synthesis.solving.hitting import cheapest
-from threshnet.synthesis.solving.separation import Conflict, Inequalities
 from threshnet.synthesis.timing import check_time
 
 Objective: TypeAlias = Literal["widest-margin", "smallest-sum", "smallest-max", "fewest-edges"]
@@ -102,7 +102,7 @@ def _smallest(
     """Look for integers whose `measure` is below `size`, which is that of `start`."""
     from ortools.sat.python import cp_model
 
-    from threshnet.synthesis.solving.cp_sat import solve
+    from threshnet.solvers.cp_sat import solve
 
     if not size:
         return start, True

@@ -12,8 +12,8 @@ from threshnet.network.states import Bits
 from threshnet.results import Result
 from threshnet.runtime.arrays import Integers
 from threshnet.runtime.clock import Deadline
+from threshnet.solvers.separation import Conflict, Inequalities
 from threshnet.synthesis.design import Design
-from threshnet.synthesis.solving.separation import Conflict, Inequalities
 from threshnet.synthesis.timing import DEFAULT_TIMEOUT
 
 if TYPE_CHECKING:

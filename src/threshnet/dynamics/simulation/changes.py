@@ -1,0 +1,267 @@
+"""Runs that pay only for what changes: asynchronous ones, and those of large dense networks.
+
+A run keeps each neuron's excess, which is positive if its next update turns it on. A neuron that
+changes adds its outgoing weights to the excesses, or takes them away.
+
+Numba drops a branch on `argument is not None` when the argument is None. That is how one loop
+serves dense and sparse weights, and both kinds of update, and compiles only what is used.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numpy.typing import NDArray
+
+from threshnet.dynamics.simulation.words import (
+    LANES,
+    ONE,
+    Memory,
+    compare,
+    last_mark,
+    loop,
+    lowest,
+    mix,
+    population,
+)
+from threshnet.network.stepping import Schedule
+from threshnet.runtime.arrays import Integers, Words
+from threshnet.runtime.intrinsics import data_of, in_every_lane
+from threshnet.runtime.jit import intrinsic
+
+Dense = NDArray[Any]  # a row for each source, padded to whole words
+Sparse = tuple[Integers, NDArray[np.uint32], Integers]  # indptr by source, targets, weights
+
+
+class Scratch(NamedTuple):
+    """Working arrays."""
+
+    excess: NDArray[Any]
+    wanted: Words  # where the excess is positive; for dense weights only
+    restless: Integers  # the neurons that an update would change
+    places: Integers  # where each neuron is in `restless`, or -1
+
+
+@loop
+def advance(
+    dense: Dense | None,
+    sparse: Sparse | None,
+    schedule: Schedule | None,
+    streams: Words | None,
+    resting: NDArray[Any],
+    scratch: Scratch,
+    states: Words,
+    periods: Integers,
+    memory: Memory,
+    max_steps: int,
+    budget: int,
+) -> int:
+    """Finish runs until `budget` steps are spent, and return how many are finished.
+
+    Updates follow the `schedule`, or are asynchronous, with one of `streams` for each run. A state
+    becomes the least of its attractor, and its period stays 0 if it reached none.
+    """
+    steps = memory.steps[0]
+    for run in range(len(states)):
+        state = states[run]
+        _load(dense, sparse, resting, state, scratch)
+        while not periods[run] and steps < max_steps:
+            if budget <= 0:
+                memory.steps[0] = steps
+                return run
+            if schedule is not None:
+                periods[run] = _step_in_order(
+                    dense, sparse, schedule, state, steps, memory, scratch
+                )
+            if streams is not None:
+                if dense is not None:
+                    periods[run] = _wander_dense(dense, state, streams[run:], scratch)
+                if sparse is not None:
+                    periods[run] = _wander_sparse(sparse, state, streams[run:], scratch)
+            steps, budget = steps + 1, budget - 1
+        steps = 0
+    return len(states)
+
+
+@loop
+def _load(
+    dense: Dense | None,
+    sparse: Sparse | None,
+    resting: NDArray[Any],
+    state: Words,
+    scratch: Scratch,
+) -> None:
+    """Work out the excesses in `state`, from those when every neuron is off."""
+    for neuron in range(len(resting)):
+        scratch.excess[neuron] = resting[neuron]
+    for word in range(len(state)):
+        if dense is not None:
+            scratch.wanted[word] = _add_lanes(scratch.excess, dense[0], word, 0)
+    for word in range(len(state)):
+        on = state[word]
+        while on:
+            _send(dense, sparse, word * LANES + lowest(on), 1, scratch)
+            on &= on - ONE
+
+
+@loop
+def _send(
+    dense: Dense | None, sparse: Sparse | None, source: int, sign: int, scratch: Scratch
+) -> None:
+    """Tell the targets of `source` that it has turned on (+1) or off (-1)."""
+    if dense is not None:
+        for word in range(len(scratch.wanted)):
+            scratch.wanted[word] = _add_lanes(scratch.excess, dense[np.uint64(source)], word, sign)
+    if sparse is not None:
+        indptr, targets, weights = sparse
+        for k in range(np.uint64(indptr[source]), np.uint64(indptr[source + 1])):
+            scratch.excess[targets[k]] += sign * weights[k]
+
+
+@loop
+def _step_in_order(
+    dense: Dense | None,
+    sparse: Sparse | None,
+    schedule: Schedule,
+    state: Words,
+    steps: int,
+    memory: Memory,
+    scratch: Scratch,
+) -> int:
+    """Make one pass of the schedule. Return the period if that closes a cycle, or else 0."""
+    if not steps & (steps + 1):
+        for word in range(len(state)):
+            memory.mark[word] = memory.least[word] = state[word]
+    order, ends = schedule
+    start = changes = 0
+    for end in ends:
+        count = 0
+        for k in range(np.uint64(start), np.uint64(end)):
+            scratch.restless[np.uint64(count)] = order[k]
+            count += _is_restless(state, order[k], scratch)
+        for neuron in scratch.restless[:count]:
+            _send(dense, sparse, neuron, _toggle(state, neuron), scratch)
+        start, changes = end, changes + count
+    if not changes:
+        return 1
+    if compare(state, memory.mark):
+        for word in range(len(state) if compare(state, memory.least) < 0 else 0):
+            memory.least[word] = state[word]
+        return 0
+    for word in range(len(state)):
+        state[word] = memory.least[word]
+    return steps + 1 - last_mark(steps)
+
+
+# Picking a neuron that is at rest changes nothing. So picking among the restless ones alone
+# reaches each fixed point with the same probability as picking among all.
+
+
+@loop
+def _wander_dense(dense: Dense, state: Words, stream: Words, scratch: Scratch) -> bool:
+    """Make as many changes as there are neurons, or return True at a fixed point."""
+    for _ in range(len(scratch.places)):
+        count = 0
+        for word in range(len(state)):
+            count += population(state[word] ^ scratch.wanted[word])
+        if not count:
+            return True
+        neuron = _select(state, scratch.wanted, _draw(stream, count))
+        _send(dense, None, neuron, _toggle(state, neuron), scratch)
+    return False
+
+
+@loop
+def _wander_sparse(sparse: Sparse, state: Words, stream: Words, scratch: Scratch) -> bool:
+    """Like `_wander_dense`, with the restless neurons in a list."""
+    indptr, targets, _ = sparse
+    count = 0
+    for neuron in range(len(scratch.places)):
+        restless = _is_restless(state, neuron, scratch)
+        scratch.restless[count], scratch.places[neuron] = neuron, count if restless else -1
+        count += restless
+    for _change in range(len(scratch.places)):
+        if not count:
+            return True
+        neuron = scratch.restless[_draw(stream, count)]
+        _send(None, sparse, neuron, _toggle(state, neuron), scratch)
+        count = _enlist(state, neuron, count, scratch)
+        for target in targets[indptr[neuron] : indptr[neuron + 1]]:
+            count = _enlist(state, np.int64(target), count, scratch)
+    return False
+
+
+@loop
+def _enlist(state: Words, neuron: Any, count: int, scratch: Scratch) -> int:
+    """Put a neuron on the list of the restless, or take it off. Return the new length."""
+    place = scratch.places[np.uint64(neuron)]
+    if _is_restless(state, neuron, scratch) == (place >= 0):
+        return count
+    if place < 0:
+        scratch.restless[count], scratch.places[neuron] = neuron, count
+        return count + 1
+    last = scratch.restless[place] = scratch.restless[count - 1]
+    scratch.places[last], scratch.places[neuron] = place, -1
+    return count - 1
+
+
+@loop
+def _is_restless(state: Words, neuron: int, scratch: Scratch) -> bool:
+    on = state[np.uint64(neuron >> 6)] >> np.uint64(neuron & 63) & ONE
+    return bool((scratch.excess[np.uint64(neuron)] > 0) != (on != 0))
+
+
+@loop
+def _toggle(state: Words, neuron: int) -> int:
+    """Change a neuron, and return +1 if it is now on, or else -1."""
+    word, bit = np.uint64(neuron >> 6), np.uint64(neuron & 63)
+    state[word] ^= ONE << bit
+    return int(2 * np.int64(state[word] >> bit & ONE) - 1)
+
+
+@loop
+def _draw(stream: Words, count: int) -> int:
+    """A random number below `count`, by SplitMix64."""
+    stream[0] += np.uint64(0x9E3779B97F4A7C15)
+    return int(np.int64(np.int64(mix(stream[0]) >> np.uint64(11)) * 2.0**-53 * count))
+
+
+@loop
+def _select(state: Words, wanted: Words, rank: int) -> Any:
+    """The restless neuron that has `rank` others before it."""
+    for word in range(len(state)):
+        restless = state[word] ^ wanted[word]
+        if rank < population(restless):
+            for _ in range(rank):
+                restless &= restless - ONE
+            return word * LANES + lowest(restless)
+        rank -= population(restless)
+    return -1
+
+
+@intrinsic
+def _add_lanes(typing: Any, excess: Any, weights: Any, word: Any, sign: Any) -> Any:
+    """Add `sign` times one word's worth of weights to the excesses; return which are positive."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        def lanes(position: int) -> Any:
+            array = signature.args[position]
+            data = data_of(context, builder, array, arguments[position])
+            vector = ir.VectorType(ir.IntType(array.dtype.bitwidth), LANES)
+            return builder.gep(builder.bitcast(data, vector.as_pointer()), [arguments[2]])
+
+        before, change = (builder.load(lanes(position), align=1) for position in (0, 1))
+        if change.type != before.type:
+            change = builder.sext(change, before.type)
+        factors = in_every_lane(
+            builder, before.type, builder.trunc(arguments[3], before.type.element)
+        )
+        after, zeros = (
+            builder.add(before, builder.mul(change, factors)),
+            ir.Constant(before.type, None),
+        )
+        builder.store(after, lanes(0), align=1)
+        return builder.bitcast(builder.icmp_signed(">", after, zeros), ir.IntType(LANES))
+
+    return types.uint64(excess, weights, types.int64, types.int64), generate

@@ -1,0 +1,88 @@
+"""Choosing a kernel for a network, and laying its weights out for it."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from threshnet.dynamics.simulation import changes, lockstep
+from threshnet.dynamics.simulation.words import LANES, word_count
+from threshnet.network.integer_form import IntegerForm
+from threshnet.network.stepping import Rows, Schedule
+from threshnet.runtime.arrays import Integers, Words
+from threshnet.runtime.memory import require_memory
+
+
+class InLockstep(NamedTuple):
+    """The arguments of `lockstep.advance`. `cost` is roughly in nanoseconds a step."""
+
+    rows: Rows
+    schedule: Schedule
+    width: int  # of the words that hold the runs under way
+    cost: int
+    together: int = LANES
+
+    def advance(self, streams: Words, *runs: Any) -> int:
+        """Finish some runs, and return how many."""
+        return lockstep.advance(
+            self.rows, self.schedule, *np.zeros((3, self.width), np.uint64), *runs
+        )
+
+
+class ByChanges(NamedTuple):
+    """Likewise for `changes.advance`."""
+
+    dense: changes.Dense | None
+    sparse: changes.Sparse | None
+    schedule: Schedule | None
+    resting: NDArray[Any]
+    size: int
+    width: int
+    cost: int
+    together: int = 1
+
+    def advance(self, streams: Words, *runs: Any) -> int:
+        """Finish some runs, and return how many."""
+        wanted, lists = np.empty(self.width, np.uint64), np.empty((2, self.size), np.int64)
+        scratch = changes.Scratch(np.empty_like(self.resting), wanted, *lists)
+        order = self.schedule, streams if self.schedule is None else None
+        return changes.advance(self.dense, self.sparse, *order, self.resting, scratch, *runs)
+
+
+def engine_for(form: IntegerForm, *, asynchronous: bool) -> InLockstep | ByChanges:
+    """The faster engine. The choice depends on the network alone, as a seed's result must."""
+    size, words, degree = form.size, word_count(form.size), len(form.weights) / form.size
+    if not asynchronous and degree <= 48 + 6 * words:
+        return InLockstep(form.rows, form.schedule, LANES * words, int(size * (8 + 3 * degree)))
+    order, resting = None if asynchronous else form.schedule, _resting_excess(form)
+    if words > 2 + degree:
+        cost = int(size * (16 + 8 * degree))
+        return ByChanges(None, _sparse_layout(form), order, resting, size, words, cost)
+    dense, resting = _dense_layout(form, resting)
+    return ByChanges(dense, None, order, resting, size, words, size * (8 + words * dense.itemsize))
+
+
+def _resting_excess(form: IntegerForm) -> Integers:
+    """Half of each field, rounded up, when every neuron is off."""
+    sums = np.concatenate(([0], np.cumsum(form.weights)))  # may wrap round; differences do not
+    return (form.bias - np.diff(sums[form.indptr]) + 1) // 2
+
+
+def _dense_layout(form: IntegerForm, resting: Integers) -> tuple[changes.Dense, NDArray[Any]]:
+    """The weights by source and the excesses, padded, in the narrowest types that hold them."""
+    magnitudes = np.abs(form.weights)
+    spans = np.diff(np.concatenate(([0], np.cumsum(magnitudes)))[form.indptr]) + np.abs(form.bias)
+    narrow = magnitudes.max(initial=0) < 2**15 and spans.max() < 2**31
+    weight = np.dtype(np.int16 if narrow else np.int64)
+    excess = np.int32 if narrow and spans.max() >= 2**15 else weight
+    width = LANES * word_count(form.size)
+    require_memory(form.size * width * weight.itemsize, "Laying out the weights")
+    dense, padded = np.zeros((form.size, width), weight), np.zeros(width, excess)
+    dense[form.sources, form.targets], padded[: form.size] = form.weights, resting
+    return dense, padded
+
+
+def _sparse_layout(form: IntegerForm) -> changes.Sparse:
+    order = np.argsort(form.sources, kind="stable")
+    indptr = np.concatenate(([0], np.cumsum(np.bincount(form.sources, minlength=form.size))))
+    return indptr, form.targets[order].astype(np.uint32), form.weights[order]

@@ -1,0 +1,114 @@
+"""Runs that follow a schedule, 64 at a time: bit b of `lanes[i]` is neuron i in run b."""
+
+from typing import Any
+
+import numpy as np
+
+from threshnet.dynamics.simulation.words import LANES, ONE, Memory, last_mark, loop, lowest
+from threshnet.network.stepping import Rows, Schedule, step_lanes
+from threshnet.runtime.arrays import Integers, Words
+
+_NONE = np.uint64(0)
+
+
+@loop
+def advance(
+    rows: Rows,
+    schedule: Schedule,
+    lanes: Words,
+    before: Words,
+    fresh: Words,
+    states: Words,
+    periods: Integers,
+    memory: Memory,
+    max_steps: int,
+    budget: int,
+) -> int:
+    """Finish runs until `budget` steps are spent, and return how many are finished.
+
+    A state becomes the least of its attractor, and its period stays 0 if it reached none.
+    """
+    steps = memory.steps[0]
+    for first in range(0, len(states), LANES):
+        group, going = states[first : first + LANES], _NONE
+        for lane in range(len(group)):
+            going |= np.uint64(periods[first + lane] == 0) << np.uint64(lane)
+        _to_lanes(group, lanes)
+        while going and steps < max_steps:
+            if budget <= 0:
+                _from_lanes(lanes, group)
+                memory.steps[0] = steps
+                return first
+            _remember(lanes, before, memory, going, not steps & (steps + 1))
+            step_lanes(rows, schedule, lanes, fresh)
+            fixed, closed = _recognise(lanes, before, memory, going)
+            going &= ~closed
+            while closed:
+                is_fixed = fixed >> np.uint64(lowest(closed)) & ONE
+                periods[first + lowest(closed)] = 1 if is_fixed else steps + 1 - last_mark(steps)
+                closed &= closed - ONE
+            steps, budget = steps + 1, budget - 1
+        _from_lanes(memory.least, group)
+        steps = 0
+    return len(states)
+
+
+@loop
+def _remember(lanes: Words, before: Words, memory: Memory, going: Any, marking: bool) -> None:
+    for i in range(len(lanes)):
+        before[i] = lanes[i]
+    for i in range(len(lanes) if marking else 0):
+        memory.mark[i] = lanes[i]
+        memory.least[i] ^= (memory.least[i] ^ lanes[i]) & going
+
+
+@loop
+def _recognise(lanes: Words, before: Words, memory: Memory, going: Any) -> tuple[Any, Any]:
+    """Update the least states. Return the runs now at a fixed point, and all that have closed."""
+    moved = away = _NONE
+    for i in range(len(lanes)):
+        moved |= lanes[i] ^ before[i]
+        away |= lanes[i] ^ memory.mark[i]
+    fixed = lower = going & ~moved
+    alike = going & moved & away
+    for i in range(len(lanes)):
+        if not alike:
+            break
+        lower |= alike & memory.least[i] & ~lanes[i]
+        alike &= ~(memory.least[i] ^ lanes[i])
+    for i in range(len(lanes)):
+        memory.least[i] ^= (memory.least[i] ^ lanes[i]) & lower
+    return fixed, going & ~(moved & away)
+
+
+@loop
+def _to_lanes(group: Words, lanes: Words) -> None:
+    for word in range(group.shape[1]):
+        square = lanes[word * LANES :]
+        for lane in range(len(group)):
+            square[lane] = group[lane, word]
+        _transpose(square)
+
+
+@loop
+def _from_lanes(lanes: Words, group: Words) -> None:
+    """The inverse of `_to_lanes`, which spoils `lanes`."""
+    for word in range(group.shape[1]):
+        square = lanes[word * LANES :]
+        _transpose(square)
+        for lane in range(len(group)):
+            group[lane, word] = square[lane]
+
+
+@loop
+def _transpose(square: Words) -> None:
+    """Transpose the bits of the first 64 words, by swapping ever smaller corners."""
+    side, mask = np.uint64(32), np.uint64(0xFFFFFFFF)
+    while side:
+        for pair in range(np.uint64(32)):
+            upper = pair + (pair & ~(side - ONE))
+            swapped = (square[upper] >> side ^ square[upper + side]) & mask
+            square[upper] ^= swapped << side
+            square[upper + side] ^= swapped
+        side >>= ONE
+        mask ^= mask << side

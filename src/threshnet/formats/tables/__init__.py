@@ -1,0 +1,1 @@
+"""Tables in text files and workbooks: edge lists, matrices, thresholds and states."""

@@ -1,0 +1,81 @@
+"""Numbers as people and spreadsheets write them."""
+
+import contextlib
+import math
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from threshnet.formats.source import quoted
+from threshnet.formats.tables.table import Table
+from threshnet.network.weights import Numbers
+
+is_number = re.compile(
+    r"[-+\u2212\u2013]?(\d+([.,]\d*)?|[.,]\d+)([eE][-+\u2212]?\d{1,4})?"
+).fullmatch
+_PLAIN = str.maketrans({"\u2212": "-", "\u2013": "-", ",": "."})
+_GROUPED = re.compile(r"\D?[1-9]\d{0,2}[.,]\d{3}")  # a thousand, or one?
+_EXACT = 2.0**53
+_REPETITIVE = 20  # cells in a row for each distinct text
+
+
+def value_of(cell: str) -> float:
+    """The number in a cell, or NaN."""
+    return float(cell.translate(_PLAIN)) if is_number(cell) else math.nan
+
+
+def read_numbers(table: Table, columns: Sequence[int], what: str) -> Numbers:
+    """Some columns of every row, as integers if all are whole. `what` names one in a message."""
+    values = None
+    if len(set(table.row(0))) * _REPETITIVE > len(columns):  # or else few texts need parsing
+        with contextlib.suppress(ValueError):
+            values = np.loadtxt(
+                table.texts, delimiter=table.separator, usecols=columns, comments=None, ndmin=2
+            )
+    if values is None or not np.abs(values).max() < _EXACT:
+        values = _read_by_text(table, columns, what)
+    whole = values.dtype == float and np.abs(values).max() < _EXACT
+    return values.astype(np.int64) if whole and (values == np.rint(values)).all() else values
+
+
+def _read_by_text(table: Table, columns: Sequence[int], what: str) -> Numbers:
+    cells = table.cells(columns)
+
+    def refuse(cell: str, problem: str) -> ValueError:
+        index, place = cells.find(cell)
+        shown = quoted(cell) if cell else "an empty cell"
+        return table.error(index, f"column {columns[place] + 1} has {shown}, {problem}.")
+
+    values = {cell: value_of(cell) for cell in cells.distinct()}
+    for cell, value in values.items():
+        if not math.isfinite(value):
+            hint = "" if cell else "; write 0 where you mean 0"
+            raise refuse(cell, f"but a {what} must be a finite number{hint}")
+    if doubtful := _doubtful(list(values)):
+        problem = "which may have a decimal mark or a thousands separator"
+        raise refuse(doubtful, f"{problem}. Write decimals with a point, and no separators")
+
+    exact = {c: int(c.translate(_PLAIN)) for c, v in values.items() if _is_long_integer(c, v)}
+    values |= exact
+    whole = bool(exact) and all(value % 1 == 0 and abs(value) < 2**63 for value in values.values())
+    for cell, number in exact.items():
+        if abs(number) >= 2**63:
+            raise refuse(cell, f"but a whole {what} must be below 2^63")
+        if not whole and number != float(number):
+            raise refuse(cell, "which cannot be kept exactly beside numbers with decimals")
+    return cells.translate({cell: (int if whole else float)(v) for cell, v in values.items()})
+
+
+def _is_long_integer(cell: str, value: float) -> bool:
+    return abs(value) >= _EXACT and cell[1:].isdigit()
+
+
+def _doubtful(cells: list[str]) -> str | None:
+    """A cell such as 1,234 whose mark the other cells do not show to be a decimal mark."""
+    with_comma, with_point = ([cell for cell in cells if mark in cell] for mark in ",.")
+    if not with_comma:
+        return None
+    if with_point or all(map(_GROUPED.fullmatch, with_comma)):
+        return next(filter(_GROUPED.fullmatch, with_comma + with_point), None)
+    return None

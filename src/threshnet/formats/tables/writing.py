@@ -1,0 +1,115 @@
+"""Writing edge lists, matrices and thresholds, so that they are read back as they were."""
+
+import itertools
+import re
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from threshnet.formats.source import WORKBOOK_SUFFIXES
+from threshnet.network import Network
+from threshnet.network.weights import Numbers, as_dense, entries_of
+from threshnet.results import as_spreadsheet_text
+
+Row: TypeAlias = Sequence[Any]
+
+_NEEDS_QUOTES = re.compile(r'[,;"]')
+
+
+def write_edges(network: Network, names: list[str], path: Path) -> None:
+    """Save source, target and weight."""
+    sources, targets, weights = _edges(network)
+    if not _mentions_in_order(sources, targets, network.size):
+        # Self-loops first, be they 0, keep the nodes' order and those that have no edge.
+        others, nodes = sources != targets, np.arange(network.size)
+        sources, targets = (np.append(nodes, ends[others]) for ends in (sources, targets))
+        weights = np.append(network.weights.diagonal(), weights[others])
+    labels = np.array(_labels(names, path), object)
+    rows = zip(labels[sources].tolist(), labels[targets].tolist(), weights.tolist(), strict=True)
+    _save(path, ("source", "target", "weight"), rows)
+
+
+def write_matrix(network: Network, names: list[str], path: Path) -> None:
+    """Save a labelled matrix, whose top left cell says that rows are targets."""
+    labels = _labels(names, path)
+    rows = zip(labels, as_dense(network.weights), strict=True)
+    _save(path, (r"target\source", *labels), ((label, *row.tolist()) for label, row in rows))
+
+
+def write_thresholds(network: Network, names: list[str], path: Path) -> None:
+    """Save each node with its threshold."""
+    rows = zip(_labels(names, path), network.thresholds.tolist(), strict=True)
+    _save(path, ("node", "threshold"), rows)
+
+
+def write_topo(network: Network, names: list[str], path: Path) -> None:
+    """Save RACIPE's table, in which 1 is activation and 2 inhibition."""
+    sources, targets, weights = _signed_edges(network, "A topo file")
+    for alone in np.setdiff1d(np.arange(network.size), (sources, targets))[:1]:
+        name = network.names[alone]
+        raise ValueError(f"A topo file cannot hold {name!r}, which has no edge. Use .json or .csv.")
+    labels = np.array(_labels(names, path), object)
+    rows = zip(labels[sources], labels[targets], np.where(weights > 0, 1, 2).tolist(), strict=True)
+    _save(path, ("Source", "Target", "Type"), rows)
+
+
+def write_sif(network: Network, names: list[str], path: Path) -> None:
+    """Save `source sign target`, after the nodes on their own if their order needs that."""
+    sources, targets, weights = _signed_edges(network, "A .sif file")
+    labels = np.array(_labels(names, path), object)
+    alone = [] if _mentions_in_order(sources, targets, network.size) else labels.tolist()
+    edges = zip(labels[sources], np.where(weights > 0, "+", "-"), labels[targets], strict=True)
+    lines = [*alone, *map("\t".join, edges)]
+    path.write_text("\n".join(lines) + "\n", "utf-8", newline="\n")
+
+
+def _edges(network: Network) -> tuple[Numbers, Numbers, Numbers]:
+    """Sources, targets and weights, in the order that mentions the nodes most nearly in turn."""
+    targets, sources, values = entries_of(network.weights)
+    later = np.maximum(sources, targets)
+    order = np.argsort(later * network.size + sources)
+    return sources[order], targets[order], values[order]
+
+
+def _signed_edges(network: Network, kind: str) -> tuple[Numbers, Numbers, Numbers]:
+    sources, targets, weights = _edges(network)
+    for edge in np.flatnonzero(np.abs(weights) != 1)[:1]:
+        source, target = network.names[sources[edge]], network.names[targets[edge]]
+        raise ValueError(
+            f"{kind} holds only signs, but {source} -> {target} has the weight {weights[edge]}. "
+            "Use .json or .csv."
+        )
+    return sources, targets, weights
+
+
+def _mentions_in_order(sources: Numbers, targets: Numbers, size: int) -> bool:
+    highest = np.maximum.accumulate(np.append(-1, np.column_stack((sources, targets))))
+    return bool(highest[-1] == size - 1 and np.diff(highest).max() <= 1)
+
+
+def _labels(names: list[str], path: Path) -> list[str]:
+    """Names as cells, which a spreadsheet shows as text."""
+    suffix = path.suffix.lower()
+    if suffix in WORKBOOK_SUFFIXES:
+        return names
+    guarded = (str(as_spreadsheet_text(name)) for name in names)
+    return [
+        '"{}"'.format(cell.replace('"', '""'))
+        if _NEEDS_QUOTES.search(cell) or len(cell.split()) > 1
+        else cell
+        for cell in guarded
+    ]
+
+
+def _save(path: Path, header: Row, rows: Iterable[Row]) -> None:
+    suffix = path.suffix.lower()
+    if suffix in WORKBOOK_SUFFIXES:
+        from threshnet.formats.tables.workbooks import write_sheet
+
+        write_sheet(path, itertools.chain([header], rows))
+        return
+    line = ("," if suffix == ".csv" else "\t").join(["%s"] * len(header)) + "\n"
+    with path.open("w", encoding="utf-8", newline="\n") as file:
+        file.writelines(map(line.__mod__, itertools.chain([header], rows)))

@@ -1,0 +1,1 @@
+"""Networks that store patterns: learning rules, recall and capacity."""

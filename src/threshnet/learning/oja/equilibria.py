@@ -1,0 +1,222 @@
+"""The states at which the mean field rests, and their stability."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, overload
+
+import numpy as np
+from numpy.typing import NDArray
+
+from threshnet.learning.arrays import frozen, rounding
+from threshnet.learning.crosstalk import Crosstalk
+from threshnet.learning.oja.modes import Modes, Moment, merge_close
+from threshnet.results import Result
+from threshnet.runtime.arrays import Floats
+from threshnet.runtime.memory import require_memory
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+# With an indefinite C, TC can be defective, and rounding splits a double eigenvalue by sqrt(eps).
+_DEFECTIVE_NOISE = 1e-7
+_LISTED = 10
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Family:
+    """The equilibria w outside ker C that have w.Cw = mu, an eigenvalue of TC.
+
+    They are the `c @ basis` with `sum(signs * c**2) == 1`, or with `== 0` where mu is 0.
+
+    Attributes
+    ----------
+    mu : float
+    basis : (multiplicity, n) ndarray
+        C-orthogonal eigenvectors of TC. Each has its first non-zero entry positive.
+    signs : (multiplicity,) ndarray
+        Descending, and all 1 unless C is indefinite.
+    """
+
+    mu: float
+    basis: Floats
+    signs: Floats
+    _spectrum: NDArray[Any]
+
+    def __repr__(self) -> str:
+        return f"mu = {self.mu:.6g}: {self.shape}, {self.stability}"
+
+    @property
+    def multiplicity(self) -> int:
+        """The dimension of the eigenspace in which the family lies."""
+        return len(self.basis)
+
+    @property
+    def weights(self) -> Floats:
+        """One equilibrium. For a pair of points the other is its negative."""
+        if self.mu:
+            return np.asarray(self.basis[0])
+        null = self.basis[self.signs == 0]
+        return np.asarray(null[0] if len(null) else self.basis[0] + self.basis[-1])
+
+    @property
+    def shape(self) -> str:
+        """Either "points" or "ellipsoid", or for an indefinite C another quadric's name."""
+        if not self.mu:
+            return "cone"
+        if not self.signs.all():
+            return "cylinder"
+        if self.signs[-1] < 0:
+            return "hyperboloid"
+        return "points" if self.multiplicity == 1 else "ellipsoid"
+
+    @property
+    def jacobian_eigenvalues(self) -> NDArray[Any]:
+        """The Jacobian's spectrum, descending, which is the same all over the family."""
+        rates = self._spectrum - self.mu
+        rates[np.abs(rates).argmin()] = -2 * self.mu
+        return np.sort(rates)[::-1]
+
+    @property
+    def stability(self) -> str:
+        """One of "attracting", "attracting_set", "saddle", "repelling" and "marginal"."""
+        return _stability(self.jacobian_eigenvalues, self.multiplicity - 1)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Kernel:
+    """ker C: the weights that no input excites, all of which rest. It always holds w = 0.
+
+    Attributes
+    ----------
+    jacobian_eigenvalues : ndarray
+        The spectrum of TC, descending.
+    """
+
+    jacobian_eigenvalues: NDArray[Any]
+    _moment: Moment
+
+    def __repr__(self) -> str:
+        return f"ker C: dimension {self.dimension}, {self.stability}"
+
+    @property
+    def dimension(self) -> int:
+        """n less the rank of C."""
+        return self._moment.size - len(self._moment.values)
+
+    @property
+    def basis(self) -> Floats:
+        """Orthonormal rows that span it."""
+        require_memory(16 * self._moment.size**2, "A basis of ker C")
+        complete = np.linalg.qr(self._moment.factor.T, mode="complete").Q
+        return np.asarray(complete.T[len(self._moment.values) :])
+
+    @property
+    def stability(self) -> str:
+        """As for a `Family`."""
+        return _stability(self.jacobian_eigenvalues, self.dimension)
+
+
+def _stability(rates: NDArray[Any], dimension: int) -> str:
+    """Classify a set of equilibria of some dimension, along which the rates are 0."""
+    growing, decaying = np.sum(rates.real > 0), np.sum(rates.real < 0)
+    if growing:
+        return "saddle" if decaying else "repelling"
+    if not decaying or decaying + dimension < len(rates):
+        return "marginal"
+    return "attracting_set" if dimension else "attracting"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Equilibria(Result, Sequence[Family]):
+    """All equilibria of a mean field: a sequence of `Family` by descending mu, and the `kernel`."""
+
+    families: tuple[Family, ...]
+    kernel: Kernel
+
+    def __len__(self) -> int:
+        return len(self.families)
+
+    @overload
+    def __getitem__(self, index: int) -> Family: ...
+    @overload
+    def __getitem__(self, index: slice) -> Sequence[Family]: ...
+    def __getitem__(self, index: int | slice) -> Family | Sequence[Family]:
+        return self.families[index]
+
+    def summary(self) -> str:
+        lines = [repr(family) for family in self[:_LISTED]]
+        if len(self) > _LISTED:
+            lines.append(f"and {len(self) - _LISTED} more families")
+        return "\n".join([*(lines or ["Nothing is learned: only ker C rests."]), repr(self.kernel)])
+
+    def to_frame(self) -> "pd.DataFrame":
+        import pandas as pd
+
+        rows = [(f.mu, f.shape, f.multiplicity, f.stability) for f in self]
+        rows.append((0.0, "kernel", self.kernel.dimension, self.kernel.stability))
+        return pd.DataFrame(rows, columns=["mu", "shape", "multiplicity", "stability"])
+
+
+def of_modes(moment: Moment, modes: Modes) -> Equilibria:
+    """The equilibria for a positive semidefinite C."""
+    spectrum = _with_kernel(modes.mu, moment)
+    families = []
+    for mu in np.unique(modes.mu[modes.mu > 0])[::-1]:
+        basis = modes.right[modes.mu == mu] / np.sqrt(mu)
+        families.append(_family(mu, basis, np.ones(len(basis)), spectrum))
+    return Equilibria(tuple(families), Kernel(spectrum, moment))
+
+
+def of_indefinite(moment: Moment, crosstalk: Crosstalk) -> Equilibria:
+    """The equilibria for a symmetric C with negative eigenvalues.
+
+    With C = L J L' for a diagonal J of signs, z = L'w is an eigenvector of K J, and z.Jz = mu.
+    """
+    signs, blurred = np.sign(moment.values), crosstalk.apply(moment.factor)
+    reduced = blurred @ moment.factor.T * signs
+    tolerance = _DEFECTIVE_NOISE * np.linalg.norm(reduced, 2)
+    tolerance += rounding(moment.size) * crosstalk.norm * moment.norm
+    values, vectors = np.linalg.eig(reduced)
+    order = np.argsort(-values.real)
+    rates = merge_close(values.real[order], tolerance)
+    turning = np.where(np.abs(values.imag) > tolerance, values.imag, 0)[order]
+    spectrum = _with_kernel(rates + 1j * turning if turning.any() else rates, moment)
+    families = []
+    for mu in np.unique(rates[turning == 0])[::-1]:
+        space = vectors.T[order[(rates == mu) & (turning == 0)]].real
+        if not mu:  # z in ker KJ is not enough: w itself must lie in ker TC
+            space = _null_rows(blurred.T * signs, tolerance / np.sqrt(moment.norm))
+        elif len(space) > 1:
+            space = _null_rows(reduced - mu * np.eye(len(reduced)), tolerance)
+        z, quadric = _principal_form(space, signs * (np.sign(mu) or 1))
+        if mu and (quadric > 0).any():
+            basis = z * signs @ blurred / np.sqrt(abs(mu))
+            families.append(_family(mu, basis, quadric, spectrum))
+        elif not mu and abs(quadric.sum()) < len(quadric):  # the form is not definite
+            basis = z / np.abs(moment.values) @ moment.factor
+            families.append(_family(mu, basis, quadric, spectrum))
+    return Equilibria(tuple(families), Kernel(spectrum, moment))
+
+
+def _null_rows(matrix: Floats, tolerance: float) -> Floats:
+    _, gains, rows = np.linalg.svd(matrix, full_matrices=False)
+    return np.asarray(rows[gains <= tolerance])
+
+
+def _principal_form(space: Floats, signs: Floats) -> tuple[Floats, Floats]:
+    """A basis of `space` in which the form sum(signs z^2) is diagonal with entries 1, 0 and -1."""
+    values, vectors = np.linalg.eigh(space * signs @ space.T)
+    values = np.where(np.abs(values) > _DEFECTIVE_NOISE, values, 0)
+    rows = vectors.T @ space / np.sqrt(np.where(values, np.abs(values), 1))[:, None]
+    return rows[::-1], np.sign(values)[::-1]
+
+
+def _with_kernel(values: NDArray[Any], moment: Moment) -> NDArray[Any]:
+    return frozen(np.sort(np.append(values, np.zeros(moment.size - len(values))))[::-1])
+
+
+def _family(mu: float, basis: Floats, signs: Floats, spectrum: NDArray[Any]) -> Family:
+    for row in basis:
+        sizes = np.abs(row)
+        row *= np.sign(row[np.argmax(sizes > 1e-9 * sizes.max())])
+    return Family(float(mu), frozen(basis), frozen(signs), spectrum)

@@ -1,0 +1,1 @@
+"""Oja's rule as a streaming principal component analysis."""

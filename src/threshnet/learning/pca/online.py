@@ -1,0 +1,119 @@
+"""The paper's rule as printed, one sample at a time, with Sanger's term for further components."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import TypeAlias
+
+import numpy as np
+
+from threshnet.learning.pca.samples import BLOCK_CELLS, Rows, dense
+from threshnet.learning.pca.streams import Task
+from threshnet.runtime.arrays import Floats
+from threshnet.runtime.checks import positive_number
+from threshnet.runtime.jit import kernel
+from threshnet.runtime.memory import require_memory
+
+Rate: TypeAlias = float | Callable[[int], float]
+
+_DIVERGED = 1e30  # far past any equilibrium, and still a float32
+
+
+@dataclass(frozen=True, eq=False)
+class Neurons:
+    """Weights that learn online. An update makes new ones."""
+
+    weights: Floats
+    means: Floats  # the running means of x and of T x
+    every: int  # the interval between records, or 0 for none
+    records: tuple[Floats, ...]
+    seen: int = 0
+
+    @classmethod
+    def starting_at(cls, weights: Floats, every: int) -> "Neurons":
+        return cls(weights, np.zeros((2, weights.shape[1])), every, (weights[None],))
+
+    def after(self, rows: Rows, rate: Rate, task: Task) -> "Neurons":
+        """The weights after more rows, under the crosstalk and centring of `task`."""
+        weights, means, seen = self.weights.copy(), self.means.copy(), self.seen
+        count, size = rows.shape
+        due = (seen + count) // self.every - seen // self.every if self.every else 0
+        require_memory(2 * due * weights.nbytes, f"A trajectory with record_every={self.every}")
+        records, written = np.empty((due, *weights.shape)), 0
+        step = max(1, BLOCK_CELLS // size)
+        for start in range(0, count, step):
+            inputs = np.array(dense(rows[start : start + step]), np.float64, order="C")
+            blurred = task.crosstalk.apply(inputs)
+            rates = _rates(rate, seen, len(inputs))
+            written += _learn(
+                weights,
+                means,
+                inputs,
+                blurred,
+                rates,
+                seen,
+                task.center,
+                self.every,
+                records[written:],
+            )
+            seen += len(inputs)
+            if not np.abs(weights).max() < _DIVERGED:
+                safe = 1 / np.vecdot(inputs, inputs).max()
+                raise ValueError(
+                    f"The weights diverged within {seen} samples. Use a smaller `learning_rate` "
+                    f"(try 1 / max |x|^2 = {safe:.2g}), or None, which needs no rate."
+                )
+        kept = (*self.records, records) if due else self.records
+        return replace(self, weights=weights, means=means, records=kept, seen=seen)
+
+
+def _rates(rate: Rate, seen: int, count: int) -> Floats:
+    if not callable(rate):
+        return np.full(count, positive_number("learning_rate", rate))
+    rates = np.fromiter(map(rate, range(seen + 1, seen + count + 1)), np.float64, count)
+    if (bad := np.flatnonzero(~np.isfinite(rates) | (rates < 0))).size:
+        raise ValueError(
+            f"`learning_rate` must be finite and not negative, got {rates[bad[0]]} for sample "
+            f"{seen + 1 + bad[0]}."
+        )
+    return rates
+
+
+@kernel(fastmath={"reassoc", "contract"})  # vectorised sums, without assuming finite values
+def _learn(
+    weights: Floats,
+    means: Floats,
+    inputs: Floats,
+    blurred: Floats,
+    rates: Floats,
+    seen: int,
+    center: bool,
+    every: int,
+    records: Floats,
+) -> int:
+    """Update in place, using up `inputs` and `blurred`. Return the number of records written."""
+    components, size = weights.shape
+    written = 0
+    for row in range(len(inputs)):
+        x, residual, time = inputs[row], blurred[row], seen + row + 1
+        if center:
+            share = 1 / time
+            unbiased = np.sqrt(1 - share)
+            for i in range(size):
+                plain, blur = x[i] - means[0, i], residual[i] - means[1, i]
+                means[0, i] += share * plain
+                means[1, i] += share * blur
+                x[i], residual[i] = unbiased * plain, unbiased * blur
+        for k in range(components):
+            w, output = weights[k], 0.0
+            for i in range(size):
+                output += w[i] * x[i]
+            gain = rates[row] * output
+            for i in range(size):
+                residual[i] -= output * w[i]
+                w[i] += gain * residual[i]
+        if every and time % every == 0:
+            for k in range(components):
+                for i in range(size):
+                    records[written, k, i] = weights[k, i]
+            written += 1
+    return written

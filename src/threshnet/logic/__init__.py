@@ -1,0 +1,1 @@
+"""Boolean rules, and their translation to and from threshold functions."""

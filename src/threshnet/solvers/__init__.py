@@ -1,0 +1,1 @@
+"""General solvers: SAT, integer optimisation, exact linear inequalities and hitting sets."""

@@ -1,0 +1,105 @@
+"""The problem under all others: integers w with `rows @ w > 0`, or a proof that there are none."""
+
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from threshnet.errors import TooLarge
+from threshnet.runtime.arrays import Floats, Integers
+from threshnet.runtime.clock import Deadline
+from threshnet.solvers.active_set import Guess, shortest_solution
+from threshnet.solvers.rounding import shrunk, small_integers
+from threshnet.synthesis.cube import Spins
+
+if TYPE_CHECKING:
+    from threshnet.solvers.exact import Verdict
+
+
+class Conflict(NamedTuple):
+    """Rows that cannot all hold, and the positive Python integers that prove it.
+
+    With these multipliers the rows add up to zero, except in columns of known sign, where the
+    sum is zero or of the opposite sign.
+    """
+
+    rows: Integers
+    multipliers: NDArray[Any]
+
+
+@dataclass(frozen=True, eq=False)
+class Inequalities:
+    """`rows @ w > 0` and `signs * w >= 0`, where the last `biases` columns are not edges."""
+
+    rows: Spins
+    signs: Spins
+    biases: int
+
+    @property
+    def edges(self) -> int:
+        """How many columns stand for edges."""
+        return len(self.signs) - self.biases
+
+    def only_rows(self, chosen: NDArray[Any]) -> "Inequalities":
+        """The same with some of the rows."""
+        return replace(self, rows=self.rows[chosen])
+
+    def only_columns(self, chosen: Integers) -> "Inequalities":
+        """The same with some of the columns, among them all biases."""
+        return replace(self, rows=self.rows.take(chosen, axis=1), signs=self.signs[chosen])
+
+    def solve(self, deadline: Deadline) -> Integers | Conflict:
+        """Small integer weights, or a conflict among at most as many rows as columns, plus one."""
+        if not len(self.rows):
+            return np.zeros(len(self.signs), np.int64)
+        guess = self.guess(deadline)
+        if guess.weights is not None and (whole := self.rounded(guess.weights)) is not None:
+            return whole
+        verdict = self.decide(guess, deadline)
+        if not verdict.weights.any():
+            examples = np.flatnonzero(verdict.support < len(self.rows))
+            examples = examples[np.argsort(verdict.support[examples])]
+            multipliers = verdict.multipliers[examples]
+            return Conflict(verdict.support[examples], multipliers // np.gcd.reduce(multipliers))
+        whole = self.rounded((verdict.weights / np.abs(verdict.weights).max()).astype(np.float64))
+        if whole is None:
+            raise TooLarge("Weights exist, but those found do not fit in 64-bit integers.")
+        return whole
+
+    def guess(self, deadline: Deadline) -> Guess:
+        """The solution of widest margin, in floating point and unconfirmed."""
+        rows = self._with_sign_rows()
+        bounds = (np.arange(len(rows)) < len(self.rows)).astype(np.float64)
+        return shortest_solution(rows, bounds, deadline)
+
+    def decide(self, guess: Guess, deadline: Deadline) -> "Verdict":
+        """The solution of widest margin or a conflict, exactly."""
+        from threshnet.solvers.exact import decide
+
+        return decide(self._with_sign_rows(), len(self.rows), guess.support, deadline)
+
+    def rounded(self, weights: Floats) -> Integers | None:
+        """A small integer solution in about this direction, if there is one."""
+        return small_integers(self.rows, self.signed(weights), biased=self.biases == 1)
+
+    def signed(self, weights: Floats) -> Floats:
+        """The weights, with 0 wherever rounding errors have left the wrong sign."""
+        return np.where(self.signs * weights < 0, 0.0, weights)
+
+    def shrunk(self, weights: Integers) -> Integers:
+        """A solution in which no edge is heavier than in this one, and some may be lighter."""
+        return shrunk(self.rows, weights, biased=self.biases == 1)
+
+    def _with_sign_rows(self) -> Spins:
+        if not len(signed := np.flatnonzero(self.signs)):
+            return np.ascontiguousarray(self.rows)
+        rows = np.zeros((len(self.rows) + len(signed), len(self.signs)), np.int8)
+        rows[: len(self.rows)] = self.rows
+        rows[len(self.rows) + np.arange(len(signed)), signed] = self.signs[signed]
+        return rows
+
+
+def unsigned(rows: Spins, *, biased: bool) -> Inequalities:
+    """Inequalities on weights of any sign."""
+    return Inequalities(rows, np.zeros(rows.shape[1], np.int8), int(biased))

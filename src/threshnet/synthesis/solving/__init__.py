@@ -1,1 +1,0 @@
-"""Linear inequalities in integers: floating point proposes, and exact arithmetic decides."""

@@ -1,0 +1,1 @@
+"""The HTML report: running its analyses, and laying out its page."""
