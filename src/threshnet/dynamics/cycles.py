@@ -11,9 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from threshnet.network import Network
-from threshnet.network.states import Bits, Coding, States, from_bits, to_text
+from threshnet.network.states import Coding, States, from_bits, to_text
 from threshnet.results import Result, counted, network_fields
-from threshnet.runtime.arrays import Integers
+from threshnet.runtime.arrays import Bits, Integers
 
 if TYPE_CHECKING:
     import pandas as pd

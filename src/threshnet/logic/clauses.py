@@ -10,8 +10,7 @@ import numpy as np
 
 from threshnet.logic.diagrams import BROKEN, allowance, diagram
 from threshnet.network.integer_form import IntegerForm
-from threshnet.network.states import Bits
-from threshnet.runtime.arrays import Integers
+from threshnet.runtime.arrays import Bits, Integers
 
 Clause = list[int]
 

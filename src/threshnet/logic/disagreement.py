@@ -7,11 +7,9 @@ import numpy as np
 
 from threshnet.errors import Undecided
 from threshnet.network import IntegerForm
-from threshnet.network.states import Bits
-from threshnet.runtime.arrays import Integers
+from threshnet.network.states import all_fields
+from threshnet.runtime.arrays import Bits, Integers
 from threshnet.runtime.clock import Deadline
-from threshnet.synthesis.cube import all_fields
-from threshnet.synthesis.timing import check_time
 
 if TYPE_CHECKING:
     from ortools.sat.python.cp_model import CpModel
@@ -46,7 +44,7 @@ class Rule(NamedTuple):
 
 def disagreement(first: Rule, second: Rule, size: int, deadline: Deadline) -> Bits | None:
     """A state of `size` neurons after which one rule is on and the other off."""
-    check_time(deadline)
+    deadline.check()
     sources = np.union1d(first.sources, second.sources)
     one, other = _coarsest(first.on(sources)), _coarsest(second.on(sources))
     if np.array_equal(one, other):
@@ -90,7 +88,7 @@ def _meet_in_the_middle(positive: Integers, negative: Integers, deadline: Deadli
     rights = all_fields(positive[half:-1])
     order = np.argsort(-rights)
     against = all_fields(negative[half:-1])[order]
-    check_time(deadline)
+    deadline.check()
     lefts = all_fields(positive[:half]) + positive[-1]
     by_size = np.argsort(lefts)  # sorted keys keep the search within the cache
     enough = np.searchsorted(-rights[order], lefts[by_size])

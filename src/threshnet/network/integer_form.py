@@ -9,11 +9,11 @@ from typing import Literal, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from threshnet.network.states import Bits, Coding
+from threshnet.network.states import Coding
 from threshnet.network.stepping import Rows, Schedule, Stepper
 from threshnet.network.weights import GivenRows
 from threshnet.network.whole_rows import whole_rows
-from threshnet.runtime.arrays import Integers
+from threshnet.runtime.arrays import Bits, Integers
 from threshnet.runtime.jit import kernel
 
 Tie: TypeAlias = Literal["keep", "on", "off"]

@@ -14,7 +14,7 @@ from threshnet.network import constructors, recoding, ties
 from threshnet.network.constructors import Edge
 from threshnet.network.integer_form import IntegerForm, Tie, integer_form
 from threshnet.network.names import Names, Node, Switch, as_nodes, default_names
-from threshnet.network.states import OFF, Bits, Coding, States, from_bits, to_bits
+from threshnet.network.states import OFF, Coding, States, from_bits, to_bits
 from threshnet.network.trajectories import visit
 from threshnet.network.weights import (
     Numbers,
@@ -26,6 +26,7 @@ from threshnet.network.weights import (
     entries_of,
     rows_of,
 )
+from threshnet.runtime.arrays import Bits
 from threshnet.runtime.checks import one_of, whole_number
 
 if TYPE_CHECKING:

@@ -6,8 +6,9 @@ from typing import Literal, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from threshnet.runtime.arrays import Bits, Integers
+
 Coding: TypeAlias = Literal["spin", "binary"]
-Bits: TypeAlias = NDArray[np.bool_]
 # Wide enough that the overlap `a @ b` of two states, or a Hebbian sum, does not wrap round.
 States: TypeAlias = NDArray[np.int64]
 
@@ -68,3 +69,11 @@ def from_text(text: str | Iterable[str]) -> Bits:
     if len(lengths := set(map(len, strings))) > 1:
         raise ValueError(f"States must all have one length, got lengths {sorted(lengths)}.")
     return np.array([from_text(string) for string in strings], dtype=bool)
+
+
+def all_fields(weights: Integers) -> Integers:
+    """`weights @ spins` for every state, where state number s has neuron k on if s has bit k."""
+    fields = np.zeros(1, np.int64)
+    for weight in weights:
+        fields = np.concatenate([fields - weight, fields + weight])
+    return fields

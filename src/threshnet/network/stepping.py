@@ -9,8 +9,7 @@ from numba import types
 from numba.core import cgutils
 from numpy.typing import NDArray
 
-from threshnet.network.states import Bits
-from threshnet.runtime.arrays import Integers, Words
+from threshnet.runtime.arrays import Bits, Integers, Words
 from threshnet.runtime.intrinsics import in_every_lane
 from threshnet.runtime.jit import inlined, intrinsic, kernel
 from threshnet.runtime.parallel import spread

@@ -3,7 +3,7 @@
 import numpy as np
 
 from threshnet.network.integer_form import IntegerForm
-from threshnet.network.states import Bits
+from threshnet.runtime.arrays import Bits
 from threshnet.runtime.memory import require_memory
 
 _BYTES_A_STATE, _BYTES_A_NEURON = 100, 12  # in the set of states seen, and in the result

@@ -4,6 +4,10 @@ import math
 import numbers
 import time
 
+from threshnet.errors import Undecided
+
+OUT_OF_TIME = "Time ran out before there was an answer. Allow a longer `timeout`."
+
 
 class Deadline:
     """The moment `timeout` seconds from now, or never if that is None."""
@@ -22,3 +26,12 @@ class Deadline:
     def expired(self) -> bool:
         """Whether the time is up."""
         return self.remaining == 0
+
+    def check(self) -> None:
+        """Raise `Undecided` if the time is up."""
+        if self.expired:
+            raise Undecided(OUT_OF_TIME)
+
+    def share(self, fraction: float) -> "Deadline":
+        """An earlier deadline, which uses the given fraction of the time that is left."""
+        return Deadline(self.remaining * fraction)

@@ -10,12 +10,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from threshnet.runtime.arrays import Floats, Integers
+from threshnet.runtime.arrays import Floats, Integers, Spins
 from threshnet.runtime.clock import Deadline
 from threshnet.runtime.jit import kernel
 from threshnet.runtime.memory import require_memory
-from threshnet.synthesis.cube import Spins
-from threshnet.synthesis.timing import check_time
 
 _RUNNING, _FEASIBLE, _INFEASIBLE = 0, 1, 2
 _WORK_PER_CALL = 10**8  # multiplications: some tens of milliseconds
@@ -42,7 +40,7 @@ def shortest_solution(rows: Spins, bounds: Floats, deadline: Deadline) -> Guess:
     steps = 1 + min(_WORK_PER_CALL // (1 + (count + 4 * room) * width), _STEPS_PER_DIMENSION * room)
     size = 0
     for _ in range(1 + _STEPS_PER_DIMENSION * room // steps):
-        check_time(deadline)
+        deadline.check()
         status, size = _advance(rows, bounds, weights, prices, active, basis, triangle, size, steps)
         if status == _FEASIBLE:
             return Guess(weights, active[:size])

@@ -10,10 +10,8 @@ from flint import fmpq, fmpz_mat
 from numpy.typing import NDArray
 
 from threshnet.errors import Undecided
-from threshnet.runtime.arrays import Integers
-from threshnet.runtime.clock import Deadline
-from threshnet.synthesis.cube import Spins
-from threshnet.synthesis.timing import OUT_OF_TIME, check_time
+from threshnet.runtime.arrays import Integers, Spins
+from threshnet.runtime.clock import OUT_OF_TIME, Deadline
 
 _MOST_IN_PROCESS = 700  # equations, which take FLINT under a second
 _SOLVER = """
@@ -70,7 +68,7 @@ def decide(rows: Spins, strict: int, hint: Integers, deadline: Deadline) -> Verd
     extended = np.column_stack([rows, np.arange(len(rows)) < strict])
     support = hint
     while (point := _least_squares(extended[support], deadline)) is None or (point <= 0).any():
-        check_time(deadline)
+        deadline.check()
         support = support[:-1] if point is None else support[point > 0]
     while True:
         multipliers, denominator = _numerators(point)
@@ -88,7 +86,7 @@ def _descend(
 ) -> tuple[Integers, NDArray[Any]]:
     """Move towards the least-squares solution, dropping each row whose multiplier reaches 0."""
     while True:
-        check_time(deadline)
+        deadline.check()
         goal = _least_squares(extended[support], deadline)
         assert goal is not None  # an entering row is independent of the others
         if not (blocking := goal <= 0).any():

@@ -10,8 +10,7 @@ from collections.abc import Callable
 import numpy as np
 
 from threshnet.errors import Undecided
-from threshnet.network.states import Bits
-from threshnet.runtime.arrays import Integers
+from threshnet.runtime.arrays import Bits, Integers
 from threshnet.runtime.clock import Deadline
 
 Oracle = Callable[[Bits], Integers | None]

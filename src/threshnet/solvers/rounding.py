@@ -5,11 +5,9 @@ Neither rounding nor shrinking changes a weight's sign or a zero, so both respec
 
 import numpy as np
 
-from threshnet.runtime.arrays import Floats, Integers
+from threshnet.runtime.arrays import Floats, Integers, Spins
 from threshnet.runtime.clock import Deadline
 from threshnet.runtime.jit import kernel
-from threshnet.synthesis.cube import Spins
-from threshnet.synthesis.timing import check_time
 
 WEIGHT_SUM_LIMIT = 2.0**59  # of one row, so that a network's integer form has room for it
 _GROWTH = 1.1
@@ -47,7 +45,7 @@ def round_together(
     """Round a whole matrix on one scale, which keeps it symmetric, so that it gives `outputs`."""
     real_inputs, scale = inputs.astype(np.float64), 0.6
     while scale * inputs.shape[1] < 2**52:  # floating point holds such sums of integers exactly
-        check_time(deadline)
+        deadline.check()
         whole: Floats = np.rint(weights * (scale / np.abs(weights).max()))
         if (real_inputs @ whole.T * outputs >= np.abs(outputs)).all():
             return whole.astype(np.int64)

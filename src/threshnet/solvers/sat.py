@@ -6,7 +6,6 @@ from collections.abc import Sequence
 import pysolvers  # type: ignore[import-not-found]
 from pysat.solvers import Cadical195
 
-from threshnet.errors import Undecided
 from threshnet.runtime.clock import Deadline
 
 _SLICE = 0.05  # seconds between looks at the clock and the keyboard
@@ -25,10 +24,10 @@ class Solver(Cadical195):  # type: ignore[misc]
 
     def decide(self, deadline: Deadline, assumptions: Sequence[int] = ()) -> bool:
         """Whether the clauses can be satisfied. Raises `Undecided` once the time is up."""
-        while not deadline.expired:
+        while True:
+            deadline.check()
             if (outcome := self.attempt(assumptions)) is not None:
                 return outcome
-        raise Undecided("Time ran out before the SAT solver had decided.")
 
     def attempt(self, assumptions: Sequence[int] = ()) -> bool | None:
         """Whether the clauses can be satisfied, or None if a moment is not enough to tell."""

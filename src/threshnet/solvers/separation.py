@@ -7,11 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from threshnet.errors import TooLarge
-from threshnet.runtime.arrays import Floats, Integers
+from threshnet.runtime.arrays import Floats, Integers, Spins
 from threshnet.runtime.clock import Deadline
 from threshnet.solvers.active_set import Guess, shortest_solution
 from threshnet.solvers.rounding import shrunk, small_integers
-from threshnet.synthesis.cube import Spins
 
 if TYPE_CHECKING:
     from threshnet.solvers.exact import Verdict

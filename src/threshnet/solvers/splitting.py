@@ -7,11 +7,8 @@ It settles most feasible neurons in tens of iterations, but can prove nothing.
 import numpy as np
 from numpy.typing import NDArray
 
-from threshnet.network.states import Bits
-from threshnet.runtime.arrays import Floats
+from threshnet.runtime.arrays import Bits, Floats, Spins
 from threshnet.runtime.clock import Deadline
-from threshnet.synthesis.cube import Spins
-from threshnet.synthesis.timing import check_time
 
 Singles = NDArray[np.float32]
 
@@ -82,7 +79,7 @@ class Splitting:
 
     def _iterate(self, force: Singles | float, deadline: Deadline) -> tuple[Singles, Singles]:
         for _ in range(_ITERATIONS_PER_LOOK):
-            check_time(deadline)
+            deadline.check()
             weights = self._fields @ self._from_fields
             if self._directions is not None:
                 weights += self._wired @ self._from_wired

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from threshnet.dynamics.sweep import Landscape, landscape
+from threshnet.dynamics import Landscape, landscape
 from threshnet.network import Network, ties
 from threshnet.network.integer_form import integer_form
 from threshnet.network.weights import GivenRows, rows_of

@@ -8,8 +8,7 @@ import numpy as np
 from threshnet.dynamics.cycles import Cycles
 from threshnet.dynamics.sampling.confidence import RISK
 from threshnet.dynamics.simulation.tally import distinct_states
-from threshnet.network.states import Bits
-from threshnet.runtime.arrays import Floats, Integers
+from threshnet.runtime.arrays import Bits, Floats, Integers
 from threshnet.runtime.jit import kernel
 
 

@@ -7,10 +7,10 @@ import numpy as np
 
 from threshnet.errors import Undecided, Unrealizable
 from threshnet.results import counted
-from threshnet.runtime.arrays import Integers
+from threshnet.runtime.arrays import Integers, Spins
 from threshnet.runtime.clock import Deadline
 from threshnet.solvers.separation import Conflict
-from threshnet.synthesis.cube import Spins, identities
+from threshnet.synthesis.cube import identities
 from threshnet.synthesis.problem import Obstacle, Problem
 from threshnet.synthesis.request import Request
 from threshnet.synthesis.wiring import Wiring

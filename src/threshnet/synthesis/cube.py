@@ -1,13 +1,11 @@
 """States as arrays of spins, and the numbering of the cube that they lie on."""
 
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from threshnet.runtime.arrays import Integers
-
-Spins: TypeAlias = NDArray[np.int8]
+from threshnet.runtime.arrays import Integers, Spins
 
 
 def identities(states: Spins, *, self_dual: bool = False) -> Integers:
@@ -28,14 +26,6 @@ def spins(bits: NDArray[Any]) -> Spins:
 def spins_of(numbers: Integers, width: int) -> Spins:
     """Each number as a state, in which neuron k has bit k."""
     return spins(numbers[:, None] >> np.arange(width) & 1)
-
-
-def all_fields(weights: Integers) -> Integers:
-    """`weights @ spins` for every state, where state number s has neuron k on if s has bit k."""
-    fields = np.zeros(1, np.int64)
-    for weight in weights:
-        fields = np.concatenate([fields - weight, fields + weight])
-    return fields
 
 
 def bits_for(count: int) -> int:

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from threshnet.network import Network
-from threshnet.network.states import Bits, Coding, States
+from threshnet.network.states import Coding, States
 from threshnet.results import Result, counted
-from threshnet.runtime.arrays import Integers
+from threshnet.runtime.arrays import Bits, Integers
 from threshnet.synthesis.problem import Problem
 from threshnet.synthesis.request import Request
 
@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _MISSES_SHOWN = 10
+
+DEFAULT_TIMEOUT = 60.0  # seconds, for every search of this package
 
 
 @dataclass(frozen=True, eq=False, repr=False)

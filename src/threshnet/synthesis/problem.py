@@ -11,15 +11,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from threshnet.network.states import Bits
-from threshnet.runtime.arrays import Floats, Integers
+from threshnet.runtime.arrays import Bits, Floats, Integers, Spins
 from threshnet.runtime.clock import Deadline
 from threshnet.runtime.memory import require_memory
 from threshnet.solvers.rounding import round_together, small_integers, without_ties
 from threshnet.solvers.separation import Conflict, Inequalities
 from threshnet.solvers.splitting import Splitting
-from threshnet.synthesis.cube import Spins
-from threshnet.synthesis.timing import check_time
 from threshnet.synthesis.transition_graph import Chart
 from threshnet.synthesis.wiring import Wiring
 
@@ -150,7 +147,7 @@ class Problem:
             batch = self.splitting()
             for looks in _STAGES:
                 for neuron, guess in batch.separate(looks, deadline).items():
-                    check_time(deadline)
+                    deadline.check()
                     if not solved[neuron] and (row := self._rounded_row(neuron, guess)) is not None:
                         weights[neuron], solved[neuron] = row, True
                 yield weights, solved

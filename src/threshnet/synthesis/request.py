@@ -9,8 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from threshnet.network.states import Coding, States, from_bits
-from threshnet.runtime.arrays import Integers
-from threshnet.synthesis.cube import Spins
+from threshnet.runtime.arrays import Integers, Spins
 from threshnet.synthesis.transition_graph import Chart
 
 

@@ -11,7 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from threshnet.network.names import Names, default_names
-from threshnet.network.states import OFF, Bits, Coding
+from threshnet.network.states import OFF, Coding
+from threshnet.runtime.arrays import Bits
 from threshnet.runtime.checks import one_of
 from threshnet.synthesis.cube import spins
 from threshnet.synthesis.request import Request, Series, laid_out

@@ -6,8 +6,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from threshnet.runtime.arrays import Integers
-from threshnet.synthesis.cube import Spins
+from threshnet.runtime.arrays import Integers, Spins
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,8 +11,7 @@ from numpy.typing import NDArray
 from threshnet.network import Network
 from threshnet.network.model import may_tie
 from threshnet.network.names import Names, default_names
-from threshnet.network.states import Bits
-from threshnet.runtime.arrays import Floats
+from threshnet.runtime.arrays import Bits, Floats
 
 _SIGNS: dict[object, float] = {1: 1, -1: -1, "+": 1, "-": -1, "unknown": math.nan, None: math.nan}
 

@@ -10,9 +10,9 @@ from matplotlib.collections import LineCollection
 
 from threshnet.errors import TooLarge
 from threshnet.network import Network
-from threshnet.network.states import Bits, to_text
+from threshnet.network.states import to_text
 from threshnet.results import counted
-from threshnet.runtime.arrays import Floats, Integers
+from threshnet.runtime.arrays import Bits, Floats, Integers
 from threshnet.runtime.checks import whole_number
 from threshnet.views import style
 from threshnet.views.attractors import certainty

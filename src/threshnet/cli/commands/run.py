@@ -10,7 +10,7 @@ from threshnet.views.tables import state_cells, text_table
 
 if TYPE_CHECKING:
     from threshnet.network import Network
-    from threshnet.network.states import Bits
+    from threshnet.runtime.arrays import Bits
 
 
 @takes_network

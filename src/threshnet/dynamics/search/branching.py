@@ -17,8 +17,7 @@ from threadpoolctl import ThreadpoolController
 
 from threshnet.dynamics.search.reduction import is_self_dual
 from threshnet.network.integer_form import IntegerForm
-from threshnet.network.states import Bits
-from threshnet.runtime.arrays import Integers
+from threshnet.runtime.arrays import Bits, Integers
 from threshnet.runtime.parallel import spread, thread_count
 
 Singles = NDArray[np.float32]

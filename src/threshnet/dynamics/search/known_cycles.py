@@ -14,8 +14,7 @@ from threshnet.dynamics.simulation.simulator import Piece, Walker
 from threshnet.dynamics.simulation.tally import distinct_states
 from threshnet.dynamics.simulation.words import from_words, to_words, word_count
 from threshnet.network.integer_form import IntegerForm
-from threshnet.network.states import Bits
-from threshnet.runtime.arrays import Integers, Words
+from threshnet.runtime.arrays import Bits, Integers, Words
 
 Stop: TypeAlias = Literal["limit", "timeout", "interrupt", "memory", "reach"]
 Ends: TypeAlias = tuple[Words, Integers]

@@ -5,8 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from threshnet.dynamics.search.unrolling import Path
-from threshnet.network.states import Bits
-from threshnet.runtime.arrays import Integers
+from threshnet.runtime.arrays import Bits, Integers
 
 _PARTICLES = 512
 _FIRST_LESSONS = 30

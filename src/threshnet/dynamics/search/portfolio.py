@@ -6,7 +6,6 @@ from collections.abc import Generator, Iterable
 from dataclasses import dataclass
 from typing import Generic, TypeAlias, TypeVar
 
-from threshnet.errors import Undecided
 from threshnet.runtime.clock import Deadline
 
 Answer = TypeVar("Answer")
@@ -35,7 +34,7 @@ def race(entrants: Iterable[Entrant[Answer]], deadline: Deadline) -> Answer | No
             entrant, start = min(running, key=lambda other: other.spent), time.monotonic()
             try:
                 while time.monotonic() - start < _TURN:
-                    check(deadline)
+                    deadline.check()
                     next(entrant.attempt)
             except StopIteration as end:
                 answer: Answer | None = end.value
@@ -44,9 +43,3 @@ def race(entrants: Iterable[Entrant[Answer]], deadline: Deadline) -> Answer | No
                 running.remove(entrant)
             entrant.spent += min(time.monotonic() - start, _MOST_CHARGED)
     return None
-
-
-def check(deadline: Deadline) -> None:
-    """Raise `Undecided` if the time is up."""
-    if deadline.expired:
-        raise Undecided("Time ran out before the search had finished. Raise `timeout`.")

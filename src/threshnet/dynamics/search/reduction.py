@@ -5,11 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from threshnet.dynamics.search.portfolio import check
 from threshnet.network import Network
 from threshnet.network.integer_form import IntegerForm
-from threshnet.network.states import Bits
-from threshnet.runtime.arrays import Integers
+from threshnet.runtime.arrays import Bits, Integers
 from threshnet.runtime.clock import Deadline
 
 Positions = NDArray[np.signedinteger]
@@ -69,7 +67,7 @@ def _simplify(form: IntegerForm, weights: Integers, bias: Integers, deadline: De
     targets, spins = form.targets, np.zeros(form.size, np.int64)
     waiting = set(range(form.size))
     while waiting:
-        check(deadline)
+        deadline.check()
         neuron = waiting.pop()
         row = weights[form.indptr[neuron] : form.indptr[neuron + 1]]
         if np.count_nonzero(row) <= _FEW_INPUTS:

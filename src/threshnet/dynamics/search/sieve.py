@@ -17,7 +17,7 @@ import numpy as np
 from threshnet.dynamics.search.candidates import INNER, Mesh, drop_seen, list_survivors
 from threshnet.dynamics.search.known_cycles import Catalogue
 from threshnet.dynamics.search.nogoods import Patterns, learn_patterns
-from threshnet.dynamics.search.portfolio import Attempt, check
+from threshnet.dynamics.search.portfolio import Attempt
 from threshnet.dynamics.search.reduction import as_network, is_self_dual
 from threshnet.dynamics.search.unrolling import Path
 from threshnet.dynamics.sweep.plan import plan_sweep
@@ -56,7 +56,7 @@ def sift(catalogue: Catalogue, deadline: Deadline, threads: int, report: Report)
             neuron = next(int(i) for i in order if i not in pinned)
             half = patterns if last else patterns.with_one_more(1 << neuron, 1 << neuron)
             for _ in _follow_survivors(catalogue, half, order, survivors, threads, report):
-                check(deadline)
+                deadline.check()
             if last or is_self_dual(form):  # the mirror twins of the others have been found
                 return "sieve"
             patterns = patterns.with_one_more(1 << neuron, 0)

@@ -8,7 +8,7 @@ import numpy as np
 
 from threshnet.dynamics.search import branching
 from threshnet.dynamics.search.known_cycles import Catalogue
-from threshnet.dynamics.search.portfolio import Attempt, Entrant, check
+from threshnet.dynamics.search.portfolio import Attempt, Entrant
 from threshnet.dynamics.search.reduction import as_network, is_self_dual
 from threshnet.dynamics.simulation.words import to_words
 from threshnet.dynamics.sweep.api import MAX_UNSAVED_BITS, landscape
@@ -108,7 +108,7 @@ def _branch(catalogue: Catalogue, means: Means) -> Attempt[str]:
 
 def _sweep(catalogue: Catalogue, means: Means) -> Attempt[str]:
     def watch(done: int, total: int) -> None:
-        check(means.deadline)
+        means.deadline.check()
         means.report(done, total)
 
     yield

@@ -15,8 +15,7 @@ from threshnet.dynamics.search.reduction import is_self_dual
 from threshnet.dynamics.simulation.tally import unroll
 from threshnet.logic.clauses import Clause, Step
 from threshnet.network.integer_form import IntegerForm
-from threshnet.network.states import Bits
-from threshnet.runtime.arrays import Integers
+from threshnet.runtime.arrays import Bits, Integers
 from threshnet.solvers.sat import Solver
 
 _MOST_CLAUSES = 20_000_000  # about 2 GB in the solver

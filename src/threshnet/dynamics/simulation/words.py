@@ -5,8 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba import types
 
-from threshnet.network.states import Bits
-from threshnet.runtime.arrays import Integers, Words
+from threshnet.runtime.arrays import Bits, Integers, Words
 from threshnet.runtime.jit import intrinsic, kernel
 
 LANES = 64

@@ -10,9 +10,9 @@ from threshnet.learning.arrays import frozen
 from threshnet.learning.memories.patterns import as_pairs
 from threshnet.network import Network
 from threshnet.network.model import checked_network
-from threshnet.network.states import Bits, States, from_bits
+from threshnet.network.states import States, from_bits
 from threshnet.results import Result, counted
-from threshnet.runtime.arrays import Floats
+from threshnet.runtime.arrays import Bits, Floats
 from threshnet.runtime.checks import fraction, whole_number
 from threshnet.runtime.memory import require_memory
 

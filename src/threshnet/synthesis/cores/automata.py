@@ -19,10 +19,9 @@ from threshnet.runtime.arrays import Integers
 from threshnet.runtime.clock import Deadline
 from threshnet.runtime.memory import require_memory
 from threshnet.synthesis.cube import bits_for, identities, spins, spins_of
-from threshnet.synthesis.design import network_of, verdict, vouch
+from threshnet.synthesis.design import DEFAULT_TIMEOUT, network_of, verdict, vouch
 from threshnet.synthesis.hidden.fewest import fewest
 from threshnet.synthesis.problem import Obstacle, Problem
-from threshnet.synthesis.timing import DEFAULT_TIMEOUT
 from threshnet.synthesis.transition_graph import Chart, Solution
 
 if TYPE_CHECKING:

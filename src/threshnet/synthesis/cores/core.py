@@ -9,7 +9,7 @@ import numpy as np
 
 from threshnet.errors import TooLarge, Undecided, Unrealizable
 from threshnet.network.states import Coding
-from threshnet.runtime.arrays import Integers
+from threshnet.runtime.arrays import Integers, Spins
 from threshnet.runtime.clock import Deadline
 from threshnet.synthesis.conflicts import (
     USE_HIDDEN,
@@ -19,14 +19,13 @@ from threshnet.synthesis.conflicts import (
 )
 from threshnet.synthesis.cores.constructions import clock_size, clocked, one_for_each_state
 from threshnet.synthesis.cores.core_search import CoreSearch, can_confirm
-from threshnet.synthesis.cube import Spins, bits_for, identities
-from threshnet.synthesis.design import Design, confirmed
+from threshnet.synthesis.cube import bits_for, identities
+from threshnet.synthesis.design import DEFAULT_TIMEOUT, Design, confirmed
 from threshnet.synthesis.hidden.fewest import fewest, insist
 from threshnet.synthesis.hidden.values import hidden_count, refuse_fewer_than
 from threshnet.synthesis.problem import Obstacle, Problem
 from threshnet.synthesis.request import Request
 from threshnet.synthesis.tables import read_request
-from threshnet.synthesis.timing import DEFAULT_TIMEOUT
 from threshnet.synthesis.transition_graph import Chart, Solution
 
 

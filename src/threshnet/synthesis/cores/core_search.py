@@ -6,14 +6,14 @@ from dataclasses import replace
 import numpy as np
 
 from threshnet.errors import Undecided
-from threshnet.runtime.arrays import Integers
+from threshnet.runtime.arrays import Integers, Spins
 from threshnet.runtime.clock import Deadline
 from threshnet.solvers.rounding import without_ties
 from threshnet.solvers.separation import Conflict, unsigned
 from threshnet.synthesis.cores import rank_one
 from threshnet.synthesis.cores.constructions import clock_size, clocked
 from threshnet.synthesis.cores.repair import repaired
-from threshnet.synthesis.cube import Spins, identities, spins
+from threshnet.synthesis.cube import identities, spins
 from threshnet.synthesis.hidden.sat_search import place, within_reach
 from threshnet.synthesis.hidden.values import walk
 from threshnet.synthesis.transition_graph import Chart, Solution

@@ -4,8 +4,8 @@ import collections
 
 import numpy as np
 
-from threshnet.runtime.arrays import Integers
-from threshnet.synthesis.cube import Spins, bits_for, spins, spins_of
+from threshnet.runtime.arrays import Integers, Spins
+from threshnet.synthesis.cube import bits_for, spins, spins_of
 from threshnet.synthesis.design import network_of
 from threshnet.synthesis.transition_graph import Solution
 

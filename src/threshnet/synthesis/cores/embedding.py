@@ -8,16 +8,16 @@ import numpy as np
 
 from threshnet.errors import TooLarge, Undecided, Unrealizable
 from threshnet.network.names import default_names
+from threshnet.runtime.arrays import Spins
 from threshnet.runtime.checks import whole_number
 from threshnet.runtime.clock import Deadline
 from threshnet.synthesis.cores.constructions import clocked
 from threshnet.synthesis.cores.counters import mirror_cycle
-from threshnet.synthesis.cube import Spins, bits_for
-from threshnet.synthesis.design import Design, confirmed
+from threshnet.synthesis.cube import bits_for
+from threshnet.synthesis.design import DEFAULT_TIMEOUT, Design, confirmed
 from threshnet.synthesis.hidden.fewest import fewest
 from threshnet.synthesis.problem import Problem
 from threshnet.synthesis.request import Series, laid_out
-from threshnet.synthesis.timing import DEFAULT_TIMEOUT, check_time
 from threshnet.synthesis.transition_graph import Chart, Solution
 
 _MOST_STATES = 2**22
@@ -62,7 +62,7 @@ def embed(
 
         refuted = True
         for chart in _charts(lengths, self_dual):
-            check_time(share)
+            share.check()
             try:
                 if found := CoreSearch(chart).attempt(size, share):
                     charts[size] = chart

@@ -7,14 +7,14 @@ few states with n . x = 0 are listed by meeting in the middle, and followed one 
 
 import numpy as np
 
-from threshnet.runtime.arrays import Integers
+from threshnet.network.states import all_fields
+from threshnet.runtime.arrays import Integers, Spins
 from threshnet.runtime.clock import Deadline
 from threshnet.solvers.exact import as_flint, from_flint
 from threshnet.solvers.rounding import WEIGHT_SUM_LIMIT
-from threshnet.synthesis.cube import Spins, all_fields, identities, spins, spins_of
+from threshnet.synthesis.cube import identities, spins, spins_of
 from threshnet.synthesis.design import network_of
 from threshnet.synthesis.problem import Obstacle, Problem
-from threshnet.synthesis.timing import check_time
 from threshnet.synthesis.transition_graph import Chart
 
 MOST_NEURONS = 44  # beyond, the weights outgrow 64 bits
@@ -52,10 +52,10 @@ def _on_plane(normal: Integers, size: int, deadline: Deadline) -> Spins | None:
     half = size // 2
     left, right = all_fields(normal[:half]), -all_fields(normal[half:size]) - normal[size:].sum()
     ordered = np.sort(left)
-    check_time(deadline)
+    deadline.check()
     needed = np.sort(right)
     common = needed[ordered[np.searchsorted(ordered, needed).clip(max=len(left) - 1)] == needed]
-    check_time(deadline)
+    deadline.check()
     if len(common) > _MOST_STRAYS:
         return None
     lows, highs = (np.flatnonzero(np.isin(sums, common, kind="sort")) for sums in (left, right))

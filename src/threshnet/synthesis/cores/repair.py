@@ -9,11 +9,10 @@ import itertools
 
 import numpy as np
 
-from threshnet.runtime.arrays import Floats, Integers
+from threshnet.runtime.arrays import Floats, Integers, Spins
 from threshnet.runtime.clock import Deadline
 from threshnet.solvers.active_set import shortest_solution
 from threshnet.solvers.rounding import nearest_integers, without_ties
-from threshnet.synthesis.cube import Spins
 from threshnet.synthesis.hidden.spurious import spurious_cycles
 from threshnet.synthesis.transition_graph import Chart
 

@@ -6,7 +6,6 @@ from typing import TypeAlias
 
 from threshnet.errors import Undecided, Unrealizable
 from threshnet.runtime.clock import Deadline
-from threshnet.synthesis.timing import check_time
 from threshnet.synthesis.transition_graph import Solution
 
 Attempt: TypeAlias = Callable[[int, Deadline], Solution | None]
@@ -45,5 +44,5 @@ def insist(attempt: Attempt, count: int, deadline: Deadline) -> Solution:
         with contextlib.suppress(Undecided):
             if found := attempt(count, share):
                 return found
-        check_time(deadline)
+        deadline.check()
         patience *= 2 if share.expired else 1

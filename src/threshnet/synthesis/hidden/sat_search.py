@@ -13,14 +13,13 @@ from pysat.card import CardEnc
 
 from threshnet.errors import Unrealizable
 from threshnet.results import counted
-from threshnet.runtime.arrays import Integers
+from threshnet.runtime.arrays import Integers, Spins
 from threshnet.runtime.clock import Deadline
 from threshnet.solvers.rounding import without_ties
 from threshnet.solvers.sat import Solver
 from threshnet.solvers.separation import Conflict, unsigned
-from threshnet.synthesis.cube import Spins, spins, spins_of
+from threshnet.synthesis.cube import spins, spins_of
 from threshnet.synthesis.hidden.spurious import spurious_cycles
-from threshnet.synthesis.timing import check_time
 from threshnet.synthesis.transition_graph import Chart, Solution
 
 _MOST_CLAUSES = 200_000
@@ -131,7 +130,7 @@ class _Search:
                 needed[made[0][0]][made[0][1]] = None
         weights, solved = np.eye(self.width, placed.inputs.shape[1], dtype=np.int64), True
         for neuron, states in enumerate(map(list, needed)):
-            check_time(deadline)
+            deadline.check()
             values = spins(np.array([self._on(neuron, state) in true for state in states]))
             rows = placed.with_bias(spins_of(np.array(states), self.width)) * values[:, None]
             found = unsigned(rows, biased=not self.self_dual).solve(deadline)

@@ -3,11 +3,10 @@
 import numpy as np
 
 from threshnet import dynamics
-from threshnet.runtime.arrays import Integers
+from threshnet.runtime.arrays import Integers, Spins
 from threshnet.runtime.clock import Deadline
-from threshnet.synthesis.cube import Spins, spins
+from threshnet.synthesis.cube import spins
 from threshnet.synthesis.design import network_of
-from threshnet.synthesis.timing import check_time
 
 _AT_ONCE = 64
 
@@ -18,7 +17,7 @@ def spurious_cycles(weights: Integers, wanted: Spins, deadline: Deadline) -> lis
     Without thresholds, the mirror images of the states are wanted too.
     """
     network = network_of(weights)
-    cycles = dynamics.landscape(network, progress=lambda done, total: check_time(deadline)).cycles
+    cycles = dynamics.landscape(network, progress=lambda done, total: deadline.check()).cycles
     self_dual = weights.shape[1] == len(weights)
     found = cycles.find((np.vstack([wanted, -wanted]) if self_dual else wanted) > 0)
     unwanted = np.setdiff1d(np.arange(len(cycles)), found)[:_AT_ONCE]

@@ -6,10 +6,10 @@ import itertools
 import numpy as np
 
 from threshnet.errors import Undecided, Unrealizable
-from threshnet.runtime.arrays import Integers
+from threshnet.runtime.arrays import Integers, Spins
 from threshnet.runtime.checks import whole_number
 from threshnet.runtime.clock import Deadline
-from threshnet.synthesis.cube import Spins, bits_for, identities, spins
+from threshnet.synthesis.cube import bits_for, identities, spins
 from threshnet.synthesis.hidden.fewest import fewest, insist
 from threshnet.synthesis.problem import Obstacle, Problem
 from threshnet.synthesis.transition_graph import Chart, Solution

@@ -17,8 +17,8 @@ from threshnet.runtime.arrays import Integers
 from threshnet.runtime.checks import whole_number
 from threshnet.runtime.clock import Deadline
 from threshnet.synthesis.cube import spins, spins_of
+from threshnet.synthesis.design import DEFAULT_TIMEOUT
 from threshnet.synthesis.theory.degeneracy import is_self_dual
-from threshnet.synthesis.timing import DEFAULT_TIMEOUT, check_time
 
 _MOST_VISITED = 30
 _CHUNK_BITS = 12
@@ -75,7 +75,7 @@ def meets_cone_condition(
     doubt, states = _DOUBT * size**4, np.ones((2**low, size), np.int8)
     states[:, :low] = spins_of(np.arange(2**low), low)
     for high in range(2 ** (size - 1 - low)):  # mirror images add nothing
-        check_time(deadline)
+        deadline.check()
         if high and size > _MOST_VISITED:
             raise TooLarge(f"This visits the states of up to {_MOST_VISITED} neurons, got {size}.")
         states[:, low:-1] = [1 if high >> k & 1 else -1 for k in range(size - 1 - low)]

@@ -9,11 +9,12 @@ from threshnet.logic.disagreement import Rule, disagreement, step_disagreement
 from threshnet.network import IntegerForm, Network, to_text
 from threshnet.network.model import checked_network
 from threshnet.network.names import default_names
-from threshnet.network.states import Bits, States, from_bits
+from threshnet.network.states import States, from_bits
 from threshnet.results import Result
+from threshnet.runtime.arrays import Bits
 from threshnet.runtime.clock import Deadline
 from threshnet.synthesis.cube import spins_of
-from threshnet.synthesis.timing import DEFAULT_TIMEOUT
+from threshnet.synthesis.design import DEFAULT_TIMEOUT
 
 if TYPE_CHECKING:
     import pandas as pd

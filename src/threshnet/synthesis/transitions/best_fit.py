@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from threshnet.network.states import Bits
-from threshnet.runtime.arrays import Integers
+from threshnet.runtime.arrays import Bits, Integers
 from threshnet.runtime.clock import Deadline
 from threshnet.solvers.hitting import cheapest
 from threshnet.solvers.separation import Conflict

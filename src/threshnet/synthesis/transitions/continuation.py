@@ -6,17 +6,18 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from threshnet.network.states import Bits, Coding, States, from_bits
+from threshnet.network.states import Coding, States, from_bits
 from threshnet.results import Result
+from threshnet.runtime.arrays import Bits, Spins
 from threshnet.runtime.clock import Deadline
 from threshnet.runtime.memory import require_memory
 from threshnet.solvers.separation import Conflict
 from threshnet.synthesis.conflicts import refuse_contradictions, solved
-from threshnet.synthesis.cube import Spins, spins_of
+from threshnet.synthesis.cube import spins_of
+from threshnet.synthesis.design import DEFAULT_TIMEOUT
 from threshnet.synthesis.problem import Problem
 from threshnet.synthesis.request import Request
 from threshnet.synthesis.tables import read_request
-from threshnet.synthesis.timing import DEFAULT_TIMEOUT
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -17,12 +17,11 @@ from threshnet.synthesis.conflicts import (
     refuse_shared_states,
     solved,
 )
-from threshnet.synthesis.design import Design, confirmed
+from threshnet.synthesis.design import DEFAULT_TIMEOUT, Design, confirmed
 from threshnet.synthesis.hidden.values import hidden_count, hidden_values
 from threshnet.synthesis.problem import Problem
 from threshnet.synthesis.request import Request
 from threshnet.synthesis.tables import read_request
-from threshnet.synthesis.timing import DEFAULT_TIMEOUT
 from threshnet.synthesis.transitions.best_fit import fitted
 from threshnet.synthesis.transitions.objectives import OBJECTIVES, Objective, optimised
 from threshnet.synthesis.wiring import checked_wiring

@@ -9,14 +9,11 @@ from typing import Literal, TypeAlias
 import numpy as np
 
 from threshnet.errors import Undecided
-from threshnet.network.states import Bits
-from threshnet.runtime.arrays import Integers
+from threshnet.runtime.arrays import Bits, Integers, Spins
 from threshnet.runtime.clock import Deadline
 from threshnet.solvers.hitting import cheapest
 from threshnet.solvers.separation import Conflict, Inequalities
-from threshnet.synthesis.cube import Spins
 from threshnet.synthesis.problem import Problem
-from threshnet.synthesis.timing import check_time
 
 Objective: TypeAlias = Literal["widest-margin", "smallest-sum", "smallest-max", "fewest-edges"]
 Improvement: TypeAlias = Callable[[Inequalities, Integers, Deadline], tuple[Integers, bool]]
@@ -114,7 +111,7 @@ def _smallest(
     biases = [model.new_int_var(-reach, reach, "") for _ in range(system.biases)]
     variables = ups + biases + downs
     for row in np.unique(np.hstack([system.rows, -system.rows[:, : len(signs)]]), axis=0).tolist():
-        check_time(deadline)
+        deadline.check()
         model.add(cp_model.LinearExpr.weighted_sum(variables, row) >= 1)
     cost = model.new_int_var(0, cap, "")
     for total in [sum(ups + downs)] if measure == "sum" else ups + downs:

@@ -8,13 +8,11 @@ import numpy as np
 
 from threshnet.errors import Undecided
 from threshnet.network import Network
-from threshnet.network.states import Bits
 from threshnet.results import Result
-from threshnet.runtime.arrays import Integers
+from threshnet.runtime.arrays import Bits, Integers
 from threshnet.runtime.clock import Deadline
 from threshnet.solvers.separation import Conflict, Inequalities
-from threshnet.synthesis.design import Design
-from threshnet.synthesis.timing import DEFAULT_TIMEOUT
+from threshnet.synthesis.design import DEFAULT_TIMEOUT, Design
 
 if TYPE_CHECKING:
     import pandas as pd
