@@ -17,7 +17,8 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 signed: Callable[[Any], int] = np.int64  # type: ignore[assignment]
 """A kernel's cast to int64. On a constant argument, it spares the callee a second compilation."""
 
-_BAD_CACHE = OSError, EOFError, pickle.UnpicklingError
+# A cache that an older version wrote may name modules and classes that are gone.
+_BAD_CACHE = OSError, EOFError, pickle.UnpicklingError, ImportError, AttributeError
 
 
 class _Cache(FunctionCache):  # type: ignore[misc]
