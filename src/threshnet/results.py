@@ -1,23 +1,39 @@
-"""What all results share: a summary, a table, and ways to show and save them."""
+"""What all results share: how certain they are, a summary, a table, and plain data."""
 
 import abc
 import html
+import math
 import os
-from typing import TYPE_CHECKING, Any
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
+
+import numpy as np
 
 from threshnet.runtime.files import atomic_write
+from threshnet.runtime.values import ByValue
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from threshnet.network import Network
 
+Evidence: TypeAlias = Literal["exact", "estimate", "partial"]
+
 _NOTEBOOK_ROWS = 20
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
-class Result(abc.ABC):
+class Result(ByValue, abc.ABC):
     """The base of every result. Declare one as `@dataclass(frozen=True, eq=False, repr=False)`."""
+
+    @property
+    def evidence(self) -> Evidence:
+        """How certain the result is.
+
+        It is "exact" if it was counted, proved or constructed, "estimate" if it was sampled, and
+        "partial" if the work stopped early.
+        """
+        raise NotImplementedError
 
     @abc.abstractmethod
     def summary(self) -> str:
@@ -26,6 +42,15 @@ class Result(abc.ABC):
     @abc.abstractmethod
     def to_frame(self) -> "pd.DataFrame":
         """The result as a tidy table."""
+
+    def to_dict(self) -> dict[str, Any]:
+        """The result and its `evidence` as plain data, which is valid JSON."""
+        data: dict[str, Any] = plain(self._data())
+        return data | {"evidence": self.evidence}
+
+    def _data(self) -> dict[str, Any]:
+        """The entries of `to_dict` besides `evidence`. They may hold arrays and NaN."""
+        raise NotImplementedError
 
     def to_csv(self, path: str | os.PathLike[str]) -> None:
         """Save `to_frame()` as CSV that a spreadsheet can open safely."""
@@ -57,6 +82,27 @@ def counted(count: int, noun: str) -> str:
 def network_fields(network: "Network") -> dict[str, Any]:
     """The nodes and conventions with which a result's plain data start."""
     return {"nodes": list(network.names), **network.conventions()}
+
+
+def plain(value: Any) -> Any:
+    """Convert to the types of JSON. NaN and infinity, which JSON lacks, become None."""
+    if isinstance(value, np.ndarray | np.generic):
+        if value.dtype.kind == "f":
+            numbers = np.asarray(value, float).astype(object)
+            numbers[~np.isfinite(value)] = None
+            return numbers.tolist()
+        return plain(value.tolist()) if value.dtype.kind == "O" else value.tolist()
+    if isinstance(value, Mapping):
+        return {str(key): plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [plain(item) for item in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def records(columns: Mapping[str, Any]) -> list[dict[str, Any]]:
+    """Turn columns into one plain dictionary for each row."""
+    lists = (column if isinstance(column, list) else plain(column) for column in columns.values())
+    return [dict(zip(columns, row, strict=True)) for row in zip(*lists, strict=True)]
 
 
 def as_spreadsheet_text(cell: object) -> object:

@@ -152,7 +152,7 @@ def test_bad_input_exits_with_2_and_writes_nothing(cli, arguments, message):
     ("failure", "status", "message"),
     [
         (MemoryError(), 2, "Out of memory"),
-        (tn.Undecided("Time ran out."), 2, "Time ran out."),
+        (tn.Undecided("Time ran out."), 4, "Time ran out."),
         (ModuleNotFoundError("pip install"), 2, "pip install"),
         (KeyboardInterrupt(), 130, ""),
     ],

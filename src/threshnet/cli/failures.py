@@ -8,9 +8,9 @@ from collections.abc import Iterator
 from typing import NoReturn
 
 from threshnet.cli.output import note
-from threshnet.errors import Undecided
+from threshnet.errors import Undecided, Unrealizable
 
-_BAD_INPUT = 2
+_BAD_INPUT, _IMPOSSIBLE, _UNDECIDED = 2, 3, 4
 _INTERRUPTED = 130  # as a shell reports SIGINT
 
 
@@ -23,7 +23,11 @@ def reporting_failures() -> Iterator[None]:
             yield
     except KeyboardInterrupt:
         sys.exit(_INTERRUPTED)
-    except (ValueError, Undecided, ModuleNotFoundError) as error:
+    except Unrealizable as error:
+        _fail(str(error), _IMPOSSIBLE)
+    except Undecided as error:
+        _fail(str(error), _UNDECIDED)
+    except (ValueError, ModuleNotFoundError) as error:
         _fail(str(error))
     except MemoryError as error:
         _fail(f"Out of memory. {error}".strip())
@@ -38,9 +42,9 @@ def _show_warning(message: Warning | str, *where: object, **more: object) -> Non
     note(f"Warning: {message}")
 
 
-def _fail(message: str) -> NoReturn:
+def _fail(message: str, status: int = _BAD_INPUT) -> NoReturn:
     note(f"Error: {message}")
-    sys.exit(_BAD_INPUT)
+    sys.exit(status)
 
 
 def _settle_streams() -> None:

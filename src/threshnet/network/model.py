@@ -28,6 +28,7 @@ from threshnet.network.weights import (
 )
 from threshnet.runtime.arrays import Bits
 from threshnet.runtime.checks import one_of, whole_number
+from threshnet.runtime.values import ByValue
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -40,7 +41,7 @@ CONVENTIONS = ("coding", "tie", "schedule", "held")
 _FIELDS = ("weights", "thresholds", "names", *CONVENTIONS)
 
 
-class Network:
+class Network(ByValue):
     """A threshold network. It is immutable: every change returns a new one.
 
     Neuron i compares its input, `sum_j weights[i, j] * x[j]`, with `thresholds[i]`. Above, it
@@ -303,6 +304,11 @@ class Network:
     def _integer_form(self, tie: Tie | None) -> IntegerForm:
         rows = rows_of(self.weights, self.thresholds)
         return integer_form(rows, self.coding, tie, self._held, self._blocks, self.names)
+
+    def _compared(self) -> tuple[object, ...]:
+        # The form is among them, because the precision of the weights decides what is a tie.
+        numbers = entries_of(self.weights), self.thresholds, self.form.fingerprint
+        return self.names, self.conventions(), *numbers
 
     def __setattr__(self, name: str, value: object) -> None:
         raise AttributeError(f"A Network is immutable; `replace({name}=...)` returns a new one.")

@@ -8,11 +8,10 @@ import numpy as np
 
 from threshnet.network import Network
 from threshnet.network.model import checked_network
-from threshnet.results import Result, counted, network_fields
+from threshnet.results import Result, counted, network_fields, records
 from threshnet.runtime.arrays import Floats, Integers
 from threshnet.runtime.checks import whole_number
 from threshnet.studies.options import listed
-from threshnet.studies.records import records
 
 if TYPE_CHECKING:
     import pandas as pd

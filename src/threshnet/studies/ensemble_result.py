@@ -8,11 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from threshnet.network import Network
-from threshnet.results import Result, counted
+from threshnet.results import Result, counted, records
 from threshnet.runtime.arrays import Integers
 from threshnet.runtime.checks import whole_number
 from threshnet.runtime.memory import require_memory
-from threshnet.studies.records import records
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -11,9 +11,8 @@ from threshnet.dynamics.cycles import Cycles
 from threshnet.dynamics.sampling.confidence import RISK, lower_limit, upper_limit
 from threshnet.dynamics.sampling.result import ASYNCHRONOUS
 from threshnet.network import Network
-from threshnet.results import Result, counted, network_fields
+from threshnet.results import Result, counted, network_fields, records
 from threshnet.runtime.arrays import Floats, Integers
-from threshnet.studies.records import records
 
 if TYPE_CHECKING:
     import pandas as pd

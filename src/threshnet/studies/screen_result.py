@@ -7,11 +7,10 @@ from typing import TYPE_CHECKING, Any
 from threshnet.dynamics.sampling.confidence import percent_at_most
 from threshnet.dynamics.sampling.result import ASYNCHRONOUS
 from threshnet.network import Network
-from threshnet.results import Result, counted, network_fields
+from threshnet.results import Result, counted, network_fields, plain, records
 from threshnet.runtime.arrays import Floats, Integers
 from threshnet.studies import perturbations
 from threshnet.studies.perturbations import Knockout, Perturbation
-from threshnet.studies.records import plain, records
 
 if TYPE_CHECKING:
     import pandas as pd
