@@ -13,7 +13,8 @@ from numpy.typing import NDArray
 from threshnet.network import Network
 from threshnet.network.states import Coding, States, from_bits, to_text
 from threshnet.results import Result, counted, network_fields
-from threshnet.runtime.arrays import Bits, Integers
+from threshnet.runtime.arrays import Bits, Integers, Words
+from threshnet.runtime.bits import Packed, pack, packed_to_words, sort_keys, unpack
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -28,13 +29,13 @@ class Cycles:
     size
         The number of neurons.
     packed
-        One state a row, as `np.packbits` gives it, so that bytes compare as the text does.
+        One state a row, as `runtime.bits.pack` gives it, so that bytes compare as the text does.
     starts
         Cycle k has the rows from `starts[k]` up to `starts[k + 1]`.
     """
 
     size: int
-    packed: NDArray[np.uint8]
+    packed: Packed
     starts: Integers
 
     @classmethod
@@ -42,14 +43,14 @@ class Cycles:
         """The distinct cycles among (period, size) arrays that start anywhere, by least state."""
         arrays = [np.empty((0, size), np.bool_), *cycles]
         starts = np.cumsum([len(cycle) for cycle in arrays])
-        return cls.distinct(size, np.packbits(np.concatenate(arrays), axis=1), starts)
+        return cls.distinct(size, pack(np.concatenate(arrays)), starts)
 
     @classmethod
-    def distinct(cls, size: int, packed: NDArray[np.uint8], starts: Integers) -> "Cycles":
+    def distinct(cls, size: int, packed: Packed, starts: Integers) -> "Cycles":
         """Like `of`, for cycles that are already packed end to end."""
         if len(starts) == 1:
             return cls(size, packed, starts)
-        ranks = np.unique(_sortable(packed), return_inverse=True)[1]
+        ranks = np.unique(sort_keys(packed), return_inverse=True)[1]
         least = np.minimum.reduceat(ranks, starts[:-1])
         turns = np.flatnonzero(ranks == np.repeat(least, np.diff(starts))) - starts[:-1]
         chosen = np.unique(least, return_index=True)[1]
@@ -66,7 +67,27 @@ class Cycles:
     def bits(self, cycle: int | None = None) -> Bits:
         """The states of one cycle, or by default of all, end to end."""
         rows = slice(None) if cycle is None else slice(self.starts[cycle], self.starts[cycle + 1])
-        return np.unpackbits(self.packed[rows], axis=1, count=self.size).view(np.bool_)
+        return self.bits_at(rows)
+
+    def bits_at(self, rows: slice | Integers) -> Bits:
+        """Some of the states, by their positions among all states end to end."""
+        return unpack(self.packed[rows], self.size)
+
+    def words(self) -> Words:
+        """All states end to end, as words."""
+        return packed_to_words(self.packed)
+
+    def least_words(self) -> Words:
+        """The first state of each cycle, as words."""
+        return packed_to_words(self.packed[self.starts[:-1]])
+
+    def node_values(self, nodes: Integers) -> Bits:
+        """The values of some nodes in all states, without unpacking the other nodes."""
+        return self.packed[:, nodes // 8] >> (7 - nodes % 8).astype(np.uint8) & 1 == 1
+
+    def mirrored(self) -> "Cycles":
+        """With every node reversed. The cycles then need not start at their least states."""
+        return Cycles(self.size, self.packed ^ pack(np.ones(self.size, np.bool_)), self.starts)
 
     def states(self, coding: Coding, cycle: int | None = None) -> States:
         """Like `bits`, but in a coding, and read-only."""
@@ -95,25 +116,15 @@ class Cycles:
         if not len(self):
             return np.full(len(states), -1)
         keys, owners = self._index
-        wanted = _sortable(np.packbits(states, axis=1))
+        wanted = sort_keys(pack(states))
         places = np.minimum(np.searchsorted(keys, wanted), len(keys) - 1)
         return np.where(keys[places] == wanted, owners[places], -1)
 
     @functools.cached_property
     def _index(self) -> tuple[NDArray[Any], Integers]:
-        keys = _sortable(self.packed)
+        keys = sort_keys(self.packed)
         order = np.argsort(keys)
         return keys[order], np.repeat(np.arange(len(self)), self.periods)[order]
-
-
-def _sortable(packed: NDArray[np.uint8]) -> NDArray[Any]:
-    """One key for each packed state, in the order of their text; numbers where they fit."""
-    count, width = packed.shape
-    if width > 8:
-        return np.ascontiguousarray(packed).view(f"V{width}").ravel()
-    padded = np.zeros((count, 8), np.uint8)
-    padded[:, :width] = packed
-    return padded.view(">u8").ravel().astype(np.uint64)
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -18,7 +18,7 @@ def json_pieces(result: AttractorResult) -> Iterator[str]:
     """Pieces of ASCII text that together are `json.dumps(result.to_dict())`."""
     yield json.dumps(result.overview())[:-1] + ', "attractors": ['
     cycles, columns = result.cycles, {"period": result.periods} | result.columns()
-    total, step = len(cycles.packed), max(1, _PIECE // cycles.size)
+    total, step = int(cycles.starts[-1]), max(1, _PIECE // cycles.size)
     for start in range(0, total, step):
         rows = np.arange(start, min(start + step, total))
         owners = np.searchsorted(cycles.starts, rows, side="right") - 1
@@ -32,7 +32,7 @@ def json_pieces(result: AttractorResult) -> Iterator[str]:
                 _same(", ", len(rows)),
             )
         opening.append(_same('"states": [', len(rows)))
-        bits = np.unpackbits(cycles.packed[rows], axis=1, count=cycles.size) + np.uint8(ord("0"))
+        bits = cycles.bits_at(rows) + np.uint8(ord("0"))
         parts = [
             _same(", ", len(rows)) * (rows > 0)[:, None],
             np.hstack(opening) * first[:, None],

@@ -4,6 +4,7 @@ import numpy as np
 
 from threshnet.network.integer_form import IntegerForm
 from threshnet.runtime.arrays import Bits
+from threshnet.runtime.bits import hash_keys, pack
 from threshnet.runtime.memory import require_memory
 
 _BYTES_A_STATE, _BYTES_A_NEURON = 100, 12  # in the set of states seen, and in the result
@@ -11,7 +12,7 @@ _BYTES_A_STATE, _BYTES_A_NEURON = 100, 12  # in the set of states seen, and in t
 
 def visit(form: IntegerForm, start: Bits, max_steps: int | None) -> Bits:
     """The distinct states from `start` on, in order."""
-    seen = dict.fromkeys(_keys(start[None]))
+    seen = dict.fromkeys(hash_keys(pack(start[None])))
     stretches = [start[None]]
     while max_steps is None or len(seen) <= max_steps:
         before = len(seen)
@@ -22,15 +23,9 @@ def visit(form: IntegerForm, start: Bits, max_steps: int | None) -> Bits:
             f"No state has repeated in {before:,} steps; set `max_steps`. Going on",
         )
         stretch = form.orbit(stretches[-1][-1], length)
-        seen.update(dict.fromkeys(_keys(stretch)))
+        seen.update(dict.fromkeys(hash_keys(pack(stretch))))
         # After the first repeat nothing is new, so the new states are the first ones.
         stretches.append(stretch[: len(seen) - before])
         if len(seen) < before + length:
             break
     return np.concatenate(stretches)
-
-
-def _keys(states: Bits) -> list[bytes]:
-    packed = np.packbits(states, axis=1)
-    keys: list[bytes] = packed.view(f"V{packed.shape[1]}").ravel().tolist()
-    return keys

@@ -10,6 +10,7 @@ from threshnet.network import Network
 from threshnet.network.model import checked_network
 from threshnet.results import Result, counted, network_fields, records
 from threshnet.runtime.arrays import Floats, Integers
+from threshnet.runtime.bits import pack
 from threshnet.runtime.checks import whole_number
 from threshnet.studies.options import listed
 
@@ -119,7 +120,7 @@ def derrida(
         orders += net.size * np.arange(count)[:, None]
         for point, further in enumerate(np.split(orders, flipped, axis=1)[:-1]):
             others.ravel()[further] ^= True
-            differ = np.packbits(net.form.step(others, steps) != after, axis=1)
+            differ = pack(net.form.step(others, steps) != after)
             damage[point, first : first + count] = np.bitwise_count(differ).sum(axis=1)
     errors = damage.std(axis=1, ddof=1) / np.sqrt(pairs)
     return Derrida(net, flipped, damage.mean(axis=1), errors, steps, pairs, seed)

@@ -8,10 +8,10 @@ from threshnet import dynamics
 from threshnet.dynamics.cycles import AttractorResult, Cycles
 from threshnet.dynamics.sampling.result import Sample
 from threshnet.dynamics.simulation.simulator import Ends, Piece, Walker
-from threshnet.dynamics.simulation.tally import Tally, distinct_states, text_order, unroll
-from threshnet.dynamics.simulation.words import LANES, to_words
+from threshnet.dynamics.simulation.tally import Tally, distinct_states, unroll
 from threshnet.network import Network
 from threshnet.runtime.arrays import Floats, Integers, Words
+from threshnet.runtime.bits import WORD_BITS, text_order
 from threshnet.runtime.checks import whole_number
 from threshnet.runtime.memory import require_memory
 from threshnet.runtime.progress import Progress, reporting
@@ -87,7 +87,7 @@ class _Flips:
 
     def __init__(self, cycles: Cycles, free: Integers, repeats: int) -> None:
         self._cycles, self._free, self._repeats = cycles, free, repeats
-        self._states = to_words(cycles.bits())
+        self._states = cycles.words()
         self._owners = np.repeat(np.arange(len(cycles)), cycles.periods)
         self._least = self._states[cycles.starts[:-1]]
         self._returns = np.zeros((len(cycles), cycles.size))
@@ -97,7 +97,7 @@ class _Flips:
         generator = np.random.PCG64(seed)
         for first in range(0, self.runs, each):
             rows, neurons = self._decode(first, min(each, self.runs - first))
-            states, (words, bits) = self._states[rows], np.divmod(neurons, LANES)
+            states, (words, bits) = self._states[rows], np.divmod(neurons, WORD_BITS)
             states[np.arange(len(rows)), words] ^= np.uint64(1) << bits.astype(np.uint64)
             yield Piece(first, states, generator.random_raw(len(rows)))
 
@@ -130,7 +130,7 @@ class _Flips:
 
     def _number(self, network: Network, ends: Words, periods: Integers) -> tuple[Cycles, Integers]:
         """The examined attractors followed by the new ones, and which of them each end is."""
-        order = text_order(np.ascontiguousarray(ends))
+        order = text_order(ends)
         order = order[periods[order] > 0]
         states = np.concatenate((self._least, ends[order]))
         kept, labels = distinct_states(states)

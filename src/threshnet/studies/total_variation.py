@@ -9,6 +9,7 @@ from threshnet.dynamics.cycles import Cycles
 from threshnet.dynamics.sampling.confidence import RISK
 from threshnet.dynamics.simulation.tally import distinct_states
 from threshnet.runtime.arrays import Bits, Floats, Integers
+from threshnet.runtime.bits import to_words
 from threshnet.runtime.jit import kernel
 
 
@@ -27,14 +28,13 @@ class Fates(NamedTuple):
 
     def mirrored(self) -> "Fates":
         """With every neuron reversed in every state."""
-        cycles = self.cycles
-        return self._replace(cycles=Cycles(cycles.size, ~cycles.packed, cycles.starts))
+        return self._replace(cycles=self.cycles.mirrored())
 
     def activity(self, markers: Integers) -> Floats:
         """The share of time that each marker is on, over the starts that settled."""
         if not len(self.cycles):
             return np.full(len(markers), np.nan)
-        on = self.cycles.packed[:, markers // 8] >> (7 - markers % 8).astype(np.uint8) & 1
+        on = self.cycles.node_values(markers)
         weights = np.repeat(self.counts / self.cycles.periods, self.cycles.periods)
         activity: Floats = (weights[:, None] * on).sum(axis=0) / self.counts.sum()
         return activity
@@ -83,10 +83,8 @@ def _margin(pairs: int) -> float:
 
 def _patterns(first: Cycles, second: Cycles, markers: Bits) -> Integers:
     """Number the cycles of both, so that those which look alike on the markers share a number."""
-    packed = np.concatenate((first.packed, second.packed)) & np.packbits(markers)
-    padded = np.zeros((len(packed), -(-packed.shape[1] // 8) * 8), np.uint8)
-    padded[:, : packed.shape[1]] = packed
-    views, letters = distinct_states(padded.view(np.uint64))
+    seen = np.concatenate((first.words(), second.words())) & to_words(markers)
+    views, letters = distinct_states(seen)
     starts = np.concatenate((first.starts, second.starts[1:] + first.starts[-1]))
     roots, lengths = np.empty_like(letters), np.empty(len(starts) - 1, np.int64)
     _find_roots(letters, starts, roots, lengths)

@@ -6,16 +6,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from threshnet.runtime.arrays import Integers, Spins
+from threshnet.runtime.bits import first_equal_rows, from_numbers
 
 
 def identities(states: Spins, *, self_dual: bool = False) -> Integers:
     """For each row, the first row that equals it or, if `self_dual`, its mirror image."""
-    if not states.size:
-        return np.zeros(len(states), np.int64)
-    packed = np.packbits((states * states[:, :1] if self_dual else states) > 0, axis=1)
-    keys = np.ascontiguousarray(packed).view(f"V{packed.shape[1]}").ravel().tolist()
-    first = dict(zip(reversed(keys), reversed(range(len(keys))), strict=True))
-    return np.fromiter(map(first.__getitem__, keys), np.int64, len(keys))
+    return first_equal_rows((states * states[:, :1] if self_dual else states) > 0)
 
 
 def spins(bits: NDArray[Any]) -> Spins:
@@ -25,7 +21,7 @@ def spins(bits: NDArray[Any]) -> Spins:
 
 def spins_of(numbers: Integers, width: int) -> Spins:
     """Each number as a state, in which neuron k has bit k."""
-    return spins(numbers[:, None] >> np.arange(width) & 1)
+    return spins(from_numbers(numbers, width))
 
 
 def bits_for(count: int) -> int:

@@ -54,8 +54,8 @@ def plot_attractors(found: AttractorResult, ax: Axes | None = None, *, top: int 
     ax = style.canvas(ax, float(np.clip(0.34 * span, 2.8, 6.8)), rows + bars)
     share = max(rows / (rows + bars), 0.5)
     for number, (left, width) in enumerate(zip(lefts, widths, strict=True)):
-        states = np.unpackbits(found.cycles.packed[found.cycles.starts[number] :][:width], axis=1)
-        style.cells(ax, states.T[:size], left=left, gap=0.08)
+        states = found.cycles.bits_at(found.cycles.starts[number] + np.arange(width))
+        style.cells(ax, states.T, left=left, gap=0.08)
     ax.set(xlim=(-_GAP / 2, max(span, 4) + _GAP / 2), ylim=(size - 0.5, size - 0.5 - size / share))
 
     cycles = bool((widths > 1).any())

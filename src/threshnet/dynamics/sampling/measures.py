@@ -49,7 +49,6 @@ def _at_fixed_points(cycles: Cycles, matrix: Any, vector: NDArray[Any], off: int
     batch = max(64, _NEURONS_A_BATCH // cycles.size)
     for first in range(0, len(fixed), batch):
         chosen = fixed[first : first + batch]
-        packed = cycles.packed[cycles.starts[chosen]]
-        states = np.unpackbits(packed, axis=1, count=cycles.size).T.copy() * (1.0 - off) + off
+        states = cycles.bits_at(cycles.starts[chosen]).T.copy() * (1.0 - off) + off
         values[chosen] = np.einsum("ij,ij->j", matrix @ states, states) + vector @ states
     return values

@@ -7,11 +7,11 @@ import numpy as np
 
 from threshnet.dynamics.sampling.result import Sample
 from threshnet.dynamics.simulation.simulator import Ends, Piece, Walker
-from threshnet.dynamics.simulation.tally import Tally, distinct_states, text_order, unroll
-from threshnet.dynamics.simulation.words import to_words
+from threshnet.dynamics.simulation.tally import Tally, distinct_states, unroll
 from threshnet.network import Network
 from threshnet.network.model import checked_network
 from threshnet.network.names import Switch
+from threshnet.runtime.bits import text_order, to_words
 from threshnet.runtime.checks import whole_number
 from threshnet.runtime.progress import Progress, reporting
 

@@ -10,6 +10,7 @@ import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
 from threshnet.runtime.arrays import Bits, Integers
+from threshnet.runtime.bits import to_words
 from threshnet.runtime.jit import kernel
 
 INNER = 9
@@ -41,7 +42,7 @@ class Mesh(NamedTuple):
             masks[:, :outer] @ places,
             values[:, :outer] @ places,
             levels[order].searchsorted(np.arange(outer), "right"),
-            np.packbits(spared, axis=1, bitorder="little").view("<i8"),
+            to_words(spared).view(np.int64),
             1 << bits[:outer],
             (lanes[:, None] & inner > 0) @ (1 << bits[outer:]),
         )

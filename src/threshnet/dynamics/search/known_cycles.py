@@ -12,9 +12,9 @@ from threshnet.dynamics.search.portfolio import Attempt
 from threshnet.dynamics.search.reduction import is_self_dual
 from threshnet.dynamics.simulation.simulator import Piece, Walker
 from threshnet.dynamics.simulation.tally import distinct_states
-from threshnet.dynamics.simulation.words import from_words, to_words, word_count
 from threshnet.network.integer_form import IntegerForm
 from threshnet.runtime.arrays import Bits, Integers, Words
+from threshnet.runtime.bits import from_words, hash_keys, to_words, word_count
 
 Stop: TypeAlias = Literal["limit", "timeout", "interrupt", "memory", "reach"]
 Ends: TypeAlias = tuple[Words, Integers]
@@ -73,7 +73,7 @@ class Catalogue:
     def record(self, least: Words, periods: Integers) -> None:
         """Add cycles, given by their least states."""
         wanted = periods <= self.max_period
-        keys = least[wanted].view(f"V{8 * least.shape[1]}").ravel().tolist()
+        keys = hash_keys(least[wanted])
         pairs = zip(keys, periods[wanted].tolist(), strict=True)
         new = {key: period for key, period in pairs if key not in self._periods}
         fitting = int(np.cumsum(list(new.values())).searchsorted(self._room, "right"))

@@ -18,6 +18,7 @@ from threshnet.errors import Undecided
 from threshnet.network import Network
 from threshnet.network.integer_form import IntegerForm
 from threshnet.network.model import checked_network
+from threshnet.runtime.bits import text_order
 from threshnet.runtime.checks import whole_number
 from threshnet.runtime.clock import Deadline
 from threshnet.runtime.parallel import thread_count
@@ -78,7 +79,7 @@ def attractors(
         cycles = landscape(net, threads=1, progress=False).cycles
         wanted = np.flatnonzero(cycles.periods <= (max_period or math.inf))
         if len(wanted) <= limit:
-            order = np.lexsort(cycles.packed[cycles.starts[wanted]].T[::-1])
+            order = text_order(cycles.least_words()[wanted])
             return Search(net, cycles.take(wanted[order]), max_period, None, ("sweep",))
     with reporting(progress, "Searching") as report:
         found = _by_parts(net, max_period, limit, Means(deadline, threads, report))

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from threshnet.dynamics.cycles import Cycles
 from threshnet.dynamics.search.known_cycles import (
@@ -17,10 +16,10 @@ from threshnet.dynamics.search.known_cycles import (
 )
 from threshnet.dynamics.search.reduction import Part, Reduction
 from threshnet.dynamics.simulation.simulator import Walker
-from threshnet.dynamics.simulation.tally import text_order, unroll
-from threshnet.dynamics.simulation.words import from_words, to_words
+from threshnet.dynamics.simulation.tally import unroll
 from threshnet.network.integer_form import IntegerForm
 from threshnet.runtime.arrays import Integers, Words
+from threshnet.runtime.bits import Packed, from_words, text_order, to_words, unpack
 from threshnet.runtime.clock import Deadline
 
 _NEURONS_A_BATCH = 1 << 24
@@ -133,11 +132,11 @@ def _joined(
     return Starts(np.concatenate(words), np.concatenate(periods))
 
 
-def _placed(packed: NDArray[np.uint8], neurons: Integers, width: int) -> Words:
+def _placed(packed: Packed, neurons: Integers, width: int) -> Words:
     """States of a part as states of the whole network, with all other neurons off."""
     words = []
     for batch in np.array_split(packed, 1 + len(packed) * 64 * width // _NEURONS_A_BATCH):
         states = np.zeros((len(batch), 64 * width), np.bool_)
-        states[:, neurons] = np.unpackbits(batch, axis=1, count=len(neurons))
+        states[:, neurons] = unpack(batch, len(neurons))
         words.append(to_words(states))
     return np.concatenate(words)

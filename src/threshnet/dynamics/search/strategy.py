@@ -10,7 +10,6 @@ from threshnet.dynamics.search import branching
 from threshnet.dynamics.search.known_cycles import Catalogue
 from threshnet.dynamics.search.portfolio import Attempt, Entrant
 from threshnet.dynamics.search.reduction import as_network, is_self_dual
-from threshnet.dynamics.simulation.words import to_words
 from threshnet.dynamics.sweep.api import MAX_UNSAVED_BITS, landscape
 from threshnet.dynamics.sweep.plan import MAX_FREE_NEURONS
 from threshnet.errors import TooLarge
@@ -116,6 +115,5 @@ def _sweep(catalogue: Catalogue, means: Means) -> Attempt[str]:
         cycles = landscape(as_network(catalogue.form), threads=means.threads, progress=watch).cycles
     except TooLarge:
         return None
-    least = np.unpackbits(cycles.packed[cycles.starts[:-1]], axis=1, count=cycles.size)
-    catalogue.record(to_words(least.view(np.bool_)), cycles.periods)
+    catalogue.record(cycles.least_words(), cycles.periods)
     return "sweep"

@@ -16,6 +16,7 @@ from threshnet.dynamics.simulation.tally import unroll
 from threshnet.logic.clauses import Clause, Step
 from threshnet.network.integer_form import IntegerForm
 from threshnet.runtime.arrays import Bits, Integers
+from threshnet.runtime.bits import hash_keys
 from threshnet.solvers.sat import Solver
 
 _MOST_CLAUSES = 20_000_000  # about 2 GB in the solver
@@ -109,7 +110,7 @@ class _Hunt:
 
     def _learn(self, cycles: Cycles) -> bool:
         """Avoid those of the cycles that are new, and say whether any was."""
-        keys = [state.tobytes() for state in cycles.packed[cycles.starts[:-1]]]
+        keys = hash_keys(cycles.least_words())
         new = [number for number, key in enumerate(keys) if key not in self._least_states]
         if new:
             self._least_states.update(keys)

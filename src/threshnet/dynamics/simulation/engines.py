@@ -6,10 +6,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from threshnet.dynamics.simulation import changes, lockstep
-from threshnet.dynamics.simulation.words import LANES, word_count
+from threshnet.dynamics.simulation.words import LANES
 from threshnet.network.integer_form import IntegerForm
 from threshnet.network.stepping import Rows, Schedule
 from threshnet.runtime.arrays import Integers, Words
+from threshnet.runtime.bits import word_count
 from threshnet.runtime.memory import require_memory
 
 

@@ -5,9 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from threshnet.dynamics.cycles import Cycles
-from threshnet.dynamics.simulation.words import find_first_equals, from_words
+from threshnet.dynamics.simulation.words import find_first_equals
 from threshnet.network.integer_form import IntegerForm
 from threshnet.runtime.arrays import Integers, Words
+from threshnet.runtime.bits import from_words, pack
 from threshnet.runtime.memory import require_memory
 
 _NEURONS_A_BATCH = 1 << 24
@@ -43,13 +44,6 @@ def distinct_states(states: Words) -> tuple[Integers, Integers]:
     return kept, labels[firsts]
 
 
-def text_order(states: Words) -> Integers:
-    """The order that sorts states as text."""
-    every_byte = np.arange(256, dtype=np.uint8)
-    mirrored = np.packbits(np.unpackbits(every_byte), bitorder="little")[states.view(np.uint8)]
-    return np.lexsort(mirrored.view(">u8").T[::-1])
-
-
 def unroll(form: IntegerForm, least: Words, periods: Integers) -> Cycles:
     """The cycles that start at the given states, in that order."""
     starts, width = np.concatenate(([0], np.cumsum(periods))), -(-form.size // 8)
@@ -61,7 +55,7 @@ def unroll(form: IntegerForm, least: Words, periods: Integers) -> Cycles:
         states, step = from_words(least[going], form.size), 0
         # Many cycles go faster side by side, and the last few one at a time.
         while True:
-            packed[starts[going] + step] = np.packbits(states, axis=1)
+            packed[starts[going] + step] = pack(states)
             longer, step = periods[going] > step + 1, step + 1
             going, states = going[longer], states[longer]
             if len(going) < 8:
@@ -69,5 +63,5 @@ def unroll(form: IntegerForm, least: Words, periods: Integers) -> Cycles:
             states = form.step(states)
         for cycle, state in zip(going, states, strict=True):
             rest = form.orbit(state, periods[cycle] - step)
-            packed[starts[cycle] + step : starts[cycle + 1]] = np.packbits(rest, axis=1)
+            packed[starts[cycle] + step : starts[cycle + 1]] = pack(rest)
     return Cycles(form.size, packed, starts)

@@ -1,14 +1,15 @@
-"""States as words, with neuron i in bit i % 64 of word i // 64, and what the kernels share."""
+"""What the simulation kernels share. They keep states as the words of `runtime.bits`."""
 
 from typing import Any, NamedTuple
 
 import numpy as np
 from numba import types
 
-from threshnet.runtime.arrays import Bits, Integers, Words
+from threshnet.runtime.arrays import Integers, Words
+from threshnet.runtime.bits import WORD_BITS
 from threshnet.runtime.jit import intrinsic, kernel
 
-LANES = 64
+LANES = WORD_BITS
 ONE = np.uint64(1)
 
 # No kernel here allocates, and counting references to the arrays would cost more than the work.
@@ -25,23 +26,6 @@ class Memory(NamedTuple):
     steps: Integers  # one number
     mark: Words
     least: Words  # the least state since the mark
-
-
-def word_count(size: int) -> int:
-    """How many words a state takes."""
-    return -(-size // LANES)
-
-
-def to_words(states: Bits) -> Words:
-    """Pack a batch of states."""
-    padded = np.zeros((len(states), LANES * word_count(states.shape[1])), np.bool_)
-    padded[:, : states.shape[1]] = states
-    return np.packbits(padded, axis=1, bitorder="little").view("<u8")
-
-
-def from_words(states: Words, size: int) -> Bits:
-    """The inverse of `to_words`."""
-    return np.unpackbits(states.view(np.uint8), axis=1, count=size, bitorder="little").view(bool)
 
 
 @loop

@@ -10,6 +10,7 @@ from threshnet.dynamics.sweep.plan import Plan
 from threshnet.dynamics.sweep.stepping import Machine, step
 from threshnet.network import Network
 from threshnet.runtime.arrays import Integers
+from threshnet.runtime.bits import pack
 from threshnet.runtime.jit import kernel
 from threshnet.runtime.memory import require_memory
 
@@ -27,7 +28,7 @@ def assemble(net: Network, plan: Plan, tally: Tally) -> Landscape:
     count, core_size = _trace(plan.machine, plan.neurons, tally.leaders, tally.counts, table)
     table = table[:, np.lexsort(table[:2, :count])]
 
-    row = np.packbits(net.bits(np.zeros(net.size, np.bool_)))
+    row = pack(net.bits(np.zeros(net.size, np.bool_)))
     require_memory(
         core_size * len(row), f"The core has outgrown memory. Listing {core_size:,} states"
     )

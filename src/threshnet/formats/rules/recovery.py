@@ -7,7 +7,6 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from threshnet import synthesis
 from threshnet.errors import TooLarge, Unrealizable
@@ -15,6 +14,7 @@ from threshnet.formats.source import FilePath, located
 from threshnet.network import Network
 from threshnet.network.constructors import weights_from_positions
 from threshnet.network.weights import Numbers
+from threshnet.runtime.bits import from_integer
 
 _MOST_INPUTS = 24
 _MOST_WORK = 1 << 38  # symbols in a rule times the rows of its truth table
@@ -122,16 +122,12 @@ def _fit(count: int, table: int) -> tuple[Numbers, float] | None:
             relevant.append(k)
             lowest = changes & -changes
             witnesses |= lowest | lowest << step
-    rows = np.flatnonzero(_bits(least_on | most_off | witnesses, count))
+    rows = np.flatnonzero(from_integer(least_on | most_off | witnesses, 1 << count))
     examples = (rows[:, None] >> np.array(relevant, np.int64)) & 1
     weights = np.zeros(count, np.int64)
+    outputs = from_integer(table, 1 << count)[rows]
     try:
-        weights[relevant], threshold = synthesis.fit_neuron(examples, _bits(table, count)[rows])
+        weights[relevant], threshold = synthesis.fit_neuron(examples, outputs)
     except Unrealizable:
         return None
     return weights, threshold
-
-
-def _bits(table: int, count: int) -> NDArray[np.uint8]:
-    packed = np.frombuffer(table.to_bytes(1 + (1 << count) // 8, "little"), np.uint8)
-    return np.unpackbits(packed, bitorder="little")

@@ -12,6 +12,7 @@ from threshnet.network.model import checked_network
 from threshnet.network.weights import as_dense
 from threshnet.results import Result
 from threshnet.runtime.arrays import Integers
+from threshnet.runtime.bits import from_integer, from_numbers, to_words
 from threshnet.runtime.memory import require_memory
 from threshnet.solvers import exact
 from threshnet.synthesis.theory.bounds import core_bound
@@ -93,12 +94,11 @@ def degeneration(network: Network) -> Degeneration:
     require_memory(9 << len(free), "Counting the images")
     counts, low = np.zeros(1 << len(free), np.uint32), min(len(free), _CHUNK_BITS)
     states = np.zeros((1 << low, network.size), bool)
-    states[:, free[:low]] = np.arange(1 << low)[:, None] >> np.arange(low) & 1
-    images = np.zeros((1 << low, 32), bool)
+    states[:, free[:low]] = from_numbers(np.arange(1 << low), low)
     for high in range(1 << (len(free) - low)):
-        states[:, free[low:]] = high >> np.arange(len(free) - low) & 1
-        images[:, : len(free)] = network.form.step(states).take(free, axis=1)
-        np.add.at(counts, np.packbits(images, bitorder="little").view("<u4"), np.uint32(1))
+        states[:, free[low:]] = from_integer(high, len(free) - low)
+        images = to_words(network.form.step(states).take(free, axis=1))
+        np.add.at(counts, images.sum(axis=1), np.uint32(1))
     sizes, frequencies = np.unique(counts[counts > 0], return_counts=True)
     found = rank(network)
     bound = None if _why_no_bound(network) else core_bound(network.size, found)
