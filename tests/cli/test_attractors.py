@@ -25,7 +25,7 @@ def test_ctrl_c_prints_the_result_and_then_fails(cli, monkeypatch):
     def interrupted(*_):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(listing, "race", interrupted)
+    monkeypatch.setattr(listing, "first_answer", interrupted)
     done = cli("attractors", "emt-22")
     assert done.status == 130
     assert "interrupted" in done.out

@@ -8,14 +8,14 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from threshnet.logic.diagrams import BROKEN, allowance, diagram
+from threshnet.logic.diagrams import BROKEN, diagram, slack
 from threshnet.network.integer_form import IntegerForm
 from threshnet.runtime.arrays import Bits, Integers
 
 Clause = list[int]
 
 _FEW_INPUTS = 8  # up to here a rule is written as its prime implicates, which need no helpers
-_RESOLUTION = 128  # the largest allowance of a wider neuron; its weights are rounded down to fit
+_RESOLUTION = 128  # the largest slack of a wider neuron; its weights are rounded down to fit
 _AFTER = 1 << 40  # stands for the stride until that is known
 
 
@@ -64,10 +64,10 @@ class Step:
             neuron = int(neurons[form.block_of[neurons].argmin()])
             seen = np.where(form.block_of < form.block_of[neuron], path[frame + 1], path[frame])
             spin = 1 if path[frame + 1, neuron] else -1
-            unless, costs, friends, allowed = self._budget(neuron, spin)
-            against = np.flatnonzero(seen[(np.abs(friends) - 1) % _AFTER] != (friends > 0))
+            unless, costs, supporting, allowed = self._budget(neuron, spin)
+            against = np.flatnonzero(seen[(np.abs(supporting) - 1) % _AFTER] != (supporting > 0))
             enough = np.cumsum(costs[against]).searchsorted(allowed, "right") + 1
-            found.add((*friends[against[:enough]], unless))
+            found.add((*supporting[against[:enough]], unless))
         return [self._placed(np.array(clause)).tolist() for clause in found]
 
     def _placed(self, literals: Integers) -> Integers:
@@ -75,41 +75,43 @@ class Step:
         return np.where(np.abs(literals) > _AFTER, placed, literals)
 
     def _budget(self, neuron: int, spin: int) -> tuple[int, Integers, Integers, int]:
-        """The literal for not taking `spin`; costs, largest first; what spares them; allowance."""
+        """The literal for not taking `spin`; costs, largest first; what spares them; slack."""
         form = self._form
         sources, weights = form.row(neuron)
         variables = sources + 1 + _AFTER * (form.block_of[sources] < form.block_of[neuron])
-        friends, order = spin * np.sign(weights) * variables, np.argsort(-np.abs(weights))
-        allowed = allowance(weights, form.bias[neuron], spin)
-        return -spin * (_AFTER + neuron + 1), np.abs(weights)[order], friends[order], allowed
+        supporting, order = spin * np.sign(weights) * variables, np.argsort(-np.abs(weights))
+        allowed = slack(weights, form.bias[neuron], spin)
+        return -spin * (_AFTER + neuron + 1), np.abs(weights)[order], supporting[order], allowed
 
     def _rule(self, neuron: int, spin: int) -> Iterator[Clause]:
-        unless, costs, friends, allowed = self._budget(neuron, spin)
+        unless, costs, supporting, allowed = self._budget(neuron, spin)
         if len(costs) <= _FEW_INPUTS:
-            return _overdrafts([unless], costs.tolist(), friends.tolist(), allowed)
+            return _overdrafts([unless], costs.tolist(), supporting.tolist(), allowed)
         unit = allowed // _RESOLUTION + 1
         layers = diagram((costs // unit).tolist(), allowed // unit, _RESOLUTION + 1)
         assert layers is not None
-        return self._follow(-unless, layers, friends.tolist())
+        return self._follow(-unless, layers, supporting.tolist())
 
-    def _follow(self, root: int, layers: list[Integers], friends: list[int]) -> Iterator[Clause]:
+    def _follow(self, root: int, layers: list[Integers], supporting: list[int]) -> Iterator[Clause]:
         """A helper for each node says that the later costs stay within what the node has left."""
         nodes = [root]
-        for layer, friend in zip(layers, friends, strict=True):
+        for layer, literal in zip(layers, supporting, strict=True):
             children = range(self.stride + 1, self.stride + 2 + int(layer.max()))
             self.stride += len(children)
             for node, (spared, paid) in zip(nodes, layer.tolist(), strict=True):
                 yield [-node, children[spared]]
                 if paid != spared:
-                    yield [-node, friend] if paid == BROKEN else [-node, friend, children[paid]]
+                    yield [-node, literal] if paid == BROKEN else [-node, literal, children[paid]]
             nodes = list(children)
 
 
-def _overdrafts(start: Clause, costs: list[int], friends: Clause, allowed: int) -> Iterator[Clause]:
-    """`start` with the friends of each minimal set of costs that is more than allowed."""
+def _overdrafts(
+    start: Clause, costs: list[int], supporting: Clause, allowed: int
+) -> Iterator[Clause]:
+    """`start` with the supporting of each minimal set of costs that is more than allowed."""
     for k, cost in enumerate(costs):
         if cost > allowed:
-            yield [*start, friends[k]]
+            yield [*start, supporting[k]]
         elif sum(costs[k:]) > allowed:
-            longer = [*start, friends[k]]
-            yield from _overdrafts(longer, costs[k + 1 :], friends[k + 1 :], allowed - cost)
+            longer = [*start, supporting[k]]
+            yield from _overdrafts(longer, costs[k + 1 :], supporting[k + 1 :], allowed - cost)

@@ -1,17 +1,17 @@
 """A neuron's rule as a budget, and a budget as a decision diagram in place of a truth table.
 
-A neuron takes a value if and only if the inputs that oppose it weigh no more than an allowance.
+A neuron takes a value if and only if the inputs that oppose it weigh no more than an slack.
 """
 
 import numpy as np
 
 from threshnet.runtime.arrays import Integers
 
-BROKEN = -1  # where a diagram leads once the allowance is overdrawn
+BROKEN = -1  # where a diagram leads once the slack is overdrawn
 _MOST_SUMS = 1 << 16
 
 
-def allowance(weights: Integers, bias: int, spin: int) -> int:
+def slack(weights: Integers, bias: int, spin: int) -> int:
     """The most that the inputs against `spin` may weigh, if the neuron is to take that value."""
     return (int(np.abs(weights).sum()) + spin * int(bias) - 1) // 2
 
@@ -20,7 +20,7 @@ def diagram(costs: list[int], allowed: int, most_nodes: int) -> list[Integers] |
     """A layer for each cost, or None if one would need over `most_nodes` nodes.
 
     Row k of a layer gives the nodes of the next that node k leads to if the cost is spared, and
-    if it is paid. A node stands for what is left of the allowance, which must not be negative.
+    if it is paid. A node stands for what is left of the slack, which must not be negative.
     """
     left, layers = np.array([allowed]), []
     for cost, (total, sums) in zip(costs, _later_sums(costs), strict=True):

@@ -7,7 +7,7 @@ import numpy as np
 from threshnet import dynamics
 from threshnet.dynamics.cycles import AttractorResult, Cycles
 from threshnet.dynamics.sampling.result import Sample
-from threshnet.dynamics.simulation.simulator import Ends, Piece, Walker
+from threshnet.dynamics.simulation.simulator import Batch, Ends, Simulator
 from threshnet.dynamics.simulation.tally import Tally, distinct_states, unroll
 from threshnet.network import Network
 from threshnet.runtime.arrays import Floats, Integers, Words
@@ -64,11 +64,11 @@ def robustness(
     require_memory(64 * len(examined) * network.size, "So many attractors (choose the `top` few)")
 
     flips = _Flips(examined, network.free, repeats if random else 1)
-    walker = Walker(network.form, asynchronous=random, max_steps=max_steps)
-    pieces = flips.pieces(walker.runs_a_piece(flips.runs), seed)
+    simulator = Simulator(network.form, asynchronous=random, max_steps=max_steps)
+    batches = flips.batches(simulator.runs_per_batch(flips.runs), seed)
     tallies, done = [], 0
     with reporting(progress, "Flipping") as report:
-        for ends in walker.follow(pieces, threads=threads, client=None):
+        for ends in simulator.follow(batches, threads=threads, client=None):
             tallies.append(flips.record(ends))
             report(done := done + len(ends.periods), flips.runs)
     outcome = flips.outcome(network, Tally.joined(tallies))
@@ -93,13 +93,13 @@ class _Flips:
         self._returns = np.zeros((len(cycles), cycles.size))
         self.runs = len(self._states) * len(free) * repeats
 
-    def pieces(self, each: int, seed: int) -> Iterator[Piece]:
+    def batches(self, each: int, seed: int) -> Iterator[Batch]:
         generator = np.random.PCG64(seed)
         for first in range(0, self.runs, each):
             rows, neurons = self._decode(first, min(each, self.runs - first))
             states, (words, bits) = self._states[rows], np.divmod(neurons, WORD_BITS)
             states[np.arange(len(rows)), words] ^= np.uint64(1) << bits.astype(np.uint64)
-            yield Piece(first, states, generator.random_raw(len(rows)))
+            yield Batch(first, states, generator.random_raw(len(rows)))
 
     def record(self, ends: Ends) -> Tally:
         """Count the moves. Each is a state, followed by a word for its source and its period."""

@@ -19,8 +19,7 @@ from tests.dynamics.search.networks import (
     sparse_weights,
     true_cycles,
 )
-from threshnet.dynamics.search import known_cycles, listing, products, reduction, strategy
-from threshnet.dynamics.search.portfolio import race
+from threshnet.dynamics.search import known_cycles, listing, products, strategy
 from threshnet.runtime.clock import Deadline
 
 
@@ -139,9 +138,7 @@ def test_cycles_too_long_to_list_are_not_passed_over_in_silence(monkeypatch, len
 
 def test_the_timeout_also_holds_while_cycles_are_written_out(monkeypatch):
     monkeypatch.setattr(listing, "_GRACE", 0)
-    monkeypatch.setattr(listing, "race", lambda entrants, _: race(entrants, Deadline(None)))
-    for module in reduction, strategy:
-        monkeypatch.setattr(module, "check", lambda _: None)
+    monkeypatch.setattr(Deadline, "check", lambda _: None)
     monkeypatch.setattr(listing, "combine", lambda *given: products.combine(*given[:-1], math.inf))
     monkeypatch.setattr(products, "_NEURONS_A_BATCH", 1000)
     found = tn.attractors(rings(3, 5, 7), timeout=0)

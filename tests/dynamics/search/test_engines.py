@@ -16,14 +16,14 @@ from tests.dynamics.search.networks import (
     true_cycles,
 )
 from threshnet.dynamics.search import counting, elimination, listing, sieve, strategy
-from threshnet.dynamics.search.candidates import INNER, Mesh, list_survivors
-from threshnet.dynamics.search.portfolio import Entrant, race
+from threshnet.dynamics.search.candidates import INNER, NogoodIndex, list_survivors
+from threshnet.dynamics.search.portfolio import Method, first_answer
 from threshnet.runtime.clock import Deadline
 
 ENGINES = {
     "sweep": (strategy._sweep, [None, 2]),
-    "paths": (lambda catalogue, _: strategy._sat_paths(catalogue), [None, 2]),
-    "rings": (lambda catalogue, _: strategy.sat_rings(catalogue), [1, 2, 5]),
+    "paths": (lambda known, _: strategy._sat_paths(known), [None, 2]),
+    "rings": (lambda known, _: strategy.sat_rings(known), [1, 2, 5]),
     "branching": (strategy._branch, [1]),
 }
 COUNTERS = {
@@ -38,7 +38,7 @@ def only(monkeypatch):
     def use(engine):
         monkeypatch.setattr(listing, "_TINY", -1)
         monkeypatch.setattr(listing, "SMALL", math.inf)
-        monkeypatch.setattr(listing, "provers", lambda *given: [Entrant(engine(*given))])
+        monkeypatch.setattr(listing, "provers", lambda *given: [Method(engine(*given))])
 
     return use
 
@@ -92,9 +92,9 @@ def test_proving_neurons_frozen_loses_no_cycle(only, monkeypatch):
 def test_the_sieve_agrees_with_the_landscape(only, monkeypatch):
     sifted = []
 
-    def engine(catalogue, means):
-        sifted.append(catalogue.form.size > INNER + 1)
-        return (strategy._sieve if sifted[-1] else strategy._sweep)(catalogue, means)
+    def engine(known, resources):
+        sifted.append(known.form.size > INNER + 1)
+        return (strategy._sieve if sifted[-1] else strategy._sweep)(known, resources)
 
     only(engine)
     monkeypatch.setattr(sieve, "_SURVIVORS_A_TASK", 500)
@@ -120,11 +120,11 @@ def test_survivors_are_exactly_the_states_that_show_no_pattern():
     rng, size = np.random.default_rng(0), 15
     masks = rng.permuted(np.tile(np.arange(size) < 5, (60, 1)), axis=1)
     values, bits = masks & (rng.random(masks.shape) < 0.5), rng.permutation(size)
-    mesh, found, position = Mesh.of(masks, values, bits), [], 0
+    index, found, position = NogoodIndex.of(masks, values, bits), [], 0
     lists, out = np.empty((size, len(masks)), np.int64), np.empty(700, np.int64)
     for stop in 13, 1 << size - INNER:
         while position < stop:
-            position, count = list_survivors(mesh, position, stop, lists, out)
+            position, count = list_survivors(index, position, stop, lists, out)
             found += out[:count].tolist()
     states = np.arange(1 << size)[:, None]
     shown = (states & masks @ (1 << bits) == values @ (1 << bits)).any(axis=1)
@@ -134,7 +134,7 @@ def test_survivors_are_exactly_the_states_that_show_no_pattern():
 @pytest.mark.parametrize("name", COUNTERS)
 def test_counter_agrees_with_the_oracle_and_the_landscape(monkeypatch, name):
     def count(form, deadline, threads):
-        return race([Entrant(COUNTERS[name](form))], Deadline(None))
+        return first_answer([Method(COUNTERS[name](form))], Deadline(None))
 
     monkeypatch.setattr(counting, "_count", count)
     for seed in range(150):

@@ -1,4 +1,4 @@
 from .random_starts import sample
-from .result import Sample, Sighting
+from .result import Sample, SampledAttractor
 
-__all__ = ["Sample", "Sighting", "sample"]
+__all__ = ["Sample", "SampledAttractor", "sample"]

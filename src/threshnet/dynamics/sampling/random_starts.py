@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from threshnet.dynamics.sampling.result import Sample
-from threshnet.dynamics.simulation.simulator import Ends, Piece, Walker
+from threshnet.dynamics.simulation.simulator import Batch, Ends, Simulator
 from threshnet.dynamics.simulation.tally import Tally, distinct_states, unroll
 from threshnet.network import Network
 from threshnet.network.model import checked_network
@@ -67,14 +67,14 @@ def sample(
     """
     runs, seed = whole_number("runs", runs, least=1), whole_number("seed", seed)
     given = _checked_start(checked_network(net), start)
-    walker = Walker(
+    simulator = Simulator(
         net.form, asynchronous=asynchronous, max_steps=max_steps, remote=client is not None
     )
     fixed = given | net.switches(net.held)
-    pieces = _pieces(net.size, fixed, runs, walker.runs_a_piece(runs), seed)
+    batches = _batches(net.size, fixed, runs, simulator.runs_per_batch(runs), seed)
     tallies, done = [], 0
     with reporting(progress, "Sampling") as report:
-        for ends in walker.follow(pieces, threads=threads, client=client):
+        for ends in simulator.follow(batches, threads=threads, client=client):
             tallies.append(_count(ends, runs // 2))
             if len(tallies) & 63 == 0 and _outweighs_first(tallies):
                 tallies = [Tally.joined(tallies)]
@@ -92,7 +92,7 @@ def sample(
         seed=seed,
         asynchronous=bool(asynchronous),
         start={net.names[position]: on for position, on in given.items()},
-        max_steps=walker.max_steps,
+        max_steps=simulator.max_steps,
     )
 
 
@@ -105,14 +105,14 @@ def _checked_start(net: Network, start: Mapping[Any, Switch] | None) -> dict[int
     return given
 
 
-def _pieces(size: int, fixed: dict[int, bool], runs: int, each: int, seed: int) -> Iterator[Piece]:
+def _batches(size: int, fixed: dict[int, bool], runs: int, each: int, seed: int) -> Iterator[Batch]:
     """The starts. Run r takes the r-th stretch of one random sequence, however they are cut."""
     masks = np.array([[True], [False]]).repeat(size, axis=1)
     masks[0, list(fixed)], masks[1, list(fixed)] = False, list(fixed.values())
     (free, on), generator = to_words(masks), np.random.PCG64(seed)
     for first in range(0, runs, each):
         words = generator.random_raw((min(each, runs - first), len(free) + 1))
-        yield Piece(first, words[:, 1:] & free | on, words[:, 0])
+        yield Batch(first, words[:, 1:] & free | on, words[:, 0])
 
 
 def _count(ends: Ends, half: int) -> Tally:

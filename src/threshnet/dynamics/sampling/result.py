@@ -20,7 +20,7 @@ ASYNCHRONOUS = "asynchronous updates"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Sighting(Attractor):
+class SampledAttractor(Attractor):
     """An attractor that some runs reached.
 
     Attributes
@@ -67,9 +67,9 @@ class Sample(AttractorResult):
     max_steps: int
 
     @property
-    def attractors(self) -> Attractors[Sighting]:
+    def attractors(self) -> Attractors[SampledAttractor]:
         """The attractors, most frequent first, and then by least state."""
-        return Attractors(self.network, self.cycles, self._sighting)
+        return Attractors(self.network, self.cycles, self._attractor)
 
     @property
     def unsettled(self) -> int:
@@ -158,12 +158,12 @@ class Sample(AttractorResult):
         certainty = {"complete": False, "confidence": 1 - RISK}
         return certainty | {name: getattr(self, name) for name in names}
 
-    def _sighting(self, number: int, states: States) -> Sighting:
+    def _attractor(self, number: int, states: States) -> SampledAttractor:
         hits, (low, high) = int(self.hits[number]), self.intervals[number].tolist()
         frustration, energy = (
             None if values is None or math.isnan(values[number]) else float(values[number])
             for values in (self.frustrations, self.energies)
         )
-        return Sighting(
+        return SampledAttractor(
             self.network, states, hits, hits / self.runs, (low, high), frustration, energy
         )

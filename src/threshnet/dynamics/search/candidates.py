@@ -1,4 +1,4 @@
-"""Listing the states that show none of many patterns.
+"""Listing the states that show none of many nogoods.
 
 The first neurons, the outer ones, are searched as a tree. The last `INNER` are not: all their
 values are tried at once, one to each bit of a few words.
@@ -19,19 +19,19 @@ _WORDS = _LANES // 64
 _SCRAMBLE = np.uint64(0x9E3779B97F4A7C15)
 
 
-class Mesh(NamedTuple):
-    """Patterns, sorted by the level of their last outer neuron."""
+class NogoodIndex(NamedTuple):
+    """Nogoods, sorted by the level of their last outer neuron."""
 
     masks: Integers  # over the levels, with the first as the highest bit, like a position
     values: Integers
-    ends: Integers  # how many patterns are complete at each level
-    spared: Integers  # for each pattern, the lanes that do not show its inner part
+    ends: Integers  # how many nogoods are complete at each level
+    spared: Integers  # for each nogood, the lanes that do not show its inner part
     bits: Integers  # of each level's neuron in a state
     lanes: Integers  # the inner neurons' bits in a state, for each lane
 
     @classmethod
-    def of(cls, masks: Bits, values: Bits, bits: Integers) -> "Mesh":
-        """From a row for each pattern, and the bit in a state that each column stands for."""
+    def of(cls, masks: Bits, values: Bits, bits: Integers) -> "NogoodIndex":
+        """From a row for each nogood, and the bit in a state that each column stands for."""
         outer = len(bits) - INNER
         levels = (masks[:, :outer] * np.arange(outer)).max(axis=1)
         order = np.argsort(levels, kind="stable")
@@ -50,14 +50,14 @@ class Mesh(NamedTuple):
 
 @kernel
 def list_survivors(
-    mesh: Mesh, position: int, stop: int, lists: Integers, out: Integers
+    index: NogoodIndex, position: int, stop: int, lists: Integers, out: Integers
 ) -> tuple[int, int]:
     """List survivors until `out` is full. Return the position to go on from, and their number.
 
-    A position is the values of the outer neurons. `lists` is room for the patterns that still
+    A position is the values of the outer neurons. `lists` is room for the nogoods that still
     match at each level.
     """
-    masks, values, ends, spared, bits, lanes = mesh
+    masks, values, ends, spared, bits, lanes = index
     outer = len(bits)
     alive = np.empty((outer + 1, _WORDS), np.int64)
     lengths, states = np.empty(outer + 1, np.int64), np.empty(outer + 1, np.int64)
@@ -73,9 +73,9 @@ def list_survivors(
             alive[level + 1, word] = alive[level, word]
         kept = due = np.uint64(0)
         for k in range(length):
-            pattern = np.uint64(lists[level, k])
-            lists[level + 1, kept] = pattern
-            matches = ((values[pattern] ^ position) & masks[pattern]) >> shift == 0
+            nogood = np.uint64(lists[level, k])
+            lists[level + 1, kept] = nogood
+            matches = ((values[nogood] ^ position) & masks[nogood]) >> shift == 0
             kept += np.uint64(matches)
         # Those that are complete stand first. They strike out lanes, and leave the list.
         while due < kept and lists[level + 1, due] < end:

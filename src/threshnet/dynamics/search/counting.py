@@ -2,8 +2,8 @@
 
 from threshnet.dynamics.search import branching
 from threshnet.dynamics.search.elimination import eliminate
-from threshnet.dynamics.search.known_cycles import Catalogue, Full
-from threshnet.dynamics.search.portfolio import Attempt, Entrant, race
+from threshnet.dynamics.search.known_cycles import Full, KnownCycles
+from threshnet.dynamics.search.portfolio import Attempt, Method, first_answer
 from threshnet.dynamics.search.reduction import reduce
 from threshnet.dynamics.search.strategy import SMALL, is_sparse, sat_rings
 from threshnet.errors import TooLarge
@@ -54,14 +54,14 @@ def count_fixed_points(
 
 
 def _count(form: IntegerForm, deadline: Deadline, threads: int) -> int:
-    entrants, sparse = [], form.size > SMALL and is_sparse(form)
+    methods, sparse = [], form.size > SMALL and is_sparse(form)
     if form.size <= branching.MOST_NEURONS:
-        entrants.append(Entrant(_by_branching(form, threads), _HEAD_START * sparse))
+        methods.append(Method(_by_branching(form, threads), _HEAD_START * sparse))
     if sparse:
-        entrants.append(Entrant(_by_sat(form), _HEAD_START))
-    if entrants:
-        entrants.append(Entrant(eliminate(form), _HEAD_START * (not sparse)))
-    count = race(entrants, deadline)
+        methods.append(Method(_by_sat(form), _HEAD_START))
+    if methods:
+        methods.append(Method(eliminate(form), _HEAD_START * (not sparse)))
+    count = first_answer(methods, deadline)
     if count is None:
         raise TooLarge(
             f"No exact count reaches a part of {form.size:,} neurons with {len(form.weights):,} "
@@ -79,8 +79,8 @@ def _by_branching(form: IntegerForm, threads: int) -> Attempt[int]:
 
 
 def _by_sat(form: IntegerForm) -> Attempt[int]:
-    catalogue = Catalogue(form, max_period=1, limit=_MOST_BY_SAT)
+    known = KnownCycles(form, max_period=1, limit=_MOST_BY_SAT)
     try:
-        return len(catalogue) if (yield from sat_rings(catalogue)) else None
+        return len(known) if (yield from sat_rings(known)) else None
     except Full:
         return None

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from threshnet.dynamics.search.portfolio import Attempt
 from threshnet.dynamics.search.reduction import readers
-from threshnet.logic.diagrams import BROKEN, allowance, diagram
+from threshnet.logic.diagrams import BROKEN, diagram, slack
 from threshnet.network.integer_form import IntegerForm
 from threshnet.runtime.arrays import Integers
 
@@ -66,10 +66,10 @@ def _rule(
     sources, weights = form.row(neuron)
     others, own = sources != neuron, int(weights[sources == neuron].sum())
     total = int(np.abs(weights[others]).sum())
-    allowed = allowance(weights[others], int(form.bias[neuron]) + spin * own, spin)
+    allowed = slack(weights[others], int(form.bias[neuron]) + spin * own, spin)
     if allowed >= total:
         return {}
-    # The cost of having the spin leaves just the allowance; without it, everything is affordable.
+    # The cost of having the spin leaves just the slack; without it, everything is affordable.
     costs = dict(zip(sources[others].tolist(), (spin * weights[others]).tolist(), strict=True))
     costs[neuron] = -spin * (total - max(allowed, -1))
     members = sorted(costs, key=lambda member: places[member])

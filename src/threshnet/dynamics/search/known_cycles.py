@@ -10,7 +10,7 @@ import numpy as np
 
 from threshnet.dynamics.search.portfolio import Attempt
 from threshnet.dynamics.search.reduction import is_self_dual
-from threshnet.dynamics.simulation.simulator import Piece, Walker
+from threshnet.dynamics.simulation.simulator import Batch, Simulator
 from threshnet.dynamics.simulation.tally import distinct_states
 from threshnet.network.integer_form import IntegerForm
 from threshnet.runtime.arrays import Bits, Integers, Words
@@ -33,15 +33,15 @@ def most_states(size: int) -> int:
     return _MOST_BYTES // (8 * word_count(size) + _BYTES_OF_INDEX)
 
 
-def patient_walker(form: IntegerForm) -> Walker:
+def unlimited_simulator(form: IntegerForm) -> Simulator:
     """One that follows every run to its end."""
-    return Walker(form, asynchronous=False, max_steps=2**62)
+    return Simulator(form, asynchronous=False, max_steps=2**62)
 
 
-def walk(walker: Walker, starts: Words) -> Iterator[Ends]:
+def walk(simulator: Simulator, starts: Words) -> Iterator[Ends]:
     """Where the starts end, a moment's work at a time. A run that is abandoned has period 0."""
-    piece = Piece(0, starts, np.zeros(len(starts), np.uint64))
-    for ends in walker.follow([piece], threads=1, client=None):
+    batch = Batch(0, starts, np.zeros(len(starts), np.uint64))
+    for ends in simulator.follow([batch], threads=1, client=None):
         yield ends.states, ends.periods
 
 
@@ -52,7 +52,7 @@ class Full(Exception):
         self.reason = reason
 
 
-class Catalogue:
+class KnownCycles:
     """Distinct cycles of at most `max_period` states. It raises `Full` once past `limit`."""
 
     def __init__(self, form: IntegerForm, max_period: float, limit: float) -> None:
@@ -90,14 +90,14 @@ class Catalogue:
 
     def follow(self, states: Bits) -> Generator[None, None, Ends]:
         """Add the cycles that the states lead to. Return them all, however long they are."""
-        return (yield from self._follow(self._patient_walker, states))
+        return (yield from self._follow(self._unlimited_simulator, states))
 
     def explore(self, patience: int) -> Attempt[str]:
         """Simulate while a new cycle takes under `patience` runs. This proves nothing."""
         runs, credit = _FIRST_RUNS, patience
         while credit > 0:
             before, start = len(self), time.monotonic()
-            yield from self._follow(self._hasty_walker, self._starts(runs))
+            yield from self._follow(self._brief_simulator, self._starts(runs))
             credit = min(credit + (len(self) - before) * patience - runs, max(patience, runs))
             runs *= 2 if time.monotonic() - start < _MOMENT else 1
         return None
@@ -118,28 +118,28 @@ class Catalogue:
         return np.frombuffer(b"".join(keys), np.uint64).reshape(-1, word_count(self.form.size))
 
     @functools.cached_property
-    def _hasty_walker(self) -> Walker:
-        return Walker(self.form, asynchronous=False, max_steps=_BRIEF)
+    def _brief_simulator(self) -> Simulator:
+        return Simulator(self.form, asynchronous=False, max_steps=_BRIEF)
 
     @functools.cached_property
-    def _patient_walker(self) -> Walker:
-        return patient_walker(self.form)
+    def _unlimited_simulator(self) -> Simulator:
+        return unlimited_simulator(self.form)
 
-    def _follow(self, walker: Walker, states: Bits) -> Generator[None, None, Ends]:
-        least, periods = yield from _ends(walker, states)
+    def _follow(self, simulator: Simulator, states: Bits) -> Generator[None, None, Ends]:
+        least, periods = yield from _ends(simulator, states)
         if is_self_dual(self.form) and len(periods):
             # Proofs skip one of two mirror twins, so a pause must never come between them.
-            twins = yield from _ends(self._patient_walker, ~from_words(least, self.form.size))
+            twins = yield from _ends(self._unlimited_simulator, ~from_words(least, self.form.size))
             least, periods = np.concatenate((least, twins[0])), np.concatenate((periods, twins[1]))
         kept = distinct_states(least)[0]
         self.record(least[kept], periods[kept])
         return least[kept], periods[kept]
 
 
-def _ends(walker: Walker, states: Bits) -> Generator[None, None, Ends]:
-    """The distinct cycles that the states reach within the walker's steps."""
+def _ends(simulator: Simulator, states: Bits) -> Generator[None, None, Ends]:
+    """The distinct cycles that the states reach within the simulator's steps."""
     least, periods = [], []
-    for words, lengths in walk(walker, to_words(states)):
+    for words, lengths in walk(simulator, to_words(states)):
         least.append(words[lengths > 0])
         periods.append(lengths[lengths > 0])
         yield

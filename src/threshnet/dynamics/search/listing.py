@@ -7,12 +7,12 @@ import math
 import numpy as np
 
 from threshnet.dynamics.cycles import Cycles
-from threshnet.dynamics.search.known_cycles import Catalogue, Full, Stop
-from threshnet.dynamics.search.portfolio import Attempt, Entrant, race
+from threshnet.dynamics.search.known_cycles import Full, KnownCycles, Stop
+from threshnet.dynamics.search.portfolio import Attempt, Method, first_answer
 from threshnet.dynamics.search.products import combine, write_out
 from threshnet.dynamics.search.reduction import reduce
 from threshnet.dynamics.search.result import Interrupted, Search
-from threshnet.dynamics.search.strategy import SMALL, Means, provers
+from threshnet.dynamics.search.strategy import SMALL, Resources, provers
 from threshnet.dynamics.sweep.api import landscape
 from threshnet.errors import Undecided
 from threshnet.network import Network
@@ -82,51 +82,51 @@ def attractors(
             order = text_order(cycles.least_words()[wanted])
             return Search(net, cycles.take(wanted[order]), max_period, None, ("sweep",))
     with reporting(progress, "Searching") as report:
-        found = _by_parts(net, max_period, limit, Means(deadline, threads, report))
+        found = _by_parts(net, max_period, limit, Resources(deadline, threads, report))
     if found.stopped == "interrupt":
         raise Interrupted(found)
     return found
 
 
-def _by_parts(net: Network, max_period: int | None, limit: int, means: Means) -> Search:
+def _by_parts(net: Network, max_period: int | None, limit: int, resources: Resources) -> Search:
     try:
-        reduction, longest = reduce(net.form, means.deadline), max_period or math.inf
+        reduction, longest = reduce(net.form, resources.deadline), max_period or math.inf
     except (Undecided, KeyboardInterrupt) as error:
         return Search(net, Cycles.of(net.size, []), max_period, _reason(error), ())
     forms = {part.form.fingerprint: part.form for part in reduction.parts}
-    distinct = {key: _catalogue(form, longest, limit) for key, form in forms.items()}
-    catalogues = [distinct[part.form.fingerprint] for part in reduction.parts]
-    stopped, cycles = _search(catalogues, limit, means), Cycles.of(net.size, [])
-    if all(catalogues):
-        seconds = _GRACE if stopped == "interrupt" else max(_GRACE, means.deadline.remaining)
-        starts, cut = combine(reduction, catalogues, longest, limit, seconds)
+    distinct = {key: _known_cycles(form, longest, limit) for key, form in forms.items()}
+    known_by_part = [distinct[part.form.fingerprint] for part in reduction.parts]
+    stopped, cycles = _search(known_by_part, limit, resources), Cycles.of(net.size, [])
+    if all(known_by_part):
+        seconds = _GRACE if stopped == "interrupt" else max(_GRACE, resources.deadline.remaining)
+        starts, cut = combine(reduction, known_by_part, longest, limit, seconds)
         cycles, late = write_out(net.form, starts, Deadline(seconds))
         stopped = min(filter(None, (stopped, cut, late)), key=_URGENCY.index, default=None)
-    methods = sorted({c.proof for c in catalogues if c.proof}) or ["reduction"]
+    methods = sorted({c.proof for c in known_by_part if c.proof}) or ["reduction"]
     return Search(net, cycles, max_period, stopped, () if stopped else tuple(methods))
 
 
-def _catalogue(form: IntegerForm, max_period: float, limit: int) -> Catalogue:
+def _known_cycles(form: IntegerForm, max_period: float, limit: int) -> KnownCycles:
     if max_period == 1:  # every schedule has the same fixed points, and this one finds them best
         form = dataclasses.replace(form, block_of=np.arange(form.size))
-    return Catalogue(form, max_period, limit)
+    return KnownCycles(form, max_period, limit)
 
 
-def _search(catalogues: list[Catalogue], limit: int, means: Means) -> Stop | None:
-    """Fill the catalogues. Return why they may lack a cycle that matters, or None."""
+def _search(known_by_part: list[KnownCycles], limit: int, resources: Resources) -> Stop | None:
+    """Fill the known_by_part. Return why they may lack a cycle that matters, or None."""
     stopped: Stop | None = None
-    distinct = list(dict.fromkeys(catalogues))
+    distinct = list(dict.fromkeys(known_by_part))
     try:
         # Until every part has a cycle, a search that is cut short has nothing to show.
-        for catalogue in distinct:
-            if catalogue.form.size > SMALL and len(distinct) > 1:
+        for known in distinct:
+            if known.form.size > SMALL and len(distinct) > 1:
                 with contextlib.suppress(Full):
-                    race([Entrant(_first_cycle(catalogue))], means.deadline)
-        for catalogue in distinct:
-            if catalogue.form.size > SMALL and _overflows(catalogues, limit):
+                    first_answer([Method(_first_cycle(known))], resources.deadline)
+        for known in distinct:
+            if known.form.size > SMALL and _overflows(known_by_part, limit):
                 return "limit"
-            stopped = _complete(catalogue, means) or stopped
-            if catalogue.proof and not catalogue:
+            stopped = _complete(known, resources) or stopped
+            if known.proof and not known:
                 return None  # so the whole network has no such cycle either
     except (Undecided, KeyboardInterrupt) as error:
         return _reason(error)
@@ -137,27 +137,27 @@ def _reason(error: BaseException) -> Stop:
     return "timeout" if isinstance(error, Undecided) else "interrupt"
 
 
-def _first_cycle(catalogue: Catalogue) -> Attempt[str]:
-    for _ in catalogue.explore(_SCARCE):
-        if catalogue:
+def _first_cycle(known: KnownCycles) -> Attempt[str]:
+    for _ in known.explore(_SCARCE):
+        if known:
             break
         yield
     return None
 
 
-def _overflows(catalogues: list[Catalogue], limit: int) -> bool:
+def _overflows(known_by_part: list[KnownCycles], limit: int) -> bool:
     """Whether the known cycles surely make more attractors than the limit."""
-    any_pair_will_do = catalogues[0].max_period in (1, 2, math.inf)
-    return any_pair_will_do and math.prod(map(len, catalogues)) > limit
+    any_pair_will_do = known_by_part[0].max_period in (1, 2, math.inf)
+    return any_pair_will_do and math.prod(map(len, known_by_part)) > limit
 
 
-def _complete(catalogue: Catalogue, means: Means) -> Stop | None:
-    entrants = provers(catalogue, means)
+def _complete(known: KnownCycles, resources: Resources) -> Stop | None:
+    methods = provers(known, resources)
     try:
-        if catalogue.form.size > SMALL:
-            race([Entrant(catalogue.explore(_PLENTY))], means.deadline)
-            entrants.insert(0, Entrant(catalogue.explore(_SCARCE)))
-        catalogue.proof = race(entrants, means.deadline)
+        if known.form.size > SMALL:
+            first_answer([Method(known.explore(_PLENTY))], resources.deadline)
+            methods.insert(0, Method(known.explore(_SCARCE)))
+        known.proof = first_answer(methods, resources.deadline)
     except Full as full:
         return full.reason
-    return None if catalogue.proof else "reach"
+    return None if known.proof else "reach"

@@ -1,4 +1,4 @@
-"""Patterns of a few neurons that no cycle shows: learning them, and seeing what they leave."""
+"""Nogoods of a few neurons that no cycle shows: learning them, and seeing what they leave."""
 
 from collections.abc import Iterator
 
@@ -9,12 +9,12 @@ from threshnet.runtime.arrays import Bits, Integers
 
 _PARTICLES = 512
 _FIRST_LESSONS = 30
-_SHUFFLES = 5  # the order of the assumptions decides how short a pattern the solver finds
-_URGENCY = 0.15  # of a pattern, for each of its neurons that is still to come
+_SHUFFLES = 5  # the order of the assumptions decides how short a nogood the solver finds
+_URGENCY = 0.15  # of a nogood, for each of its neurons that is still to come
 
 
-class Patterns:
-    """A state, with bit i for neuron i, shows pattern k if `state & masks[k] == values[k]`."""
+class Nogoods:
+    """A state, with bit i for neuron i, shows nogood k if `state & masks[k] == values[k]`."""
 
     def __init__(self, size: int) -> None:
         self.size = size
@@ -22,19 +22,19 @@ class Patterns:
         self.values: list[int] = []
         self.rng = np.random.default_rng(0)
 
-    def with_one_more(self, mask: int, value: int) -> "Patterns":
-        """A copy with a further pattern."""
-        more = Patterns(self.size)
+    def with_one_more(self, mask: int, value: int) -> "Nogoods":
+        """A copy with a further nogood."""
+        more = Nogoods(self.size)
         more.masks, more.values = [*self.masks, mask], [*self.values, value]
         return more
 
     def matrices(self, order: Integers) -> tuple[Bits, Bits]:
-        """Masks and values, with a row for each pattern and the neurons in this order."""
+        """Masks and values, with a row for each nogood and the neurons in this order."""
         masks, values = (np.array(words, np.int64)[:, None] for words in (self.masks, self.values))
         return masks >> order & 1 == 1, values >> order & 1 == 1
 
     def order(self) -> Integers:
-        """An order of the neurons in which the patterns are complete early."""
+        """An order of the neurons in which the nogoods are complete early."""
         members = self.matrices(np.arange(self.size))[0].T.astype(np.float32)
         urgency = _URGENCY ** members.sum(axis=0)
         order: list[int] = []
@@ -46,9 +46,9 @@ class Patterns:
         return np.array(order)
 
     def survey(self, order: Integers) -> tuple[Integers, float]:
-        """Random states that show no pattern, and an estimate of how many there are.
+        """Random states that show no nogood, and an estimate of how many there are.
 
-        A population grows by one neuron at a time, and loses those that complete a pattern.
+        A population grows by one neuron at a time, and loses those that complete a nogood.
         """
         masks, values = np.array(self.masks, np.int64), np.array(self.values, np.int64)
         last = (self.matrices(order)[0] * np.arange(self.size)).max(axis=1)
@@ -63,21 +63,21 @@ class Patterns:
         return states, estimate
 
 
-def learn_patterns(patterns: Patterns, samples: Integers, path: Path) -> Iterator[None]:
-    """Add a pattern for each of some sampled states that cannot be the end of the path."""
-    variables, neurons = path.neurons(path.length), np.arange(patterns.size)
+def learn_nogoods(nogoods: Nogoods, samples: Integers, path: Path) -> Iterator[None]:
+    """Add a nogood for each of some sampled states that cannot be the end of the path."""
+    variables, neurons = path.neurons(path.length), np.arange(nogoods.size)
     first_neuron, lessons = int(variables[0]), []
-    samples = samples[: _FIRST_LESSONS + len(patterns.masks) // 8]
+    samples = samples[: _FIRST_LESSONS + len(nogoods.masks) // 8]
     while len(samples):
         literals = np.where(samples[0] >> neurons & 1, variables, -variables)
         samples = samples[1:]
-        if core := _minimal_core(path, literals, patterns.rng):
+        if core := _minimal_core(path, literals, nogoods.rng):
             mirror = [-literal for literal in core]  # many networks are nearly self-dual
             for signed in [core, mirror] if path.attempt(mirror) is False else [core]:
                 mask = sum(1 << abs(literal) - first_neuron for literal in signed)
                 value = sum(1 << literal - first_neuron for literal in signed if literal > 0)
-                patterns.masks.append(mask)
-                patterns.values.append(value)
+                nogoods.masks.append(mask)
+                nogoods.values.append(value)
                 samples = samples[samples & mask != value]
                 lessons.append([-literal for literal in signed])
         yield

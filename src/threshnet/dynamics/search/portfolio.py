@@ -17,29 +17,29 @@ _MOST_CHARGED = 1.0  # a longer turn was compiling or nearly finishing, which ea
 
 
 @dataclass(eq=False)
-class Entrant(Generic[Answer]):
+class Method(Generic[Answer]):
     """An attempt and the seconds charged to it. One that starts with some has to wait."""
 
     attempt: Attempt[Answer]
     spent: float = 0.0
 
 
-def race(entrants: Iterable[Entrant[Answer]], deadline: Deadline) -> Answer | None:
+def first_answer(methods: Iterable[Method[Answer]], deadline: Deadline) -> Answer | None:
     """The first answer, or None if all give up. Raises `Undecided` once the time is up."""
-    running = list(entrants)
+    running = list(methods)
     with contextlib.ExitStack() as stack:
-        for entrant in running:
-            stack.callback(entrant.attempt.close)
+        for method in running:
+            stack.callback(method.attempt.close)
         while running:
-            entrant, start = min(running, key=lambda other: other.spent), time.monotonic()
+            method, start = min(running, key=lambda other: other.spent), time.monotonic()
             try:
                 while time.monotonic() - start < _TURN:
                     deadline.check()
-                    next(entrant.attempt)
+                    next(method.attempt)
             except StopIteration as end:
                 answer: Answer | None = end.value
                 if answer is not None:
                     return answer
-                running.remove(entrant)
-            entrant.spent += min(time.monotonic() - start, _MOST_CHARGED)
+                running.remove(method)
+            method.spent += min(time.monotonic() - start, _MOST_CHARGED)
     return None

@@ -8,14 +8,14 @@ import numpy as np
 
 from threshnet.dynamics.cycles import Cycles
 from threshnet.dynamics.search.known_cycles import (
-    Catalogue,
+    KnownCycles,
     Stop,
     most_states,
-    patient_walker,
+    unlimited_simulator,
     walk,
 )
 from threshnet.dynamics.search.reduction import Part, Reduction
-from threshnet.dynamics.simulation.simulator import Walker
+from threshnet.dynamics.simulation.simulator import Simulator
 from threshnet.dynamics.simulation.tally import unroll
 from threshnet.network.integer_form import IntegerForm
 from threshnet.runtime.arrays import Integers, Words
@@ -43,7 +43,11 @@ class _Pairing(NamedTuple):
 
 
 def combine(
-    reduction: Reduction, catalogues: list[Catalogue], max_period: float, limit: int, seconds: float
+    reduction: Reduction,
+    found: list[KnownCycles],
+    max_period: float,
+    limit: int,
+    seconds: float,
 ) -> tuple[Starts, Stop | None]:
     """Starts for the cycles that the parts' make, shortest first, and why any were left out."""
     shared = reduction.on.copy()  # what all starts have in common
@@ -55,7 +59,7 @@ def combine(
     starts = Starts(np.zeros_like(to_words(shared[None])), np.ones(1, np.int64))
     stop: Stop | None = None
     divisor = 1  # of every start's period
-    parts = [(part, *c.ends()) for part, c in zip(reduction.parts, catalogues, strict=True)]
+    parts = [(part, *c.ends()) for part, c in zip(reduction.parts, found, strict=True)]
     # Only a part without fixed points can push a start past `max_period`, so those go first.
     for part, least, periods in sorted(parts, key=lambda entry: -entry[2].min()):
         shortest, crowded = periods.argmin(), len(starts.periods) > most
@@ -77,7 +81,7 @@ def combine(
 
 def write_out(form: IntegerForm, starts: Starts, deadline: Deadline) -> tuple[Cycles, Stop | None]:
     """The cycles by least state, or those of them that there is time for."""
-    walker = patient_walker(form)
+    simulator = unlimited_simulator(form)
     done: list[tuple[Words, Cycles]] = []
     batches = np.cumsum(starts.periods) * form.size // _NEURONS_A_BATCH
     cuts = np.flatnonzero(np.diff(batches)) + 1
@@ -87,7 +91,7 @@ def write_out(form: IntegerForm, starts: Starts, deadline: Deadline) -> tuple[Cy
             if done and deadline.expired:
                 stop = "timeout"
                 break
-            done.append(_go_round(form, walker, words))
+            done.append(_go_round(form, simulator, words))
     except KeyboardInterrupt:
         stop = "interrupt"
     if not done:
@@ -98,9 +102,9 @@ def write_out(form: IntegerForm, starts: Starts, deadline: Deadline) -> tuple[Cy
     return Cycles(form.size, packed, bounds).take(order), stop
 
 
-def _go_round(form: IntegerForm, walker: Walker, starts: Words) -> tuple[Words, Cycles]:
+def _go_round(form: IntegerForm, simulator: Simulator, starts: Words) -> tuple[Words, Cycles]:
     """The least states and the cycles, once the neurons outside the parts have caught up."""
-    least, periods = map(np.concatenate, zip(*walk(walker, starts), strict=True))
+    least, periods = map(np.concatenate, zip(*walk(simulator, starts), strict=True))
     return least, unroll(form, least, periods)
 
 

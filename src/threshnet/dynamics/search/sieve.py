@@ -1,10 +1,10 @@
 """Sweeping only those states that may lie on a cycle.
 
 A network that wanders for hundreds of steps defeats the SAT search. But the solver quickly shows
-that certain patterns of a few neurons never occur after the first few steps. Some thousands of
-such patterns leave about one state in ten thousand, and those are all followed to their ends.
+that certain nogoods of a few neurons never occur after the first few steps. Some thousands of
+such nogoods leave about one state in ten thousand, and those are all followed to their ends.
 
-Nothing is missed, because a state of a cycle ends paths of any length, and so shows no pattern.
+Nothing is missed, because a state of a cycle ends paths of any length, and so shows no nogood.
 The estimates and clocks below decide only how the work is divided.
 """
 
@@ -14,9 +14,9 @@ from collections.abc import Generator, Iterator
 
 import numpy as np
 
-from threshnet.dynamics.search.candidates import INNER, Mesh, drop_seen, list_survivors
-from threshnet.dynamics.search.known_cycles import Catalogue
-from threshnet.dynamics.search.nogoods import Patterns, learn_patterns
+from threshnet.dynamics.search.candidates import INNER, NogoodIndex, drop_seen, list_survivors
+from threshnet.dynamics.search.known_cycles import KnownCycles
+from threshnet.dynamics.search.nogoods import Nogoods, learn_nogoods
 from threshnet.dynamics.search.portfolio import Attempt
 from threshnet.dynamics.search.reduction import as_network, is_self_dual
 from threshnet.dynamics.search.unrolling import Path
@@ -27,7 +27,7 @@ from threshnet.runtime.clock import Deadline
 from threshnet.runtime.parallel import spread
 from threshnet.runtime.progress import Report
 
-_PATTERNS_A_STEP = 2500  # the path grows once the patterns that are cheap to learn run out
+_NOGOODS_A_STEP = 2500  # the path grows once the nogoods that are cheap to learn run out
 _SURVIVOR_SECONDS = 12e-9
 _PATIENCE = 6  # learning ends when the rest would take this many times as long as it has
 _FEW_SURVIVORS = 1 << 24
@@ -40,42 +40,42 @@ _EARLY_SLOTS, _LATE_SLOTS = 1 << 15, 1 << 21
 _STAGE_SHIFT = 56
 
 
-def sift(catalogue: Catalogue, deadline: Deadline, threads: int, report: Report) -> Attempt[str]:
+def sift(known: KnownCycles, deadline: Deadline, threads: int, report: Report) -> Attempt[str]:
     """Find every cycle of a part that the sweep could take. It does not pause while it sweeps.
 
     Half of the survivors are enough to find every cycle on which one neuron is ever off. On the
     others that neuron is always on, which leaves far fewer survivors for the next round.
     """
-    form, patterns = catalogue.form, Patterns(catalogue.form.size)
+    form, nogoods = known.form, Nogoods(known.form.size)
     with Path(form) as path:
-        path.configure({"ilb": 0})  # it would reorder the assumptions, and lengthen the patterns
+        path.configure({"ilb": 0})  # it would reorder the assumptions, and lengthen the nogoods
         pinned: list[int] = []
         while True:
-            order, survivors = yield from _learn(patterns, path, threads)
+            order, survivors = yield from _learn(nogoods, path, threads)
             last = survivors < _FEW_SURVIVORS or len(pinned) == _MOST_ROUNDS
             neuron = next(int(i) for i in order if i not in pinned)
-            half = patterns if last else patterns.with_one_more(1 << neuron, 1 << neuron)
-            for _ in _follow_survivors(catalogue, half, order, survivors, threads, report):
+            half = nogoods if last else nogoods.with_one_more(1 << neuron, 1 << neuron)
+            for _ in _follow_survivors(known, half, order, survivors, threads, report):
                 deadline.check()
             if last or is_self_dual(form):  # the mirror twins of the others have been found
                 return "sieve"
-            patterns = patterns.with_one_more(1 << neuron, 0)
+            nogoods = nogoods.with_one_more(1 << neuron, 0)
             path.require([[neuron + 1]])
             pinned.append(neuron)
 
 
 def _learn(
-    patterns: Patterns, path: Path, threads: int
+    nogoods: Nogoods, path: Path, threads: int
 ) -> Generator[None, None, tuple[Integers, float]]:
-    """Add patterns while that pays. Return an order of the neurons, and about how many survive."""
+    """Add nogoods while that pays. Return an order of the neurons, and about how many survive."""
     spent = 0.0
     while True:
-        yield from path.extend(2 + len(patterns.masks) // _PATTERNS_A_STEP)
-        order = patterns.order()
-        samples, survivors = patterns.survey(order)
+        yield from path.extend(2 + len(nogoods.masks) // _NOGOODS_A_STEP)
+        order = nogoods.order()
+        samples, survivors = nogoods.survey(order)
         if survivors / 2 * _SURVIVOR_SECONDS / threads < _PATIENCE * spent:
             return order, survivors
-        spent += yield from _timed(learn_patterns(patterns, samples, path))
+        spent += yield from _timed(learn_nogoods(nogoods, samples, path))
 
 
 def _timed(work: Iterator[None]) -> Generator[None, None, float]:
@@ -89,37 +89,37 @@ def _timed(work: Iterator[None]) -> Generator[None, None, float]:
 
 
 def _follow_survivors(
-    catalogue: Catalogue,
-    patterns: Patterns,
+    known: KnownCycles,
+    nogoods: Nogoods,
     order: Integers,
     survivors: float,
     threads: int,
     report: Report,
 ) -> Iterator[None]:
-    form = catalogue.form
+    form = known.form
     plan = plan_sweep(as_network(form))
     bit_of = np.argsort(plan.neurons)
-    mesh = Mesh.of(*patterns.matrices(order), bit_of[order])
+    index = NogoodIndex.of(*nogoods.matrices(order), bit_of[order])
     end = 1 << form.size - INNER
     share = max(1, int(end * _SURVIVORS_A_TASK / max(survivors, _SURVIVORS_A_TASK)))
-    work = functools.partial(_sift_range, mesh, plan.machine)
+    work = functools.partial(_sift_range, index, plan.machine)
     ranges = ((start, min(start + share, end)) for start in range(0, end, share))
     seen, done = np.zeros(_LATE_SLOTS, np.int64), 0
     for (start, stop), words in spread(work, ranges, threads=threads):
         words = _merge(plan.machine, words, _LATE_STAGES, seen)
         if len(words):
-            yield from catalogue.follow(words[:, None] >> bit_of & 1 == 1)
+            yield from known.follow(words[:, None] >> bit_of & 1 == 1)
         report(done := done + stop - start, end)
         yield
 
 
-def _sift_range(mesh: Mesh, machine: Machine, bounds: tuple[int, int]) -> Integers:
+def _sift_range(index: NogoodIndex, machine: Machine, bounds: tuple[int, int]) -> Integers:
     """Where the survivors in a range are after the early stages."""
     (position, stop), found = bounds, []
     words, seen = np.empty(_BUFFER, np.int64), np.zeros(_EARLY_SLOTS, np.int64)
-    lists = np.empty((len(mesh.bits) + 1, len(mesh.masks)), np.int64)
+    lists = np.empty((len(index.bits) + 1, len(index.masks)), np.int64)
     while position < stop:
-        position, count = list_survivors(mesh, position, stop, lists, words)
+        position, count = list_survivors(index, position, stop, lists, words)
         found.append(_merge(machine, words[:count], _EARLY_STAGES, seen).copy())
     return np.concatenate(found)
 

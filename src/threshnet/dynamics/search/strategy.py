@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from threshnet.dynamics.search import branching
-from threshnet.dynamics.search.known_cycles import Catalogue
-from threshnet.dynamics.search.portfolio import Attempt, Entrant
+from threshnet.dynamics.search.known_cycles import KnownCycles
+from threshnet.dynamics.search.portfolio import Attempt, Method
 from threshnet.dynamics.search.reduction import as_network, is_self_dual
 from threshnet.dynamics.sweep.api import MAX_UNSAVED_BITS, landscape
 from threshnet.dynamics.sweep.plan import MAX_FREE_NEURONS
@@ -28,7 +28,7 @@ _HEAD_START = 0.3  # seconds before a second choice joins in
 
 
 @dataclass(frozen=True)
-class Means:
+class Resources:
     """What a search may use."""
 
     deadline: Deadline
@@ -41,29 +41,29 @@ def is_sparse(form: IntegerForm) -> bool:
     return bool(np.quantile(np.diff(form.indptr), 0.75) <= _SPARSE)
 
 
-def provers(catalogue: Catalogue, means: Means) -> list[Entrant[str]]:
-    """The methods that may complete a catalogue. Each answers with its name."""
-    form, period, entrants = catalogue.form, catalogue.max_period, []
+def provers(known: KnownCycles, resources: Resources) -> list[Method[str]]:
+    """The methods that may complete a known. Each answers with its name."""
+    form, period, methods = known.form, known.max_period, []
     if form.size <= SMALL:
-        return [Entrant((_branch if period == 1 else _sweep)(catalogue, means))]
+        return [Method((_branch if period == 1 else _sweep)(known, resources))]
     sparse, sweepable = is_sparse(form), form.size - is_self_dual(form) <= MAX_UNSAVED_BITS
     if period == 1:
         if form.size <= branching.MOST_NEURONS:
-            entrants.append(Entrant(_branch(catalogue, means)))
-        return entrants + [Entrant(sat_rings(catalogue))] * sparse
-    by_sat = [sat_rings(catalogue)] * (period <= _LONGEST_RING)
-    by_sat += [_sat_paths(catalogue)] * (period > _SHORT_RING)
+            methods.append(Method(_branch(known, resources)))
+        return methods + [Method(sat_rings(known))] * sparse
+    by_sat = [sat_rings(known)] * (period <= _LONGEST_RING)
+    by_sat += [_sat_paths(known)] * (period > _SHORT_RING)
     if sparse:
-        entrants += map(Entrant, by_sat)
+        methods += map(Method, by_sat)
     elif not sweepable and len(form.weights) <= _SAT_WEIGHTS:
-        entrants += (Entrant(_long_shot(attempt, means.deadline)) for attempt in by_sat)
+        methods += (Method(_long_shot(attempt, resources.deadline)) for attempt in by_sat)
     if sweepable:
         # A sweep runs to its end, so it waits until the others have had as long as it will take.
-        wait = math.ldexp(_SWEEP_SECONDS / means.threads, form.size)
-        entrants.append(Entrant(_sweep(catalogue, means), wait))
+        wait = math.ldexp(_SWEEP_SECONDS / resources.threads, form.size)
+        methods.append(Method(_sweep(known, resources), wait))
     if sparse and form.size <= MAX_FREE_NEURONS:
-        entrants.append(Entrant(_sieve(catalogue, means), _HEAD_START))
-    return entrants
+        methods.append(Method(_sieve(known, resources), _HEAD_START))
+    return methods
 
 
 def _long_shot(attempt: Attempt[str], deadline: Deadline) -> Attempt[str]:
@@ -79,41 +79,41 @@ def _long_shot(attempt: Attempt[str], deadline: Deadline) -> Attempt[str]:
     return None
 
 
-def sat_rings(catalogue: Catalogue) -> Attempt[str]:
+def sat_rings(known: KnownCycles) -> Attempt[str]:
     """The SAT search for short cycles. Like the next two, it is loaded when its turn comes."""
     from threshnet.dynamics.search.unrolling import rule_out_rings
 
-    return (yield from rule_out_rings(catalogue))
+    return (yield from rule_out_rings(known))
 
 
-def _sat_paths(catalogue: Catalogue) -> Attempt[str]:
+def _sat_paths(known: KnownCycles) -> Attempt[str]:
     from threshnet.dynamics.search.unrolling import rule_out_paths
 
-    return (yield from rule_out_paths(catalogue))
+    return (yield from rule_out_paths(known))
 
 
-def _sieve(catalogue: Catalogue, means: Means) -> Attempt[str]:
+def _sieve(known: KnownCycles, resources: Resources) -> Attempt[str]:
     from threshnet.dynamics.search.sieve import sift
 
-    return (yield from sift(catalogue, means.deadline, means.threads, means.report))
+    return (yield from sift(known, resources.deadline, resources.threads, resources.report))
 
 
-def _branch(catalogue: Catalogue, means: Means) -> Attempt[str]:
-    for states in branching.fixed_points(catalogue.form, means.threads):
-        catalogue.record_fixed_points(states)
+def _branch(known: KnownCycles, resources: Resources) -> Attempt[str]:
+    for states in branching.fixed_points(known.form, resources.threads):
+        known.record_fixed_points(states)
         yield
     return "branch and bound"
 
 
-def _sweep(catalogue: Catalogue, means: Means) -> Attempt[str]:
+def _sweep(known: KnownCycles, resources: Resources) -> Attempt[str]:
     def watch(done: int, total: int) -> None:
-        means.deadline.check()
-        means.report(done, total)
+        resources.deadline.check()
+        resources.report(done, total)
 
     yield
     try:
-        cycles = landscape(as_network(catalogue.form), threads=means.threads, progress=watch).cycles
+        cycles = landscape(as_network(known.form), threads=resources.threads, progress=watch).cycles
     except TooLarge:
         return None
-    catalogue.record(cycles.least_words(), cycles.periods)
+    known.record(cycles.least_words(), cycles.periods)
     return "sweep"

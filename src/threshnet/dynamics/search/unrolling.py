@@ -9,7 +9,7 @@ from collections.abc import Generator, Sequence
 import numpy as np
 
 from threshnet.dynamics.cycles import Cycles
-from threshnet.dynamics.search.known_cycles import Catalogue
+from threshnet.dynamics.search.known_cycles import KnownCycles
 from threshnet.dynamics.search.portfolio import Attempt
 from threshnet.dynamics.search.reduction import is_self_dual
 from threshnet.dynamics.simulation.tally import unroll
@@ -64,15 +64,15 @@ class Path(Solver):
         return values[:, : len(self._neurons)]
 
 
-class _Hunt:
+class _PathSearch:
     """A search for paths that avoid the known cycles in one frame."""
 
-    def __init__(self, catalogue: Catalogue, path: Path) -> None:
-        self._catalogue, self._path = catalogue, path
+    def __init__(self, known: KnownCycles, path: Path) -> None:
+        self._known_cycles, self._path = known, path
         self._frame = self._taken = 0
         self._known: list[Cycles] = []
         self._least_states: set[bytes] = set()
-        size = catalogue.form.size
+        size = known.form.size
         self.ever_on, self.ever_off = np.zeros(size, np.bool_), np.zeros(size, np.bool_)
 
     def move_to(self, frame: int) -> Generator[None, None, None]:
@@ -87,11 +87,11 @@ class _Hunt:
 
         A path that leads to an unknown cycle only makes that cycle known.
         """
-        catalogue, path = self._catalogue, self._path
+        known, path = self._known_cycles, self._path
         while True:
-            while self._taken < len(catalogue):
+            while self._taken < len(known):
                 cycles = unroll(
-                    catalogue.form, *catalogue.ends(self._taken, self._taken + _CYCLES_A_MOMENT)
+                    known.form, *known.ends(self._taken, self._taken + _CYCLES_A_MOMENT)
                 )
                 self._taken += len(cycles)
                 self._learn(cycles)
@@ -104,8 +104,8 @@ class _Hunt:
             if corrections := path.step.corrections(states):
                 path.require(corrections)
                 continue
-            ends = yield from catalogue.follow(states[-1:])
-            if not self._learn(unroll(catalogue.form, *ends)):
+            ends = yield from known.follow(states[-1:])
+            if not self._learn(unroll(known.form, *ends)):
                 return False
 
     def _learn(self, cycles: Cycles) -> bool:
@@ -125,21 +125,21 @@ class _Hunt:
         self._path.append_formula(np.where(states, -variables, variables).tolist())
 
 
-def rule_out_paths(catalogue: Catalogue) -> Attempt[str]:
+def rule_out_paths(known: KnownCycles) -> Attempt[str]:
     """Find every cycle. An unknown one would give paths of any length that end on no known one.
 
     What holds in one frame of all such paths holds all the way round every unknown cycle, and so
     may be required of every frame. That pays for neurons that freeze.
     """
-    form = catalogue.form
+    form = known.form
     with Path(form) as path:
-        hunt, length, leanings = _Hunt(catalogue, path), _FIRST_LENGTH, _leanings(form)
+        search, length, leanings = _PathSearch(known, path), _FIRST_LENGTH, _leanings(form)
         if is_self_dual(form):
             path.add_clause([1])  # of two mirror paths, one will do
         while (yield from path.extend(length)):
-            yield from hunt.move_to(length)
-            while (refuted := (yield from hunt.refute())) is None:
-                if not (yield from _freeze(hunt, path, leanings)):
+            yield from search.move_to(length)
+            while (refuted := (yield from search.refute())) is None:
+                if not (yield from _freeze(search, path, leanings)):
                     break
             if refuted:
                 return "SAT"
@@ -147,19 +147,19 @@ def rule_out_paths(catalogue: Catalogue) -> Attempt[str]:
     return None
 
 
-def rule_out_rings(catalogue: Catalogue) -> Attempt[str]:
-    """Find every cycle up to the catalogue's period, as paths that return to their start."""
-    longest = int(catalogue.max_period)
+def rule_out_rings(known: KnownCycles) -> Attempt[str]:
+    """Find every cycle up to the known's period, as paths that return to their start."""
+    longest = int(known.max_period)
     for period in range(longest // 2 + 1, longest + 1):  # any shorter one divides one of these
-        with Path(catalogue.form) as path:
+        with Path(known.form) as path:
             if not (yield from path.extend(period)):
                 return None
             pairs = np.stack((path.neurons(0), -path.neurons(period)), axis=1)
             path.append_formula([*pairs.tolist(), *(-pairs).tolist()])
-            if is_self_dual(catalogue.form):
+            if is_self_dual(known.form):
                 path.add_clause([1])
-            hunt = _Hunt(catalogue, path)
-            while not (yield from hunt.refute()):
+            search = _PathSearch(known, path)
+            while not (yield from search.refute()):
                 pass
     return "SAT"
 
@@ -171,17 +171,19 @@ def _leanings(form: IntegerForm) -> dict[int, float]:
     return dict(enumerate(2 * np.mean(later, axis=0) - 1))
 
 
-def _freeze(hunt: _Hunt, path: Path, leanings: dict[int, float]) -> Generator[None, None, bool]:
+def _freeze(
+    search: _PathSearch, path: Path, leanings: dict[int, float]
+) -> Generator[None, None, bool]:
     """Try to prove that neurons which are constant on the known cycles are so on all.
 
     Those proved leave `leanings`. Return False if the path turns out to be too short. A self-dual
     part, whose paths are halved by symmetry, has no such neurons: its cycles come with their twins.
     """
-    spins = hunt.ever_on.astype(int) - hunt.ever_off
+    spins = search.ever_on.astype(int) - search.ever_off
     candidates = sorted((i for i in leanings if spins[i]), key=lambda i: -spins[i] * leanings[i])
     failures, middle = 0, path.neurons(path.length // 2)
     for neuron in candidates:
-        refuted = yield from hunt.refute([int(-spins[neuron] * middle[neuron])])
+        refuted = yield from search.refute([int(-spins[neuron] * middle[neuron])])
         if refuted is False:
             return False
         if refuted:

@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from threshnet.dynamics.simulation.words import (
     LANES,
     ONE,
-    Memory,
+    BrentState,
     compare,
     last_mark,
     loop,
@@ -39,8 +39,8 @@ class Scratch(NamedTuple):
 
     excess: NDArray[Any]
     wanted: Words  # where the excess is positive; for dense weights only
-    restless: Integers  # the neurons that an update would change
-    places: Integers  # where each neuron is in `restless`, or -1
+    unstable: Integers  # the neurons that an update would change
+    places: Integers  # where each neuron is in `unstable`, or -1
 
 
 @loop
@@ -53,7 +53,7 @@ def advance(
     scratch: Scratch,
     states: Words,
     periods: Integers,
-    memory: Memory,
+    brent: BrentState,
     max_steps: int,
     budget: int,
 ) -> int:
@@ -62,23 +62,21 @@ def advance(
     Updates follow the `schedule`, or are asynchronous, with one of `streams` for each run. A state
     becomes the least of its attractor, and its period stays 0 if it reached none.
     """
-    steps = memory.steps[0]
+    steps = brent.steps[0]
     for run in range(len(states)):
         state = states[run]
         _load(dense, sparse, resting, state, scratch)
         while not periods[run] and steps < max_steps:
             if budget <= 0:
-                memory.steps[0] = steps
+                brent.steps[0] = steps
                 return run
             if schedule is not None:
-                periods[run] = _step_in_order(
-                    dense, sparse, schedule, state, steps, memory, scratch
-                )
+                periods[run] = _step_in_order(dense, sparse, schedule, state, steps, brent, scratch)
             if streams is not None:
                 if dense is not None:
-                    periods[run] = _wander_dense(dense, state, streams[run:], scratch)
+                    periods[run] = _update_async_dense(dense, state, streams[run:], scratch)
                 if sparse is not None:
-                    periods[run] = _wander_sparse(sparse, state, streams[run:], scratch)
+                    periods[run] = _update_async_sparse(sparse, state, streams[run:], scratch)
             steps, budget = steps + 1, budget - 1
         steps = 0
     return len(states)
@@ -126,40 +124,40 @@ def _step_in_order(
     schedule: Schedule,
     state: Words,
     steps: int,
-    memory: Memory,
+    brent: BrentState,
     scratch: Scratch,
 ) -> int:
     """Make one pass of the schedule. Return the period if that closes a cycle, or else 0."""
     if not steps & (steps + 1):
         for word in range(len(state)):
-            memory.mark[word] = memory.least[word] = state[word]
+            brent.mark[word] = brent.least[word] = state[word]
     order, ends = schedule
     start = changes = 0
     for end in ends:
         count = 0
         for k in range(np.uint64(start), np.uint64(end)):
-            scratch.restless[np.uint64(count)] = order[k]
-            count += _is_restless(state, order[k], scratch)
-        for neuron in scratch.restless[:count]:
+            scratch.unstable[np.uint64(count)] = order[k]
+            count += _is_unstable(state, order[k], scratch)
+        for neuron in scratch.unstable[:count]:
             _send(dense, sparse, neuron, _toggle(state, neuron), scratch)
         start, changes = end, changes + count
     if not changes:
         return 1
-    if compare(state, memory.mark):
-        for word in range(len(state) if compare(state, memory.least) < 0 else 0):
-            memory.least[word] = state[word]
+    if compare(state, brent.mark):
+        for word in range(len(state) if compare(state, brent.least) < 0 else 0):
+            brent.least[word] = state[word]
         return 0
     for word in range(len(state)):
-        state[word] = memory.least[word]
+        state[word] = brent.least[word]
     return steps + 1 - last_mark(steps)
 
 
-# Picking a neuron that is at rest changes nothing. So picking among the restless ones alone
+# Picking a neuron that is at rest changes nothing. So picking among the unstable ones alone
 # reaches each fixed point with the same probability as picking among all.
 
 
 @loop
-def _wander_dense(dense: Dense, state: Words, stream: Words, scratch: Scratch) -> bool:
+def _update_async_dense(dense: Dense, state: Words, stream: Words, scratch: Scratch) -> bool:
     """Make as many changes as there are neurons, or return True at a fixed point."""
     for _ in range(len(scratch.places)):
         count = 0
@@ -173,18 +171,18 @@ def _wander_dense(dense: Dense, state: Words, stream: Words, scratch: Scratch) -
 
 
 @loop
-def _wander_sparse(sparse: Sparse, state: Words, stream: Words, scratch: Scratch) -> bool:
-    """Like `_wander_dense`, with the restless neurons in a list."""
+def _update_async_sparse(sparse: Sparse, state: Words, stream: Words, scratch: Scratch) -> bool:
+    """Like `_update_async_dense`, with the unstable neurons in a list."""
     indptr, targets, _ = sparse
     count = 0
     for neuron in range(len(scratch.places)):
-        restless = _is_restless(state, neuron, scratch)
-        scratch.restless[count], scratch.places[neuron] = neuron, count if restless else -1
-        count += restless
+        unstable = _is_unstable(state, neuron, scratch)
+        scratch.unstable[count], scratch.places[neuron] = neuron, count if unstable else -1
+        count += unstable
     for _change in range(len(scratch.places)):
         if not count:
             return True
-        neuron = scratch.restless[_draw(stream, count)]
+        neuron = scratch.unstable[_draw(stream, count)]
         _send(None, sparse, neuron, _toggle(state, neuron), scratch)
         count = _enlist(state, neuron, count, scratch)
         for target in targets[indptr[neuron] : indptr[neuron + 1]]:
@@ -194,20 +192,20 @@ def _wander_sparse(sparse: Sparse, state: Words, stream: Words, scratch: Scratch
 
 @loop
 def _enlist(state: Words, neuron: Any, count: int, scratch: Scratch) -> int:
-    """Put a neuron on the list of the restless, or take it off. Return the new length."""
+    """Put a neuron on the list of the unstable, or take it off. Return the new length."""
     place = scratch.places[np.uint64(neuron)]
-    if _is_restless(state, neuron, scratch) == (place >= 0):
+    if _is_unstable(state, neuron, scratch) == (place >= 0):
         return count
     if place < 0:
-        scratch.restless[count], scratch.places[neuron] = neuron, count
+        scratch.unstable[count], scratch.places[neuron] = neuron, count
         return count + 1
-    last = scratch.restless[place] = scratch.restless[count - 1]
+    last = scratch.unstable[place] = scratch.unstable[count - 1]
     scratch.places[last], scratch.places[neuron] = place, -1
     return count - 1
 
 
 @loop
-def _is_restless(state: Words, neuron: int, scratch: Scratch) -> bool:
+def _is_unstable(state: Words, neuron: int, scratch: Scratch) -> bool:
     on = state[np.uint64(neuron >> 6)] >> np.uint64(neuron & 63) & ONE
     return bool((scratch.excess[np.uint64(neuron)] > 0) != (on != 0))
 
@@ -229,14 +227,14 @@ def _draw(stream: Words, count: int) -> int:
 
 @loop
 def _select(state: Words, wanted: Words, rank: int) -> Any:
-    """The restless neuron that has `rank` others before it."""
+    """The unstable neuron that has `rank` others before it."""
     for word in range(len(state)):
-        restless = state[word] ^ wanted[word]
-        if rank < population(restless):
+        unstable = state[word] ^ wanted[word]
+        if rank < population(unstable):
             for _ in range(rank):
-                restless &= restless - ONE
-            return word * LANES + lowest(restless)
-        rank -= population(restless)
+                unstable &= unstable - ONE
+            return word * LANES + lowest(unstable)
+        rank -= population(unstable)
     return -1
 
 

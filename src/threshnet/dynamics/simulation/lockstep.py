@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from threshnet.dynamics.simulation.words import LANES, ONE, Memory, last_mark, loop, lowest
+from threshnet.dynamics.simulation.words import LANES, ONE, BrentState, last_mark, loop, lowest
 from threshnet.network.stepping import Rows, Schedule, step_lanes
 from threshnet.runtime.arrays import Integers, Words
 
@@ -20,7 +20,7 @@ def advance(
     fresh: Words,
     states: Words,
     periods: Integers,
-    memory: Memory,
+    brent: BrentState,
     max_steps: int,
     budget: int,
 ) -> int:
@@ -28,7 +28,7 @@ def advance(
 
     A state becomes the least of its attractor, and its period stays 0 if it reached none.
     """
-    steps = memory.steps[0]
+    steps = brent.steps[0]
     for first in range(0, len(states), LANES):
         group, going = states[first : first + LANES], _NONE
         for lane in range(len(group)):
@@ -37,47 +37,47 @@ def advance(
         while going and steps < max_steps:
             if budget <= 0:
                 _from_lanes(lanes, group)
-                memory.steps[0] = steps
+                brent.steps[0] = steps
                 return first
-            _remember(lanes, before, memory, going, not steps & (steps + 1))
+            _remember(lanes, before, brent, going, not steps & (steps + 1))
             step_lanes(rows, schedule, lanes, fresh)
-            fixed, closed = _recognise(lanes, before, memory, going)
+            fixed, closed = _recognise(lanes, before, brent, going)
             going &= ~closed
             while closed:
                 is_fixed = fixed >> np.uint64(lowest(closed)) & ONE
                 periods[first + lowest(closed)] = 1 if is_fixed else steps + 1 - last_mark(steps)
                 closed &= closed - ONE
             steps, budget = steps + 1, budget - 1
-        _from_lanes(memory.least, group)
+        _from_lanes(brent.least, group)
         steps = 0
     return len(states)
 
 
 @loop
-def _remember(lanes: Words, before: Words, memory: Memory, going: Any, marking: bool) -> None:
+def _remember(lanes: Words, before: Words, brent: BrentState, going: Any, marking: bool) -> None:
     for i in range(len(lanes)):
         before[i] = lanes[i]
     for i in range(len(lanes) if marking else 0):
-        memory.mark[i] = lanes[i]
-        memory.least[i] ^= (memory.least[i] ^ lanes[i]) & going
+        brent.mark[i] = lanes[i]
+        brent.least[i] ^= (brent.least[i] ^ lanes[i]) & going
 
 
 @loop
-def _recognise(lanes: Words, before: Words, memory: Memory, going: Any) -> tuple[Any, Any]:
+def _recognise(lanes: Words, before: Words, brent: BrentState, going: Any) -> tuple[Any, Any]:
     """Update the least states. Return the runs now at a fixed point, and all that have closed."""
     moved = away = _NONE
     for i in range(len(lanes)):
         moved |= lanes[i] ^ before[i]
-        away |= lanes[i] ^ memory.mark[i]
+        away |= lanes[i] ^ brent.mark[i]
     fixed = lower = going & ~moved
     alike = going & moved & away
     for i in range(len(lanes)):
         if not alike:
             break
-        lower |= alike & memory.least[i] & ~lanes[i]
-        alike &= ~(memory.least[i] ^ lanes[i])
+        lower |= alike & brent.least[i] & ~lanes[i]
+        alike &= ~(brent.least[i] ^ lanes[i])
     for i in range(len(lanes)):
-        memory.least[i] ^= (memory.least[i] ^ lanes[i]) & lower
+        brent.least[i] ^= (brent.least[i] ^ lanes[i]) & lower
     return fixed, going & ~(moved & away)
 
 

@@ -1,4 +1,4 @@
-"""Following many starts to their attractors, in short pieces of work."""
+"""Following many starts to their attractors, in short batches of work."""
 
 import copy
 import itertools
@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from threshnet.dynamics.simulation.engines import engine_for
-from threshnet.dynamics.simulation.words import Memory
+from threshnet.dynamics.simulation.words import BrentState
 from threshnet.network.integer_form import IntegerForm
 from threshnet.runtime.arrays import Integers, Words
 from threshnet.runtime.checks import whole_number
@@ -20,17 +20,17 @@ if TYPE_CHECKING:
 _NANOSECONDS_A_CALL = 10**8  # roughly; Ctrl-C has to wait for the calls under way
 _CLUSTER_FACTOR = 16  # a task on a cluster carries the network with it, so it should do more
 _TYPICAL_STEPS = 20
-_MOST_RUNS_A_PIECE = 1 << 14
-_PIECES_A_ROUND = 1 << 10
+_MOST_RUNS_PER_BATCH = 1 << 14
+_BATCHES_PER_ROUND = 1 << 10
 
 
-class Piece(NamedTuple):
+class Batch(NamedTuple):
     """Consecutive runs, from number `first` on."""
 
     first: int
     states: Words
     streams: Words  # the state of each run's random numbers
-    paused: tuple[Integers, Memory] | None = None  # the periods so far, and the runs under way
+    paused: tuple[Integers, BrentState] | None = None  # the periods so far, and the runs under way
 
 
 class Ends(NamedTuple):
@@ -41,7 +41,7 @@ class Ends(NamedTuple):
     periods: Integers
 
 
-class Walker:
+class Simulator:
     """A network, laid out for runs. Each run's end depends on its start and stream alone."""
 
     def __init__(
@@ -54,21 +54,21 @@ class Walker:
         time = _NANOSECONDS_A_CALL * (_CLUSTER_FACTOR if remote else 1)
         self._budget = max(1, time // self._engine.cost)
 
-    def runs_a_piece(self, runs: int) -> int:
-        """How many of `runs` to put in a piece: an eighth, unless that is long or trivial."""
+    def runs_per_batch(self, runs: int) -> int:
+        """How many of `runs` to put in a batch: an eighth, unless that is long or trivial."""
         together, affordable = self._engine.together, self._budget // _TYPICAL_STEPS
         groups = max(affordable // 16, -(-runs // (8 * together)))
-        return together * max(1, min(groups, affordable, _MOST_RUNS_A_PIECE // together))
+        return together * max(1, min(groups, affordable, _MOST_RUNS_PER_BATCH // together))
 
     def follow(
-        self, pieces: Iterable[Piece], *, threads: int | None, client: "Client | None"
+        self, batches: Iterable[Batch], *, threads: int | None, client: "Client | None"
     ) -> Iterator[Ends]:
         """Yield the end of every run once, in no particular order."""
-        fresh = iter(pieces)
-        paused: list[Piece] = []
+        fresh = iter(batches)
+        paused: list[Batch] = []
         while True:
             waiting = itertools.chain(
-                paused, itertools.islice(fresh, _PIECES_A_ROUND - len(paused))
+                paused, itertools.islice(fresh, _BATCHES_PER_ROUND - len(paused))
             )
             paused, idle = [], True
             for _, (ends, rest) in spread(self._advance, waiting, threads=threads, client=client):
@@ -77,14 +77,14 @@ class Walker:
             if idle:
                 return
 
-    def _advance(self, piece: Piece) -> tuple[Ends, list[Piece]]:
+    def _advance(self, batch: Batch) -> tuple[Ends, list[Batch]]:
         """Work on a copy, since a cluster may run a task twice. Return what is left as well."""
-        states, streams = piece.states.copy(), piece.streams.copy()
-        if piece.paused:
-            periods, memory = copy.deepcopy(piece.paused)
+        states, streams = batch.states.copy(), batch.streams.copy()
+        if batch.paused:
+            periods, brent = copy.deepcopy(batch.paused)
         else:
             periods = np.zeros(len(states), np.int64)
-            memory = Memory(np.zeros(1, np.int64), *np.zeros((2, self._engine.width), np.uint64))
-        done = self._engine.advance(streams, states, periods, memory, self.max_steps, self._budget)
-        rest = Piece(piece.first + done, states[done:], streams[done:], (periods[done:], memory))
-        return Ends(piece.first, states[:done], periods[:done]), [rest] * (done < len(states))
+            brent = BrentState(np.zeros(1, np.int64), *np.zeros((2, self._engine.width), np.uint64))
+        done = self._engine.advance(streams, states, periods, brent, self.max_steps, self._budget)
+        rest = Batch(batch.first + done, states[done:], streams[done:], (periods[done:], brent))
+        return Ends(batch.first, states[:done], periods[:done]), [rest] * (done < len(states))

@@ -16,7 +16,7 @@ ONE = np.uint64(1)
 loop = kernel(_nrt=False)
 
 
-class Memory(NamedTuple):
+class BrentState(NamedTuple):
     """What a run that is paused needs in order to go on, besides its state.
 
     Cycles are found by Brent's method: a run is marked after 0, 1, 3, 7, ... steps, and has gone
