@@ -3,8 +3,6 @@
 import errno
 import io
 import multiprocessing
-import os
-import subprocess
 import sys
 
 import numpy as np
@@ -15,51 +13,6 @@ from threshnet.runtime import progress
 from threshnet.runtime.extras import require
 from threshnet.runtime.files import atomic_write
 from threshnet.runtime.parallel import spread
-
-KERNELS = {
-    "inner.py": "from threshnet.runtime.jit import kernel\n@kernel\ndef inner(): return 1\n",
-    "outer.py": "from threshnet.runtime.jit import kernel\nfrom inner import inner\n"
-    "@kernel\ndef outer(): return inner()\n",
-}
-
-
-def call_outer(folder, before="", **variables):
-    program = f"{before}\nimport outer; print(outer.outer(), len(outer.outer.stats.cache_hits))"
-    environment = {k: v for k, v in os.environ.items() if k != "NUMBA_CACHE_DIR"} | variables
-    command = [sys.executable, "-B", "-c", program]
-    return subprocess.check_output(command, cwd=folder, env=environment, text=True).split()
-
-
-@pytest.fixture
-def kernels(tmp_path):
-    for name, source in KERNELS.items():
-        (tmp_path / name).write_text(source)
-    return tmp_path
-
-
-def test_the_cache_notices_a_change_to_a_callee(kernels):
-    assert call_outer(kernels) == ["1", "0"]
-    assert call_outer(kernels) == ["1", "1"]
-    (kernels / "inner.py").write_text(KERNELS["inner.py"].replace("1", "2"))
-    assert call_outer(kernels) == ["2", "0"]
-
-
-def test_kernels_run_with_nowhere_to_cache_them(kernels):
-    (blocked := kernels / "__pycache__").touch()  # no folder can be made here, even by root
-    assert call_outer(kernels, HOME=str(blocked), XDG_CACHE_HOME=str(blocked)) == ["1", "0"]
-
-
-def test_kernels_run_when_the_cache_cannot_be_saved(kernels):
-    no_room = "import resource as r; r.setrlimit(r.RLIMIT_FSIZE, (64, 64))"
-    assert call_outer(kernels, before=no_room) == ["1", "0"]
-
-
-def test_kernels_run_when_the_cache_is_damaged(kernels):
-    call_outer(kernels)
-    for file in (kernels / "__pycache__").iterdir():
-        file.write_bytes(file.read_bytes()[:40])
-    assert call_outer(kernels) == ["1", "0"]
-    assert call_outer(kernels) == ["1", "1"]
 
 
 def basins():

@@ -32,8 +32,12 @@ class _Lanes(types.Type):  # type: ignore[misc]
         self.vector = ir.VectorType(ir.IntType(16), count)
         super().__init__(f"Lanes({count})")
 
+    @staticmethod
+    def model(manager: Any, kind: "_Lanes") -> Any:
+        return models.PrimitiveModel(manager, kind, kind.vector)
 
-register_model(_Lanes)(lambda manager, kind: models.PrimitiveModel(manager, kind, kind.vector))
+
+register_model(_Lanes)(_Lanes.model)
 
 
 def _load(builder: Any, vector: Any, start: Any, *byte_offsets: Any) -> Any:
