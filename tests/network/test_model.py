@@ -45,7 +45,7 @@ TOGGLE = tn.Network([[0, -1], [-2, 0]], names=["Cln3", "Sic1"])
         (lambda: TOGGLE.hold({"Cln3": 1, 0: 0}), "both on and off"),
         (lambda: TOGGLE.without([0, 1]), "remove them all"),
         (lambda: TOGGLE.step([0, 1]), "-1 or 1, got 0"),
-        (lambda: TOGGLE.step([1, 1, 1]), r"shape \(2,\)"),
+        (lambda: TOGGLE.step([1, 1, 1]), "each of 2 nodes, but row 0 has 3"),
         (lambda: TOGGLE.step([1, 1], -1), "`times`"),
         (lambda: tn.Network.from_edges([("a", "b", 1), ("a", "b", 2)]), "both 1 and 2"),
         (lambda: tn.Network.from_graph(nx.path_graph(2)), "has no 'weight'"),

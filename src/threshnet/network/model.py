@@ -14,7 +14,8 @@ from threshnet.network import constructors, recoding, ties
 from threshnet.network.constructors import Edge
 from threshnet.network.integer_form import IntegerForm, Tie, integer_form
 from threshnet.network.names import Names, Node, Switch, as_nodes, default_names
-from threshnet.network.states import OFF, Coding, States, from_bits, to_bits
+from threshnet.network.state_parser import parse_states
+from threshnet.network.states import OFF, Coding, States, from_bits
 from threshnet.network.trajectories import visit
 from threshnet.network.weights import (
     Numbers,
@@ -191,8 +192,15 @@ class Network(ByValue):
         return from_bits(self.bits(bits), self.coding)
 
     def bits(self, states: ArrayLike) -> Bits:
-        """Check one state or a batch, and return booleans with the held neurons overwritten."""
-        bits = to_bits(self._names.in_order(states), self.coding, self.size)
+        """Check one state or a batch, and return booleans in which held nodes have their values.
+
+        Parameters
+        ----------
+        states
+            (N,) or (batch, N): numbers in the network's coding, booleans, or text such as "110"
+            or "++-". The labels of a Series or DataFrame are matched to the nodes' names.
+        """
+        bits = parse_states(states, self._names, coding=self.coding).bits
         if self._held:
             bits = bits.copy()
             bits[..., list(self._held)] = list(self._held.values())

@@ -70,18 +70,6 @@ class Names:
             ordered[self.index(self.unambiguous(node))] = value
         return np.array(ordered, getattr(values, "dtype", None))
 
-    def in_order(self, states: Any) -> Any:
-        """Put a DataFrame's columns or a Series in the neurons' order, if labelled with names."""
-        if not hasattr(states, "iloc"):
-            return states
-        labels = Names(states.keys())
-        counted = labels.names == tuple(map(str, range(len(labels.names))))  # pandas' default
-        if labels._positions.keys() == self._positions.keys():
-            return states.to_numpy()[..., labels.indices(self.names)]
-        if not counted and any(map(self._positions.__contains__, labels.names)):
-            self.indices(labels.names)  # refuses an unknown name
-        return states
-
     def switches(self, values: Mapping[Node, Switch]) -> dict[int, bool]:
         """Read `{node: on or off}` as `{position: bool}`, in the neurons' order."""
         if not hasattr(values, "items"):

@@ -1,4 +1,4 @@
-"""States in their three guises: a network's coding, booleans, and text."""
+"""Conversions between the three forms of a state: a network's coding, booleans and text."""
 
 from collections.abc import Iterable
 from typing import Literal, TypeAlias
@@ -13,30 +13,6 @@ Coding: TypeAlias = Literal["spin", "binary"]
 States: TypeAlias = NDArray[np.int64]
 
 OFF: dict[Coding, int] = {"spin": -1, "binary": 0}
-
-
-def to_bits(states: ArrayLike, coding: Coding, size: int) -> Bits:
-    """Check one state or a batch of them, given as numbers, booleans or text."""
-    try:
-        values = np.asarray(states)
-    except ValueError:
-        raise ValueError(f"Every state must have {size} values; these differ in length.") from None
-    if values.dtype.kind == "U":
-        values = from_text(values.tolist())
-    if values.ndim not in (1, 2) or values.shape[-1] != size:
-        raise ValueError(
-            f"States must have shape ({size},) or (batch, {size}), got {values.shape}."
-        )
-    if values.dtype == bool:
-        return np.ascontiguousarray(values)
-    on = values == 1
-    valid = on | (values == OFF[coding])
-    if not valid.all():
-        raise ValueError(
-            f"With coding={coding!r} a neuron is {OFF[coding]} or 1, got "
-            f"{values[~valid][:1].tolist()[0]!r}. Booleans suit either coding: pass `states > 0`."
-        )
-    return np.ascontiguousarray(on)
 
 
 def from_bits(bits: Bits, coding: Coding) -> States:

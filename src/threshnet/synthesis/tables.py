@@ -1,23 +1,19 @@
 """The user's tables of states, checked and turned into a request."""
 
-import contextlib
 import functools
+import itertools
 from collections.abc import Iterable, Sequence, Sized
-from dataclasses import replace
-from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from threshnet.network.names import Names, default_names
+from threshnet.network.state_parser import is_labelled, parse_tables
 from threshnet.network.states import OFF, Coding
-from threshnet.runtime.arrays import Bits
 from threshnet.runtime.checks import one_of
 from threshnet.synthesis.cube import spins
 from threshnet.synthesis.request import Request, Series, laid_out
 
-_CHARACTERS = {"+": 1, "-": -1, "1": True, "0": False}  # like booleans, digits suit either coding
 _STEADY = "the fixed points"
 
 
@@ -28,7 +24,6 @@ class _Table(NamedTuple):
     closed: bool
     rows: Any
     labels: Sequence[object] | None = None
-    columns: Sequence[object] | None = None
     stack: int = 1
 
     def series(self, *, titled: bool) -> Series:
@@ -62,31 +57,29 @@ def read_request(
         tables.append(_table(_STEADY, True, [steady] if _depth(steady) == 1 else steady))
     if not tables:
         raise ValueError("There is nothing to realise: give a sequence, a cycle or a fixed point.")
-    if names is None:
-        names = next((table.columns for table in tables if table.columns), None)
-    known = None if names is None else Names(names).names
     # Messages leave out the table where a row's own label is enough.
     labels = [label for table in tables for label in table.labels or [0]]
     titled = len(tables) > 1 and len(set(labels)) < len(labels)
     series = [table.series(titled=titled) for table in tables]
 
-    arrays: list[NDArray[Any]] = []
-    for table, run in zip(tables, series, strict=True):
-        rows = _by_name(table, known) if table.columns and known else table.rows
-        arrays.append(_rectangle(rows, run, arrays[0].shape[1] if arrays else len(known or ())))
-    values = np.concatenate(arrays)
-    known = known or default_names(values.shape[1]).names
-    request = laid_out(spins(values), series, known, "spin", bool(self_dual))
-    return replace(request, coding=_coding(values, request, coding))
+    parsed = parse_tables(
+        [table.rows for table in tables],
+        names,
+        boolean_coding="spin" if self_dual else "binary",
+        places=[run.place for run in series],
+    )
+    coding = one_of("coding", coding or parsed[0].coding, OFF)
+    if self_dual and coding == "binary":
+        raise ValueError(
+            "A self-dual network has spins, -1 and +1, not 0 and 1. To read 0 as -1, choose the "
+            'coding "spin".'
+        )
+    states = spins(np.concatenate([table.bits for table in parsed]))
+    return laid_out(states, series, parsed[0].names, coding, bool(self_dual))
 
 
 def _is_frame(table: object) -> bool:
     return hasattr(table, "columns")
-
-
-def _is_labelled(state: object) -> bool:
-    """Whether it is a pandas Series, such as one row of a DataFrame."""
-    return hasattr(state, "to_frame")
 
 
 def _listed(option: str, value: Any) -> Any:
@@ -97,8 +90,9 @@ def _listed(option: str, value: Any) -> Any:
 
 def _sized(value: Any) -> Any:
     """A list in place of an iterator. Whatever has labels or is no collection stays as it is."""
-    labelled = _is_frame(value) or _is_labelled(value)
-    if labelled or isinstance(value, np.ndarray | str) or not isinstance(value, Iterable):
+    if hasattr(value, "toarray"):
+        return value.toarray()
+    if is_labelled(value) or isinstance(value, np.ndarray | str) or not isinstance(value, Iterable):
         return value
     return list(value)
 
@@ -132,19 +126,14 @@ def _stacked(tables: Any) -> NDArray[Any] | None:
     except ValueError:  # they differ in shape
         return None
     numeric = stack.ndim == 3 and stack.size and stack.dtype.kind in "biuf"
-    return stack if numeric and not _is_labelled(next(iter(tables))[0]) else None
+    if not numeric or isinstance(tables, np.ndarray):
+        return stack if numeric else None
+    rows = itertools.chain.from_iterable(t for t in tables if not isinstance(t, np.ndarray))
+    return None if any(map(is_labelled, set(map(type, rows)))) else stack
 
 
 def _table(title: str, closed: bool, table: Any) -> _Table:
     table = _sized(table)
-    if isinstance(table, list) and table and all(map(_is_labelled, table)):
-        import pandas as pd
-
-        table = pd.DataFrame(table)
-    if _is_frame(table) and len(table):
-        named = list(table.columns) != list(range(table.shape[1]))
-        columns = list(table.columns) if named else None
-        return _Table(title, closed, table.to_numpy(), list(table.index), columns)
     if isinstance(table, Sized) and not len(table):
         raise ValueError(f"There are no states in {title}.")
     if _depth(table) != 2:
@@ -152,62 +141,12 @@ def _table(title: str, closed: bool, table: Any) -> _Table:
             f"Expected a table with a state in each row, but {title} is none. `sequences` and "
             "`cycles` are lists of such tables: for a single one, pass `[states]`."
         )
-    return _Table(title, closed, table)
+    return _Table(title, closed, table, _row_labels(table))
 
 
-def _by_name(table: _Table, names: tuple[str, ...]) -> Any:
-    columns = Names(table.columns or ())
-    if odd := set(names) ^ set(columns.names):
-        raise ValueError(f"The nodes of {table.title} differ from the others in {min(odd)!r}.")
-    return table.rows[:, [columns.index(name) for name in names]]
-
-
-def _rectangle(rows: Any, series: Series, width: int) -> NDArray[Any]:
-    """Rows of one width, which is that of the first if it is 0. The values are not yet checked."""
-    numeric = isinstance(rows, np.ndarray) and rows.dtype.kind in "biuf"
-    if not numeric:
-        rows = [[_CHARACTERS.get(c, c) for c in r] if isinstance(r, str) else r for r in rows]
-    lengths = rows.shape[1:] if numeric else [len(r) if isinstance(r, Sized) else 0 for r in rows]
-    for row, length in enumerate(lengths):
-        if length != (width := width or length) or not length:
-            raise ValueError(
-                f"Every state needs a value for each of {width or 'its'} nodes, but "
-                f"{series.place(row)} has {length}."
-            )
-    return np.asarray(rows) if numeric else _as_array(rows)
-
-
-def _as_array(states: list[Any]) -> NDArray[Any]:
-    """As numbers if possible; or else with the odd cells as text, for a message to quote."""
-    with contextlib.suppress(ValueError):
-        values = np.array([list(state) for state in states])
-        if values.dtype.kind in "biuf" and values.ndim == 2:
-            return values
-    return np.array(
-        [[c if isinstance(c, Real | np.bool_) else str(c) for c in r] for r in states], object
-    )
-
-
-def _coding(values: NDArray[Any], request: Request, wanted: Coding | None) -> Coding:
-    """Check the values, and settle the network's coding."""
-
-    def first(mask: Bits) -> str:
-        row, node = np.argwhere(mask)[0]
-        return f"{values[row].tolist()[node]!r} for {request.names[node]} in {request.place(row)}"
-
-    zero, minus = values == 0, values == -1
-    if (bad := ~(zero | minus | (values == 1))).any():
-        raise ValueError(f"States hold 0 and 1, or -1 and +1. Got {first(bad)}.")
-    if zero.any() and minus.any():
-        raise ValueError(
-            f"States hold 0 and 1, or -1 and +1, and not a mix. Got {first(zero)}, "
-            f"and {first(minus)}."
-        )
-    binary = not request.self_dual if values.dtype == bool else zero.any()
-    coding = one_of("coding", wanted or ("binary" if binary else "spin"), OFF)
-    if request.self_dual and coding == "binary":
-        raise ValueError(
-            "A self-dual network has spins, -1 and +1, not 0 and 1. To read 0 as -1, choose the "
-            'coding "spin".'
-        )
-    return coding
+def _row_labels(table: Any) -> list[object] | None:
+    """The index of a DataFrame, or the names of rows that were taken from one."""
+    if is_labelled(table):
+        return list(table.index)
+    named = isinstance(table, list) and all(getattr(row, "name", None) is not None for row in table)
+    return [row.name for row in table] if named else None

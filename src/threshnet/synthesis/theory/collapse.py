@@ -11,7 +11,7 @@ from threshnet.errors import TooLarge
 from threshnet.logic.disagreement import Rule, disagreement
 from threshnet.network import Network
 from threshnet.network.model import checked_network
-from threshnet.network.states import to_bits
+from threshnet.network.state_parser import ParsedStates, parse_states
 from threshnet.network.weights import as_dense
 from threshnet.runtime.arrays import Integers
 from threshnet.runtime.checks import whole_number
@@ -37,12 +37,13 @@ def collapsing_network(tau: ArrayLike, rank: int = 1) -> Network:
            [-2,  3, -2],
            [ 2, -2,  2]])
     """
-    size = len(tau) if isinstance(tau, str) else np.size(tau)
-    direction = spins(to_bits(tau, "spin", size)).ravel().astype(np.int64)
+    direction = _one_state(parsed := parse_states(tau, coding="spin"))
+    size = len(direction)
     if (rank := whole_number("rank", rank, least=1)) > size:
         raise ValueError(f"The rank of {size} neurons' weights is at most {size}, got {rank}.")
     direction[0] *= 2 - size % 2  # an odd sum, so that no state is orthogonal to it
-    return Network(2 * np.outer(direction, direction) + np.diag(np.arange(size) < rank - 1))
+    weights = 2 * np.outer(direction, direction) + np.diag(np.arange(size) < rank - 1)
+    return Network(weights, names=parsed.names)
 
 
 def collapses(network: Network, tau: ArrayLike, *, timeout: float | None = DEFAULT_TIMEOUT) -> bool:
@@ -113,7 +114,10 @@ def _cone_by_norm(weights: NDArray[Any]) -> bool:
 def _checked(network: Network, tau: ArrayLike) -> Integers:
     if checked_network(network).form.block_of.any():
         raise ValueError("Collapse is defined for synchronous updates, but this has a schedule.")
-    bits = to_bits(tau, network.coding, network.size)
-    if bits.ndim != 1:
-        raise ValueError(f"`tau` must be one state, got shape {bits.shape}.")
-    return spins(bits).astype(np.int64)
+    return _one_state(parse_states(tau, network.names, coding=network.coding))
+
+
+def _one_state(tau: ParsedStates) -> Integers:
+    if tau.bits.size != len(tau.names):
+        raise ValueError(f"`tau` must be one state, got shape {tau.bits.shape}.")
+    return spins(tau.bits.ravel()).astype(np.int64)
