@@ -62,7 +62,7 @@ def test_several_series_and_tables(synthesize):
 
 def test_contradictions_name_the_rows_and_a_best_fit_lists_its_misses(synthesize):
     refused = synthesize(CONTRADICTORY, "--as", "series", "--json")
-    assert refused.status == 2
+    assert refused.status == 3
     assert json.loads(refused.out) == {"neuron": 0, "certificate": [1, 0, 1]}
     assert "day1 (line 2) -> day2 (line 3), but day3 (line 4) -> day4 (line 5)" in refused.err
     found = synthesize(CONTRADICTORY, "--as", "series", "--best-fit", "--json").json
