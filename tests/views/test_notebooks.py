@@ -11,7 +11,7 @@ import pytest
 
 import threshnet as tn
 from threshnet import dynamics, learning, studies, synthesis, views
-from threshnet.results import Result
+from threshnet.results import Result, as_spreadsheet_text
 
 STATES = np.array([[1, -1, -1, 1, 1], [-1, 1, -1, 1, -1], [1, 1, 1, -1, -1]])
 
@@ -63,5 +63,8 @@ def test_display_and_csv(kind, awkward, tmp_path):
     result.to_csv(tmp_path / "a.csv")
     with (tmp_path / "a.csv").open(encoding="utf-8-sig", newline="") as file:
         rows = list(csv.reader(file))
-    assert np.shape(rows) == (1 + len(frame), len(frame.columns))
+    assert (len(rows), rows[0][: frame.shape[1]]) == (
+        1 + len(frame),
+        [*map(as_spreadsheet_text, frame)],
+    )
     assert not [cell for row in rows for cell in row if cell.startswith("=")]

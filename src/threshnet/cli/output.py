@@ -12,7 +12,7 @@ from threshnet import formats, views
 from threshnet.views.tables import printable, text_table
 
 if TYPE_CHECKING:
-    from threshnet.dynamics.cycles import AttractorResult
+    from threshnet.dynamics.attractor_result import AttractorResult
     from threshnet.network import Network
     from threshnet.results import Result
 

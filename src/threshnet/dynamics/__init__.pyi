@@ -1,5 +1,5 @@
+from .attractor import Attractor
 from .basins import Basin, Landscape
-from .cycles import Attractor
 from .orbit import Orbit
 from .sampling import Sample, sample
 from .search import Interrupted, Search, attractors, count_fixed_points

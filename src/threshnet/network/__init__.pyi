@@ -1,5 +1,6 @@
 from .integer_form import IntegerForm
 from .model import Network
 from .states import from_text, to_text
+from .subcube import Subcube
 
-__all__ = ["IntegerForm", "Network", "from_text", "to_text"]
+__all__ = ["IntegerForm", "Network", "Subcube", "from_text", "to_text"]

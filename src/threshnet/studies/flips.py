@@ -5,7 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from threshnet import dynamics
-from threshnet.dynamics.cycles import AttractorResult, Cycles
+from threshnet.dynamics.attractor_result import AttractorResult
+from threshnet.dynamics.cycles import Cycles
 from threshnet.dynamics.sampling.result import Sample
 from threshnet.dynamics.simulation.simulator import Batch, Ends, Simulator
 from threshnet.dynamics.simulation.tally import Tally, distinct_states, unroll

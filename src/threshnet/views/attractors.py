@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from threshnet.dynamics.cycles import AttractorResult
+from threshnet.dynamics.attractor_result import AttractorResult
 from threshnet.results import counted
 from threshnet.runtime.arrays import Floats, Integers
 from threshnet.runtime.checks import whole_number

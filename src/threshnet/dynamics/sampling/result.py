@@ -9,11 +9,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from threshnet.dynamics.cycles import Attractor, AttractorResult, Attractors
+from threshnet.dynamics.attractor import Attractor, Attractors
+from threshnet.dynamics.attractor_result import AttractorResult
 from threshnet.dynamics.sampling import measures
 from threshnet.dynamics.sampling.confidence import RISK, lower_limit, percent_at_most, upper_limit
+from threshnet.dynamics.state_sets import StateSet
 from threshnet.network.states import States
-from threshnet.results import counted
+from threshnet.results import Evidence, counted
 from threshnet.runtime.arrays import Floats, Integers
 
 ASYNCHRONOUS = "asynchronous updates"
@@ -67,9 +69,14 @@ class Sample(AttractorResult):
     max_steps: int
 
     @property
+    def evidence(self) -> Evidence:
+        """It is always "estimate"."""
+        return "estimate"
+
+    @property
     def attractors(self) -> Attractors[SampledAttractor]:
         """The attractors, most frequent first, and then by least state."""
-        return Attractors(self.network, self.cycles, self._attractor)
+        return Attractors(self)
 
     @property
     def unsettled(self) -> int:
@@ -158,7 +165,7 @@ class Sample(AttractorResult):
         certainty = {"complete": False, "confidence": 1 - RISK}
         return certainty | {name: getattr(self, name) for name in names}
 
-    def _attractor(self, number: int, states: States) -> SampledAttractor:
+    def _attractor(self, number: int, states: States | StateSet) -> SampledAttractor:
         hits, (low, high) = int(self.hits[number]), self.intervals[number].tolist()
         frustration, energy = (
             None if values is None or math.isnan(values[number]) else float(values[number])

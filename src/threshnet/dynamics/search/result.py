@@ -5,9 +5,10 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from threshnet.dynamics.cycles import Attractor, AttractorResult, Attractors
+from threshnet.dynamics.attractor import Attractor, Attractors
+from threshnet.dynamics.attractor_result import AttractorResult
 from threshnet.dynamics.search.known_cycles import Stop
-from threshnet.results import counted
+from threshnet.results import Evidence, counted
 
 _REASONS: dict[Stop, str] = {
     "limit": "the search stopped at its limit",
@@ -42,9 +43,14 @@ class Search(AttractorResult):
         return self.stopped is None
 
     @property
+    def evidence(self) -> Evidence:
+        """It is "exact" if the search is complete, and otherwise "partial"."""
+        return "exact" if self.complete else "partial"
+
+    @property
     def attractors(self) -> Attractors[Attractor]:
         """The attractors, by least state as text."""
-        return Attractors(self.network, self.cycles, lambda _, s: Attractor(self.network, s))
+        return Attractors(self)
 
     def columns(self) -> dict[str, NDArray[Any]]:
         """Nothing is known of the attractors besides their states."""

@@ -9,7 +9,7 @@ import numpy as np
 from numba.core import event
 
 from threshnet import dynamics, studies
-from threshnet.dynamics.cycles import AttractorResult
+from threshnet.dynamics.attractor_result import AttractorResult
 from threshnet.errors import TooLarge, Undecided
 from threshnet.network import Network
 from threshnet.network.names import Node

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import jinja2
 import numpy as np
 
-from threshnet.dynamics.cycles import AttractorResult
+from threshnet.dynamics.attractor_result import AttractorResult
 from threshnet.network import Network
 from threshnet.network.model import checked_network
 from threshnet.network.names import Node, as_nodes

@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from threshnet.dynamics.cycles import AttractorResult
+from threshnet.dynamics.attractor_result import AttractorResult
 from threshnet.network import Network
 from threshnet.results import Result, counted, network_fields
 
