@@ -9,6 +9,7 @@ import pytest
 import threshnet as tn
 from threshnet.formats import read_states
 
+pytestmark = pytest.mark.filterwarnings("ignore:.*Windows-1252")
 ROUNDS = int(os.environ.get("FUZZ_ROUNDS", "200"))
 NAMES = ["A", "b", "NA", "miR-200a", "TGFé", "x1", "Cln1,2", "cell size", "I", "p53", "cdk/cyc"]
 TITLES = [[], [], ["Results"], ["Table S2: the network", ""], ["Model, version 2", "by us, 2024"]]

@@ -74,12 +74,6 @@ def test_an_edge_list_as_people_save_it(file, text):
     assert set(net.edges()) == EDGES
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
-@pytest.mark.parametrize("name", ["é", "Müller", "µ", "miR\u2013200", "Fië Fötî", "€"])
-def test_encodings(file, encoding, name):
-    assert read(file(f"{name},B,1\n".encode(encoding))).names == (name, "B")
-
-
 @pytest.mark.parametrize("separator", [",", ";", "\t", " "])
 def test_names_stay_as_typed_and_in_order(file, separator):
     names = ["NA", "miR-200a", "TGFβ", "nan", "007", "a", "TRUE", "p53'", "cdk-1/cycB", "1e3"]

@@ -51,7 +51,9 @@ def damaged(data, rng):
     return data
 
 
-@pytest.mark.filterwarnings("ignore:.*(read as two nodes|has no effect)", "error::RuntimeWarning")
+@pytest.mark.filterwarnings(
+    "ignore:.*(read as two nodes|has no effect|Windows-1252)", "error::RuntimeWarning"
+)
 @pytest.mark.parametrize(("reader", "suffix", "sample"), SAMPLES, ids=range(len(SAMPLES)))
 def test_damaged_files(tmp_path, reader, suffix, sample):
     path, rng = tmp_path / f"damaged{suffix}", random.Random(0)

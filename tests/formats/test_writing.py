@@ -174,3 +174,13 @@ def test_json_that_does_not_parse(file):
 def test_an_edit_is_not_rounded_to_the_stated_type(file):
     edited = DOCUMENT | {"weight_type": "int64", "edges": [["A", "B", 0.5]]}
     assert tn.read(file(json.dumps(edited), "net.json")).weights[1, 0] == 0.5
+
+
+@pytest.mark.parametrize("name", ["net.json", "net.csv", "nodes.csv"])
+def test_a_read_only_file_is_not_replaced(file, tmp_path, name):
+    path = file("precious", name)
+    path.chmod(0o444)
+    beside = {"path": tmp_path / "net.csv", "thresholds": path}
+    with pytest.raises(PermissionError, match=f"read-only.*{name}"):
+        tn.write(tn.Network([[1]]), **(beside if name == "nodes.csv" else {"path": path}))
+    assert (list(tmp_path.iterdir()), path.read_text()) == ([path], "precious")

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeAlias
 import typer
 
 from threshnet import formats
-from threshnet.cli.options import Sheet, node_list, spare_inputs, switches
+from threshnet.cli.options import Encoding, Sheet, node_list, spare_inputs, switches
 
 if TYPE_CHECKING:
     from threshnet.network import Network
@@ -74,6 +74,7 @@ def load(
         typer.Option(help="Whether 2 means inhibition (signs) or a weight of 2."),
     ] = None,
     sheet: Sheet = None,
+    encoding: Encoding = None,
     schedule: Annotated[
         str | None,
         typer.Option(
@@ -101,6 +102,7 @@ def load(
         rows=rows,
         values=values,
         sheet=sheet,
+        encoding=encoding,
     )
     if schedule is not None:
         found = found.replace(schedule=_blocks(schedule, found.names))

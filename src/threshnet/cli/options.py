@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
+from threshnet.runtime.files import is_read_only
 from threshnet.views.suffixes import PICTURE_SUFFIXES, picture_format
 
 if TYPE_CHECKING:
@@ -27,7 +28,7 @@ def writable(path: Path | None) -> Path | None:
         raise ValueError(f"Cannot write {path}: it is a folder. Give a file's name.")
     if not path.parent.is_dir():
         raise ValueError(f"Cannot write {path}: there is no folder {path.parent}.")
-    if not os.access(path if path.exists() else path.parent, os.W_OK):
+    if is_read_only(path) or not (path.exists() or os.access(path.parent, os.W_OK)):
         raise ValueError(f"Cannot write {path}: permission denied.")
     return path
 
@@ -110,6 +111,12 @@ Sheet = Annotated[
     str | None,
     typer.Option(
         "--sheet", metavar="NAME", help="The sheet to read, if a workbook has several tables."
+    ),
+]
+Encoding = Annotated[
+    str | None,
+    typer.Option(
+        "--encoding", metavar="NAME", help="The encoding of the text files, such as cp1253."
     ),
 ]
 StatesIn = Annotated[

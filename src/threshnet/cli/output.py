@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from threshnet import formats, views
+from threshnet.formats import file_types
 from threshnet.views.tables import printable, text_table
 
 if TYPE_CHECKING:
@@ -58,19 +59,19 @@ def show_attractors_json(result: "AttractorResult") -> None:
 
 def holds_a_network(path: Path) -> bool:
     """Whether a file's format has the coding and the thresholds, and not the weights alone."""
-    return path.suffix.lower() in (".json", ".npz", ".bnet", ".sbml", ".xml")
+    return file_types.by_suffix(path).holds != "weights"
 
 
 def save_network(network: "Network", path: Path, **how: Any) -> None:
     """Write a network as `threshnet.write` does, and say what reading it back will need."""
     renamings = formats.write(network, path, **how)
-    suffix, needs = path.suffix.lower(), []
-    if not holds_a_network(path) and suffix not in (".topo", ".tpo"):
-        needs.append(f"--coding {network.coding}" + " --rows targets" * (suffix == ".npy"))
+    kind, needs = file_types.by_suffix(path), []
+    if kind.holds == "weights" and kind is not file_types.TOPO:
+        needs.append(f"--coding {network.coding}" + " --rows targets" * (kind is file_types.NPY))
     if how.get("thresholds"):
         needs.append(f"--thresholds {how['thresholds']}")
     note(f"Wrote {path}." + f" Read it with {' '.join(needs)}." * bool(needs))
-    if renamings and suffix == ".npy":
+    if renamings and kind is file_types.NPY:
         note("It holds no names, only the weights in the nodes' order.")
     elif renamings:
         note(text_table(["node", "renamed to"], renamings.items()))

@@ -10,10 +10,10 @@ import numpy as np
 from numpy.lib import format as npy
 
 from threshnet.formats import json_format
-from threshnet.formats.source import Axis, FilePath, Values, check_archive, library_reading
-from threshnet.formats.tables.matrices import as_weights, oriented
+from threshnet.formats.source import FilePath, Source, check_archive, library_reading
+from threshnet.formats.tables.matrices import matrix_fields
 from threshnet.network import Network
-from threshnet.network.weights import Numbers, as_numbers
+from threshnet.network.weights import Numbers, as_dense, as_numbers
 from threshnet.runtime.memory import require_memory
 
 _LARGEST_UNPACKED = 64 << 30
@@ -21,17 +21,18 @@ _BYTES_A_WEIGHT = 40  # as read, in the network, and in its integer form
 _SPARSE_PARTS = ("data", "indices", "indptr")
 
 
-def read_npy(path: FilePath, rows: Axis | None, values: Values | None) -> dict[str, Any]:
-    """The arguments of `Network` in a file of one square matrix."""
+def read_npy(source: Source) -> dict[str, Any]:
+    """Return the arguments of `Network` for a file of one square matrix."""
+    path = source.path
     with library_reading(path, "a NumPy array of numbers"), Path(path).open("rb") as file:
         matrix = _load(path, file, Path(path).stat().st_size)
-    return {"weights": as_weights(path, oriented(path, _square(path, matrix), rows), values)}
+    return matrix_fields(source, _square(path, matrix))
 
 
-def write_npy(matrix: Numbers, path: Path) -> None:
-    """Save a bare matrix."""
+def write_npy(network: Network, names: list[str], path: Path) -> None:
+    """Save the weights as a bare matrix, which has no place for the names."""
     with path.open("wb") as file:
-        np.save(file, matrix, allow_pickle=False)
+        np.save(file, as_dense(network.weights), allow_pickle=False)
 
 
 def read_npz(path: FilePath) -> dict[str, Any]:

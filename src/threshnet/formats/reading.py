@@ -1,21 +1,10 @@
 """From a file of any format to a `Network`."""
 
 import os
-import re
-from pathlib import Path
 from typing import Any
 
-from threshnet.formats import json_format
-from threshnet.formats.source import (
-    TOPO_SUFFIXES,
-    WORKBOOK_SUFFIXES,
-    Axis,
-    FilePath,
-    OptionNeeded,
-    Values,
-    read_text,
-    warn_if_given,
-)
+from threshnet.formats import file_types
+from threshnet.formats.source import Axis, FilePath, OptionNeeded, Source, Values
 from threshnet.network import Network
 from threshnet.network.integer_form import Tie
 from threshnet.network.model import Thresholds
@@ -26,19 +15,6 @@ _CHOOSE_CODING = (
     "Use --coding binary if a node that is off counts as 0, as in the cell-cycle models, or "
     "--coding spin if it counts as -1, as in Hopfield and Ising models (`coding=` in Python)."
 )
-_OPENINGS = {
-    ".json": r'\A\s*{\s*"',
-    ".xml": r"\A\s*<\?xml",
-    ".sbml": r"\A\s*<sbml",
-    ".bnet": r"(?im)^[ \t]*targets *, *(factors|functions)\b",
-}
-# Formats that are not read, with the way out. Some would otherwise pass for tables.
-_FOREIGN = {
-    (".xls", ".ods", ".numbers"): "Save it as .xlsx.",
-    (".mtx", ".mat"): "Load it with scipy.io and pass the matrix to Network, or save it as CSV.",
-    (".graphml", ".gml", ".gexf", ".dot"): "Load it with NetworkX, for Network.from_graph.",
-    (".gz", ".bz2", ".xz", ".zip"): "Unpack it first.",
-}
 
 
 def read(
@@ -50,6 +26,7 @@ def read(
     rows: Axis | None = None,
     values: Values | None = None,
     sheet: str | None = None,
+    encoding: str | None = None,
     **conventions: Any,
 ) -> Network:
     """Read a network from an edge list, a matrix, our JSON or .npz, a .bnet or an SBML-qual file.
@@ -74,18 +51,19 @@ def read(
         "signs" if 2 means inhibition, or "weights". Needed where it could be either.
     sheet
         The sheet of a workbook that has several tables.
+    encoding
+        The encoding of a text file and of its file of thresholds, such as "cp1253". By default
+        UTF-8, UTF-16 with its byte order mark and Windows-1252 are read.
     **conventions
         `schedule`, `held` or `names`, as for `Network`.
     """
-    choices = {"coding": OFF, "rows": ("sources", "targets"), "values": ("signs", "weights")}
-    for (name, allowed), value in zip(choices.items(), (coding, rows, values), strict=True):
-        if value is not None:
-            one_of(name, value, allowed)
+    if coding is not None:
+        one_of("coding", coding, OFF)
     nodes = thresholds if isinstance(thresholds, str | os.PathLike) else None
     try:
-        found = _parse(path, rows, values, sheet, nodes)
+        found = _parse(Source(path, encoding, sheet, rows, values, nodes))
     except OptionNeeded as error:
-        also = coding is None and Path(path).suffix.lower() not in TOPO_SUFFIXES
+        also = coding is None and file_types.by_suffix(path) is not file_types.TOPO
         reminder = f"\nThe coding is needed too. {_CHOOSE_CODING}" if also else ""
         raise ValueError(f"{error}{reminder}") from None
 
@@ -105,49 +83,21 @@ def read(
     return network.replace(**conventions) if conventions else network
 
 
-def _parse(
-    path: FilePath,
-    rows: Axis | None,
-    values: Values | None,
-    sheet: str | None,
-    nodes: FilePath | None,
-) -> dict[str, Any] | Network:
-    """The arguments of `Network`, or for rules the network. Each reader loads when it is needed."""
-    suffix = Path(path).suffix.lower()
-    for suffixes, advice in _FOREIGN.items():
-        if suffix in suffixes:
-            raise ValueError(f"{path} is in a format that is not read. {advice}")
-    text = "" if suffix in (".npy", ".npz", *WORKBOOK_SUFFIXES) else read_text(path)
-    kind = suffix if suffix in (".npy", ".npz", *_OPENINGS) else _kind_of(text)
-    if kind not in (None, ".npy"):
-        warn_if_given(path, "which leaves nothing open", rows=rows, values=values)
-    if suffix not in WORKBOOK_SUFFIXES:
-        warn_if_given(path, "which is no workbook", sheet=sheet)
-    if kind == ".bnet":
-        from threshnet.formats.rules.bnet import parse_bnet
+def _parse(source: Source) -> dict[str, Any] | Network:
+    """Return the arguments of `Network`, or the network itself if the file holds rules."""
+    file_types.refuse_foreign(source.path)
+    kind = file_types.by_suffix(source.path)
+    if kind.is_text:
+        kind = file_types.by_opening(source.text, kind)
+    source.warn_unless(kind.options, "whose format does not need it")
+    reader = file_types.function(kind.reader)
+    found: dict[str, Any] | Network
+    if kind.holds == "weights":
+        found = reader(source)
+        return found
+    found = reader(source.path, source.text) if kind.is_text else reader(source.path)
+    if isinstance(found, Network) or source.thresholds is None:
+        return found
+    from threshnet.formats.tables.node_lists import with_thresholds
 
-        return parse_bnet(path, text)
-    if kind in (".sbml", ".xml"):
-        from threshnet.formats.rules.sbml_reading import parse_sbml
-
-        return parse_sbml(path, text)
-    if kind == ".json" and nodes is None:
-        return json_format.parse_document(path, text)
-
-    from threshnet.formats import arrays
-    from threshnet.formats.tables import reading as table_reading
-    from threshnet.formats.tables import table
-
-    if kind == ".json":
-        fields = json_format.parse_document(path, text)
-    elif kind is not None:
-        fields = arrays.read_npy(path, rows, values) if kind == ".npy" else arrays.read_npz(path)
-    else:
-        cells = table.parse_table(path, text) if text else table.read_table(path, sheet=sheet)
-        return table_reading.table_fields(cells, rows, values, nodes)
-    return table_reading.with_thresholds(fields, nodes)
-
-
-def _kind_of(text: str) -> str | None:
-    """The format of a file whose name does not give it away; None for a table."""
-    return next((kind for kind, start in _OPENINGS.items() if re.search(start, text[:5000])), None)
+    return with_thresholds(found, source)

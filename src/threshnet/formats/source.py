@@ -1,51 +1,70 @@
-"""Opening an input file, within limits."""
+"""An input file with the options for reading it, and the limits on its size."""
 
 import contextlib
+import dataclasses
+import functools
 import os
+import re
 import warnings
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import Literal, TypeAlias
 
 from threshnet.errors import TooLarge
+from threshnet.runtime.checks import one_of
 from threshnet.runtime.memory import require_memory
 
 FilePath: TypeAlias = str | os.PathLike[str]
 Axis: TypeAlias = Literal["sources", "targets"]
 Values: TypeAlias = Literal["signs", "weights"]
 
-TOPO_SUFFIXES = (".topo", ".tpo")
-WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
 _LARGEST_TEXT = 512 << 20
 _BYTES_A_CHARACTER = 16  # once the text is cut into Python strings
+_FOREIGN_WORD = re.compile(r"\w{0,20}[^\0-\x7f]\w{0,20}")
+_CHOICES = {"rows": ("sources", "targets"), "values": ("signs", "weights")}
+_NAME_THE_ENCODING = "Give its encoding with --encoding (`encoding=` in Python)."
 
 
 class OptionNeeded(ValueError):
     """The file does not settle something that changes the answer."""
 
 
-def read_text(path: FilePath) -> str:
-    """The text of a file in UTF-8, UTF-16 or Windows-1252, with line feeds for line ends."""
-    from charset_normalizer import from_bytes
+@dataclasses.dataclass(frozen=True)
+class Source:
+    """A file to read, and the options of `read` that say how. None means not given."""
 
-    # A few names are too little for statistics, which take TGFβ for TGFÎ². With nothing to
-    # sample, the first of these encodings in which the whole file is valid wins.
-    match = from_bytes(
-        _read_bytes(path),
-        cp_isolation=["utf_8", "utf_16", "cp1252"],
-        steps=1,
-        chunk_size=1,
-        threshold=100,
-        language_threshold=2,
-        preemptive_behaviour=False,
-    ).best()
-    if match is None or "\0" in (text := str(match)):
-        raise ValueError(
-            f"{path} is not plain text: it has NUL characters or bytes of an unknown encoding. "
-            "Save it as UTF-8 text, or as a workbook whose name ends in .xlsx."
-        )
-    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+    path: FilePath
+    encoding: str | None = None
+    sheet: str | None = None
+    rows: Axis | None = None
+    values: Values | None = None
+    thresholds: FilePath | None = None
+
+    def __post_init__(self) -> None:
+        for name, allowed in _CHOICES.items():
+            if (value := getattr(self, name)) is not None:
+                one_of(name, value, allowed)
+
+    @functools.cached_property
+    def text(self) -> str:
+        """The file's text, with a line feed at the end of each line."""
+        text = _decoded(self.path, _read_bytes(self.path), self.encoding)
+        if text is None or "\0" in text:
+            raise ValueError(
+                f"{self.path} is not plain text: it has NUL characters or bytes of an unknown "
+                f"encoding. {_NAME_THE_ENCODING} A workbook's name must end in .xlsx."
+            )
+        return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+
+    def warn_unless(self, applicable: Collection[str], reason: str) -> None:
+        """Warn of other options that were given, which the user may believe to have an effect."""
+        for field in dataclasses.fields(self):
+            always = field.name in ("path", "thresholds")
+            always |= field.name == "encoding" and self.thresholds is not None
+            if not (always or field.name in applicable or getattr(self, field.name) is None):
+                message = f"--{field.name} has no effect on {Path(self.path).name}, {reason}."
+                warnings.warn(message, stacklevel=4)
 
 
 def check_text_size(path: FilePath, size: int) -> None:
@@ -84,13 +103,6 @@ def library_reading(path: FilePath, kind: str) -> Iterator[None]:
         raise ValueError(f"{path} is damaged, or is not {kind}: {error}") from None
 
 
-def warn_if_given(path: FilePath, kind: str, **options: object) -> None:
-    """Say so where options do not apply, lest the user believe that they changed something."""
-    for name, value in options.items():
-        if value is not None:
-            warnings.warn(f"--{name} has no effect on {Path(path).name}, {kind}.", stacklevel=5)
-
-
 def located(path: FilePath, line: int, message: str) -> ValueError:
     """An error at a line of a file."""
     return ValueError(f"{path}, line {line}: {message}")
@@ -99,6 +111,37 @@ def located(path: FilePath, line: int, message: str) -> ValueError:
 def quoted(text: str) -> str:
     """A piece of a file as a message shows it."""
     return repr(text if len(text) <= 60 else f"{text[:57]}...")
+
+
+def _decoded(path: FilePath, data: bytes, encoding: str | None) -> str | None:
+    if encoding is not None:
+        try:
+            return data.decode(encoding).removeprefix("\ufeff")
+        except (LookupError, UnicodeError) as error:
+            raise ValueError(f"{path} cannot be read as {encoding}: {error}.") from None
+    from charset_normalizer import from_bytes
+
+    # A few names are too little for statistics, which take TGFβ for TGFÎ². With nothing to
+    # sample, the first of these encodings in which the whole file is valid wins.
+    match = from_bytes(
+        data,
+        cp_isolation=["utf_8", "utf_16", "cp1252"],
+        steps=1,
+        chunk_size=1,
+        threshold=100,
+        language_threshold=2,
+        preemptive_behaviour=False,
+    ).best()
+    if match is None:
+        return None
+    # Nothing in the bytes tells one 8-bit encoding from another, so only the user can judge.
+    if match.encoding == "cp1252" and (word := _FOREIGN_WORD.search(str(match))):
+        warnings.warn(
+            f"{path} is not Unicode, and is read as Windows-1252 (cp1252), which gives "
+            f"{quoted(word[0])}. Is that spelled right? {_NAME_THE_ENCODING}",
+            stacklevel=7,
+        )
+    return str(match)
 
 
 def _read_bytes(path: FilePath) -> bytes:

@@ -1,30 +1,25 @@
 """From a `Network` to a file of any format, or to the reason why that format cannot hold it."""
 
 import contextlib
-from collections.abc import Callable
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
 from threshnet import synthesis
 from threshnet.errors import Undecided
-from threshnet.formats import arrays, json_format
-from threshnet.formats.renaming import renamed, table_cell
-from threshnet.formats.rules import bnet
-from threshnet.formats.source import TOPO_SUFFIXES, FilePath
+from threshnet.formats import file_types
+from threshnet.formats.renaming import renamed
+from threshnet.formats.source import FilePath
 from threshnet.formats.tables import writing as table_writing
 from threshnet.network import Network
 from threshnet.network.model import checked_network, may_tie
 from threshnet.network.names import default_names
-from threshnet.network.weights import Numbers, as_dense
+from threshnet.network.weights import Numbers
 from threshnet.runtime.checks import one_of
 from threshnet.runtime.files import atomic_write
 
-_WHOLE = {".json": json_format.write_document, ".npz": arrays.write_npz}
-_RULES = (".bnet", ".sbml", ".xml")
-_TABLES = (".csv", ".tsv", ".txt", ".xlsx")
-_WEIGHTS = (*_TABLES, *TOPO_SUFFIXES, ".sif", ".npy")
+_TABLES = (*file_types.TABLE.suffixes, ".xlsx")
 _LAYOUTS = {"edges": table_writing.write_edges, "matrix": table_writing.write_matrix}
 
 
@@ -58,70 +53,54 @@ def write(
         What each node is called in the file, for the names that the format cannot hold.
     """
     network = checked_network(network)
-    suffix = _checked_suffix(path, layout, thresholds)
-    if suffix in _WEIGHTS:
-        names = _write_weights(network, path, layout, thresholds)
+    _check_arguments(path, layout, thresholds)
+    kind = file_types.by_suffix(path)
+    writer: Any = _LAYOUTS[layout] if layout else file_types.function(kind.writer or "")
+    if kind.holds == "weights":
+        _check_conventions(network, path, with_thresholds=thresholds is not None)
+        network, names = (
+            _widened(network, weights=kind is not file_types.NPY),
+            _names(network, kind),
+        )
+        with contextlib.ExitStack() as drafts:
+            writer(network, names, drafts.enter_context(atomic_write(path)))
+            if thresholds is not None:
+                draft = drafts.enter_context(atomic_write(thresholds))
+                table_writing.write_thresholds(network, names, draft)
     else:
         with atomic_write(path) as draft:
-            names = _write_whole(network, draft, suffix)
+            names = writer(network, draft) or network.names
     return {was: name for was, name in zip(network.names, names, strict=True) if was != name}
 
 
-def _checked_suffix(path: FilePath, layout: str | None, thresholds: FilePath | None) -> str:
+def _check_arguments(path: FilePath, layout: str | None, thresholds: FilePath | None) -> None:
     suffix = Path(path).suffix.lower()
-    if suffix not in (*_WHOLE, *_RULES, *_WEIGHTS):
-        known = ", ".join((*_WHOLE, *_RULES, *_WEIGHTS))
+    if suffix not in file_types.WRITTEN:
+        known = ", ".join(file_types.WRITTEN)
         raise ValueError(f"The end of a file's name gives its format ({known}); got {path}.")
     if layout is not None and one_of("layout", layout, _LAYOUTS) and suffix not in _TABLES:
         raise ValueError(f"Only {', '.join(_TABLES)} files have a choice of layout; got {path}.")
     if thresholds is not None:
-        if suffix not in _WEIGHTS:
+        if file_types.by_suffix(path).holds != "weights":
             raise ValueError(f"{path} holds the thresholds itself, and needs no file for them.")
         same = Path(thresholds).resolve() == Path(path).resolve()
         if same or Path(thresholds).suffix.lower() not in _TABLES:
             kinds = ", ".join(_TABLES)
             raise ValueError(f"Thresholds go in a table of their own ({kinds}); got {thresholds}.")
-    return suffix
 
 
-def _write_whole(network: Network, draft: Path, suffix: str) -> list[str]:
-    if suffix in _WHOLE:
-        _WHOLE[suffix](network, draft)
-        return list(network.names)
-    if suffix == ".bnet":
-        return bnet.write_bnet(network, draft)
-    from threshnet.formats.rules.sbml_writing import write_sbml
-
-    return write_sbml(network, draft)
-
-
-def _write_weights(
-    network: Network, path: FilePath, layout: str | None, thresholds: FilePath | None
-) -> list[str]:
-    suffix = Path(path).suffix.lower()
-    _check_conventions(network, path, with_thresholds=thresholds is not None)
-    network = _widened(network, weights=suffix != ".npy")
-    writers: dict[str, Callable[[Network, list[str], Path], None]] = {
-        **dict.fromkeys(_TABLES, _LAYOUTS[layout or "edges"]),
-        **dict.fromkeys(TOPO_SUFFIXES, table_writing.write_topo),
-        ".sif": table_writing.write_sif,
-        ".npy": lambda network, _, draft: arrays.write_npy(as_dense(network.weights), draft),
-    }
-    unnamed = list(default_names(network.size).names)
-    names = unnamed if suffix == ".npy" else renamed(network.names, table_cell)
-    with contextlib.ExitStack() as drafts:
-        writers[suffix](network, names, drafts.enter_context(atomic_write(path)))
-        if thresholds is not None:
-            draft = drafts.enter_context(atomic_write(thresholds))
-            table_writing.write_thresholds(network, names, draft)
-    return names
+def _names(network: Network, kind: file_types.FileType) -> list[str]:
+    """Return what the nodes are called in a format that holds weights."""
+    if kind.naming is None:
+        return list(default_names(network.size).names)
+    return renamed(network.names, file_types.function(kind.naming))
 
 
 def _check_conventions(network: Network, path: FilePath, *, with_thresholds: bool) -> None:
     """Refuse what would be read back, without a word, as another network."""
     lost = {
         "binary coding (topo files are spins)": network.coding == "binary"
-        and Path(path).suffix.lower() in TOPO_SUFFIXES,
+        and file_types.by_suffix(path) is file_types.TOPO,
         "thresholds (--save-thresholds FILE, or `thresholds=` in Python, saves them beside it)": (
             network.thresholds.any() and not with_thresholds
         ),

@@ -7,11 +7,12 @@ import typer
 
 from threshnet.cli import options, output
 from threshnet.cli.network_argument import takes_network
+from threshnet.formats.file_types import WRITTEN
 
 if TYPE_CHECKING:
     from threshnet.network import Network
 
-_FORMATS = "A .json, .npz, .bnet, .sbml, .csv, .tsv, .xlsx, .topo, .sif or .npy file."
+_FORMATS = f"The file to write, whose suffix gives its format: {' '.join(WRITTEN)}"
 
 
 @takes_network

@@ -53,6 +53,7 @@ def command(
     states_in: options.StatesIn = None,
     blank_rows: options.BlankRows = None,
     sheet: options.Sheet = None,
+    encoding: options.Encoding = None,
     top: options.Top = 20,
     as_json: options.Json = False,
 ) -> None:
@@ -60,7 +61,7 @@ def command(
     options.spare_inputs([patterns], [destination, save_thresholds])
     options.require_output(destination, save_thresholds)
     order = "patterns" if order == "steady" else order
-    table = tn.formats.read_states(patterns, states_in=states_in, sheet=sheet)
+    table = tn.formats.read_states(patterns, states_in=states_in, sheet=sheet, encoding=encoding)
     rows, successors = _transitions(table, order, blank_rows)
     inputs, targets = table.states[rows], table.states[successors]
     network = tn.learn(

@@ -73,6 +73,7 @@ def command(
     states_in: options.StatesIn = None,
     blank_rows: options.BlankRows = None,
     sheet: options.Sheet = None,
+    encoding: options.Encoding = None,
     timeout: options.Timeout = 60.0,
     top: options.Top = 50,
     as_json: options.Json = False,
@@ -85,10 +86,15 @@ def command(
             f"{destination} could not hold the thresholds. Use a .json file, or a table with "
             "--save-thresholds FILE."
         )
-    roles, edges = _roles(kinds or [], len(paths)), _wiring(wiring, rows, values)
+    roles, edges = (
+        _roles(kinds or [], len(paths)),
+        _wiring(wiring, rows, values=values, encoding=encoding),
+    )
     nodes = edges.names if isinstance(edges, tn.Network) else [n for e in edges or () for n in e]
     tables = [
-        tn.formats.read_states(path, states_in=states_in, nodes=nodes, sheet=sheet)
+        tn.formats.read_states(
+            path, states_in=states_in, nodes=nodes, sheet=sheet, encoding=encoding
+        )
         for path in paths
     ]
     asked: dict[str, Any] = _states(tables, roles, blank_rows) | {
@@ -134,19 +140,15 @@ def _roles(kinds: list[str], count: int) -> list[str]:
     return [_KINDS[one_of("--as", kind, _KINDS)] for kind in kinds * (count // len(kinds))]
 
 
-def _wiring(
-    name: str | None,
-    rows: Literal["sources", "targets"] | None,
-    values: Literal["signs", "weights"] | None,
-) -> Any:
+def _wiring(name: str | None, rows: Literal["sources", "targets"] | None, **reading: Any) -> Any:
     if name is None:
         return None
     if not Path(name).is_file() or output.holds_a_network(Path(name)):
-        return network_argument.load(name)
+        return network_argument.load(name, encoding=reading["encoding"])
     if rows:  # only its edges count, so it gets a tie rule that implies no self-loop
-        return tn.read(name, rows=rows, values=values, coding="spin", tie="off")
+        return tn.read(name, rows=rows, coding="spin", tie="off", **reading)
     try:
-        return tn.formats.read_wiring(name, values=values)
+        return tn.formats.read_wiring(name, **reading)
     except ValueError as error:
         advice = "If the wiring is a matrix, add --rows sources or --rows targets."
         raise ValueError(f"{error}\n{advice}") from None

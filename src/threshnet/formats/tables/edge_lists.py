@@ -8,7 +8,8 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from threshnet.formats.source import TOPO_SUFFIXES, FilePath, Values, quoted
+from threshnet.formats.file_types import TOPO
+from threshnet.formats.source import FilePath, Source, Values, quoted
 from threshnet.formats.tables import edge_columns
 from threshnet.formats.tables.edge_columns import EdgeColumns
 from threshnet.formats.tables.edge_values import has_topo_header, read_values
@@ -33,14 +34,18 @@ class Edges:
 
 
 def read_wiring(
-    path: FilePath, *, values: Values | None = None, sheet: str | None = None
+    path: FilePath,
+    *,
+    values: Values | None = None,
+    sheet: str | None = None,
+    encoding: str | None = None,
 ) -> dict[tuple[str, str], int | None]:
     """Read an edge list as `{(source, target): sign}`, for synthesis.
 
     A sign is 1 or -1, or None where the file has "u", "?", "unknown", nothing, or no such column.
     Of a weight only the sign counts, and a weight of 0 is no edge.
     """
-    edges = read_edges(read_table(path, sheet=sheet), values, unknown_allowed=True)
+    edges = read_edges(read_table(Source(path, encoding, sheet)), values, unknown_allowed=True)
     kept, names = edges.values != 0, np.array(edges.names, object)
     pairs = zip(names[edges.sources[kept]], names[edges.targets[kept]], strict=True)
     signs = map({1: 1, -1: -1}.get, np.sign(edges.values[kept]).tolist())
@@ -65,10 +70,10 @@ def read_edges(table: Table, values: Values | None, *, unknown_allowed: bool = F
     if declared.any():
         layout = dataclasses.replace(layout, body=layout.body.select(~declared))
         sources, targets = sources[~declared], targets[~declared]
-    topo = suffix in TOPO_SUFFIXES or has_topo_header(layout)
+    topo = suffix in TOPO.suffixes or has_topo_header(layout)
     weights = read_values(layout, values, topo=topo, unknown_allowed=unknown_allowed)
     first = _first_mentions(layout.body, names, sources, targets, weights)
-    topo = suffix in TOPO_SUFFIXES or (topo and values != "weights")
+    topo = suffix in TOPO.suffixes or (topo and values != "weights")
     return Edges(names, sources[first], targets[first], weights[first], topo)
 
 

@@ -1,11 +1,13 @@
 """Square matrices, with or without labels."""
 
 import re
+from typing import Any
 
 import numpy as np
 
-from threshnet.formats.source import Axis, FilePath, OptionNeeded, Values, quoted
+from threshnet.formats.source import Axis, FilePath, OptionNeeded, Source, Values, quoted
 from threshnet.formats.tables import edge_columns
+from threshnet.formats.tables.node_lists import with_thresholds
 from threshnet.formats.tables.numerals import is_number, read_numbers, value_of
 from threshnet.formats.tables.table import REMARKS, Table, keyword, mostly
 from threshnet.network.names import suggestion
@@ -37,8 +39,8 @@ def is_matrix(table: Table, rows: Axis | None, values: Values | None) -> bool:
     return not (numbered and many and rows is None)
 
 
-def read_matrix(table: Table, rows: Axis | None) -> tuple[Numbers, list[str] | None]:
-    """The weights with row = target, and the names if the table has them."""
+def read_matrix(table: Table, source: Source) -> dict[str, Any]:
+    """Return the arguments of `Network` for a table that is a matrix."""
     top, start = table.heading(is_number)
     if _is_numeric_header(table, start):
         top, start = start, start + 1
@@ -67,7 +69,17 @@ def read_matrix(table: Table, rows: Axis | None) -> tuple[Numbers, list[str] | N
             + _IF_EDGES * (width == 3),
         )
     matrix = read_numbers(body, columns, "weight")
-    return oriented(table.path, matrix, rows, corner), names
+    return matrix_fields(source, matrix, names, corner)
+
+
+def matrix_fields(
+    source: Source, matrix: Numbers, names: list[str] | None = None, corner: str = ""
+) -> dict[str, Any]:
+    """Return the arguments of `Network` for a square matrix, as it stands in its file."""
+    weights = as_weights(
+        source.path, oriented(source.path, matrix, source.rows, corner), source.values
+    )
+    return with_thresholds({"weights": weights, "names": names}, source)
 
 
 def oriented(path: FilePath, matrix: Numbers, rows: Axis | None, corner: str = "") -> Numbers:

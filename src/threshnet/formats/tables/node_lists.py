@@ -2,14 +2,15 @@
 
 import re
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
-from threshnet.formats.source import FilePath, quoted
+from threshnet.formats.source import Source, quoted
 from threshnet.formats.tables.numerals import is_number, read_numbers
 from threshnet.formats.tables.separators import INTERNAL
 from threshnet.formats.tables.table import Table, keyword, likeness, mostly, read_table
-from threshnet.network.names import suggestion
+from threshnet.network.names import default_names, suggestion
 from threshnet.network.weights import Numbers
 
 _NAME = re.compile("(node|gene|neuron|protein|name|id|label)(s|name|id)?")
@@ -17,14 +18,23 @@ _THRESHOLD = re.compile("(activation)?(thresholds?|thresh|thr|theta|th|θ)")
 _BIAS = re.compile("bias(es)?|basal.*|(external)?field")
 
 
+def with_thresholds(fields: dict[str, Any], source: Source) -> dict[str, Any]:
+    """Add the thresholds in the source's second file, if any, to the arguments of `Network`."""
+    if source.thresholds is None:
+        return fields
+    names = fields.get("names") or default_names(fields["weights"].shape[0]).names
+    nodes = Source(source.thresholds, source.encoding)
+    return fields | {"thresholds": read_thresholds(nodes, names, may_add_nodes=False)[1]}
+
+
 def read_thresholds(
-    path: FilePath, names: Sequence[str], *, may_add_nodes: bool
+    source: Source, names: Sequence[str], *, may_add_nodes: bool
 ) -> tuple[list[str], Numbers]:
     """The nodes, and the threshold of each; 0 for those that the file leaves out.
 
     With `may_add_nodes`, a file that lists all of `names` sets their order and may add others.
     """
-    body, name_column, level_column = _layout(_upright(read_table(path), names))
+    body, name_column, level_column = _layout(_upright(read_table(source), names))
     body.refuse_total()
     levels = read_numbers(body, [level_column], "threshold")[:, 0]
     if name_column is None:

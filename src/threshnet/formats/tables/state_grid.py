@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from threshnet.formats.source import FilePath
+from threshnet.formats.source import FilePath, Source
 from threshnet.formats.tables.cells import Cells
 from threshnet.formats.tables.numerals import is_number, value_of
 from threshnet.formats.tables.table import REMARKS, Table, keyword, mostly, read_table
@@ -58,11 +58,9 @@ def state_value(cell: str) -> int | None:
     return int(value) if value in (1, 0, -1) else None
 
 
-def read_grid(
-    path: FilePath, states_in: str | None, nodes: Sequence[str], sheet: str | None
-) -> Grid:
+def read_grid(source: Source, states_in: str | None, nodes: Sequence[str]) -> Grid:
     """A table of states, turned so that each state is a row."""
-    table = read_table(path, sheet=sheet)
+    table = read_table(source)
     if table.width == 1 and re.fullmatch("[01]{2,}", table.row(-1)[0]) and states_in != "columns":
         return _grid(_spelled_out(table))
     table.refuse_total()

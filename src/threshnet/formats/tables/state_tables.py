@@ -8,7 +8,7 @@ from typing import Literal
 
 import numpy as np
 
-from threshnet.formats.source import FilePath, quoted
+from threshnet.formats.source import FilePath, Source, quoted
 from threshnet.formats.tables.numerals import is_number
 from threshnet.formats.tables.state_grid import Grid, label_columns, read_grid, state_value
 from threshnet.formats.tables.table import likeness
@@ -97,6 +97,7 @@ def read_states(
     states_in: Literal["rows", "columns"] | None = None,
     nodes: Sequence[str] = (),
     sheet: str | None = None,
+    encoding: str | None = None,
 ) -> StateTable:
     """Read a table of 0/1 or -1/+1 states, as text or .xlsx.
 
@@ -110,10 +111,12 @@ def read_states(
         Names that are known to be nodes, such as a wiring's, to recognise their axis by.
     sheet
         The sheet of a workbook that has several tables.
+    encoding
+        The encoding of a text file, as for `read`.
     """
     if states_in is not None:
         one_of("states_in", states_in, ("rows", "columns"))
-    grid = read_grid(path, states_in, nodes, sheet)
+    grid = read_grid(Source(path, encoding, sheet), states_in, nodes)
     label, series, others = label_columns(grid)
     kept = [k for k in range(len(grid.column_places)) if k not in (label, series, *others)]
     if not kept or not grid.row_places:

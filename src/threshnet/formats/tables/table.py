@@ -7,20 +7,13 @@ import itertools
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from threshnet.formats.source import (
-    WORKBOOK_SUFFIXES,
-    FilePath,
-    check_text_size,
-    located,
-    quoted,
-    read_text,
-)
+from threshnet.formats import file_types
+from threshnet.formats.source import FilePath, Source, check_text_size, located, quoted
 from threshnet.formats.tables import separators
 from threshnet.formats.tables.cells import Cells
 
@@ -170,13 +163,15 @@ class Table:
         return any(values) or all_missing
 
 
-def read_table(path: FilePath, *, sheet: str | None = None) -> Table:
+def read_table(source: Source) -> Table:
     """Read a text file, or a sheet of a workbook."""
-    if Path(path).suffix.lower() not in WORKBOOK_SUFFIXES:
-        return parse_table(path, read_text(path))
+    path = source.path
+    file_types.refuse_foreign(path)
+    if file_types.by_suffix(path) is not file_types.WORKBOOK:
+        return parse_table(path, source.text)
     from threshnet.formats.tables.workbooks import read_sheet
 
-    rows = read_sheet(path, sheet)
+    rows = read_sheet(path, source.sheet)
     check_text_size(path, sum(sum(map(len, row)) for row in rows))  # cells can share one long text
     text = "\n".join(separators.INTERNAL.join(row).replace("\n", " ") for row in rows)
     return parse_table(path, text)

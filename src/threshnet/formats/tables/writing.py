@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from threshnet.formats.source import WORKBOOK_SUFFIXES
+from threshnet.formats.file_types import WORKBOOK
 from threshnet.network import Network
 from threshnet.network.weights import Numbers, as_dense, entries_of
 from threshnet.results import as_spreadsheet_text
@@ -92,7 +92,7 @@ def _mentions_in_order(sources: Numbers, targets: Numbers, size: int) -> bool:
 def _labels(names: list[str], path: Path) -> list[str]:
     """Names as cells, which a spreadsheet shows as text."""
     suffix = path.suffix.lower()
-    if suffix in WORKBOOK_SUFFIXES:
+    if suffix in WORKBOOK.suffixes:
         return names
     guarded = (str(as_spreadsheet_text(name)) for name in names)
     return [
@@ -105,7 +105,7 @@ def _labels(names: list[str], path: Path) -> list[str]:
 
 def _save(path: Path, header: Row, rows: Iterable[Row]) -> None:
     suffix = path.suffix.lower()
-    if suffix in WORKBOOK_SUFFIXES:
+    if suffix in WORKBOOK.suffixes:
         from threshnet.formats.tables.workbooks import write_sheet
 
         write_sheet(path, itertools.chain([header], rows))

@@ -1,0 +1,138 @@
+"""The one table of file formats: their suffixes, their readers and their writers."""
+
+import dataclasses
+import os
+import pkgutil
+import re
+from pathlib import PurePath
+from typing import Any, Literal
+
+
+@dataclasses.dataclass(frozen=True)
+class FileType:
+    """A file format. Its reader and writer are named, so that they load only when needed.
+
+    Attributes
+    ----------
+    suffixes
+        How the names of such files end.
+    holds
+        "network" if the file holds any network exactly, "rules" if it holds logical rules, and
+        "weights" if the coding and the thresholds must be given beside it.
+    reader
+        "module:function" within `threshnet.formats`. The function returns a `Network` or the
+        arguments of one. A reader of weights takes a `Source`. Any other reader takes the path
+        and, if the format is text, the text.
+    writer
+        The same for writing, or None. A writer of weights takes the network, the names to write
+        and the path. Any other takes the network and the path, and returns the names if it
+        changed any.
+    naming
+        For a writer of weights, the function that makes a name fit the format. It is None if the
+        format has no names.
+    opening
+        A pattern that identifies the format near the start of a text, whatever the file's name.
+    options
+        The options of `read` that apply to this format but not to every format.
+    """
+
+    suffixes: tuple[str, ...]
+    holds: Literal["network", "rules", "weights"]
+    reader: str
+    writer: str | None = None
+    naming: str | None = None
+    opening: str | None = None
+    options: tuple[str, ...] = ("encoding",)
+
+    @property
+    def is_text(self) -> bool:
+        """Whether files of this format are text."""
+        return "encoding" in self.options
+
+
+_OF_EDGES = ("values",)
+TABLE = FileType(
+    (".csv", ".tsv", ".txt"),
+    "weights",
+    "tables.reading:read_weights",
+    "tables.writing:write_edges",
+    "renaming:table_cell",
+    options=("encoding", "rows", *_OF_EDGES),
+)
+WORKBOOK = dataclasses.replace(
+    TABLE, suffixes=(".xlsx", ".xlsm"), options=("sheet", "rows", *_OF_EDGES)
+)
+TOPO = dataclasses.replace(TABLE, suffixes=(".topo", ".tpo"), writer="tables.writing:write_topo")
+SIF = dataclasses.replace(TABLE, suffixes=(".sif",), writer="tables.writing:write_sif")
+NPY = FileType(
+    (".npy",), "weights", "arrays:read_npy", "arrays:write_npy", options=("rows", "values")
+)
+FILE_TYPES = (
+    FileType(
+        (".json",),
+        "network",
+        "json_format:parse_document",
+        "json_format:write_document",
+        opening=r'\A\s*{\s*"',
+    ),
+    FileType((".npz",), "network", "arrays:read_npz", "arrays:write_npz", options=()),
+    FileType(
+        (".bnet",),
+        "rules",
+        "rules.bnet:parse_bnet",
+        "rules.bnet:write_bnet",
+        opening=r"(?im)^[ \t]*targets *, *(factors|functions)\b",
+    ),
+    FileType(
+        (".sbml", ".xml"),
+        "rules",
+        "rules.sbml_reading:parse_sbml",
+        "rules.sbml_writing:write_sbml",
+        opening=r"(?s)\A\s*(?=<).*<sbml\b",
+    ),
+    TABLE,
+    WORKBOOK,
+    TOPO,
+    SIF,
+    NPY,
+)
+WRITTEN = tuple(
+    suffix
+    for kind in FILE_TYPES
+    for suffix in kind.suffixes
+    if kind.writer and suffix != ".xlsm"  # Excel refuses that suffix on a workbook without macros
+)
+
+# Formats that are not read, with the way out. Some would otherwise pass for tables.
+_FOREIGN = {
+    (".xls", ".ods", ".numbers"): "Save it as .xlsx.",
+    (".mtx", ".mat"): "Load it with scipy.io and pass the matrix to Network, or save it as CSV.",
+    (".graphml", ".gml", ".gexf", ".dot"): "Load it with NetworkX, for Network.from_graph.",
+    (".gz", ".bz2", ".xz", ".zip"): "Unpack it first.",
+}
+_OPENING_LENGTH = 5000
+
+
+def function(name: str) -> Any:
+    """Import a reader, writer or naming function that the table names."""
+    return pkgutil.resolve_name(f"{__package__}.{name}")
+
+
+def by_suffix(path: str | os.PathLike[str]) -> FileType:
+    """Return the format that a file's name gives. An unknown suffix means a text table."""
+    suffix = PurePath(path).suffix.lower()
+    return next((kind for kind in FILE_TYPES if suffix in kind.suffixes), TABLE)
+
+
+def by_opening(text: str, named: FileType) -> FileType:
+    """Return the format that a text's first lines identify, or else the one that its name gives."""
+    start = text[:_OPENING_LENGTH]
+    kinds = (kind for kind in (named, *FILE_TYPES) if kind.opening)
+    return next((kind for kind in kinds if re.search(kind.opening or "", start)), named)
+
+
+def refuse_foreign(path: str | os.PathLike[str]) -> None:
+    """Raise if a file's suffix is that of a format which is not read."""
+    for suffixes, advice in _FOREIGN.items():
+        if PurePath(path).suffix.lower() in suffixes:
+            raise ValueError(f"{path} is in a format that is not read. {advice}")
