@@ -1,6 +1,7 @@
 """The definition of a threshold network in plain Python, and random networks to try it on."""
 
 import itertools
+import operator
 from collections import Counter
 from fractions import Fraction
 
@@ -14,22 +15,38 @@ def _exact(array):
     return np.frompyfunc(Fraction, 1, 1)(array.astype(object)).tolist()
 
 
-def stepper(net):
-    """A function from a state, as a tuple in the network's coding, to the next one.
+def updater(net):
+    """A function from a node's position and a state, in the network's coding, to its next value.
 
     Floats count at their exact binary value, so give it the network before any inexact scaling.
+    A network with gates is evaluated by its formulas, and not by its gates.
     """
+    off = -1 if net.coding == "spin" else 0
+
+    def by_formula(i, state):
+        values = [state[net.names.index(name)] > 0 for name in net.formulas[i].names]
+        on = net.formulas[i].evaluate(values, operator.not_, lambda k, xs: sum(xs) >= k)
+        return 1 if on else off
+
+    if net.form.gate_count:
+        return by_formula
     weights, thresholds = _exact(net.weights), _exact(net.thresholds)
     rows = [[(j, int(w) if w == int(w) else w) for j, w in enumerate(row) if w] for row in weights]
-    off = -1 if net.coding == "spin" else 0
-    held = {net.names.index(name): 1 if on else off for name, on in net.held.items()}
-    blocks = [[net.names.index(name) for name in block] for block in net.schedule or [net.names]]
 
-    def update(i, state):
+    def by_weights(i, state):
         drive = sum(weight * state[j] for j, weight in rows[i])
         if drive == thresholds[i]:
             return {"keep": state[i], "on": 1, "off": off}[net.tie]
         return 1 if drive > thresholds[i] else off
+
+    return by_weights
+
+
+def stepper(net):
+    """A function from a state, as a tuple in the network's coding, to the next one."""
+    update, off = updater(net), -1 if net.coding == "spin" else 0
+    held = {net.names.index(name): 1 if on else off for name, on in net.held.items()}
+    blocks = [[net.names.index(name) for name in block] for block in net.schedule or [net.names]]
 
     def step(state):
         state = [held.get(i, int(value)) for i, value in enumerate(state)]
@@ -104,3 +121,29 @@ def random_network(seed, size=None, **conventions):
         else None,
     }
     return tn.Network(weights, thresholds, **(drawn | conventions))
+
+
+def random_rule(rng, names, depth=3):
+    """A rule as text, which is also a Python expression over 0 and 1."""
+    if not depth or rng.random() < 0.15:
+        return rng.choice(["", "not "]) + str(rng.choice(names if rng.random() < 0.97 else [0, 1]))
+    operands = [f"({random_rule(rng, names, depth - 1)})" for _ in range(rng.integers(2, 4))]
+    return rng.choice(["", "", "not "]) + f"({rng.choice([' and ', ' or ', ' ^ ']).join(operands)})"
+
+
+def random_rule_network(seed, size=None, **conventions):
+    """A small network of rules under random conventions. Most have gates, and some inputs."""
+    rng = np.random.default_rng(seed)
+    size = size or int(rng.integers(2, 8))
+    names = [f"x{i}" for i in range(size)]
+    rules = {name: random_rule(rng, names, rng.integers(4)) for name in names}
+    rules |= {name: name for name in names if rng.random() < 0.12}
+    blocks = np.array_split(rng.permutation(size), rng.integers(1, size + 1))
+    drawn = {
+        "coding": str(rng.choice(["spin", "binary", "binary"])),
+        "schedule": [block.tolist() for block in blocks] if rng.random() < 0.3 else None,
+        "held": {i: bool(rng.integers(2)) for i in range(size) if rng.random() < 0.25}
+        if rng.random() < 0.3
+        else None,
+    }
+    return tn.Network.from_rules(rules, **(drawn | conventions))

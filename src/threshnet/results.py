@@ -81,7 +81,7 @@ def counted(count: int, noun: str) -> str:
 
 def network_fields(network: "Network") -> dict[str, Any]:
     """The nodes and conventions with which a result's plain data start."""
-    return {"nodes": list(network.names), **network.conventions()}
+    return {"nodes": list(network.names), "inputs": list(network.inputs), **network.conventions()}
 
 
 def plain(value: Any) -> Any:

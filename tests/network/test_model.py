@@ -35,7 +35,7 @@ TOGGLE = tn.Network([[0, -1], [-2, 0]], names=["Cln3", "Sic1"])
         (lambda: TOGGLE.replace(names=[1, 2]).without(1), "position or the node of that name"),
         (lambda: TOGGLE.replace(names=[1, 2], thresholds={1: 5}), "position or the node"),
         (lambda: TOGGLE.step(pd.Series({"Sic1": 1, "cln3": 1})), "Did you mean 'Cln3'"),
-        (lambda: TOGGLE.replace(names=["A"]), "2 neurons, but 1 names"),
+        (lambda: TOGGLE.replace(names=["A"]), "2 nodes, but 1 names"),
         (lambda: TOGGLE.replace(schedule=[["Cln3"]]), "'Sic1' 0 times"),
         (lambda: TOGGLE.replace(schedule=[[0, 1], [1]]), "'Sic1' 2 times"),
         (lambda: TOGGLE.hold({"cln3": True}), "Did you mean 'Cln3'"),

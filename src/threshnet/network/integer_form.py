@@ -3,7 +3,7 @@
 import functools
 import hashlib
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Literal, TypeAlias
 
 import numpy as np
@@ -20,6 +20,7 @@ Tie: TypeAlias = Literal["keep", "on", "off"]
 
 _OFF, _UNBROKEN, _ON, _KEEP = -1, 0, 1, 2  # the first three are what a tie adds to the bias
 _TIE_CODES: dict[Tie | None, int] = {"off": _OFF, None: _UNBROKEN, "on": _ON, "keep": _KEEP}
+_NO_GATES = np.zeros(0, np.int64)
 _LIMIT = 0.999 * 2.0**62  # on a row's absolute sum, which is added up in floating point
 
 
@@ -30,6 +31,10 @@ class IntegerForm:
     Coding, threshold, tie rule and held neurons are folded in. That field is always odd, so it
     is never zero, and a row's absolute sum, bias included, is below 2^62. A constant neuron has
     an empty row and a bias of -1 or +1, and no row reads a held neuron.
+
+    A rule that is no threshold function takes a few auxiliary gates, which are neurons but not
+    nodes. Their rows follow those of the nodes, and their blocks precede their node's block, so
+    that they are computed within the step. `step` and `orbit` take and give the nodes alone.
 
     The arrays are shared by everything that uses the network: do not write to them. (They are
     not marked read-only, because Numba would compile every kernel a second time for that.)
@@ -42,7 +47,9 @@ class IntegerForm:
     bias
         One for each neuron.
     block_of
-        Each neuron's block in the schedule; all 0 for synchronous updates.
+        Each neuron's block in the schedule; all 0 for synchronous updates without gates.
+    gate_owners
+        For each gate, the node whose rule it belongs to, in ascending order.
     """
 
     indptr: Integers
@@ -50,11 +57,36 @@ class IntegerForm:
     weights: Integers
     bias: Integers
     block_of: Integers
+    gate_owners: Integers = field(default_factory=lambda: _NO_GATES)
 
     @property
     def size(self) -> int:
-        """The number of neurons."""
+        """The number of neurons: nodes and gates."""
         return len(self.bias)
+
+    @property
+    def gate_count(self) -> int:
+        """The number of auxiliary gates."""
+        return len(self.gate_owners)
+
+    @property
+    def node_count(self) -> int:
+        """The number of nodes."""
+        return self.size - self.gate_count
+
+    @functools.cached_property
+    def gate_starts(self) -> Integers:
+        """Node i has the gates from row `gate_starts[i]` up to row `gate_starts[i + 1]`."""
+        return self.node_count + self.gate_owners.searchsorted(np.arange(self.node_count + 1))
+
+    def gates_of(self, node: int) -> range:
+        """The rows of a node's gates. Each gate reads only nodes and the gates before it here."""
+        return range(self.gate_starts[node], self.gate_starts[node + 1])
+
+    @property
+    def expanded(self) -> "IntegerForm":
+        """The same rows with the gates as nodes. Its attractors match these one for one."""
+        return replace(self, gate_owners=_NO_GATES) if self.gate_count else self
 
     @property
     def targets(self) -> Integers:
@@ -83,25 +115,34 @@ class IntegerForm:
         return matrix
 
     def step(self, states: Bits, times: int = 1) -> Bits:
-        """Where a (batch, size) array of booleans is after so many passes of the schedule."""
-        return self._stepper.step(states, times)
+        """Where a (batch, nodes) array of booleans is after so many passes of the schedule."""
+        return self._cut(self._stepper.step(self._padded(states), times))
 
     def orbit(self, state: Bits, length: int) -> Bits:
         """The `length` states that follow one state."""
-        return self._stepper.orbit(state, length)
+        return self._cut(self._stepper.orbit(self._padded(state), length))
+
+    def _padded(self, states: Bits) -> Bits:
+        """With room for the gates, whose values do not matter: a step sets them first."""
+        if not self.gate_count:
+            return states
+        return np.concatenate((states, np.zeros((*states.shape[:-1], self.gate_count), bool)), -1)
+
+    def _cut(self, states: Bits) -> Bits:
+        return np.ascontiguousarray(states[:, : self.node_count]) if self.gate_count else states
 
     @functools.cached_property
     def fingerprint(self) -> str:
         """A digest that differs between any two different forms, on every machine."""
-        numbers = np.concatenate(([self.size], *self.rows, self.block_of))
+        numbers = np.concatenate(([self.size], *self.rows, self.block_of, self.gate_owners))
         return hashlib.sha256(numbers.astype("<i8").data).hexdigest()
 
     @functools.cached_property
     def _stepper(self) -> Stepper:
-        return Stepper(self)
+        return Stepper(self.rows, self.schedule)
 
     def __reduce__(self) -> tuple[type["IntegerForm"], tuple[object, ...]]:
-        return IntegerForm, (*self.rows, self.block_of)
+        return IntegerForm, (*self.rows, self.block_of, self.gate_owners)
 
 
 def integer_form(
@@ -109,21 +150,20 @@ def integer_form(
     coding: Coding,
     tie: Tie | None,
     held: Mapping[int, bool],
-    blocks: Sequence[Sequence[int]],
+    block_of: Integers,
     names: Sequence[str],
+    gate_owners: Integers = _NO_GATES,
 ) -> IntegerForm:
     """Fold a network's conventions into its rows. With `tie=None` a tie stays a field of 0."""
-    size = len(names)
-    held_spins, block_of = np.zeros(size, np.int64), np.zeros(size, np.int64)
+    size = len(block_of)
+    held_spins = np.zeros(size, np.int64)
     for neuron, on in held.items():
         held_spins[neuron] = 1 if on else -1
-    for number, block in enumerate(blocks):
-        block_of[block] = number
 
     room = np.count_nonzero(rows.weights) + size  # `keep` may add a self-loop to each row
     indptr, bias = np.zeros(size + 1, np.int64), np.empty(size, np.int64)
     sources, weights = np.empty(room, np.int32), np.empty(room, np.int64)
-    given = rows.indptr, rows.sources, *whole_rows(rows.indptr, rows.weights, rows.thresholds)
+    given = rows.indptr, rows.sources, *whole_rows(rows, names)
     conventions = coding == "binary", _TIE_CODES[tie], held_spins
     misfit = _fold(*given, *conventions, indptr, sources, weights, bias)
     if misfit >= 0:
@@ -132,7 +172,8 @@ def integer_form(
             "tie rule folded in, their absolute sum must stay below 2^62 (2^60 is always safe). "
             "Whole numbers are never rounded; scale them down if rounding will do."
         )
-    return IntegerForm(indptr, sources[: indptr[-1]], weights[: indptr[-1]], bias, block_of)
+    used = slice(indptr[-1])
+    return IntegerForm(indptr, sources[used], weights[used], bias, block_of, gate_owners)
 
 
 @kernel

@@ -27,7 +27,8 @@ from threshnet.network.weights import (
     entries_of,
     rows_of,
 )
-from threshnet.runtime.arrays import Bits
+from threshnet.results import counted
+from threshnet.runtime.arrays import Bits, Integers
 from threshnet.runtime.checks import one_of, whole_number
 from threshnet.runtime.values import ByValue
 
@@ -39,7 +40,6 @@ Thresholds: TypeAlias = ArrayLike | Mapping[Any, float]
 Schedule: TypeAlias = Iterable[Node | Iterable[Node]]
 
 CONVENTIONS = ("coding", "tie", "schedule", "held")
-_FIELDS = ("weights", "thresholds", "names", *CONVENTIONS)
 
 
 class Network(ByValue):
@@ -101,14 +101,25 @@ class Network(ByValue):
         matrix = checked_weights(weights)
         size = matrix.shape[0]
         known = default_names(size) if names is None else Names(names)
+        if len(known.names) != size:
+            raise ValueError(f"There are {size} nodes, but {len(known.names)} names.")
+        self._set_conventions(known, coding, tie, schedule, held)
+        levels = checked_thresholds(known.aligned(thresholds), size)
+        vars(self).update(weights=matrix, thresholds=levels)
+        vars(self)["form"] = self._integer_form(self.tie)
+
+    def _set_conventions(
+        self,
+        known: Names,
+        coding: Coding = "spin",
+        tie: Tie = "keep",
+        schedule: Schedule | None = None,
+        held: Mapping[Any, Switch] | None = None,
+    ) -> None:
         labels = known.names
-        if len(labels) != size:
-            raise ValueError(f"There are {size} neurons, but {len(labels)} names.")
         fixed = {} if held is None else known.switches(held)
         blocks = [] if schedule is None else known.blocks(schedule)
         vars(self).update(
-            weights=matrix,
-            thresholds=checked_thresholds(known.aligned(thresholds), size),
             coding=one_of("coding", coding, OFF),
             tie=one_of("tie", tie, ("keep", "on", "off")),
             names=labels,
@@ -118,7 +129,29 @@ class Network(ByValue):
             _held=fixed,
             _blocks=blocks,
         )
-        vars(self)["form"] = self._integer_form(self.tie)
+
+    @staticmethod
+    def from_rules(rules: Mapping[str, str | bool], **conventions: Any) -> "Network":
+        """Build a network from a Boolean rule for each node.
+
+        A name that has no rule is an input, which keeps its value. Inputs come after the other
+        nodes, in the order of first mention.
+
+        Parameters
+        ----------
+        rules
+            `{node: rule}`, where a rule is text such as "B & !C" or "B and not C", or a constant.
+        **conventions
+            `coding` ("binary" by default), `schedule` or `held`, as for `Network`.
+
+        Examples
+        --------
+        >>> Network.from_rules({"A": "B & !C", "B": "A | S"}).inputs
+        ('C', 'S')
+        """
+        from threshnet.logic.rules import network_from_texts
+
+        return network_from_texts(rules, **conventions)
 
     @classmethod
     def from_edges(
@@ -168,6 +201,15 @@ class Network(ByValue):
         positions.flags.writeable = False
         return positions
 
+    @functools.cached_property
+    def inputs(self) -> tuple[str, ...]:
+        """The names of the nodes that only keep their own value. `hold` sets them."""
+        form = self.form
+        lone = np.flatnonzero(np.diff(form.indptr[: self.size + 1]) == 1)
+        entries = form.indptr[lone]
+        keeping = (form.sources[entries] == lone) & (form.weights[entries] > 0)
+        return tuple(self.names[position] for position in lone[keeping].tolist())
+
     def index(self, node: Node) -> int:
         """The position of a node. For an unknown name, the error suggests the nearest."""
         return self._names.index(self._names.unambiguous(node))
@@ -184,6 +226,23 @@ class Network(ByValue):
         targets, sources, values = entries_of(self.weights)
         pairs = zip(sources.tolist(), targets.tolist(), as_scalars(values), strict=True)
         return [(self.names[source], self.names[target], value) for source, target, value in pairs]
+
+    def regulations(self) -> list[tuple[str, str, int]]:
+        """(source, target, sign) for every edge, by target and then source.
+
+        The sign is 1 for activation and -1 for inhibition. In a logical rule it may also be 0,
+        for a source that does either, depending on the other sources.
+        """
+        return [(source, target, 1 if w > 0 else -1) for source, target, w in self.edges()]
+
+    def require_weights(self, purpose: str) -> None:
+        """Raise `ValueError` if some rule is no threshold function, and so has no weights.
+
+        Parameters
+        ----------
+        purpose
+            What needs the weights, such as "An edge screen". The message starts with it.
+        """
 
     def state(self, on: Node | Iterable[Node] = ()) -> States:
         """The state in which the given nodes, and those held on, are the only ones on."""
@@ -240,21 +299,27 @@ class Network(ByValue):
         gone = {self.names[self.index(node)] for node in as_nodes(nodes)}
         kept = [position for position, name in enumerate(self.names) if name not in gone]
         if not kept:
-            raise ValueError("A network needs a neuron, and this would remove them all.")
+            raise ValueError("A network needs a node, and this would remove them all.")
         blocks = [[name for name in block if name not in gone] for block in self.schedule or ()]
+        held = {name: on for name, on in self.held.items() if name not in gone}
+        return self._only(kept, schedule=blocks or None, held=held)
+
+    def _only(self, kept: list[int], **conventions: Any) -> "Network":
         return self.replace(
             weights=self.weights[kept][:, kept],
             thresholds=self.thresholds[kept],
             names=[self.names[position] for position in kept],
-            schedule=blocks or None,
-            held={name: on for name, on in self.held.items() if name not in gone},
+            **conventions,
         )
 
     def replace(self, **changes: Any) -> "Network":
         """This network with some arguments of the constructor changed, and nothing converted."""
-        # By position, so that they survive a change of names.
-        by_position: dict[str, Any] = {"held": self._held, "schedule": self._blocks or None}
-        return Network(**{key: getattr(self, key) for key in _FIELDS} | by_position | changes)
+        kept = {key: getattr(self, key) for key in ("weights", "thresholds", "names")}
+        return Network(**kept | self._conventions_by_position() | changes)
+
+    def _conventions_by_position(self) -> dict[str, Any]:
+        """Without names, so that they survive a change of names."""
+        return self.conventions() | {"held": self._held, "schedule": self._blocks or None}
 
     def recode(self, coding: Coding) -> "Network":
         """The network in the other coding that has exactly the same dynamics.
@@ -293,8 +358,10 @@ class Network(ByValue):
         if updates is None and self.schedule:
             updates = "updates in blocks " + " | ".join(map(", ".join, self.schedule))
         held = ", ".join(f"{name}={'on' if on else 'off'}" for name, on in self.held.items())
+        inputs = f" ({counted(len(self.inputs), 'input')})" if self.inputs else ""
         return (
-            f"{self.size} node{'s' * (self.size != 1)}; coding {self.coding}; tie {self.tie}; "
+            f"{self.size} node{'s' * (self.size != 1)}{inputs}; "
+            f"coding {self.coding}; tie {self.tie}; "
             f"{updates or 'synchronous updates'}; held: {held or 'none'}"
         )
 
@@ -311,7 +378,13 @@ class Network(ByValue):
 
     def _integer_form(self, tie: Tie | None) -> IntegerForm:
         rows = rows_of(self.weights, self.thresholds)
-        return integer_form(rows, self.coding, tie, self._held, self._blocks, self.names)
+        return integer_form(rows, self.coding, tie, self._held, self._block_of(), self.names)
+
+    def _block_of(self) -> Integers:
+        block_of = np.zeros(self.size, np.int64)
+        for number, block in enumerate(self._blocks):
+            block_of[block] = number
+        return block_of
 
     def _compared(self) -> tuple[object, ...]:
         # The form is among them, because the precision of the weights decides what is a tie.

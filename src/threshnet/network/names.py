@@ -117,3 +117,8 @@ def suggestion(name: str, known: Iterable[str]) -> str:
     for nearest in difflib.get_close_matches(name.casefold(), by_folded, n=1, cutoff=0.4):
         return f" Did you mean {by_folded[nearest]!r}?"
     return ""
+
+
+def listed(names: Sequence[str], most: int = 20) -> str:
+    """The first names with commas between them, and how many more there are."""
+    return ", ".join(names[:most]) + f" and {len(names) - most:,} more" * (len(names) > most)

@@ -1,7 +1,7 @@
 """Stepping states of a network of any size, exactly."""
 
 import functools
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from llvmlite import ir
@@ -13,9 +13,6 @@ from threshnet.runtime.arrays import Bits, Integers, Words
 from threshnet.runtime.intrinsics import in_every_lane
 from threshnet.runtime.jit import inlined, intrinsic, kernel
 from threshnet.runtime.parallel import spread
-
-if TYPE_CHECKING:
-    from threshnet.network.integer_form import IntegerForm
 
 Bytes = NDArray[np.uint8]  # booleans as numbers, which the compiler does not turn into branches
 # An integer form's indptr, sources, weights and bias.
@@ -32,11 +29,12 @@ _PRODUCTS_A_CALL = 1 << 32  # likewise for BLAS
 class Stepper:
     """Steps an integer form by matrix products if it is dense, and by its rows otherwise."""
 
-    def __init__(self, form: "IntegerForm") -> None:
-        self._rows, self._schedule = form.rows, form.schedule
-        self._size, self._cost = form.size, len(form.weights) + form.size
-        dense = form.size >= 64 and 8 * len(form.weights) > form.size**2
-        self._by_products = dense and not form.block_of.any()
+    def __init__(self, rows: Rows, schedule: Schedule) -> None:
+        self._rows, self._schedule = rows, schedule
+        (_, _, weights, bias), (_, ends) = rows, schedule
+        self._size, self._cost = len(bias), len(weights) + len(bias)
+        dense = self._size >= 64 and 8 * len(weights) > self._size**2
+        self._by_products = dense and len(ends) == 1
 
     def step(self, states: Bits, times: int) -> Bits:
         """Where each row of `states` is after `times` steps."""

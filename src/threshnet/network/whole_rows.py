@@ -7,20 +7,30 @@ included, is read by the first of these rules that applies.
 2. Small multiples of one unit, to within a few ulps of the largest entry, become the multiples.
 3. Short decimals lose their decimal point.
 4. Anything else is scaled by a power of two and rounded, to 59 bits for the row's absolute sum.
+
+No entry but zero ever becomes zero. Entries that dwarf the others, such as a veto, are first made
+smaller if that changes no outcome. A row whose entries are still too far apart is refused.
 """
 
 import math
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from threshnet.network.weights import GivenRows
 from threshnet.runtime.arrays import Floats, Integers
 from threshnet.runtime.jit import kernel
 
 _ULPS = 4
 _ROUNDED_BITS = 59  # leaves room for the coding and the tie rule within 62 bits
+_DWARFED = 2.0**-44  # beside the largest entry, rounding would leave this one too few digits
 _OUT_OF_RANGE = 2.0**62  # stands for anything larger, which is refused or never reached
+
+
+class RangeTooWide(ValueError):
+    """A row's smallest entry would be lost beside its largest."""
 
 
 class _Precision(NamedTuple):
@@ -45,15 +55,24 @@ class WholeRows(NamedTuple):
     above: NDArray[np.bool_]
 
 
-def whole_rows(indptr: Integers, weights: NDArray[Any], thresholds: NDArray[Any]) -> WholeRows:
-    """Convert the rows `weights[indptr[i]:indptr[i + 1]]`, of int64, float32 or float64."""
+def whole_rows(given: GivenRows, names: Sequence[str]) -> WholeRows:
+    """Convert rows of int64, float32 or float64. `names` has a name for each, for the error."""
+    indptr, _, weights, thresholds = given
     above = np.zeros(len(thresholds), np.bool_)
     integer_weights = weights.dtype.kind == "i"
     if integer_weights and thresholds.dtype.kind == "i":
         return WholeRows(weights.copy(), thresholds.copy(), above)
     rows, levels = weights.astype(np.float64), thresholds.astype(np.float64)
     precisions = _PRECISION_BY_BYTES[weights.itemsize], _PRECISION_BY_BYTES[thresholds.itemsize]
-    _make_whole(indptr, rows, levels, above, integer_weights, *precisions)
+    misfit = _make_whole(indptr, rows, levels, above, integer_weights, *precisions)
+    if misfit >= 0:
+        sizes = np.abs([*weights[indptr[misfit] : indptr[misfit + 1]], thresholds[misfit]])
+        raise RangeTooWide(
+            f"The weights and threshold of {names[misfit]!r} range from "
+            f"{sizes[sizes > 0].min():.3g} to {sizes.max():.3g} in size, which 62-bit integers "
+            "cannot hold. If the smallest are rounding noise or negligible, set them to 0, as in "
+            "`weights[abs(weights) < 1e-12] = 0`. Otherwise make the largest smaller."
+        )
     whole = weights.copy() if integer_weights else rows.astype(np.int64)
     return WholeRows(whole, levels.astype(np.int64), above)
 
@@ -67,8 +86,9 @@ def _make_whole(
     integer_weights: bool,
     of_weights: _Precision,
     of_thresholds: _Precision,
-) -> None:
-    scratch = np.empty(len(thresholds) + 1)
+) -> int:
+    """Convert the rows in place, and return the first whose range is too wide, or -1."""
+    scratch, spare = np.empty(len(thresholds) + 1), np.empty(len(thresholds) + 1)
     for i in range(len(thresholds)):
         start, count, threshold = indptr[i], indptr[i + 1] - indptr[i], thresholds[i]
         row, largest, least, whole = scratch[: count + 1], 0.0, math.inf, True
@@ -86,18 +106,58 @@ def _make_whole(
         if integer_weights or (whole and meant):
             noise = _ULPS * epsilon * max(abs(threshold), min(largest, most_multiples))
             above[i] = abs(threshold - np.rint(threshold)) > min(noise, 1 / most_multiples)
+            above[i] |= 0 < abs(threshold) < 0.5
             row[count] = np.floor(threshold) if above[i] else np.rint(threshold)
+        elif abs(threshold) / (2 * count) > largest:  # no input comes near the threshold
+            for k in range(count):
+                row[k] = 0.0
+            row[count] = math.copysign(1.0, threshold)
         else:
-            largest = max(largest, abs(threshold))
+            largest, tolerance = max(largest, abs(threshold)), _ULPS * epsilon
+            least = min(least, abs(threshold)) if threshold else least
+            if least / largest < 1 / _OUT_OF_RANGE:
+                return i
+            if least / largest <= max(tolerance, _DWARFED):
+                largest = _shrink_large(row, spare[: count + 1], largest, tolerance, most_multiples)
             if not (
-                as_multiples(row, largest, _ULPS * epsilon, most_multiples)
+                (
+                    least / largest > tolerance
+                    and as_multiples(row, largest, tolerance, most_multiples)
+                )
                 or _as_decimals(row, largest, epsilon, most_digits)
+                or _round(row, largest)
             ):
-                _round(row, largest)
+                return i
 
         for k in range(count):
             weights[start + k] = min(max(row[k], -_OUT_OF_RANGE), _OUT_OF_RANGE)
         thresholds[i] = min(max(row[count], -_OUT_OF_RANGE), _OUT_OF_RANGE)
+    return -1
+
+
+@kernel(inline="always")
+def _shrink_large(
+    row: Floats, large: Floats, largest: float, tolerance: float, cap: float
+) -> float:
+    """Bring the large entries closer to the small ones, and return the new largest size.
+
+    If the large entries are multiples of a unit that outweighs all small entries together, the
+    small ones decide only where the large ones cancel. Any such unit gives the same outcomes.
+    """
+    total = heaviest = most = 0.0
+    for k in range(len(row)):
+        large[k] = row[k] if abs(row[k]) >= largest / cap else 0.0
+        total, heaviest = total + abs(row[k] - large[k]), max(heaviest, abs(row[k] - large[k]))
+    if not as_multiples(large, largest, tolerance, cap):
+        return largest
+    for multiple in large:
+        most = max(most, abs(multiple))
+    unit = heaviest * np.ceil(2 * total / heaviest)  # stays a multiple of the small entries' unit
+    if unit * most >= largest:
+        return largest
+    for k in range(len(row)):
+        row[k] = large[k] * unit if large[k] else row[k]
+    return float(unit * most)
 
 
 @kernel(inline="always")
@@ -131,7 +191,8 @@ def _as_decimals(row: Floats, largest: float, epsilon: float, cap: float) -> boo
 
 
 @kernel(inline="always")
-def _round(row: Floats, largest: float) -> None:
+def _round(row: Floats, largest: float) -> bool:
+    """Scale and round the entries, unless one would vanish."""
     total = 0.0
     for entry in row:
         total += abs(entry) / largest  # a plain sum could overflow
@@ -140,4 +201,8 @@ def _round(row: Floats, largest: float) -> None:
     # In two halves, since the whole factor may lie outside the range of a float.
     first, second = math.ldexp(1.0, shift // 2), math.ldexp(1.0, shift - shift // 2)
     for k in range(len(row)):
-        row[k] = np.rint(row[k] * first * second)
+        rounded = np.rint(row[k] * first * second)
+        if row[k] and not rounded:
+            return False
+        row[k] = rounded
+    return True

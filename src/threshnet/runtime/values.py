@@ -21,13 +21,17 @@ class ByValue:
         return tuple(getattr(self, field.name) for field in fields if field.compare)
 
     def __eq__(self, other: object) -> bool:
-        if not isinstance(other, ByValue) or type(other) is not type(self):
+        if not isinstance(other, type(self)):
             return NotImplemented
-        pairs = zip(self._compared(), other._compared(), strict=True)
-        return all(mine is theirs or _key(mine) == _key(theirs) for mine, theirs in pairs)
+        mine, theirs = self._compared(), other._compared()
+        return len(mine) == len(theirs) and all(map(_same, mine, theirs))
 
     def __hash__(self) -> int:
         return hash(_key(self._compared()))
+
+
+def _same(first: object, second: object) -> bool:
+    return first is second or _key(first) == _key(second)
 
 
 def _key(value: Any) -> Hashable:

@@ -69,6 +69,8 @@ def _can_tie(networks: list[Network]) -> list[bool]:
         lengths = np.diff(indptrs.reshape(len(networks), -1))
         joined = GivenRows(np.concatenate(([0], np.cumsum(lengths))), *others)
         names = first.names * len(networks)
-        if not ties.can_tie(integer_form(joined, first.coding, None, {}, [], names)):
+        if not ties.can_tie(
+            integer_form(joined, first.coding, None, {}, np.zeros(len(names), int), names)
+        ):
             return [False] * len(networks)
     return [net.can_tie() for net in networks]

@@ -4,10 +4,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from threshnet.errors import Unrealizable
+from threshnet.logic.fitting import fit_examples
 from threshnet.runtime.arrays import Integers
 from threshnet.runtime.clock import Deadline
-from threshnet.solvers.rounding import without_ties
-from threshnet.solvers.separation import Conflict, unsigned
+from threshnet.solvers.separation import Conflict
 
 
 def fit_neuron(
@@ -21,6 +21,8 @@ def fit_neuron(
         An example in each row, as booleans or 0 and 1. It may be a whole truth table.
     outputs
         Whether the neuron is on after each.
+    timeout
+        Seconds after which to raise `Undecided`. By default there is no limit.
 
     Returns
     -------
@@ -47,8 +49,7 @@ def fit_neuron(
     for values in (examples, wanted):
         if (bad := values[(values != 0) & (values != 1)]).size:
             raise ValueError(f"Inputs and outputs hold only 0 and 1, got {bad[0]}.")
-    agrees = np.column_stack([examples == wanted[:, None], wanted == 1])
-    found = unsigned(2 * agrees.view(np.int8) - 1, biased=True).solve(Deadline(timeout))
+    found = fit_examples(examples == 1, wanted == 1, Deadline(timeout))
     if isinstance(found, Conflict):
         certificate = np.zeros(len(wanted), object)
         certificate[found.rows] = found.multipliers
@@ -57,5 +58,4 @@ def fit_neuron(
             neuron=0,
             certificate=certificate.tolist(),
         )
-    row = without_ties(found[None], biased=True)[0]
-    return row[:-1], int(row[:-1].sum() - row[-1]) / 2
+    return found

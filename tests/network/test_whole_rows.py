@@ -1,0 +1,52 @@
+"""Turning real weights into integers never erases a small one."""
+
+import itertools
+from fractions import Fraction
+
+import numpy as np
+import pytest
+
+import threshnet as tn
+
+
+def first_node(row, threshold, state, dtype=np.float64, **conventions):
+    weights = np.zeros((len(row), len(row)), dtype)
+    weights[0] = row
+    return tn.Network(weights, {0: dtype(threshold)}, **conventions).step(state)[..., 0]
+
+
+@pytest.mark.parametrize(("dtype", "veto"), [(np.float32, -1e7), (np.float64, -1e15)])
+def test_a_veto_does_not_erase_a_small_weight(dtype, veto):
+    states = [[1, 0, 0], [1, 0, 1], [0, 0, 0]]
+    after = first_node([0.5, 0, veto], 0, states, dtype, coding="binary", tie="off")
+    assert after.tolist() == [1, 0, 0]
+
+
+@pytest.mark.parametrize("coding", ["spin", "binary"])
+@pytest.mark.parametrize(("dtype", "large"), [(np.float32, 1e7), (np.float64, 1e15)])
+def test_small_decimals_keep_their_sums_and_ties_beside_large_weights(dtype, large, coding):
+    states = list(itertools.product([-1 if coding == "spin" else 0, 1], repeat=6))
+    for seed in range(30):
+        rng = np.random.default_rng(seed)
+        small = [Fraction(int(k), 10) for k in rng.integers(-5, 6, 5)]
+        row = [*small[:4], *(int(k * large) for k in rng.choice([-2, -1, 1], 2))]
+        for tie in "on", "off":
+            fields = [sum(map(Fraction.__mul__, map(Fraction, s), row)) - small[4] for s in states]
+            after = first_node(row, small[4], states, dtype, coding=coding, tie=tie)
+            assert (after > 0).tolist() == [f > 0 or (f == 0 and tie == "on") for f in fields]
+
+
+@pytest.mark.parametrize("row", [[1, -1], [0.5, -0.5], [np.pi, -np.pi]])
+def test_a_tiny_threshold_breaks_a_tie(row):
+    assert first_node(row, -1e-17, [1, 1], tie="off") == 1
+    assert first_node(row, 1e-17, [1, 1], tie="on") == -1
+
+
+def test_a_threshold_out_of_reach_makes_a_constant():
+    assert first_node([0.5, 0.25], -1e300, [-1, -1]) == 1
+
+
+@pytest.mark.parametrize("row", [[0.5, -1e30], [1e-300, 0.5], [np.pi, np.e, 1e-18]])
+def test_a_row_that_62_bits_cannot_hold_is_refused(row):
+    with pytest.raises(ValueError, match=r"'x0' range from .* cannot hold"):
+        first_node(row, 0, [1] * len(row))
