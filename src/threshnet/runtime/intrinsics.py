@@ -21,6 +21,12 @@ def in_every_lane(builder: Any, vector: Any, value: Any) -> Any:
     return builder.shuffle_vector(first, first, lanes)
 
 
+def has_feature(context: Any, name: str) -> bool:
+    """While generating code: whether the target CPU has a feature, given by its name in LLVM."""
+    _, _, features = context.codegen().magic_tuple()
+    return f"+{name}" in features.split(",")
+
+
 def _item(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     return builder.gep(data_of(context, builder, signature.args[0], arguments[0]), [arguments[1]])
 

@@ -8,6 +8,7 @@ from typing import Any, TypeVar, overload
 import numba.extending
 import numpy as np
 
+from threshnet.runtime.compilation import compile_interruptibly
 from threshnet.runtime.kernel_cache import KernelCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -30,6 +31,9 @@ def kernel(function: Any = None, /, **options: Any) -> Any:
         return functools.partial(kernel, **options)
     # NumPy's error model spares every division a test for zero.
     compiled = numba.njit(function, nogil=True, error_model="numpy", **options)
+    compiled._compile_for_args = functools.partial(
+        compile_interruptibly, compiled._compile_for_args, function.__module__
+    )
     with contextlib.suppress(RuntimeError, OSError):  # no folder is writable, or the source is gone
         compiled._cache = KernelCache(compiled)
     return compiled

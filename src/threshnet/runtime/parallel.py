@@ -5,13 +5,18 @@ kill a forked child, or abort when two threads call at once, depending on its th
 """
 
 import concurrent.futures
+import contextlib
+import functools
 import itertools
 import os
-from collections.abc import Callable, Generator, Iterable
+import threading
+from collections.abc import Callable, Generator, Iterable, Iterator
 from typing import TYPE_CHECKING, TypeVar
 
 from threshnet.runtime.checks import whole_number
+from threshnet.runtime.clock import Deadline
 from threshnet.runtime.cluster import executor_of, slot_count
+from threshnet.runtime.control_groups import cpu_limits
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -19,12 +24,51 @@ if TYPE_CHECKING:
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
 
+# In a thread of a pool, `interrupts` has an event for that pool and for each pool around it.
+_this_thread = threading.local()
+
 
 def thread_count(threads: int | None) -> int:
-    """What a `threads` option stands for: by default, every core that this process may use."""
+    """The number that a `threads` option stands for. None is every core that may be used."""
     if threads is not None:
         return whole_number("threads", threads, least=1)
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return min([cores or 1, *_cpu_limits()])
+
+
+_cpu_limits = functools.cache(cpu_limits)  # reading them takes longer than a small sweep
+
+
+@contextlib.contextmanager
+def thread_pool(workers: int, *, wait: bool = True) -> Iterator[concurrent.futures.Executor]:
+    """Yield a pool whose threads learn of a Ctrl-C in the block, through `check_interrupt`.
+
+    Leaving the block waits for the threads, unless `wait` is False.
+    """
+    interrupt = threading.Event()
+    interrupts = *getattr(_this_thread, "interrupts", ()), interrupt
+    pool = concurrent.futures.ThreadPoolExecutor(
+        workers, "threshnet", lambda: setattr(_this_thread, "interrupts", interrupts)
+    )
+    try:
+        yield pool
+    except BaseException as error:
+        # After an ordinary error, such as a timeout, a compilation is finished for the next call.
+        if not isinstance(error, Exception):
+            interrupt.set()
+        raise
+    finally:
+        try:
+            pool.shutdown(wait)
+        except KeyboardInterrupt:
+            interrupt.set()
+            raise
+
+
+def check_interrupt() -> None:
+    """In a thread of a `thread_pool`, raise `KeyboardInterrupt` if the pool's owner got one."""
+    if any(interrupt.is_set() for interrupt in getattr(_this_thread, "interrupts", ())):
+        raise KeyboardInterrupt
 
 
 def spread(
@@ -33,25 +77,28 @@ def spread(
     *,
     threads: int | None = None,
     client: "Client | None" = None,
+    deadline: Deadline | None = None,
 ) -> Generator[tuple[Item, Outcome], None, None]:
-    """Yield `(item, function(item))` exactly once for each item, as they finish.
+    """Yield `(item, function(item))` exactly once for each item, as the calls finish.
 
-    Items are drawn only a little ahead of the work, so Ctrl-C or leaving the loop waits for the
-    calls under way alone: keep those short. For a `client`, `function` must be picklable.
+    Items are drawn only a little ahead of the work. Ctrl-C, leaving the loop and the `deadline`
+    therefore wait only for the calls that are under way, so keep each call short. For a `client`,
+    `function` must be picklable.
     """
-    workers, waiting = thread_count(threads), iter(items)
+    workers, waiting, deadline = thread_count(threads), iter(items), deadline or Deadline(None)
     if client is not None:
         with executor_of(client) as executor:
-            yield from _drain(executor, function, waiting, lambda: 2 * slot_count(client))
+            yield from _drain(executor, function, waiting, lambda: 2 * slot_count(client), deadline)
         return
     first = list(itertools.islice(waiting, 2))
     waiting = itertools.chain(first, waiting)
     if workers == 1 or len(first) < 2:
-        yield from ((item, function(item)) for item in waiting)
+        for item in waiting:
+            deadline.check()
+            yield item, function(item)
     else:
-        pool = concurrent.futures.ThreadPoolExecutor(workers, thread_name_prefix="threshnet")
-        with pool:
-            yield from _drain(pool, function, waiting, lambda: 2 * workers)
+        with thread_pool(workers) as pool:
+            yield from _drain(pool, function, waiting, lambda: 2 * workers, deadline)
 
 
 def _drain(
@@ -59,6 +106,7 @@ def _drain(
     function: Callable[[Item], Outcome],
     waiting: Iterable[Item],
     window: Callable[[], int],
+    deadline: Deadline,
 ) -> Generator[tuple[Item, Outcome], None, None]:
     running: dict[concurrent.futures.Future[Outcome], Item] = {}
     try:
@@ -67,6 +115,7 @@ def _drain(
                 running[executor.submit(function, item)] = item
             if not running:
                 return
+            deadline.check()
             # The timeout lets Ctrl-C through on Windows, and new workers be noticed.
             done, _ = concurrent.futures.wait(running, 0.25, concurrent.futures.FIRST_COMPLETED)
             for future in done:

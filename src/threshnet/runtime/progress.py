@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from rich.progress import Progress as Bar
 
 Report: TypeAlias = Callable[[int, int], object]
-"""Called with the work done and the work in all."""
+"""A function that is called with the work done and the total work."""
 Progress: TypeAlias = bool | Report | None
 """A `progress` option: True to show it on standard error, False or None not to, or a callback."""
 
@@ -42,7 +42,7 @@ class _Display:
 
     def update(self, done: int, total: int) -> None:
         now = monotonic()
-        if self._first is None or done == self._first[1]:  # compiling says nothing of the pace
+        if self._first is None or done == self._first[1]:  # time spent compiling does not count
             self._first = now, done
         since, done_then = self._first
         if now < self._due or not done_then < done < total:

@@ -15,6 +15,7 @@ from threshnet.dynamics.sweep import engine, memo_sizing
 from threshnet.dynamics.sweep.memo import LOCK, WANTED_DEPTH, WANTED_ENTRIES
 from threshnet.dynamics.sweep.plan import plan_sweep
 from threshnet.runtime import memory
+from threshnet.runtime.clock import Deadline
 
 
 def answer(land):
@@ -23,6 +24,7 @@ def answer(land):
     )
 
 
+@pytest.mark.kernels
 def test_every_convention_agrees_with_the_oracle():
     for seed in range(700):
         net = oracle.random_network(seed)
@@ -36,6 +38,7 @@ def test_without_vector_instructions():
     subprocess.run([sys.executable, "-m", "pytest", "-q", tests], env=environment, check=True)
 
 
+@pytest.mark.kernels
 @pytest.mark.parametrize("threads", [1, 5])
 @pytest.mark.parametrize("kind", networks.KINDS)
 def test_many_blocks_and_threads_agree_with_a_table_of_successors(kind, threads):
@@ -43,8 +46,9 @@ def test_many_blocks_and_threads_agree_with_a_table_of_successors(kind, threads)
     assert answer(tn.landscape(net, threads=threads)) == networks.by_table(kind, 19)
 
 
+@pytest.mark.kernels
 def test_wide_tables_give_what_narrow_ones_do():
-    """Constant neurons make the words long, and add one step at most."""
+    """Constant nodes make the words long, and add one step at most."""
     small = networks.of_kind("dense", 19)
     net = tn.Network(block_diag(small.weights, np.zeros((21, 21))), [*small.thresholds, *[1] * 21])
     basins, transients = networks.by_table("dense", 19)
@@ -73,6 +77,7 @@ def test_wide_words(size):
             assert len(small[tuple(attractor.states[0][np.argsort(order)[:9]])][0]) == len(states)
 
 
+@pytest.mark.kernels
 def test_near_ties_survive_rounding_into_lanes():
     rng = np.random.default_rng(3)
     for _ in range(40):
@@ -81,7 +86,7 @@ def test_near_ties_survive_rounding_into_lanes():
         assert answer(tn.landscape(net)) == oracle.landscape(net)
 
 
-def test_a_neuron_that_nobody_reads_still_adds_depth():
+def test_a_node_that_nobody_reads_still_adds_depth():
     assert list(tn.landscape(tn.Network([[1, 0], [1, 0]])).transients) == [2, 2]
 
 
@@ -96,6 +101,7 @@ def test_ties_that_break_the_mirror_symmetry():
     assert land.core_size == 3
 
 
+@pytest.mark.kernels
 def test_networks_that_do_not_contract():
     identity = tn.landscape(tn.Network(np.eye(18)))
     assert (len(identity.attractors), list(identity.transients)) == (2**18, [2**18])
@@ -116,7 +122,7 @@ def test_a_full_memo_slows_the_run_and_a_full_core_ends_it(monkeypatch):
     monkeypatch.setattr(memo_sizing, "_CHEAP_BITS", 11)
     monkeypatch.setattr(memo_sizing, "available_memory", lambda: 0)
     assert answer(tn.landscape(networks.of_kind("dense", 19))) == networks.by_table("dense", 19)
-    monkeypatch.setattr(memory, "_TRIFLE", 0)
+    monkeypatch.setattr(memory, "_ALWAYS_FITS", 0)
     monkeypatch.setattr(memory, "available_memory", lambda: 10**6)
     with pytest.raises(tn.TooLarge, match="core has outgrown memory"):
         tn.landscape(tn.Network(np.eye(19)), threads=2)
@@ -146,11 +152,17 @@ def test_too_large_is_refused_with_its_cost(size, cost):
         tn.landscape(tn.Network(np.ones((size, size)), 1))
 
 
-def test_held_neurons_do_not_count_towards_the_limit():
+def test_held_nodes_do_not_count_towards_the_limit():
     net = tn.Network(np.eye(100), held=dict.fromkeys(range(2, 100), "on"))
     assert oracle.cycle_texts(tn.landscape(net)) == [
         (a + "1" * 98,) for a in ("00", "01", "10", "11")
     ]
+
+
+@pytest.mark.parametrize(("size", "timeout"), [(3, 0), (37, 0.2)])
+def test_a_timeout_stops_the_sweep(size, timeout):
+    with pytest.raises(tn.Undecided, match="longer `timeout`"):
+        tn.landscape(networks.of_kind("dense", size), timeout=timeout)
 
 
 def test_an_interrupt_stops_the_threads():
@@ -168,7 +180,7 @@ def test_a_memo_that_is_replaced_while_another_thread_has_its_lock(monkeypatch):
     """The new memo packs fates differently, so shortcuts that were kept waiting are void."""
     plan = plan_sweep(networks.of_kind("symmetric", 19))
     sweeper, blocks = engine.Engine(plan), range(plan.block_count)
-    sweeper.run(blocks[:1], 1, print)
+    sweeper.run(blocks[:1], 1, Deadline(None), print)
     memo = sweeper._memo
 
     def outgrow_while_waiting(seconds):
@@ -176,7 +188,10 @@ def test_a_memo_that_is_replaced_while_another_thread_has_its_lock(monkeypatch):
 
     memo.status[LOCK] = 1
     monkeypatch.setattr(engine, "time", SimpleNamespace(sleep=outgrow_while_waiting))
-    sweeper.run(blocks[1:3], 1, print)
+    sweeper.run(blocks[1:3], 1, Deadline(None), print)
     assert sweeper._memo.depth_bits > memo.depth_bits
-    counts = [sorted(each.run(blocks, 1, print).counts) for each in (sweeper, engine.Engine(plan))]
+    counts = [
+        sorted(each.run(blocks, 1, Deadline(None), print).basins)
+        for each in (sweeper, engine.Engine(plan))
+    ]
     assert counts[0] == counts[1]

@@ -5,12 +5,15 @@ import socket
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 import threshnet as tn
 from tests.dynamics.sweep import networks
+from threshnet.dynamics.sweep import api, plan
+from threshnet.dynamics.sweep.layout import Layout
 from threshnet.runtime.cluster import connect
 
 NET = networks.of_kind("symmetric", 22)
@@ -18,7 +21,7 @@ KILLED_RUN = """
 import os, signal, sys, threshnet as tn
 from tests.dynamics.sweep import networks
 from threshnet.dynamics.sweep import checkpoint
-checkpoint._LEAST_INTERVAL = checkpoint._WORK_A_SAVE = 0
+checkpoint._LEAST_INTERVAL = checkpoint._WORK_PER_SAVE = 0
 die = lambda done, total: 2 * done > total and os.kill(os.getpid(), signal.SIGKILL)
 tn.landscape(networks.of_kind("symmetric", 22), checkpoint=sys.argv[1], progress=die)
 """
@@ -57,7 +60,9 @@ def test_resume_after_a_kill(tmp_path):
     assert_resumes(tmp_path / "run")
 
 
-def test_a_cluster_survives_the_loss_of_a_worker_and_resumes_a_checkpoint(cluster, half_done):
+def test_a_cluster_survives_the_loss_of_a_worker_and_resumes_a_checkpoint(
+    cluster, half_done, request
+):
     victims = list(cluster.run(os.getpid).values())[:1]
 
     def kill_one(done, total):
@@ -67,6 +72,7 @@ def test_a_cluster_survives_the_loss_of_a_worker_and_resumes_a_checkpoint(cluste
     land = tn.landscape(NET, client=cluster, progress=kill_one)
     assert not victims
     assert land.to_dict() == tn.landscape(NET).to_dict()
+    request.getfixturevalue("changed_planner")  # so the workers must use the stored layout
     assert_resumes(half_done, client=cluster)
 
 
@@ -88,6 +94,9 @@ def rewrite(path, **changes):
     [
         (NET.hold({0: True}), lambda path: None, "another network"),
         (NET.replace(thresholds=500), lambda path: None, "another network"),
+        (NET, lambda path: rewrite(path, nodes=np.arange(22)), "another network"),
+        (NET, lambda path: rewrite(path, swept=np.arange(22)), "damaged"),
+        (NET, lambda path: rewrite(path, format="threshnet checkpoint 3"), "reads formats up to"),
         (NET, flip_a_byte, "damaged"),
         (NET, lambda path: path.write_bytes(path.read_bytes()[:-30]), "damaged"),
         (NET, lambda path: path.write_text("my notes"), "not a checkpoint"),
@@ -110,12 +119,58 @@ def test_a_scheduler_that_does_not_answer():
             connect(f"tcp://127.0.0.1:{ours.getsockname()[1]}")
 
 
-def test_a_checkpoint_of_version_1_still_resumes(tmp_path):
-    """The file pins the order of bits and the cut into shards. Never write it afresh."""
-    shutil.copy(Path(__file__).with_name("emt-22-version-1.checkpoint"), tmp_path / "run")
-    net, shares = tn.model("emt-22"), []
-    land = tn.landscape(
-        net, checkpoint=tmp_path / "run", progress=lambda d, t: shares.append(d / t)
-    )
-    assert min(shares) > 0.5
-    assert land.to_dict() == tn.landscape(net).to_dict()
+@pytest.fixture
+def changed_planner(monkeypatch):
+    """A planner that orders the bits, uses symmetry and cuts shards unlike today's."""
+
+    def choose_layout(net):
+        return Layout(net.free[::-1].copy(), len(net.free), False, len(net.free) - 3)
+
+    monkeypatch.setattr(api, "choose_layout", choose_layout)
+    monkeypatch.setattr(plan, "block_bits", lambda swept: 12)
+
+
+@pytest.mark.parametrize(
+    ("name", "version"),
+    [("emt-22", 1), ("real", 1), ("symmetric", 1), ("scheduled", 1), ("sparse", 1), ("emt-22", 2)],
+)
+def test_stored_checkpoints_resume_under_another_planner(name, version, tmp_path, request):
+    """The files were written by the versions that introduced each format. Never replace them."""
+    net = tn.model(name) if name == "emt-22" else networks.of_kind(name, 19).hold({4: True})
+    expected = tn.landscape(net).to_dict()
+    request.getfixturevalue("changed_planner")
+    stored = Path(__file__).with_name("stored") / f"{name}-version-{version}.checkpoint"
+    path, shares = shutil.copy(stored, tmp_path), []
+    for _ in "as stored", "as saved again":
+        land = tn.landscape(net, checkpoint=path, progress=lambda d, t: shares.append(d / t))
+        assert land.to_dict() == expected
+    assert 0.5 < min(shares) < 1
+
+
+def test_a_timeout_saves_the_checkpoint(tmp_path, monkeypatch):
+    def run_out_halfway(done, total):
+        clock.monotonic = lambda: 120 * done / total
+
+    clock = SimpleNamespace(monotonic=lambda: 0)
+    monkeypatch.setattr("threshnet.runtime.clock.time", clock)
+    with pytest.raises(tn.Undecided, match=r"saved in .*run; run again"):
+        tn.landscape(NET, checkpoint=tmp_path / "run", timeout=61, progress=run_out_halfway)
+    assert_resumes(tmp_path / "run")
+
+
+def test_a_timeout_ends_the_wait_for_a_cluster_without_workers():
+    from distributed import Client, LocalCluster
+
+    options = {"n_workers": 0, "processes": False, "dashboard_address": None}
+    with (
+        LocalCluster(host="127.0.0.1", protocol="tcp://", **options) as local,
+        Client(local) as client,
+        pytest.warns(UserWarning, match="no worker yet"),
+        pytest.raises(tn.Undecided),
+    ):
+        tn.landscape(NET, client=client, timeout=0.1)
+
+
+def test_the_command_exits_with_4_when_time_runs_out(cli):
+    outcome = cli("landscape", "emt-22", "--timeout", 0, "--checkpoint", "run")
+    assert (outcome.status, Path("run").exists()) == (4, True)

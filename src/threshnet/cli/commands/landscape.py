@@ -31,10 +31,13 @@ def command(
             help="Save progress here, and resume from it.",
         ),
     ] = None,
+    timeout: options.Timeout = None,
 ) -> None:
     """Find every attractor and its exact basin."""
     with options.cluster(scheduler) as client:
-        land = tn.landscape(network, threads=threads, client=client, checkpoint=checkpoint)
+        land = tn.landscape(
+            network, threads=threads, client=client, checkpoint=checkpoint, timeout=timeout
+        )
     with output.saving(land, csv=csv, plot=plot):
         if as_json:
             output.show_attractors_json(land)

@@ -21,7 +21,7 @@ from threshnet.dynamics.search.portfolio import Attempt
 from threshnet.dynamics.search.reduction import as_network, is_self_dual
 from threshnet.dynamics.search.unrolling import Path
 from threshnet.dynamics.sweep.plan import plan_sweep
-from threshnet.dynamics.sweep.stepping import Machine, step_all
+from threshnet.dynamics.sweep.stepping import StepTables, step_all
 from threshnet.runtime.arrays import Integers
 from threshnet.runtime.clock import Deadline
 from threshnet.runtime.parallel import spread
@@ -98,37 +98,39 @@ def _follow_survivors(
 ) -> Iterator[None]:
     form = known.form
     plan = plan_sweep(as_network(form))
-    bit_of = np.argsort(plan.neurons)
+    bit_of = np.argsort(plan.layout.nodes)
     index = NogoodIndex.of(*nogoods.matrices(order), bit_of[order])
     end = 1 << form.size - INNER
     share = max(1, int(end * _SURVIVORS_A_TASK / max(survivors, _SURVIVORS_A_TASK)))
-    work = functools.partial(_sift_range, index, plan.machine)
+    work = functools.partial(_sift_range, index, plan.tables)
     ranges = ((start, min(start + share, end)) for start in range(0, end, share))
     seen, done = np.zeros(_LATE_SLOTS, np.int64), 0
     for (start, stop), words in spread(work, ranges, threads=threads):
-        words = _merge(plan.machine, words, _LATE_STAGES, seen)
+        words = _merge(plan.tables, words, _LATE_STAGES, seen)
         if len(words):
             yield from known.follow(words[:, None] >> bit_of & 1 == 1)
         report(done := done + stop - start, end)
         yield
 
 
-def _sift_range(index: NogoodIndex, machine: Machine, bounds: tuple[int, int]) -> Integers:
+def _sift_range(index: NogoodIndex, tables: StepTables, bounds: tuple[int, int]) -> Integers:
     """Where the survivors in a range are after the early stages."""
     (position, stop), found = bounds, []
     words, seen = np.empty(_BUFFER, np.int64), np.zeros(_EARLY_SLOTS, np.int64)
     lists = np.empty((len(index.bits) + 1, len(index.masks)), np.int64)
     while position < stop:
         position, count = list_survivors(index, position, stop, lists, words)
-        found.append(_merge(machine, words[:count], _EARLY_STAGES, seen).copy())
+        found.append(_merge(tables, words[:count], _EARLY_STAGES, seen).copy())
     return np.concatenate(found)
 
 
-def _merge(machine: Machine, words: Integers, stages: tuple[int, ...], seen: Integers) -> Integers:
+def _merge(
+    tables: StepTables, words: Integers, stages: tuple[int, ...], seen: Integers
+) -> Integers:
     """Step the words in place. One is dropped only if its equal has gone on from the same stage."""
     count = len(words)
     for stage, steps in enumerate(stages, 1):
         for _ in range(steps if count else 0):
-            step_all(machine, words, count, 0)
+            step_all(tables, words, count, 0)
         count = drop_seen(words, count, stage << _STAGE_SHIFT, seen)
     return words[:count]

@@ -11,7 +11,7 @@ from threshnet.dynamics.search.known_cycles import KnownCycles
 from threshnet.dynamics.search.portfolio import Attempt, Method
 from threshnet.dynamics.search.reduction import as_network, is_self_dual
 from threshnet.dynamics.sweep.api import MAX_UNSAVED_BITS, landscape
-from threshnet.dynamics.sweep.plan import MAX_FREE_NEURONS
+from threshnet.dynamics.sweep.plan import MAX_FREE_NODES
 from threshnet.errors import TooLarge
 from threshnet.network.integer_form import IntegerForm
 from threshnet.runtime.clock import Deadline
@@ -61,7 +61,7 @@ def provers(known: KnownCycles, resources: Resources) -> list[Method[str]]:
         # A sweep runs to its end, so it waits until the others have had as long as it will take.
         wait = math.ldexp(_SWEEP_SECONDS / resources.threads, form.size)
         methods.append(Method(_sweep(known, resources), wait))
-    if sparse and form.size <= MAX_FREE_NEURONS:
+    if sparse and form.size <= MAX_FREE_NODES:
         methods.append(Method(_sieve(known, resources), _HEAD_START))
     return methods
 

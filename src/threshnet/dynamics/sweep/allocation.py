@@ -1,6 +1,6 @@
 """Memory for the tables that the sweep reads and writes at random.
 
-A sweep of 20 neurons takes about as long as getting its tables' pages from the system.
+For 20 nodes, getting the tables' pages from the system takes about as long as the sweep itself.
 """
 
 from typing import Any
@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 _CACHE_LINE = 64
-_HUGE = 1 << 22  # bytes, from which on NumPy asks for huge pages
+_HUGE = 1 << 22  # NumPy asks for huge pages for arrays of at least this many bytes
 
 # Once a block this large has been freed, glibc keeps smaller ones for the next sweep.
 np.empty(_HUGE, np.uint8)

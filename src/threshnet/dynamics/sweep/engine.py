@@ -15,23 +15,25 @@ from threshnet.dynamics.sweep.merging import (
     END_BLOCK,
     NEXT_BLOCK,
     STOP,
-    Merger,
-    empty_merger,
+    SuccessorCache,
+    empty_cache,
     sweep_blocks,
 )
 from threshnet.dynamics.sweep.plan import Plan
-from threshnet.dynamics.sweep.walking import Desk, empty_desk, fitted
+from threshnet.dynamics.sweep.walking import Workspace, empty_workspace, fitted
 from threshnet.runtime.arrays import Integers
+from threshnet.runtime.clock import Deadline
+from threshnet.runtime.parallel import thread_pool
 
 _BRIEF_BITS = 21  # such a sweep ends too soon for Ctrl-C or progress to matter
-_WORDS_A_THREAD = 1 << 17  # fewer do not repay starting one
+_WORDS_PER_THREAD = 1 << 17  # less work than this does not repay starting a thread
 
 
-class Tally(NamedTuple):
+class BasinCounts(NamedTuple):
     """How many swept words end in each attractor, and how many at each depth from 1 on."""
 
-    leaders: Integers  # the least word of each attractor
-    counts: Integers
+    representatives: Integers  # the least word of each attractor
+    basins: Integers
     depths: Integers
 
 
@@ -46,46 +48,49 @@ def add_up(arrays: Sequence[Integers]) -> Integers:
 
 
 class Engine:
-    """Sweeps blocks of one plan. Later and concurrent runs profit from the same memo."""
+    """Sweeps blocks of one plan. All its runs share one memo, also when they overlap in time."""
 
     def __init__(self, plan: Plan) -> None:
         self.plan = plan
         self._memo = first_memo(plan)
         self._growing = threading.Lock()
 
-    def run(self, blocks: range, threads: int, report: Callable[[int], object]) -> Tally:
-        """Sweep some blocks, and now and then `report` how many have been taken."""
+    def run(
+        self, blocks: range, threads: int, deadline: Deadline, report: Callable[[int], object]
+    ) -> BasinCounts:
+        """Sweep some blocks, and now and then `report` how many have been started."""
+        deadline.check()
         control = np.zeros(CONTROL_LENGTH, np.int64)
         control[NEXT_BLOCK], control[END_BLOCK] = blocks.start, blocks.stop
         words = len(blocks) << self.plan.block_bits
-        threads = max(1, min(threads, len(blocks), words // _WORDS_A_THREAD))
-        # In a long run this thread only waits, so as to hear Ctrl-C.
-        helpers = threads - (self.plan.swept <= _BRIEF_BITS)
-        kits = [(control, empty_desk(), empty_merger(self.plan)) for _ in range(threads)]
+        threads = max(1, min(threads, len(blocks), words // _WORDS_PER_THREAD))
+        # In a long run the calling thread only waits, so that it can respond to Ctrl-C.
+        helpers = threads - (self.plan.layout.swept <= _BRIEF_BITS)
+        jobs = [(control, empty_workspace(), empty_cache(self.plan)) for _ in range(threads)]
         if not helpers:
-            return self._tally([self._work(*kits[0])])
-        pool = concurrent.futures.ThreadPoolExecutor(helpers, "threshnet")
-        try:
-            running = [pool.submit(self._work, *kit) for kit in kits[:helpers]]
-            pool.shutdown(wait=False)  # each thread leaves as soon as it is done
-            desks = [self._work(*kit) for kit in kits[helpers:]]
-            while concurrent.futures.wait(running, 0.1).not_done:
-                report(min(int(control[NEXT_BLOCK]), blocks.stop) - blocks.start)
-            return self._tally(desks + [future.result() for future in running])
-        except BaseException:
-            control[STOP] = 1
-            pool.shutdown()
-            raise
+            return self._counts([self._work(*jobs[0])])
+        with thread_pool(helpers) as pool:
+            try:
+                running = [pool.submit(self._work, *job) for job in jobs[:helpers]]
+                pool.shutdown(wait=False)  # each thread ends as soon as it is done
+                workspaces = [self._work(*job) for job in jobs[helpers:]]
+                while concurrent.futures.wait(running, 0.1).not_done:
+                    deadline.check()
+                    report(min(int(control[NEXT_BLOCK]), blocks.stop) - blocks.start)
+            except BaseException:
+                control[STOP] = 1
+                raise
+            return self._counts(workspaces + [future.result() for future in running])
 
-    def _work(self, control: Integers, desk: Desk, merger: Merger) -> Desk:
+    def _work(self, control: Integers, workspace: Workspace, cache: SuccessorCache) -> Workspace:
         plan = self.plan
         try:
             while True:
                 memo = self._memo
-                desk = fitted(desk, memo)
-                done = sweep_blocks(plan.machine, memo, desk, merger, plan.block_bits, control)
+                workspace = fitted(workspace, memo)
+                done = sweep_blocks(plan.tables, memo, workspace, cache, plan.block_bits, control)
                 if done or control[STOP]:
-                    return desk
+                    return workspace
                 if memo.status[WANTED_ENTRIES]:
                     self._replace(memo, control)
                 else:
@@ -100,9 +105,11 @@ class Engine:
                 larger = larger_memo(self.plan, outgrown, control)
                 self._memo = outgrown if control[STOP] else larger
 
-    def _tally(self, desks: list[Desk]) -> Tally:
-        basins, depths = add_up([d.basins for d in desks]), add_up([d.depths for d in desks])
-        counts = basins[::2] + basins[1::2]
-        (reached,) = counts.nonzero()
+    def _counts(self, workspaces: list[Workspace]) -> BasinCounts:
+        halves = add_up([workspace.basins for workspace in workspaces])
+        depths = add_up([workspace.depths for workspace in workspaces])
+        basins = halves[::2] + halves[1::2]
+        (reached,) = basins.nonzero()
         deepest = depths.nonzero()[0][-1]
-        return Tally(self._memo.leaders[reached], counts[reached], depths[: deepest + 1])
+        representatives = self._memo.representatives[reached]
+        return BasinCounts(representatives, basins[reached], depths[: deepest + 1])

@@ -1,6 +1,6 @@
 """The vector operations of the sweep, which Numba does not form by itself.
 
-They are written in portable LLVM code, and lowered to AVX-512, AVX2, SSE2 or NEON.
+They are written in portable LLVM code, which LLVM lowers to the instructions that the CPU has.
 """
 
 import functools
@@ -11,7 +11,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import models, register_model
 
-from threshnet.runtime.intrinsics import data_of, in_every_lane
+from threshnet.runtime.intrinsics import data_of, has_feature, in_every_lane
 from threshnet.runtime.jit import intrinsic
 
 TABLE_ROWS = 256  # room for a digit of 8 bits
@@ -21,7 +21,7 @@ _INT64 = ir.IntType(64)
 
 
 def lane_count(digits: int) -> int:
-    """The lanes in a row of the tables."""
+    """The lanes in a row of the step tables."""
     return 32 if digits <= 4 else 64
 
 
@@ -52,16 +52,16 @@ def _as_word(builder: Any, verdicts: Any) -> Any:
 
 
 def _sum_of_rows(chosen: slice, *, masked: bool = True) -> Any:
-    def define(typing: Any, tables: Any, offsets: Any, word: Any) -> Any:
+    def define(typing: Any, rows: Any, offsets: Any, word: Any) -> Any:
         lanes = _Lanes(lane_count(offsets.count))
         row_bytes = 2 * lanes.vector.count
 
         def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-            start = data_of(context, builder, tables, arguments[0])
+            start = data_of(context, builder, rows, arguments[0])
             # Scaling the word once turns each digit into the offset of its row.
             scaled = builder.mul(arguments[2], _INT64(row_bytes))
-            rows = builder.shl(_INT64(1), builder.extract_value(arguments[1], 1))
-            mask = builder.mul(builder.sub(rows, _INT64(1)), _INT64(row_bytes))
+            values = builder.shl(_INT64(1), builder.extract_value(arguments[1], 1))
+            mask = builder.mul(builder.sub(values, _INT64(1)), _INT64(row_bytes))
 
             def row(digit: int) -> Any:
                 shift = builder.extract_value(arguments[1], digit) if digit else _INT64(0)
@@ -71,17 +71,17 @@ def _sum_of_rows(chosen: slice, *, masked: bool = True) -> Any:
 
             return functools.reduce(builder.add, map(row, range(offsets.count)[chosen]))
 
-        return lanes(tables, offsets, types.int64), generate
+        return lanes(rows, offsets, types.int64), generate
 
     return intrinsic(define)
 
 
 row = _sum_of_rows(slice(1), masked=False)
-"""`row(tables, offsets, value)` is the row for a value of the lowest digit."""
+"""`row(rows, offsets, value)` is the row for a value of the lowest digit."""
 low_share = _sum_of_rows(slice(1))
-"""`low_share(tables, offsets, word)` is the row that the word's lowest digit picks."""
+"""`low_share(rows, offsets, word)` is the row that the word's lowest digit picks."""
 high_share = _sum_of_rows(slice(1, None))
-"""`high_share(tables, offsets, word)` is the sum of the rows that its other digits pick."""
+"""`high_share(rows, offsets, word)` is the sum of the rows that its other digits pick."""
 
 
 @intrinsic
@@ -96,14 +96,14 @@ def negative_lanes(typing: Any, low: Any, high: Any) -> Any:
 
 
 @intrinsic
-def doubtful_lanes(typing: Any, low: Any, high: Any, tables: Any) -> Any:
+def doubtful_lanes(typing: Any, low: Any, high: Any, rows: Any) -> Any:
     """A word with a bit for each lane in which `low + high`, unsigned, exceeds the first row."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        limits = _load(builder, low.vector, data_of(context, builder, tables, arguments[2]))
+        limits = _load(builder, low.vector, data_of(context, builder, rows, arguments[2]))
         return _as_word(builder, builder.icmp_unsigned(">", builder.add(*arguments[:2]), limits))
 
-    return types.int64(low, high, tables), generate
+    return types.int64(low, high, rows), generate
 
 
 @intrinsic
@@ -123,27 +123,34 @@ def matches(typing: Any, keys: Any, start: Any, key: Any) -> Any:
 def pack_eight(
     typing: Any, words: Any, marks: Any, start: Any, marked: Any, to: Any, end: Any
 ) -> Any:
-    """Of the 8 `words` from `start` on, append at `to[end]` those whose mark is (not) 0.
+    """Append some of the 8 `words` from `start` on at `to[end]`, and return the new end.
 
-    It writes 8 words, whatever they hold past the new end, which it returns.
+    A word is taken if `marked` is true and its mark is not 0, or if both are false. Up to 8 words
+    are written, and those past the new end have no meaning.
     """
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         vector, flags = ir.VectorType(_INT64, 8), ir.VectorType(ir.IntType(1), 8)
 
-        def at(array: int, index: int) -> Any:
+        def at(array: int, index: Any, kind: Any = vector) -> Any:
             first = data_of(context, builder, signature.args[array], arguments[array])
-            return builder.bitcast(builder.gep(first, [arguments[index]]), vector.as_pointer())
+            return builder.bitcast(builder.gep(first, [index]), kind.as_pointer())
 
-        empty = builder.icmp_signed(
-            "==", builder.load(at(1, 2), align=8), ir.Constant(vector, None)
-        )
+        values, marks = (builder.load(at(array, arguments[2]), align=8) for array in (0, 1))
+        empty = builder.icmp_signed("==", marks, ir.Constant(vector, None))
         chosen = builder.xor(empty, in_every_lane(builder, flags, arguments[3]))
-        kind = ir.FunctionType(vector, [vector, flags, vector])
-        name = "llvm.experimental.vector.compress.v8i64"
-        compress = cgutils.get_or_insert_function(builder.module, kind, name)
-        values = [builder.load(at(0, 2), align=8), chosen, ir.Constant(vector, ir.Undefined)]
-        builder.store(builder.call(compress, values), at(4, 5), align=8)
-        return builder.add(arguments[5], builder.ctpop(_as_word(builder, chosen)))
+        end = arguments[5]
+        # LLVM's `compress` is experimental, and gives wrong results on ARM with 128-bit SVE.
+        if has_feature(context, "avx512f"):
+            kind = ir.FunctionType(vector, [vector, flags, vector])
+            name = "llvm.experimental.vector.compress.v8i64"
+            compress = cgutils.get_or_insert_function(builder.module, kind, name)
+            packed = builder.call(compress, [values, chosen, ir.Constant(vector, ir.Undefined)])
+            builder.store(packed, at(4, end), align=8)
+            return builder.add(end, builder.ctpop(_as_word(builder, chosen)))
+        for lane in map(ir.IntType(32), range(8)):
+            builder.store(builder.extract_element(values, lane), at(4, end, _INT64))
+            end = builder.add(end, builder.zext(builder.extract_element(chosen, lane), _INT64))
+        return end
 
     return types.int64(words, marks, types.int64, types.boolean, to, types.int64), generate

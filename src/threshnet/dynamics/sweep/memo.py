@@ -1,8 +1,9 @@
-"""The states whose fate is known: all cycles found so far, and the trunk paths into them.
+"""The memo: all cycles found so far, and the states on the most used paths into them.
 
-It is a hash table that threads read without a lock while one of them adds to it. That is safe
-because each word in it is written once, and because a reader believes only the entries of
-attractors that were complete when its batch began.
+The memo gives the fate of each of these states, which is its attractor and its depth. It is a hash
+table that threads read without a lock while one thread adds to it. This is safe because each word
+in it is written once, and because a reader trusts only the entries of attractors that were
+complete when its batch began.
 """
 
 from typing import Any, NamedTuple
@@ -12,7 +13,7 @@ from numba.cpython.unsafe.numbers import leading_zeros, trailing_zeros
 from numpy.typing import NDArray
 
 from threshnet.dynamics.sweep.lanes import BUCKET, matches
-from threshnet.dynamics.sweep.stepping import Machine, folded, step
+from threshnet.dynamics.sweep.stepping import StepTables, folded, step
 from threshnet.runtime.arrays import Integers
 from threshnet.runtime.intrinsics import atomic_add, atomic_load, rarely
 from threshnet.runtime.jit import inlined, kernel, signed
@@ -23,7 +24,7 @@ LOCK, ENTRIES, CORE, WANTED_ENTRIES, WANTED_DEPTH = 16, 17, 18, 19, 20
 STATUS_LENGTH = 24
 
 GOLDEN = 0x9E3779B97F4A7C15  # 2^64 over the golden ratio, for Fibonacci hashing
-CELLS_AN_ENTRY = 4  # a key and a fate, in a table that is at most half full
+CELLS_PER_ENTRY = 4  # a key and a fate, in a table that is at most half full
 
 
 class Memo(NamedTuple):
@@ -32,10 +33,10 @@ class Memo(NamedTuple):
     Attractors count from 1, so that 0 means "nothing" in both.
     """
 
-    cells: NDArray[Any]  # buckets of BUCKET keys, then their fates; 32 bits each where that will do
+    cells: NDArray[Any]  # each bucket has BUCKET keys and then their fates, in 32 bits if they fit
     depth_bits: int
-    level: int  # it is to know the states that walkers are in after so many steps
-    leaders: Integers  # the least word of each attractor
+    level: int  # it aims to hold the states that walkers reach after this many steps
+    representatives: Integers  # the least word of each attractor
     status: Integers
 
 
@@ -54,7 +55,7 @@ def is_full(cells: NDArray[Any], bucket: np.uint64) -> bool:
 
 @inlined
 def search(cells: NDArray[Any], state: int, bucket: np.uint64) -> tuple[np.uint64, int]:
-    """From a state's home on: the bucket that it belongs in, and a bit for its place, if any."""
+    """Search from `bucket` on. Return the state's bucket, and a bit for its place there or 0."""
     found = matches(cells, bucket, state + 1)
     while rarely(is_full(cells, bucket)) and not found:
         bucket = bucket + np.uint64(2 * BUCKET) & np.uint64(len(cells) - 1)
@@ -64,7 +65,7 @@ def search(cells: NDArray[Any], state: int, bucket: np.uint64) -> tuple[np.uint6
 
 @inlined
 def look_up(cells: NDArray[Any], state: int) -> int:
-    """A state's fate, or 0."""
+    """A state's fate, or 0 if the memo does not have the state."""
     bucket, found = search(cells, state, home(cells, state))
     place = bucket + np.uint64(BUCKET + trailing_zeros(found | 1 << BUCKET - 1))
     return signed(cells[place]) & -signed(found != 0)
@@ -80,19 +81,19 @@ def _record(cells: NDArray[Any], state: int, fate: int) -> None:
 
 
 @kernel(_nrt=False)
-def learn_fate(machine: Machine, memo: Memo, start: int, stop: Integers) -> int:
-    """Follow a state to its end, and record the way.
+def learn_fate(tables: StepTables, memo: Memo, start: int, stop: Integers) -> int:
+    """Follow a state to its attractor, record the path, and return the state's fate.
 
-    The caller holds the lock. The fate is 0 if `stop[0]` was set, or if the memo lacks room; then
-    its status says what is wanted.
+    The caller holds the lock. The result is 0 if `stop[0]` was set, or if the memo lacks room. In
+    the second case, the memo's status says how much room is wanted.
     """
     cells, status = memo.cells, memo.status
-    capacity = len(cells) // CELLS_AN_ENTRY
+    capacity = len(cells) // CELLS_PER_ENTRY
     state, steps, mark, marked_at = start, 0, -1, 0
     fate = look_up(cells, state)
     while not fate:
         if state == mark:  # Brent's method has found a new cycle
-            if not _record_cycle(machine, memo, state, steps - marked_at, stop):
+            if not _record_cycle(tables, memo, state, steps - marked_at, stop):
                 return 0
             state, steps = start, 0  # again, to see where the path joins it
         elif steps > 4 * capacity or atomic_load(stop, 0):
@@ -101,7 +102,7 @@ def learn_fate(machine: Machine, memo: Memo, start: int, stop: Integers) -> int:
         else:
             if steps >= 2 * marked_at:
                 mark, marked_at = state, steps
-            state, steps = folded(machine, step(machine, state)), steps + 1
+            state, steps = folded(tables, step(tables, state)), steps + 1
         fate = look_up(cells, state)
 
     depth = (fate & (1 << memo.depth_bits) - 1) + steps
@@ -112,28 +113,27 @@ def learn_fate(machine: Machine, memo: Memo, start: int, stop: Integers) -> int:
     state = start
     for taken in range(steps):
         _record(cells, state, fate + steps - taken)
-        state = folded(machine, step(machine, state))
+        state = folded(tables, step(tables, state))
         if atomic_load(stop, 0):
             return 0
     return fate + steps
 
 
 @kernel(_nrt=False)
-def _record_cycle(machine: Machine, memo: Memo, state: int, period: int, stop: Integers) -> bool:
+def _record_cycle(tables: StepTables, memo: Memo, state: int, period: int, stop: Integers) -> bool:
     status, attractor = memo.status, memo.status[ATTRACTORS] + 1
-    if status[ENTRIES] + period > len(memo.cells) // CELLS_AN_ENTRY or attractor == len(
-        memo.leaders
-    ):
+    capacity = len(memo.cells) // CELLS_PER_ENTRY
+    if status[ENTRIES] + period > capacity or attractor == len(memo.representatives):
         status[WANTED_ENTRIES] = period
         return False
     least = state
     for _ in range(period):
         _record(memo.cells, state, attractor << memo.depth_bits)
-        state = folded(machine, step(machine, state))
+        state = folded(tables, step(tables, state))
         least = min(least, state)
         if atomic_load(stop, 0):
             return False
-    memo.leaders[attractor] = least
+    memo.representatives[attractor] = least
     status[ENTRIES] += period
     status[CORE] += period
     atomic_add(status, ATTRACTORS, 1)
@@ -144,7 +144,7 @@ def _record_cycle(machine: Machine, memo: Memo, state: int, period: int, stop: I
 def record_shortcuts(memo: Memo, pairs: Integers) -> bool:
     """Record pairs of a state and its fate, if there is room. The caller holds the lock."""
     cells, status = memo.cells, memo.status
-    if status[ENTRIES] + len(pairs) // 2 > len(cells) // CELLS_AN_ENTRY:
+    if status[ENTRIES] + len(pairs) // 2 > len(cells) // CELLS_PER_ENTRY:
         status[WANTED_ENTRIES] = len(pairs)
         return False
     for k in range(0, len(pairs), 2):

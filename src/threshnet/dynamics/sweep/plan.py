@@ -1,4 +1,4 @@
-"""Laying a network out for the sweep: which neuron is which bit, and which states to visit."""
+"""The plan of a sweep: its layout, the tables that step a word, and its blocks of words."""
 
 from dataclasses import dataclass
 
@@ -7,145 +7,93 @@ from numpy.typing import NDArray
 
 from threshnet.dynamics.sweep.allocation import empty_table
 from threshnet.dynamics.sweep.lanes import TABLE_ROWS, lane_count
-from threshnet.dynamics.sweep.stepping import Machine
+from threshnet.dynamics.sweep.layout import Layout, block_bits, choose_layout
+from threshnet.dynamics.sweep.stepping import StepTables
 from threshnet.network import Network
 from threshnet.runtime.arrays import Integers
 from threshnet.runtime.jit import kernel
 
-MAX_FREE_NEURONS = 48  # a walker's word holds its state and a count
-_FEW_INPUTS = 8  # up to here a neuron's truth table says which inputs matter
+MAX_FREE_NODES = 48  # a walker's word holds its state and a count
 
 
 @dataclass(frozen=True, eq=False)
 class Plan:
-    """The sweep visits the words below `2**swept`, each of which stands for equally many states.
+    """Everything that the sweep needs to know about a network."""
 
-    The least influential neurons are the lowest bits, so that neighbouring words tend to share a
-    successor. The highest bits are those of neurons that nobody reads. They are not swept, and
-    nor is the bit below them if the network is self-dual (`mirrored`).
-    """
-
-    machine: Machine
-    neurons: Integers  # of each bit
-    swept: int
-
-    @property
-    def mirrored(self) -> bool:
-        """Whether a state and its negation count as one."""
-        return self.machine.mirror != 0
+    layout: Layout
+    tables: StepTables
 
     @property
     def narrow(self) -> bool:
-        """Whether states are short enough for the compact merger and memo."""
-        return len(self.neurons) <= 30
+        """Whether states are short enough for the compact successor cache and memo."""
+        return len(self.layout.nodes) <= 30
 
     @property
     def block_bits(self) -> int:
-        """Threads take the words in blocks of 2 to this power. Large ones merge best."""
-        return min(self.swept, max(14, min(self.swept - 4, 22)))
+        """A block has 2 to this power words."""
+        return min(block_bits(self.layout.swept), self.layout.shard_bits)
 
     @property
     def block_count(self) -> int:
         """The number of blocks."""
-        return 1 << self.swept - self.block_bits
+        return 1 << self.layout.swept - self.block_bits
 
     @property
-    def blocks_a_shard(self) -> int:
-        """Shards are what is saved, or sent to a cluster: some seconds' work, if there is much."""
-        return 1 << max(0, min(self.swept - 5, 28) - self.block_bits)
-
-    @property
-    def shard_count(self) -> int:
-        """The number of shards."""
-        return self.block_count // self.blocks_a_shard
+    def blocks_per_shard(self) -> int:
+        """The number of blocks in a shard."""
+        return 1 << self.layout.shard_bits - self.block_bits
 
     def shard(self, number: int) -> range:
         """The blocks of a shard."""
-        return range(number * self.blocks_a_shard, (number + 1) * self.blocks_a_shard)
+        return range(number * self.blocks_per_shard, (number + 1) * self.blocks_per_shard)
 
 
-def plan_sweep(net: Network) -> Plan:
-    """The plan for a network of at most `MAX_FREE_NEURONS` free neurons."""
-    form, size = net.form, len(net.free)
+def plan_sweep(net: Network, layout: Layout | None = None) -> Plan:
+    """Plan the sweep of at most `MAX_FREE_NODES` free nodes, by default in the best layout."""
+    layout = layout or choose_layout(net)
+    form, size = net.form, len(layout.nodes)
     digits = 3 if size <= 24 else 4 if size <= 32 else 6
     width, lanes = max(1, -(-size // digits)), lane_count(digits)
-    tables = empty_table((1 + digits * TABLE_ROWS) * lanes, np.int16)
-    neurons, weights, levels = net.free.copy(), np.zeros((size, size), np.int64), net.free.copy()
+    rows = empty_table((1 + digits * TABLE_ROWS) * lanes, np.int16)
+    weights, levels = np.zeros((size, size), np.int64), np.empty(size, np.int64)
     passes = np.zeros(len(net.schedule or [None]), np.int64)
-    read, mirrored = _lay_out(*form.rows, form.block_of, neurons, weights, levels, passes)
-    rounded = _fill_tables(weights, levels, digits, width, tables.reshape(-1, lanes))
+    _order_by_bit(*form.rows, form.block_of, layout.nodes, weights, levels, passes)
+    rounded = _fill_tables(weights, levels, digits, width, rows.reshape(-1, lanes))
     offsets = tuple(range(0, digits * width, width))
-    mirror = (1 << size) - 1 if mirrored else 0
-    machine = Machine(tables, offsets, rounded, weights, levels, passes, mirror)
-    return Plan(machine, neurons, read - mirrored)
+    mirror = (1 << size) - 1 if layout.mirrored else 0
+    return Plan(layout, StepTables(rows, offsets, rounded, weights, levels, passes, mirror))
 
 
 @kernel
-def _lay_out(
+def _order_by_bit(
     indptr: Integers,
     sources: NDArray[np.int32],
     values: Integers,
     bias: Integers,
     block_of: Integers,
-    neurons: Integers,
+    nodes: Integers,
     weights: Integers,
     levels: Integers,
     passes: Integers,
-) -> tuple[int, bool]:
-    """Sort `neurons` and fill what follows it. Return how many are read, and if it is self-dual."""
-    influence, bit_of = np.empty(len(bias)), np.empty(len(bias), np.int64)
-    for i in neurons:
-        influence[i] = 0
-    for i in neurons:
-        row = values[indptr[i] : indptr[i + 1]]
-        norm = 0.0
-        for weight in row:
-            norm += float(weight) ** 2
-        for k in range(len(row)):
-            source = sources[indptr[i] + k]
-            if block_of[source] >= block_of[i]:  # otherwise it is overwritten before it is read
-                wide = len(row) > _FEW_INPUTS
-                influence[source] += abs(row[k]) / norm**0.5 / 2 if wide else _sway(row, bias[i], k)
-
-    read, mirrored = 0, len(neurons) > 0
-    for count in range(len(neurons)):
-        i, place = neurons[count], count
-        read += influence[i] > 0
-        influence[i] = influence[i] if influence[i] else np.inf
-        mirrored &= bias[i] == 0
-        while place and influence[neurons[place - 1]] > influence[i]:
-            neurons[place] = neurons[place - 1]
-            place -= 1
-        neurons[place] = i
-    for bit in range(len(neurons)):
-        bit_of[neurons[bit]] = bit
-    for i in neurons:
+) -> None:
+    """Fill the last three arrays, which are those of `StepTables`."""
+    bit_of = np.empty(len(bias), np.int64)
+    for bit in range(len(nodes)):
+        bit_of[nodes[bit]] = bit
+    for i in nodes:
         total = -bias[i]
         for k in range(indptr[i], indptr[i + 1]):
             weights[bit_of[i], bit_of[sources[k]]] = values[k]
             total += values[k]
         levels[bit_of[i]] = total >> 1
         passes[block_of[i]] |= 1 << bit_of[i]
-    return read, mirrored
-
-
-@kernel(inline="always")
-def _sway(row: Integers, bias: int, k: int) -> float:
-    """The share of a neuron's input patterns in which input k decides."""
-    decisive = 0
-    for pattern in range(1 << len(row)):
-        others = bias
-        for j in range(len(row)):
-            others += (j != k) * row[j] * (2 * (pattern >> j & 1) - 1)
-        decisive += abs(others) < abs(row[k])
-    return decisive / (1 << len(row))
 
 
 @kernel
 def _fill_tables(
     weights: Integers, levels: Integers, digits: int, width: int, tables: NDArray[np.int16]
 ) -> bool:
-    """Return whether any row had to be rounded."""
+    """Fill in the rows that digits pick. Return whether any node's weights had to be rounded."""
     rounded = False
     size, lanes = len(levels), tables.shape[1]
     shifts, column = np.empty(lanes, np.int64), np.empty(lanes, np.int64)

@@ -2,15 +2,16 @@
 
 import contextlib
 import functools
-import os
 import threading
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from threshnet.dynamics.sweep.checkpoint import Ledger
-from threshnet.dynamics.sweep.engine import Engine, Tally
+from threshnet.dynamics.sweep.checkpoint import Checkpoint, sweep_digest
+from threshnet.dynamics.sweep.engine import BasinCounts, Engine
+from threshnet.dynamics.sweep.layout import Layout
 from threshnet.dynamics.sweep.plan import Plan, plan_sweep
 from threshnet.network import Network
+from threshnet.runtime.clock import Deadline
 from threshnet.runtime.parallel import spread
 from threshnet.runtime.progress import Report
 
@@ -25,47 +26,47 @@ _engines_lock = threading.Lock()
 def sweep_in_shards(
     net: Network,
     plan: Plan,
+    checkpoint: Checkpoint,
     threads: int,
     client: "Client | None",
-    checkpoint: str | os.PathLike[str] | None,
+    deadline: Deadline,
     report: Report,
-) -> Tally:
-    """The tally of all shards, each counted once."""
-    ledger = Ledger(net, plan, checkpoint)
-    total, missing = plan.block_count, ledger.missing()
-    done = total - len(missing) * plan.blocks_a_shard
+) -> BasinCounts:
+    """Sweep the shards that the checkpoint lacks, and return the counts of all shards."""
+    total, missing = plan.block_count, checkpoint.missing()
+    done = total - len(missing) * plan.blocks_per_shard
 
-    def here() -> Iterator[tuple[int, Tally]]:
+    def on_this_machine() -> Iterator[tuple[int, BasinCounts]]:
         engine = Engine(plan)
         for shard in missing:
-            yield shard, engine.run(plan.shard(shard), threads, lambda n: report(done + n, total))
+            blocks = plan.shard(shard)
+            yield shard, engine.run(blocks, threads, deadline, lambda n: report(done + n, total))
 
     with contextlib.ExitStack() as cleanup:
-        cleanup.callback(ledger.save)
-        results = here()
+        cleanup.callback(checkpoint.save)
+        results = on_this_machine()
         if client is not None:
             cleanup.callback(_release_engines, client)
-            task = functools.partial(_sweep_shard, net, ledger.identity)
+            task = functools.partial(_sweep_shard, net, plan.layout, checkpoint.digest)
             results = cleanup.enter_context(
-                contextlib.closing(spread(task, missing, client=client))
+                contextlib.closing(spread(task, missing, client=client, deadline=deadline))
             )
-        for shard, tally in results:
-            ledger.add(shard, tally)
-            done += plan.blocks_a_shard
+        for shard, counts in results:
+            checkpoint.add(shard, counts)
+            done += plan.blocks_per_shard
             report(done, total)
-    return ledger.total()
+    return checkpoint.total()
 
 
-def _sweep_shard(net: Network, identity: str, shard: int) -> Tally:
+def _sweep_shard(net: Network, layout: Layout, digest: str, shard: int) -> BasinCounts:
     with _engines_lock:
-        if identity not in _engines:
-            plan = plan_sweep(net)
-            if Ledger(net, plan, None).identity != identity:
+        engine = _engines.get(digest)
+        if engine is None:
+            if sweep_digest(net, layout) != digest:
                 raise ValueError("A worker runs another version of threshnet; install the same.")
             _engines.clear()
-            _engines[identity] = Engine(plan)
-        engine = _engines[identity]
-    return engine.run(engine.plan.shard(shard), 1, lambda done: None)
+            engine = _engines[digest] = Engine(plan_sweep(net, layout))
+    return engine.run(engine.plan.shard(shard), 1, Deadline(None), lambda done: None)
 
 
 def _release_engines(client: "Client") -> None:
@@ -74,5 +75,4 @@ def _release_engines(client: "Client") -> None:
 
 
 def _forget_engines() -> None:
-    with _engines_lock:
-        _engines.clear()
+    _engines.clear()  # without the lock, which a worker may hold for as long as it compiles

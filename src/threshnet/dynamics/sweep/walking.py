@@ -1,8 +1,9 @@
 """Walking states in batches until they meet the memo, and counting where they end.
 
-A walker is one word: a state in the low bits, and above it the number of swept states whose
-successor that is. Each of those is counted one step deeper than the walker's state. The loops
-are short and have next to no branch that depends on the data, so that their waits overlap.
+A walker is one word. Its low bits are a state, and its high bits are the number of swept states
+that have this state as their successor. Those swept states are counted one step deeper than the
+walker's state. The loops are short and have almost no branches that depend on the data, so the CPU
+can wait for several memory reads at once.
 """
 
 from typing import NamedTuple
@@ -23,7 +24,7 @@ from threshnet.dynamics.sweep.memo import (
     search,
 )
 from threshnet.dynamics.sweep.memo_sizing import padded
-from threshnet.dynamics.sweep.stepping import Machine, folded, step_all, tag_shift
+from threshnet.dynamics.sweep.stepping import StepTables, folded, step_all, tag_shift
 from threshnet.runtime.arrays import Integers
 from threshnet.runtime.intrinsics import atomic_load, atomic_swap, prefetch, rarely
 from threshnet.runtime.jit import inlined, kernel, signed
@@ -32,45 +33,48 @@ MOST_WALKERS = 4096  # in one batch
 AHEAD = 48  # how many items ahead memory is asked for
 _PATIENCE = 24  # steps past the memo's level, after which a walker is deferred
 BACKLOG = 2 * MOST_WALKERS  # of deferred walkers, or of shortcuts
-_DEFERRED, _SHORTCUTS = 0, 1  # the places in `Desk.lengths`
+_DEFERRED, _SHORTCUTS = 0, 1  # the places in `Workspace.lengths`
 
 
-class Desk(NamedTuple):
-    """One thread's totals and work in hand."""
+class Workspace(NamedTuple):
+    """One thread's totals and working arrays."""
 
     basins: Integers  # two for each attractor, used in turn, so that additions need not queue
     depths: Integers
     batch: Integers  # states on their way, each tagged with its walker's place among the walkers
-    keys: Integers
+    keys: Integers  # the memo's key for each of those states
     places: Integers  # where in the memo each is looked for
-    found: Integers
-    arrived: Integers  # those of the batch that were found
+    found: Integers  # a bit for each key's place in its bucket, or 0
+    arrived: Integers  # the states of the batch that the memo knows
     at_level: Integers  # by walker: its state at the step from which the memo should know it
     deferred: Integers  # walkers that did not meet the memo
     shortcuts: Integers  # pairs of a state and its fate, on their way into the memo
-    lengths: Integers  # of those two
+    lengths: Integers  # of `deferred` and `shortcuts`
 
 
-def empty_desk() -> Desk:
-    """A desk with no room for totals yet."""
+def empty_workspace() -> Workspace:
+    """A workspace with no room for totals yet."""
     totals, scratch = np.empty((2, 0), np.int64), np.empty((6, MOST_WALKERS + AHEAD), np.int64)
     lists, lengths = np.empty((2, 2 * BACKLOG), np.int64), np.zeros(2, np.int64)
-    return Desk._make((*totals, *scratch, *lists, lengths))
+    return Workspace._make((*totals, *scratch, *lists, lengths))
 
 
-def fitted(desk: Desk, memo: Memo) -> Desk:
-    """The desk, with room for all that a memo can hold."""
-    desk.lengths[_SHORTCUTS] = 0  # their fates were packed for the memo before
-    basins = padded(desk.basins, 2 * len(memo.leaders))
-    depths = padded(desk.depths, (1 << memo.depth_bits) + memo.level + _PATIENCE)
-    return Desk(basins, depths, *desk[2:])
+def fitted(workspace: Workspace, memo: Memo) -> Workspace:
+    """The workspace, with room for every attractor and depth that a memo can hold."""
+    workspace.lengths[_SHORTCUTS] = 0  # their fates were packed for the previous memo
+    basins = padded(workspace.basins, 2 * len(memo.representatives))
+    depths = padded(workspace.depths, (1 << memo.depth_bits) + memo.level + _PATIENCE)
+    return Workspace(basins, depths, *workspace[2:])
 
 
 @kernel(_nrt=False)
 def pack(
     words: Integers, marks: Integers, count: int, marked: np.bool_, to: Integers, end: int
 ) -> int:
-    """Append at `to[end]` those of `words[:count]` whose mark is (not) 0; return the new end."""
+    """Append some of `words[:count]` at `to[end]`, and return the new end.
+
+    A word is taken if `marked` is true and its mark is not 0, or if both are false.
+    """
     for k in range(8):
         marks[np.uint64(count + k)] = not marked
     for start in range(0, count, 8):
@@ -79,41 +83,43 @@ def pack(
 
 
 @kernel(_nrt=False)
-def walk(machine: Machine, memo: Memo, desk: Desk, walkers: Integers) -> None:
+def walk(tables: StepTables, memo: Memo, workspace: Workspace, walkers: Integers) -> None:
     """Count the walkers that meet the memo in time, and defer the others."""
-    batch, shift, count = desk.batch, tag_shift(machine), len(walkers)
+    batch, shift, count = workspace.batch, tag_shift(tables), len(walkers)
     state_mask, known = (1 << shift) - 1, atomic_load(memo.status, ATTRACTORS)
     for k in range(count):
         batch[k] = walkers[k] & state_mask | k << shift
     for steps in range(1, memo.level + _PATIENCE):
-        step_all(machine, batch, count, signed(0))
+        step_all(tables, batch, count, signed(0))
         for k in range(count):
-            batch[k] = folded(machine, batch[k])
+            batch[k] = folded(tables, batch[k])
             state = batch[k] & state_mask
-            desk.keys[k], desk.places[k] = state + 1, home(memo.cells, state)
-        hits = _look_up_batch(memo, desk, count)
-        _count_arrivals(memo, desk, walkers, shift, hits, steps, known)
+            workspace.keys[k], workspace.places[k] = state + 1, home(memo.cells, state)
+        hits = _look_up_batch(memo, workspace, count)
+        _count_arrivals(memo, workspace, walkers, shift, hits, steps, known)
         count -= hits
         if not count:
             break
         for k in range(count if steps == memo.level else 0):
-            desk.at_level[np.uint64(batch[k] >> shift)] = batch[k] & state_mask
+            workspace.at_level[np.uint64(batch[k] >> shift)] = batch[k] & state_mask
     for k in range(count):
-        _append(desk.deferred, desk.lengths, _DEFERRED, walkers[np.uint64(batch[k] >> shift)])
+        _append(
+            workspace.deferred, workspace.lengths, _DEFERRED, walkers[np.uint64(batch[k] >> shift)]
+        )
 
 
 @inlined
-def _look_up_batch(memo: Memo, desk: Desk, count: int) -> int:
+def _look_up_batch(memo: Memo, workspace: Workspace, count: int) -> int:
     """Move the states that the memo knows to `arrived`, with `places` pointing at their fates."""
-    cells, places, found = memo.cells, desk.places, desk.found
+    cells, places, found = memo.cells, workspace.places, workspace.found
     for k in range(min(count, AHEAD)):
         prefetch(cells, places[k])
     for k in range(count):
         prefetch(cells, places[k + AHEAD])
         bucket = np.uint64(places[k])
-        found[k] = matches(cells, bucket, desk.keys[k])
+        found[k] = matches(cells, bucket, workspace.keys[k])
         if rarely(is_full(cells, bucket)):
-            places[k], found[k] = search(cells, desk.keys[k] - 1, bucket)
+            places[k], found[k] = search(cells, workspace.keys[k] - 1, bucket)
     for k in range(count):
         places[k] += BUCKET + 63 - leading_zeros(found[k])
     for k in range(8):
@@ -121,19 +127,26 @@ def _look_up_batch(memo: Memo, desk: Desk, count: int) -> int:
     hits = left = signed(0)
     for start in range(0, count, 8):
         pack_eight(places, found, start, True, places, hits)
-        hits = pack_eight(desk.batch, found, start, True, desk.arrived, hits)
-        left = pack_eight(desk.batch, found, start, False, desk.batch, left)
+        hits = pack_eight(workspace.batch, found, start, True, workspace.arrived, hits)
+        left = pack_eight(workspace.batch, found, start, False, workspace.batch, left)
     return int(hits)
 
 
 @inlined
 def _count_arrivals(
-    memo: Memo, desk: Desk, walkers: Integers, shift: int, count: int, steps: int, known: int
+    memo: Memo,
+    workspace: Workspace,
+    walkers: Integers,
+    shift: int,
+    count: int,
+    steps: int,
+    known: int,
 ) -> None:
-    fates, counted, depth_mask = desk.places, desk.keys, (1 << memo.depth_bits) - 1
+    """Add the walkers in `arrived` to the totals. The first `known` attractors are complete."""
+    fates, counted, depth_mask = workspace.places, workspace.keys, (1 << memo.depth_bits) - 1
     for k in range(count):
         fates[k] = memo.cells[np.uint64(fates[k])]
-        counted[k] = walkers[np.uint64(desk.arrived[k] >> shift)]
+        counted[k] = walkers[np.uint64(workspace.arrived[k] >> shift)]
 
     lowest, highest = 1 << 62, 0
     for k in range(count):
@@ -141,30 +154,32 @@ def _count_arrivals(
     for k in range(0 if lowest and highest >> memo.depth_bits <= known else count):
         # A walker may have gone round a cycle while that was being written.
         if not 0 < fates[k] >> memo.depth_bits <= known:
-            _append(desk.deferred, desk.lengths, _DEFERRED, counted[k])
+            _append(workspace.deferred, workspace.lengths, _DEFERRED, counted[k])
             fates[k] = counted[k] = 0
 
     for k in range(count):
-        desk.basins[np.uint64(2 * (fates[k] >> memo.depth_bits) + (k & 1))] += counted[k] >> shift
-        desk.depths[np.uint64((fates[k] & depth_mask) + steps + 1)] += counted[k] >> shift
+        workspace.basins[np.uint64(2 * (fates[k] >> memo.depth_bits) + (k & 1))] += (
+            counted[k] >> shift
+        )
+        workspace.depths[np.uint64((fates[k] & depth_mask) + steps + 1)] += counted[k] >> shift
 
     if steps == 1:  # first states are not looked up, so those that reached a cycle may be on it
         for k in range(count):
-            desk.found[k] = fates[k] & depth_mask
+            workspace.found[k] = fates[k] & depth_mask
         moved = 0
-        for k in range(pack(counted, desk.found, count, np.bool_(False), counted, signed(0))):
+        for k in range(pack(counted, workspace.found, count, np.bool_(False), counted, signed(0))):
             fate = look_up(memo.cells, counted[k] & (1 << shift) - 1)
             moved += counted[k] >> shift & -signed((fate != 0) & (fate & depth_mask == 0))
-        desk.depths[1] += moved
-        desk.depths[2] -= moved
+        workspace.depths[1] += moved
+        workspace.depths[2] -= moved
 
     late = steps - memo.level
     for k in range(count if late > 0 else 0):
         fits = (fates[k] & depth_mask) + late <= depth_mask
-        if fates[k] and fits and desk.lengths[_SHORTCUTS] < 2 * BACKLOG:
-            state = desk.at_level[np.uint64(desk.arrived[k] >> shift)]
-            _append(desk.shortcuts, desk.lengths, _SHORTCUTS, state)
-            _append(desk.shortcuts, desk.lengths, _SHORTCUTS, fates[k] + late)
+        if fates[k] and fits and workspace.lengths[_SHORTCUTS] < 2 * BACKLOG:
+            state = workspace.at_level[np.uint64(workspace.arrived[k] >> shift)]
+            _append(workspace.shortcuts, workspace.lengths, _SHORTCUTS, state)
+            _append(workspace.shortcuts, workspace.lengths, _SHORTCUTS, fates[k] + late)
 
 
 @inlined
@@ -174,22 +189,22 @@ def _append(items: Integers, lengths: Integers, which: int, item: int) -> None:
 
 
 @inlined
-def settle(machine: Machine, memo: Memo, desk: Desk, stop: Integers) -> int:
-    """Teach the memo, and count the deferred walkers, unless another thread has its lock.
+def settle(tables: StepTables, memo: Memo, workspace: Workspace, stop: Integers) -> int:
+    """Add shortcuts to the memo and count the deferred walkers, if the memo's lock is free.
 
-    Returns how many are still deferred. If the memo runs out of room, the lock stays taken.
+    Return how many walkers are still deferred. If the memo runs out of room, the lock stays taken.
     """
-    lengths, shift = desk.lengths, tag_shift(machine)
+    lengths, shift = workspace.lengths, tag_shift(tables)
     if lengths[_DEFERRED] + lengths[_SHORTCUTS] and not atomic_swap(memo.status, LOCK, 1):
-        recorded = record_shortcuts(memo, desk.shortcuts[: lengths[_SHORTCUTS]])
+        recorded = record_shortcuts(memo, workspace.shortcuts[: lengths[_SHORTCUTS]])
         lengths[_SHORTCUTS] = 0
         while recorded and lengths[_DEFERRED]:
-            walker = desk.deferred[lengths[_DEFERRED] - 1]
-            fate = learn_fate(machine, memo, walker & (1 << shift) - 1, stop)
+            walker = workspace.deferred[lengths[_DEFERRED] - 1]
+            fate = learn_fate(tables, memo, walker & (1 << shift) - 1, stop)
             recorded = fate != 0
             if recorded:
-                desk.basins[2 * (fate >> memo.depth_bits)] += walker >> shift
-                desk.depths[(fate & (1 << memo.depth_bits) - 1) + 1] += walker >> shift
+                workspace.basins[2 * (fate >> memo.depth_bits)] += walker >> shift
+                workspace.depths[(fate & (1 << memo.depth_bits) - 1) + 1] += walker >> shift
                 lengths[_DEFERRED] -= 1
         atomic_swap(memo.status, LOCK, not recorded)
     return int(lengths[_DEFERRED])

@@ -1,0 +1,42 @@
+"""Compiling kernels so that Ctrl-C acts at once.
+
+Numba's compiler is a bad place for a `KeyboardInterrupt`: it arrives only when LLVM returns, and is
+lost if it arrives in one of LLVM's callbacks. Other threads do not get it at all. So a kernel is
+compiled in a thread of its own, while the caller waits. If the caller is interrupted, the compiler
+stops before its next pass.
+"""
+
+import concurrent.futures
+import sys
+from collections.abc import Callable
+from typing import Any
+
+from numba.core import event
+from numba.core.compiler_lock import global_compiler_lock
+
+from threshnet.runtime.parallel import check_interrupt, thread_pool
+
+_POLL = 0.05  # seconds
+
+
+class _StopIfInterrupted(event.Listener):  # type: ignore[misc]
+    def on_start(self, event: object) -> None:
+        check_interrupt()
+
+    def on_end(self, event: object) -> None:
+        pass
+
+
+event.register("numba:run_pass", _StopIfInterrupted())
+
+
+def compile_interruptibly(compile_for: Callable[..., Any], module: str, *arguments: Any) -> Any:
+    """Return `compile_for(*arguments)`, which compiles or loads a kernel of the named module."""
+    importing = getattr(getattr(sys.modules.get(module), "__spec__", None), "_initializing", False)
+    if importing or global_compiler_lock.is_locked():  # another thread would wait for this one
+        return compile_for(*arguments)
+    with thread_pool(1, wait=False) as pool:
+        compiling = pool.submit(compile_for, *arguments)
+        while concurrent.futures.wait([compiling], _POLL).not_done:
+            check_interrupt()
+    return compiling.result()
