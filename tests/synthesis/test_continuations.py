@@ -6,6 +6,7 @@ import pytest
 import threshnet as tn
 from tests.synthesis import truth
 from tests.synthesis.truth import cases, inequalities, spins
+from threshnet.runtime.clock import Deadline
 from threshnet.synthesis import sufficient_criteria
 from threshnet.synthesis.transitions.continuation import ones_outside_span
 
@@ -51,7 +52,9 @@ def test_the_span_test_is_sound_and_weak():
     for wanted in map(np.array, itertools.product([-1, 0, 1], repeat=8)):
         if wanted.any():
             can = (functions * wanted >= 0).all(axis=1).any()
-            (passes,) = ones_outside_span(half[wanted != 0], wanted[wanted != 0, None])
+            (passes,) = ones_outside_span(
+                half[wanted != 0], wanted[wanted != 0, None], Deadline(None)
+            )
             assert can or not passes
             detected, possible = detected + passes, possible + can
     assert (detected, possible) == (1353, 5248)

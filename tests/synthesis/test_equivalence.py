@@ -6,13 +6,12 @@ from tests import oracle
 from tests.synthesis.truth import cases, cube
 from threshnet.logic import disagreement
 from threshnet.synthesis import equivalent
-from threshnet.synthesis.theory import equivalence
 
 
 @pytest.fixture
 def unsampled(monkeypatch):
     """With one random state only, the exact methods have to find the differences."""
-    monkeypatch.setattr(equivalence, "_SAMPLE_BITS", 0)
+    monkeypatch.setattr(disagreement, "_SAMPLE_BITS", 0)
 
 
 def successors(net, bits):

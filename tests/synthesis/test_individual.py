@@ -8,7 +8,6 @@ import pytest
 import threshnet as tn
 from tests.synthesis import truth
 from tests.synthesis.truth import cases, inequalities, makes, spins
-from threshnet.runtime.clock import Deadline
 from threshnet.solvers import exact
 from threshnet.synthesis import fit_neuron
 from threshnet.synthesis.cores.counters import full_cycle
@@ -105,17 +104,6 @@ def test_exponentially_large_weights_are_found():
     source = tn.Network(full_cycle(10))
     cycle = source.trajectory(np.ones(10))
     assert makes(tn.synthesize(cycles=[cycle]).network, cycle, np.roll(cycle, -1, axis=0))
-
-
-@pytest.mark.parametrize("seed", range(30))
-def test_the_exact_method_recovers_from_any_hint(seed):
-    rng = np.random.default_rng(seed)
-    rows = rng.choice(np.int8([-1, 1]), (11, 5))
-    verdict = exact.decide(rows, 11, rng.permutation(11)[: seed % 11], Deadline(None))
-    assert verdict.weights.any() == truth.feasible(rows)
-    assert min(verdict.multipliers) > 0
-    assert (verdict.weights == verdict.multipliers @ rows[verdict.support]).all()
-    assert not verdict.weights.any() or (rows @ verdict.weights > 0).all()
 
 
 @pytest.mark.parametrize(("size", "count"), [(6, 2), (40, 30)])

@@ -6,17 +6,18 @@ from typing import Any, Literal
 
 import numpy as np
 
-from threshnet import synthesis
 from threshnet.errors import Undecided
 from threshnet.formats import file_types
 from threshnet.formats.renaming import renamed
 from threshnet.formats.source import FilePath
 from threshnet.formats.tables import writing as table_writing
+from threshnet.logic.disagreement import step_disagreement
 from threshnet.network import Network
 from threshnet.network.model import checked_network, may_tie
 from threshnet.network.names import default_names
 from threshnet.network.weights import Numbers
 from threshnet.runtime.checks import one_of
+from threshnet.runtime.clock import Deadline
 from threshnet.runtime.files import atomic_write
 
 _TABLES = (*file_types.TABLE.suffixes, ".xlsx")
@@ -125,7 +126,7 @@ def _widened(network: Network, *, weights: bool) -> Network:
     for widen in _as_printed, lambda array: array.astype(np.float64):
         wide = network.replace(**{field: widen(array) for field, array in narrow.items()})
         with contextlib.suppress(Undecided):
-            if synthesis.equivalent(network, wide, timeout=10):
+            if step_disagreement(network.form, wide.form, Deadline(10)) is None:
                 return wide
     raise ValueError(
         "As text, these float32 numbers might tie in other states. Use .json or .npz, which keep "

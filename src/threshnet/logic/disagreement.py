@@ -1,7 +1,7 @@
 """A state on which two neurons, or two whole steps, differ. None proves that they agree."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,11 +9,11 @@ from threshnet.errors import Undecided
 from threshnet.network import IntegerForm
 from threshnet.network.states import all_fields
 from threshnet.runtime.arrays import Bits, Integers
+from threshnet.runtime.bits import from_numbers
 from threshnet.runtime.clock import Deadline
+from threshnet.solvers.cp_sat import Model, Variable
 
-if TYPE_CHECKING:
-    from ortools.sat.python.cp_model import CpModel
-
+_SAMPLE_BITS = 8  # so many nodes have all their states tried; more get as many random states
 _MOST_TO_MEET = 42  # inputs for which meeting in the middle takes under a second
 _LIMB = 30  # bits of a weight that CP-SAT is given at once, lest its sums overflow
 
@@ -59,16 +59,33 @@ def disagreement(first: Rule, second: Rule, size: int, deadline: Deadline) -> Bi
 
 
 def step_disagreement(first: IntegerForm, second: IntegerForm, deadline: Deadline) -> Bits | None:
-    """A state that two networks send to different states, under any schedules."""
-    from ortools.sat.python import cp_model
+    """A state that two networks of one size send to different states, or None if there is none."""
+    if first.fingerprint == second.fingerprint:
+        return None
+    if few := first.size <= _SAMPLE_BITS:
+        samples = from_numbers(np.arange(2**first.size), first.size)
+    else:
+        samples = np.random.default_rng(0).random((2**_SAMPLE_BITS, first.size), np.float32) < 0.5
+    for row in np.flatnonzero((first.step(samples) != second.step(samples)).any(axis=1))[:1]:
+        return np.asarray(samples[row])
+    return None if few else _exact_disagreement(first, second, deadline)
 
-    model = cp_model.CpModel()
-    start = [model.new_bool_var("") for _ in range(first.size)]
-    differences = []
-    for one, other in zip(_after(model, first, start), _after(model, second, start), strict=True):
-        differences.append(model.new_bool_var(""))
-        model.add(one != other).only_enforce_if(differences[-1])
-    model.add_bool_or(differences)
+
+def _exact_disagreement(first: IntegerForm, second: IntegerForm, deadline: Deadline) -> Bits | None:
+    if np.array_equal(first.block_of, second.block_of):
+        rules = ((Rule.of(first, k), Rule.of(second, k)) for k in range(first.size))
+        found = (disagreement(*pair, first.size, deadline) for pair in rules)
+        state = next((state for state in found if state is not None), None)
+        # Under a schedule, the earlier blocks may never produce that state.
+        if state is None or not first.block_of.any():
+            return state
+    model = Model()
+    start, differences = model.booleans(first.size), model.booleans(first.size)
+    ends = _after(model, first, start), _after(model, second, start)
+    for differs, one, other in zip(differences, *ends, strict=True):
+        model.require_any([~differs, one, other])
+        model.require_any([~differs, ~one, ~other])
+    model.require_any(differences)
     return _example(model, start, deadline)
 
 
@@ -100,48 +117,41 @@ def _meet_in_the_middle(positive: Integers, negative: Integers, deadline: Deadli
 
 
 def _by_solver(positive: Integers, negative: Integers, deadline: Deadline) -> Bits | None:
-    from ortools.sat.python import cp_model
-
-    model = cp_model.CpModel()
-    bits = [model.new_bool_var("") for _ in positive[:-1]]
+    model = Model()
+    bits = model.booleans(len(positive) - 1)
     for row in positive, -negative:
-        _fires(model, bits, row[:-1], int(row[-1]), True)
+        _require_on(model, bits, row[:-1], int(row[-1]))
     return _example(model, bits, deadline)
 
 
-def _after(model: "CpModel", form: IntegerForm, start: list[Any]) -> list[Any]:
-    """Variables for the state after one pass."""
+def _after(model: Model, form: IntegerForm, start: list[Variable]) -> list[Variable]:
+    """Variables for the state after one step."""
     state = start
     for block in np.unique(form.block_of):
         before, state = state, list(state)
-        for neuron in np.flatnonzero(form.block_of == block).tolist():
-            sources, weights, bias = Rule.of(form, neuron)
-            state[neuron], inputs = model.new_bool_var(""), [before[k] for k in sources]
-            _fires(model, inputs, weights, bias, state[neuron])
-            _fires(model, inputs, -weights, -bias, ~state[neuron])
+        for node in np.flatnonzero(form.block_of == block).tolist():
+            sources, weights, bias = Rule.of(form, node)
+            (state[node],), inputs = model.booleans(1), [before[k] for k in sources]
+            _require_on(model, inputs, weights, bias, state[node])
+            _require_on(model, inputs, -weights, -bias, ~state[node])
     return state
 
 
-def _fires(model: "CpModel", bits: Sequence[Any], weights: Integers, bias: int, when: Any) -> None:
-    """Require a positive field `when` a literal holds."""
-    from ortools.sat.python import cp_model
-
-    def total(factors: Integers) -> Any:
-        return cp_model.LinearExpr.weighted_sum(bits, factors.tolist())
-
+def _require_on(
+    model: Model, bits: Sequence[Variable], weights: Integers, bias: int, *when: Variable
+) -> None:
+    """Require a positive field, provided that the literals `when` are true."""
     needed = (int(weights.sum()) - bias + 1) // 2  # of the weights of the inputs that are on
     if np.abs(weights).max(initial=0) < 2**_LIMB:
-        model.add(total(weights) >= needed).only_enforce_if(when)
+        model.require_at_least(bits, weights.tolist(), needed, when=when)
         return
-    carry = model.new_int_var(-1, len(bits), "")
-    model.add(total(weights % 2**_LIMB) - needed % 2**_LIMB >= carry * 2**_LIMB)
-    model.add(total(weights >> _LIMB) + carry >= needed >> _LIMB).only_enforce_if(when)
+    terms, unit = [*bits, model.integer(-1, len(bits))], 2**_LIMB  # the last term is the carry
+    model.require_at_least(terms, [*(weights % unit).tolist(), -unit], needed % unit)
+    model.require_at_least(terms, [*(weights // unit).tolist(), 1], needed // unit, when=when)
 
 
-def _example(model: "CpModel", bits: list[Any], deadline: Deadline) -> Bits | None:
-    from threshnet.solvers.cp_sat import solve
-
-    values, proven = solve(model, bits, deadline)
+def _example(model: Model, bits: list[Variable], deadline: Deadline) -> Bits | None:
+    values, proven = model.solve(bits, deadline)
     if values is None and not proven:
         raise Undecided("Time ran out with neither a difference nor a proof that there is none.")
     return None if values is None else np.array(values, bool)

@@ -1,9 +1,11 @@
 """Linear algebra without rounding, on FLINT's integers and fractions."""
 
 import math
+import pickle
 import subprocess
 import sys
-from typing import Any, NamedTuple
+from collections.abc import Callable
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from flint import fmpq, fmpz_mat
@@ -13,12 +15,16 @@ from threshnet.errors import Undecided
 from threshnet.runtime.arrays import Integers, Spins
 from threshnet.runtime.clock import OUT_OF_TIME, Deadline
 
-_MOST_IN_PROCESS = 700  # equations, which take FLINT under a second
-_SOLVER = """
-import contextlib, sys, flint
-n, *entries = memoryview(sys.stdin.buffer.read()).cast("q")
-with contextlib.suppress(ZeroDivisionError):
-    print(*flint.fmpz_mat(n, n, entries[n:]).solve(flint.fmpz_mat(n, 1, entries[:n])).entries())
+Answer = TypeVar("Answer")
+
+# FLINT cannot be interrupted, so larger problems are solved in a process that can be ended.
+_MOST_IN_PROCESS = 700  # equations, which FLINT solves in under a second
+_MOST_REDUCED_IN_TIME = 200  # rows, which FLINT reduces in under a second
+_WORKER = """
+import pickle, sys
+sys.path[:] = pickle.load(sys.stdin.buffer)
+function, matrices = pickle.load(sys.stdin.buffer)
+pickle.dump(function(*matrices), sys.stdout.buffer)
 """
 
 
@@ -34,29 +40,25 @@ class Verdict(NamedTuple):
     multipliers: NDArray[Any]
 
 
-def as_flint(matrix: NDArray[Any]) -> Any:
-    """An integer array as a FLINT matrix."""
-    return fmpz_mat(len(matrix), matrix.shape[1], matrix.ravel().tolist())
-
-
-def from_flint(matrix: Any) -> NDArray[Any]:
-    """A FLINT matrix as an array of Python integers."""
-    entries = np.array([int(entry) for entry in matrix.entries()], dtype=object)
-    return entries.reshape(matrix.nrows(), matrix.ncols())
-
-
-def rank(matrix: NDArray[Any]) -> int:
+def rank(matrix: NDArray[Any], deadline: Deadline) -> int:
     """The rank of an integer matrix."""
-    return int(as_flint(matrix).rank())
+    return _reduce(_rank, deadline, matrix)
 
 
-def spans(matrix: NDArray[Any], columns: NDArray[Any]) -> NDArray[np.bool_]:
+def row_basis(matrix: NDArray[Any], deadline: Deadline) -> tuple[NDArray[Any], int]:
+    """The non-zero rows of the reduced echelon form, as numerators and their one denominator."""
+    return _reduce(_row_basis, deadline, matrix)
+
+
+def spans(matrix: NDArray[Any], columns: NDArray[Any], deadline: Deadline) -> NDArray[np.bool_]:
     """For each of `columns`, whether it is a combination of the matrix's columns."""
-    reduced, _, count = as_flint(np.hstack([matrix, columns])).rref()
-    inside, width = np.ones(columns.shape[1], bool), matrix.shape[1]
-    for row in range(rank(matrix), count):
-        inside &= [reduced[row, width + k] == 0 for k in range(len(inside))]
-    return inside
+    return _reduce(_spans, deadline, matrix, columns)
+
+
+def null_space(matrix: NDArray[Any]) -> NDArray[Any]:
+    """Rows of Python integers that are a basis of the vectors v with `matrix @ v == 0`."""
+    columns, count = _as_flint(matrix).nullspace()
+    return _from_flint(columns).T[:count]
 
 
 def decide(rows: Spins, strict: int, hint: Integers, deadline: Deadline) -> Verdict:
@@ -102,26 +104,55 @@ def _least_squares(rows: Spins, deadline: Deadline) -> NDArray[Any] | None:
     real = rows.astype(np.float64)  # exact, since these sums stay far below 2**53
     gram, right = (real @ real.T).astype(np.int64), rows[:, -1:]
     if len(rows) > _MOST_IN_PROCESS:
-        return _solve_apart(gram, right, deadline)
+        return _in_subprocess(_solve, deadline, gram, right)
+    return _solve(gram, right)
+
+
+def _reduce(function: Callable[..., Answer], deadline: Deadline, *matrices: NDArray[Any]) -> Answer:
+    """Call a function that does Gaussian elimination, in a subprocess if it may take long."""
+    deadline.check()
+    most = _MOST_IN_PROCESS if math.isinf(deadline.remaining) else _MOST_REDUCED_IN_TIME
+    if len(matrices[0]) > most:
+        return _in_subprocess(function, deadline, *matrices)
+    return function(*matrices)
+
+
+def _in_subprocess(
+    function: Callable[..., Answer], deadline: Deadline, *matrices: NDArray[Any]
+) -> Answer:
+    job = pickle.dumps(sys.path) + pickle.dumps((function, matrices))
+    limit = None if math.isinf(deadline.remaining) else deadline.remaining
+    program = [sys.executable, "-P", "-c", _WORKER]
     try:
-        return np.array(as_flint(gram).solve(as_flint(right)).entries(), dtype=object)
+        done = subprocess.run(program, input=job, capture_output=True, timeout=limit, check=True)
+    except subprocess.TimeoutExpired:
+        raise Undecided(OUT_OF_TIME) from None
+    answer: Answer = pickle.loads(done.stdout)
+    return answer
+
+
+def _solve(matrix: Integers, right: Spins) -> NDArray[Any] | None:
+    try:
+        return np.array(_as_flint(matrix).solve(_as_flint(right)).entries(), dtype=object)
     except ZeroDivisionError:
         return None
 
 
-def _solve_apart(matrix: Integers, right: Spins, deadline: Deadline) -> NDArray[Any] | None:
-    """FLINT cannot be interrupted, so a long solve runs in a process that can be ended."""
-    numbers = np.concatenate([[len(matrix)], right.ravel(), matrix.ravel()]).astype(np.int64)
-    limit = None if math.isinf(deadline.remaining) else deadline.remaining
-    program = [sys.executable, "-P", "-c", _SOLVER]
-    try:
-        done = subprocess.run(
-            program, input=numbers.tobytes(), capture_output=True, timeout=limit, check=True
-        )
-    except subprocess.TimeoutExpired:
-        raise Undecided(OUT_OF_TIME) from None
-    fractions = [fmpq(text) for text in done.stdout.decode().split()]
-    return np.array(fractions, dtype=object) if fractions else None
+def _rank(matrix: NDArray[Any]) -> int:
+    return int(_as_flint(matrix).rank())
+
+
+def _row_basis(matrix: NDArray[Any]) -> tuple[NDArray[Any], int]:
+    reduced, denominator, count = _as_flint(matrix).rref()
+    return _from_flint(reduced)[:count], int(denominator)
+
+
+def _spans(matrix: NDArray[Any], columns: NDArray[Any]) -> NDArray[np.bool_]:
+    reduced, _, count = _as_flint(np.hstack([matrix, columns])).rref()
+    inside, width = np.ones(columns.shape[1], bool), matrix.shape[1]
+    for row in range(_rank(matrix), count):
+        inside &= [reduced[row, width + k] == 0 for k in range(len(inside))]
+    return inside
 
 
 def _numerators(fractions: NDArray[Any]) -> tuple[NDArray[Any], int]:
@@ -132,4 +163,13 @@ def _numerators(fractions: NDArray[Any]) -> tuple[NDArray[Any], int]:
 
 
 def _product(matrix: Spins, vector: NDArray[Any]) -> NDArray[Any]:
-    return from_flint(as_flint(matrix) * as_flint(vector[:, None]))[:, 0]
+    return _from_flint(_as_flint(matrix) * _as_flint(vector[:, None]))[:, 0]
+
+
+def _as_flint(matrix: NDArray[Any]) -> Any:
+    return fmpz_mat(len(matrix), matrix.shape[1], matrix.ravel().tolist())
+
+
+def _from_flint(matrix: Any) -> NDArray[Any]:
+    entries = np.array([int(entry) for entry in matrix.entries()], dtype=object)
+    return entries.reshape(matrix.nrows(), matrix.ncols())

@@ -1,7 +1,8 @@
-"""The cheapest set of concessions that makes a problem solvable, by implicit hitting sets.
+"""The cheapest set of relaxations that makes a problem solvable, by implicit hitting sets.
 
-Each exact conflict names concessions of which one is needed. The cheapest set that meets all such
-needs is a lower bound, so optimality is proved with no cap on the weights.
+A relaxation is anything that can be allowed at a cost, such as using an edge or dropping a data
+point. Each failure yields a conflict: a set of relaxations of which at least one is needed. The
+cheapest set that meets all known conflicts is a lower bound, which in the end proves optimality.
 """
 
 import contextlib
@@ -11,14 +12,15 @@ import numpy as np
 
 from threshnet.errors import Undecided
 from threshnet.runtime.arrays import Bits, Integers
-from threshnet.runtime.clock import Deadline
+from threshnet.runtime.clock import OUT_OF_TIME, Deadline
+from threshnet.solvers.cp_sat import Model
 
 Oracle = Callable[[Bits], Integers | None]
-"""None if these concessions suffice; or else others, of which any sufficient set has one."""
+"""Returns None if the chosen relaxations suffice, or else a conflict among the others."""
 
 
 def cheapest(costs: Integers, oracle: Oracle, start: Bits, deadline: Deadline) -> tuple[Bits, bool]:
-    """Improve on `start`, which suffices, and say whether the result is proved the cheapest."""
+    """Improve on the sufficient set `start`, and say whether the result is proved the cheapest."""
     search = _Search(costs, oracle, start.copy())
     with contextlib.suppress(Undecided):
         search.prune(start.copy())
@@ -34,42 +36,38 @@ def cheapest(costs: Integers, oracle: Oracle, start: Bits, deadline: Deadline) -
 class _Search:
     def __init__(self, costs: Integers, oracle: Oracle, best: Bits) -> None:
         self.costs, self.oracle, self.best = costs, oracle, best
-        self.needs: set[tuple[int, ...]] = set()
-        self.mentions = np.zeros(len(costs))
+        self.conflicts: set[tuple[int, ...]] = set()
+        self.counts = np.zeros(len(costs))  # how many conflicts each relaxation has been in
 
     def ask(self, chosen: Bits) -> Integers | None:
-        """Consult the oracle, and remember what it says."""
-        if (need := self.oracle(chosen)) is not None:
-            self.needs.add(tuple(need.tolist()))
-            self.mentions[need] += 1
+        """Call the oracle, and record the conflict or the new best set."""
+        if (conflict := self.oracle(chosen)) is not None:
+            self.conflicts.add(tuple(conflict.tolist()))
+            self.counts[conflict] += 1
         elif self.costs @ chosen < self.costs @ self.best:
             self.best = chosen.copy()
-        return need
+        return conflict
 
     def complete(self, chosen: Bits) -> Bits:
-        """Add the concessions most often named until they suffice."""
-        while (need := self.ask(chosen)) is not None:
-            chosen[need[np.argmax(self.mentions[need] / self.costs[need])]] = True
+        """Add the relaxations that are in the most conflicts for their cost, until they suffice."""
+        while (conflict := self.ask(chosen)) is not None:
+            chosen[conflict[np.argmax(self.counts[conflict] / self.costs[conflict])]] = True
         return chosen
 
     def prune(self, chosen: Bits) -> None:
-        """Take back each concession that proves needless."""
-        for item in sorted(np.flatnonzero(chosen), key=lambda k: self.mentions[k] / self.costs[k]):
+        """Remove each relaxation that turns out not to be needed."""
+        for item in sorted(np.flatnonzero(chosen), key=lambda k: self.counts[k] / self.costs[k]):
             chosen[item] = False
             chosen[item] = self.ask(chosen) is not None
 
     def lower_bound(self, deadline: Deadline) -> Bits:
-        """The cheapest set that meets every need seen so far."""
-        from ortools.sat.python import cp_model
-
-        from threshnet.solvers.cp_sat import solve
-
-        model = cp_model.CpModel()
-        taken = [model.new_bool_var("") for _ in self.costs]
-        for need in sorted(self.needs):
-            model.add_bool_or([taken[item] for item in need])
-        model.minimize(cp_model.LinearExpr.weighted_sum(taken, self.costs.tolist()))
-        values, proven = solve(model, taken, deadline)
+        """The cheapest set that meets every conflict seen so far."""
+        model = Model()
+        taken = model.booleans(len(self.costs))
+        for conflict in sorted(self.conflicts):
+            model.require_any([taken[item] for item in conflict])
+        model.minimize(taken, self.costs.tolist())
+        values, proven = model.solve(taken, deadline)
         if not proven:
-            raise Undecided
+            raise Undecided(OUT_OF_TIME)
         return np.array(values, bool)

@@ -4,6 +4,7 @@ import time
 from collections.abc import Sequence
 
 import pysolvers  # type: ignore[import-not-found]
+from pysat.card import CardEnc
 from pysat.solvers import Cadical195
 
 from threshnet.runtime.clock import Deadline
@@ -21,6 +22,12 @@ class Solver(Cadical195):  # type: ignore[misc]
     """
 
     _budget = _LEAST_BUDGET
+
+    def add_at_most_one(self, literals: list[int], top: int) -> int:
+        """Let at most one literal be true, using variables above `top`. Returns the new top."""
+        encoding = CardEnc.atmost(literals, 1, top_id=top)
+        self.append_formula(encoding.clauses)
+        return max(top, int(encoding.nv))
 
     def decide(self, deadline: Deadline, assumptions: Sequence[int] = ()) -> bool:
         """Whether the clauses can be satisfied. Raises `Undecided` once the time is up."""

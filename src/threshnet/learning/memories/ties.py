@@ -126,7 +126,7 @@ def _product_on_grid(left: Floats, right: Floats) -> Floats:
 
 def _rows_that_tie_alike(row: Floats, noise: float) -> Floats:
     """An integer basis of the rows that share this one's zeros, and its ties to within `noise`."""
-    from flint import fmpz_mat
+    from threshnet.solvers.exact import null_space
 
     halves = np.array_split(row, 2)
     states = [2 * (np.arange(2 ** len(h))[:, None] >> np.arange(len(h)) & 1) - 1.0 for h in halves]
@@ -135,8 +135,7 @@ def _rows_that_tie_alike(row: Floats, noise: float) -> Floats:
     (a, b), (d, c) = _cancelling(first, second, noise), _cancelling(second, first, noise)
     ties = np.hstack([states[0][np.append(a, c)], states[1][np.append(b, d)]])
     gram = ties.T @ ties + np.diag(row == 0)
-    columns, count = fmpz_mat(gram.astype(int).tolist()).nullspace()
-    vectors = [list(map(int, column)) for column in columns.transpose().tolist()[:count]]
+    vectors = null_space(gram.astype(np.int64)).tolist()
     return np.array([[entry // math.gcd(*vector) for entry in vector] for vector in vectors], float)
 
 

@@ -126,7 +126,7 @@ def _with_fewest_hidden(chart: Chart, least: int, deadline: Deadline) -> tuple[S
         least = least or int(isinstance(Problem.of(chart).solve(deadline), Obstacle))
     if not least and can_confirm(chart):  # none at all is the best answer, and worth more time
         try:
-            return insist(search.attempt, 0, Deadline(deadline.remaining / 2)), True
+            return insist(search.attempt, 0, deadline.share(1 / 2)), True
         except Unrealizable:
             least = 1
         except Undecided:

@@ -42,7 +42,7 @@ class CoreSearch:
                 return Solution(np.hstack([extra, found.hidden]), found.weights)
         complete = within_reach(chart, count)
         with contextlib.suppress(Undecided):
-            if found := self._guess(count, Deadline(deadline.remaining / (3 if complete else 1))):
+            if found := self._guess(count, deadline.share(1 / 3 if complete else 1)):
                 return found
         if not complete:
             return None

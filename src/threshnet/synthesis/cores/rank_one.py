@@ -10,7 +10,7 @@ import numpy as np
 from threshnet.network.states import all_fields
 from threshnet.runtime.arrays import Integers, Spins
 from threshnet.runtime.clock import Deadline
-from threshnet.solvers.exact import as_flint, from_flint
+from threshnet.solvers.exact import null_space
 from threshnet.solvers.rounding import WEIGHT_SUM_LIMIT
 from threshnet.synthesis.cube import identities, spins, spins_of
 from threshnet.synthesis.design import network_of
@@ -28,10 +28,9 @@ def funnelled(chart: Chart, random: np.random.Generator, deadline: Deadline) -> 
         return None
     anchor = random.integers(len(chart.inputs))
     # The state whose successor is tau may be off the plane, which leaves one more direction.
-    basis, nullity = as_flint(np.delete(chart.inputs, anchor, axis=0)).nullspace()
-    if not nullity:
+    if not len(basis := null_space(np.delete(chart.inputs, anchor, axis=0))):
         return None
-    normal = from_flint(basis)[:, :nullity] @ random.choice([-2, -1, 1, 2], nullity).astype(object)
+    normal = random.choice([-2, -1, 1, 2], len(basis)).astype(object) @ basis
     # The anchor must not be sent to -tau. Failing that, a positive bias leads from -tau to tau.
     side = normal @ chart.inputs[anchor] or normal[-1]
     normal //= np.gcd.reduce(normal) * (-1 if side < 0 else 1)

@@ -27,7 +27,7 @@ def fewest(
         # Small counts are the cheap ones to try.
         count, found = min((failed + best.hidden_count) // 2, 2 * failed + 2), None
         try:
-            found = attempt(count, Deadline(_SHARE * deadline.remaining))
+            found = attempt(count, deadline.share(_SHARE))
         except Unrealizable:
             least = count + 1
         except Undecided:

@@ -9,7 +9,6 @@ import itertools
 from collections import defaultdict
 
 import numpy as np
-from pysat.card import CardEnc
 
 from threshnet.errors import Unrealizable
 from threshnet.results import counted
@@ -102,9 +101,7 @@ class _Search:
             claims: dict[int, int] = defaultdict(lambda: self._fresh(1)[0])
             for row, there in residents:
                 self.solver.add_clause([-there, claims[owners[row]]])
-            at_most_one = CardEnc.atmost(list(claims.values()), 1, top_id=self.top)
-            self.top = max(self.top, at_most_one.nv)
-            self.solver.append_formula(at_most_one.clauses)
+            self.top = self.solver.add_at_most_one(list(claims.values()), self.top)
 
     def forbid(self, cycle: Spins) -> None:
         """Either some output on this cycle changes, or it becomes one of the wanted cycles."""

@@ -13,6 +13,7 @@ from threshnet.network.weights import as_dense
 from threshnet.results import Result
 from threshnet.runtime.arrays import Integers
 from threshnet.runtime.bits import from_integer, from_numbers, to_words
+from threshnet.runtime.clock import Deadline
 from threshnet.runtime.memory import require_memory
 from threshnet.solvers import exact
 from threshnet.synthesis.theory.bounds import core_bound
@@ -69,15 +70,16 @@ class Degeneration(Result):
         return pd.DataFrame(self.sharing.items(), columns=["states", "images"])
 
 
-def rank(network: Network) -> int:
+def rank(network: Network, *, timeout: float | None = None) -> int:
     """The rank of the weights: exact if they are whole numbers, and otherwise numerical."""
-    weights = as_dense(checked_network(network).weights)
+    deadline, weights = Deadline(timeout), as_dense(checked_network(network).weights)
+    deadline.check()
     if (whole := _whole(weights)) is None:
         return int(np.linalg.matrix_rank(weights))
-    return exact.rank(whole)
+    return exact.rank(whole, deadline)
 
 
-def degeneration(network: Network) -> Degeneration:
+def degeneration(network: Network, *, timeout: float | None = None) -> Degeneration:
     """Count how many states share each image, by visiting all of them.
 
     Examples
@@ -86,7 +88,7 @@ def degeneration(network: Network) -> Degeneration:
     Rank 1 of 3. The 8 states have 2 images, and up to 4 share one. The bound is 2.
     3 nodes; coding spin; tie keep; synchronous updates; held: none
     """
-    free = checked_network(network).free
+    deadline, free = Deadline(timeout), checked_network(network).free
     if len(free) > _MOST_FREE:
         raise TooLarge(
             f"This visits every state of up to {_MOST_FREE} free nodes, got {len(free)}."
@@ -96,24 +98,25 @@ def degeneration(network: Network) -> Degeneration:
     states = np.zeros((1 << low, network.size), bool)
     states[:, free[:low]] = from_numbers(np.arange(1 << low), low)
     for high in range(1 << (len(free) - low)):
+        deadline.check()
         states[:, free[low:]] = from_integer(high, len(free) - low)
         images = to_words(network.form.step(states).take(free, axis=1))
         np.add.at(counts, images.sum(axis=1), np.uint32(1))
     sizes, frequencies = np.unique(counts[counts > 0], return_counts=True)
-    found = rank(network)
+    found = rank(network, timeout=deadline.remaining)
     bound = None if _why_no_bound(network) else core_bound(network.size, found)
     sharing = dict(zip(sizes.tolist(), frequencies.tolist(), strict=True))
     return Degeneration(network, found, sharing, bound)
 
 
-def subspace_signs(network: Network) -> Integers:
+def subspace_signs(network: Network, *, timeout: float | None = None) -> Integers:
     """The signs of a matrix V that `refined_bound` takes for this network."""
+    deadline = Deadline(timeout)
     if reason := _why_no_bound(checked_network(network)):
         raise ValueError(f"The rank bounds do not apply to this network: {reason}.")
-    reduced, denominator, size = exact.as_flint(as_dense(network.weights).T.astype(np.int64)).rref()
-    basis = exact.from_flint(reduced)[:size] * -int(denominator)
+    basis, denominator = exact.row_basis(as_dense(network.weights).T.astype(np.int64), deadline)
     pivots = (basis != 0).argmax(axis=1)
-    signs: Integers = np.sign(np.delete(basis, pivots, axis=1)).astype(np.int64)
+    signs: Integers = np.sign(np.delete(basis, pivots, axis=1) * -denominator).astype(np.int64)
     return signs
 
 

@@ -5,21 +5,18 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from threshnet.logic.disagreement import Rule, disagreement, step_disagreement
-from threshnet.network import IntegerForm, Network, to_text
+from threshnet.logic.disagreement import step_disagreement
+from threshnet.network import Network, to_text
 from threshnet.network.model import checked_network
 from threshnet.network.names import default_names
 from threshnet.network.states import States, from_bits
 from threshnet.results import Result
 from threshnet.runtime.arrays import Bits
 from threshnet.runtime.clock import Deadline
-from threshnet.synthesis.cube import spins_of
 from threshnet.synthesis.design import DEFAULT_TIMEOUT
 
 if TYPE_CHECKING:
     import pandas as pd
-
-_SAMPLE_BITS = 8
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -79,7 +76,7 @@ def equivalent(
     (2,)
     """
     deadline, second = Deadline(timeout), _aligned(checked_network(second), checked_network(first))
-    found = _difference(first.form, second.form, deadline)
+    found = step_disagreement(first.form, second.form, deadline)
     return Equivalence(first, second, None if found is None else from_bits(found, first.coding))
 
 
@@ -95,26 +92,3 @@ def _aligned(network: Network, model: Network) -> Network:
         return network
     weights, thresholds = network.weights[order][:, order], network.thresholds[order]
     return Network(weights, thresholds, names=model.names, **network.conventions())
-
-
-def _difference(first: IntegerForm, second: IntegerForm, deadline: Deadline) -> Bits | None:
-    if first.fingerprint == second.fingerprint:
-        return None
-    if few := first.size <= _SAMPLE_BITS:
-        samples = spins_of(np.arange(2**first.size), first.size) > 0
-    else:
-        samples = np.random.default_rng(0).random((2**_SAMPLE_BITS, first.size), np.float32) < 0.5
-    for row in np.flatnonzero((first.step(samples) != second.step(samples)).any(axis=1))[:1]:
-        return np.asarray(samples[row])
-    return None if few else _exact_difference(first, second, deadline)
-
-
-def _exact_difference(first: IntegerForm, second: IntegerForm, deadline: Deadline) -> Bits | None:
-    if np.array_equal(first.block_of, second.block_of):
-        rules = ((Rule.of(first, k), Rule.of(second, k)) for k in range(first.size))
-        found = (disagreement(*pair, first.size, deadline) for pair in rules)
-        state = next((state for state in found if state is not None), None)
-        # Under a schedule, earlier blocks may never bring about that state.
-        if state is None or not first.block_of.any():
-            return state
-    return step_disagreement(first, second, deadline)

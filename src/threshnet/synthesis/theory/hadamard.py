@@ -11,7 +11,8 @@ from threshnet.network import Network
 from threshnet.network.states import States
 from threshnet.runtime.arrays import Integers
 from threshnet.runtime.checks import whole_number
-from threshnet.solvers.exact import as_flint, from_flint
+from threshnet.runtime.clock import Deadline
+from threshnet.solvers.exact import row_basis
 from threshnet.synthesis.cube import identities, spins, spins_of
 
 _MOST_NEURONS, _MOST_RANK = 32, 24
@@ -36,6 +37,7 @@ def hadamard_network(
     *,
     times: ArrayLike | None = None,
     seed: int = 0,
+    timeout: float | None = None,
 ) -> HadamardNetwork:
     """A network of rank K that sends each state in the span of K columns to its mirror image.
 
@@ -56,17 +58,18 @@ def hadamard_network(
     >>> hadamard_network(8, 4).lower_bound
     16
     """
-    hadamard = _hadamard(matrix)
+    deadline, hadamard = Deadline(timeout), _hadamard(matrix)
     size = len(hadamard)
     given = columns if isinstance(columns, Iterable) else range(whole_number("columns", columns))
     chosen = [whole_number("columns", column) for column in given]
     if not chosen or len(set(chosen)) < len(chosen) or max(chosen) >= size:
         raise ValueError(f"`columns` must be distinct and from 0 to {size - 1}, got {chosen}.")
     inside, outside = hadamard[:, chosen], np.delete(hadamard, chosen, axis=1)
-    states = _states_in_span(inside)
+    states = _states_in_span(inside, deadline)
     factor = np.eye(size, dtype=np.int64) if times is None else _permuting(times, states)
     random = np.random.default_rng(whole_number("seed", seed))
     for bits in range(0, 46 - int(np.abs(factor).sum(axis=0).max()).bit_length(), 2):
+        deadline.check()
         generic = inside @ random.integers(-(2**bits), 2**bits + 1, (len(chosen), outside.shape[1]))
         network = Network((generic @ outside.T - inside @ inside.T) @ factor)
         if not network.can_tie():
@@ -93,16 +96,16 @@ def _hadamard(matrix: int | ArrayLike) -> Integers:
     return given.astype(np.int64)
 
 
-def _states_in_span(columns: Integers) -> States:
+def _states_in_span(columns: Integers, deadline: Deadline) -> States:
     """A vector in the span is fixed by K of its entries, so try all signs for those."""
     if (count := columns.shape[1]) > _MOST_RANK:
         raise TooLarge(f"Listing the states takes at most {_MOST_RANK} columns, got {count}.")
-    reduced, denominator, _ = as_flint(columns.T).rref()
-    basis = from_flint(reduced)
+    basis, denominator = row_basis(columns.T, deadline)
     common = np.gcd.reduce(basis, axis=None)
-    basis, unit = (basis // common).astype(np.float64), abs(int(denominator) // common)
+    basis, unit = (basis // common).astype(np.float64), abs(denominator // common)
     found = []
     for start in range(0, 2**count, _CHUNK):
+        deadline.check()
         vectors = spins_of(np.arange(start, min(start + _CHUNK, 2**count)), count) @ basis
         found.append(np.sign(vectors[(np.abs(vectors) == unit).all(axis=1)]).astype(np.int64))
     return np.vstack(found)

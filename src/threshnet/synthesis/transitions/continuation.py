@@ -135,31 +135,34 @@ def continuations(
     return Continuations(request.names, request.coding, pattern)
 
 
-def sufficient_criteria(sequence: Any, *, self_dual: bool = False) -> Criteria:
+def sufficient_criteria(
+    sequence: Any, *, self_dual: bool = False, timeout: float | None = None
+) -> Criteria:
     """Apply the sufficient tests of Accardi and Aiello to a sequence of states, exactly."""
     from threshnet.solvers.exact import rank
 
+    deadline = Deadline(timeout)
     request = read_request([sequence], self_dual=self_dual, coding=None, names=None)
     inputs, outputs = request.inputs, request.outputs
     overlaps = (inputs @ _last(request).astype(np.int64))[:, None] * outputs
     return Criteria(
-        independent=rank(inputs) == len(inputs),
-        outside_span=ones_outside_span(inputs, outputs),
+        independent=rank(inputs, deadline) == len(inputs),
+        outside_span=ones_outside_span(inputs, outputs, deadline),
         may_turn_on=overlaps.min(axis=0, initial=0) == 0,
         may_turn_off=overlaps.max(axis=0, initial=0) == 0,
     )
 
 
-def ones_outside_span(inputs: Spins, outputs: Spins) -> Bits:
+def ones_outside_span(inputs: Spins, outputs: Spins, deadline: Deadline) -> Bits:
     """The paper's test for each neuron, in a form that needs one elimination for all of them.
 
     By duality it holds exactly if some weights of sum -1 give the outputs as their very fields.
     """
     from threshnet.solvers.exact import spans
 
-    return spans(
-        *(np.pad(a, ((0, 1), (0, 0)), constant_values=v) for a, v in [(inputs, -1), (outputs, 1)])
-    )
+    last_row = (0, 1), (0, 0)
+    matrix = np.pad(inputs, last_row, constant_values=-1)
+    return spans(matrix, np.pad(outputs, last_row, constant_values=1), deadline)
 
 
 def _last(request: Request) -> Spins:

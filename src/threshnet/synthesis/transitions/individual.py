@@ -114,7 +114,7 @@ def synthesize(
         problem = Problem.of(request, allowed.with_hidden(added))
         goals |= {"fewest hidden neurons": fewest} if count is None else {}
     elif best_fit:
-        share = Deadline(deadline.remaining / (2 if objective else 1))
+        share = deadline.share(1 / 2 if objective else 1)
         problem, weights, goals["fewest wrong values"] = fitted(Problem.of(request, allowed), share)
     else:
         problem = Problem.of(request, allowed)

@@ -11,6 +11,7 @@ import numpy as np
 from threshnet.errors import Undecided
 from threshnet.runtime.arrays import Bits, Integers, Spins
 from threshnet.runtime.clock import Deadline
+from threshnet.solvers.cp_sat import Model
 from threshnet.solvers.hitting import cheapest
 from threshnet.solvers.separation import Conflict, Inequalities
 from threshnet.synthesis.problem import Problem
@@ -50,7 +51,7 @@ def in_shares(
     for _ in range(2):
         cut_short = []
         for done, number in enumerate(parts):
-            share = Deadline(deadline.remaining / (len(parts) - done))
+            share = deadline.share(1 / (len(parts) - done))
             with contextlib.suppress(Undecided):
                 proven[number] = not share.expired and improve(number, share)
             cut_short += [number] * (not proven[number] and share.remaining < _SPENT)
@@ -97,27 +98,23 @@ def _smallest(
     system: Inequalities, start: Integers, size: int, measure: str, deadline: Deadline
 ) -> tuple[Integers, bool]:
     """Look for integers whose `measure` is below `size`, which is that of `start`."""
-    from ortools.sat.python import cp_model
-
-    from threshnet.solvers.cp_sat import solve
-
     if not size:
         return start, True
-    model, cap = cp_model.CpModel(), size - 1
+    model, cap = Model(), size - 1
     signs = system.signs[: system.edges].tolist()
-    ups = [model.new_int_var(0, cap * (sign >= 0), "") for sign in signs]
-    downs = [model.new_int_var(0, cap * (sign <= 0), "") for sign in signs]
-    reach = 1 + cap * (1 if measure == "sum" else len(signs))  # a larger bias does no more
-    biases = [model.new_int_var(-reach, reach, "") for _ in range(system.biases)]
+    ups = [model.integer(0, cap * (sign >= 0)) for sign in signs]
+    downs = [model.integer(0, cap * (sign <= 0)) for sign in signs]
+    limit = 1 + cap * (1 if measure == "sum" else len(signs))  # a larger bias changes nothing
+    biases = [model.integer(-limit, limit) for _ in range(system.biases)]
     variables = ups + biases + downs
     for row in np.unique(np.hstack([system.rows, -system.rows[:, : len(signs)]]), axis=0).tolist():
         deadline.check()
-        model.add(cp_model.LinearExpr.weighted_sum(variables, row) >= 1)
-    cost = model.new_int_var(0, cap, "")
-    for total in [sum(ups + downs)] if measure == "sum" else ups + downs:
-        model.add(total <= cost)
-    model.minimize(cost)
-    values, proven = solve(model, variables, deadline)
+        model.require_at_least(variables, row, 1)
+    cost = model.integer(0, cap)
+    for terms in [ups + downs] if measure == "sum" else ([term] for term in ups + downs):
+        model.require_at_least([cost, *terms], [1] + [-1] * len(terms), 0)
+    model.minimize([cost], [1])
+    values, proven = model.solve(variables, deadline)
     if values is None:
         return start, proven
     better = np.array(values[: len(start)], np.int64)
