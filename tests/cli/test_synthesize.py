@@ -70,6 +70,22 @@ def test_contradictions_name_the_rows_and_a_best_fit_lists_its_misses(synthesize
     assert found["proven_optimal"]
 
 
+def test_running_out_of_time_has_its_own_status(synthesize):
+    outcome = synthesize("A,B\n0,0\n0,1\n1,1\n", "--as", "series", "--timeout", "0")
+    assert (outcome.status, outcome.out) == (4, "")
+    assert "Time ran out" in outcome.err
+
+
+def test_the_json_keeps_its_keys_and_gives_the_evidence(synthesize):
+    found = synthesize("A,B\n0,0\n0,1\n1,1\n", "--as", "series", "--forced-signs", "--json").json
+    assert found.pop("evidence") == "exact"
+    assert " ".join(found) == (
+        "nodes inputs coding tie schedule held weights thresholds hidden goal proven_optimal "
+        "states missed forced_signs decided"
+    )
+    assert found["states"] == [["00", "01", "11"]]
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [

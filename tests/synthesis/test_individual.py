@@ -226,14 +226,10 @@ def test_frames_are_aligned_by_name():
         ({"fixed_points": ["10"], "wiring": np.ones((3, 3))}, r"\(3, 3\)"),
         ({"fixed_points": ["10"], "wiring": {("x0", "x7"): 1}}, "no node 'x7'"),
         ({"fixed_points": ["10"], "wiring": {("x0", "x1"): "up"}}, "'up'"),
+        ({"fixed_points": ["10"], "wiring": [("x0", "x1", 1), ("x0", "x1", -1)]}, "different"),
         ({"fixed_points": ["10"], "wiring": {"x0": "x1"}}, "a source, a target and the sign"),
     ],
 )
 def test_bad_input_is_named(options, message):
     with pytest.raises(ValueError, match=message):
         tn.synthesize(**options)
-
-
-def test_no_time_means_undecided():
-    with pytest.raises(tn.Undecided):
-        tn.synthesize([["10", "01"]], timeout=0)

@@ -1,13 +1,13 @@
 """The result of any synthesis."""
 
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from threshnet.network import Network
-from threshnet.network.states import Coding, States
-from threshnet.results import Result, counted
+from threshnet.network.states import Coding, States, to_text
+from threshnet.results import Evidence, Result, counted, network_fields
 from threshnet.runtime.arrays import Bits, Integers
 from threshnet.synthesis.problem import Problem
 from threshnet.synthesis.request import Request
@@ -47,8 +47,16 @@ class Design(Result):
     goal: str
     proven_optimal: bool
     _claim: str
-    _request: Request
-    _problem: Problem
+    _request: Request = field(compare=False)
+    _problem: Problem = field(compare=False)
+
+    @property
+    def evidence(self) -> Evidence:
+        """It is "partial" if there is a goal that is not proved to be met, and else "exact".
+
+        Either way, what the network is said to do has been checked exactly.
+        """
+        return "partial" if self.goal and not self.proven_optimal else "exact"
 
     def misses(self) -> list[tuple[str, list[str]]]:
         """Each missed transition in words, with the nodes that come out wrong."""
@@ -80,6 +88,23 @@ class Design(Result):
         import pandas as pd
 
         return pd.DataFrame(self.network.edges(), columns=["source", "target", "weight"])
+
+    def _data(self) -> dict[str, Any]:
+        misses = zip(self.missed, self.misses(), strict=True)
+        return designed_fields(self.network) | {
+            "hidden": self.hidden,
+            "goal": self.goal,
+            "proven_optimal": self.proven_optimal,
+            "states": [to_text(states) for states in self.states],
+            "missed": [
+                {"transition": t, "place": place, "wrong": wrong} for t, (place, wrong) in misses
+            ],
+        }
+
+
+def designed_fields(network: Network) -> dict[str, Any]:
+    """A synthesised network as entries of `to_dict`."""
+    return network_fields(network) | {"weights": network.weights, "thresholds": network.thresholds}
 
 
 def verdict(proven: bool) -> str:

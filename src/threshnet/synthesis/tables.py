@@ -29,17 +29,19 @@ class _Table(NamedTuple):
     def series(self, *, titled: bool) -> Series:
         """The layout, in which each fixed point is a cycle of its own."""
         copies = len(self.rows) if self.title == _STEADY else self.stack
-        place = functools.partial(self.place, titled=titled)
+        length = len(self.rows) // self.stack
+        place = functools.partial(_place, self._replace(rows=None), length, titled)
         return Series(copies, len(self.rows) // copies, self.closed, place)
 
-    def place(self, row: int, *, titled: bool) -> str:
-        """A row, in words."""
-        number, row = divmod(row, len(self.rows) // self.stack)
-        label = row if self.labels is None else self.labels[row]
-        words = label if isinstance(label, str) else f"row {label}"
-        if self.stack > 1:
-            return f"{words} of {self.title} {number}"
-        return f"{words} of {self.title}" if titled else words
+
+def _place(table: _Table, length: int, titled: bool, row: int) -> str:
+    """Say where a row is, in a table or in a stack of tables of this length."""
+    number, row = divmod(row, length)
+    label = row if table.labels is None else table.labels[row]
+    words = label if isinstance(label, str) else f"row {label}"
+    if table.stack > 1:
+        return f"{words} of {table.title} {number}"
+    return f"{words} of {table.title}" if titled else words
 
 
 def read_request(

@@ -78,10 +78,10 @@ def checked_wiring(
 def _signs(wiring: Any, names: Sequence[str]) -> Floats:
     """A matrix that is positive, negative, NaN for an unknown sign, or 0 for no edge."""
     if isinstance(wiring, Network):
-        # To keep its state on a tie is to activate itself a little.
+        # A node that keeps its value on a tie acts as if it had a weak positive self-loop.
         keeps = wiring.tie == "keep" and may_tie(wiring)
-        loops = [(name, name, 1) for name in wiring.names] if keeps else []
-        return _from_edges(loops + [(a, b, np.sign(w)) for a, b, w in wiring.edges()], names)
+        loops = {(name, name): 1 for name in wiring.names if keeps}
+        wiring = loops | {(source, target): np.sign(w) for source, target, w in wiring.edges()}
     if isinstance(wiring, Mapping):
         edges = [(*e, sign) if isinstance(e, tuple) else (e, sign) for e, sign in wiring.items()]
         return _from_edges(edges, names)
@@ -118,11 +118,18 @@ def _from_edges(edges: list[tuple[Any, ...]], names: Sequence[str]) -> Floats:
             )
         source, target, sign = edge
         try:
-            signs[nodes.index(target), nodes.index(source)] = _SIGNS.get(sign, math.nan)
+            cell = nodes.index(target), nodes.index(source)
         except ValueError as error:
             unnamed = names == default_names(len(names)).names
             advice = " The states name no nodes: give them a header, or `names=`." * unnamed
             raise ValueError(
                 f"The wiring's edge {source} -> {target} does not fit the states. {error}{advice}"
             ) from None
+        value = _SIGNS.get(sign, math.nan)
+        if signs[cell] and not np.array_equal(signs[cell], value, equal_nan=True):
+            raise ValueError(
+                f"The wiring lists the edge {source} -> {target} with different signs. To allow "
+                "both, list it once with the sign 'unknown'."
+            )
+        signs[cell] = value
     return signs

@@ -7,8 +7,8 @@ import typer
 
 import threshnet as tn
 from threshnet.cli import network_argument, options, output
-from threshnet.results import network_fields
 from threshnet.runtime.checks import one_of
+from threshnet.runtime.clock import Deadline
 from threshnet.views.tables import text_table
 
 if TYPE_CHECKING:
@@ -49,18 +49,24 @@ def command(
     ] = None,
     self_loops: Annotated[
         bool | None,
-        typer.Option("--self-loops/--no-self-loops", help="Allow or forbid them on every node."),
+        typer.Option(
+            "--self-loops/--no-self-loops", help="Allow or forbid self-loops on all nodes."
+        ),
     ] = None,
-    symmetric: Annotated[bool, typer.Option("--symmetric", help="Symmetric weights.")] = False,
-    self_dual: Annotated[bool, typer.Option("--self-dual", help="Spins, no thresholds.")] = False,
+    symmetric: Annotated[
+        bool, typer.Option("--symmetric", help="Give each edge the weight of its reverse.")
+    ] = False,
+    self_dual: Annotated[
+        bool, typer.Option("--self-dual", help="Use spins, and thresholds of zero.")
+    ] = False,
     objective: Annotated[
         Literal["widest-margin", "smallest-sum", "smallest-max", "fewest-edges"] | None,
         typer.Option(help="Which weights to prefer."),
     ] = None,
     best_fit: Annotated[
-        bool, typer.Option("--best-fit", help="Give up what cannot be met, and list it.")
+        bool, typer.Option("--best-fit", help="Get the fewest values wrong, and list them.")
     ] = False,
-    hidden: Annotated[str, typer.Option(metavar="N|auto", help="Add hidden neurons.")] = "0",
+    hidden: Annotated[str, typer.Option(metavar="N|auto", help="Add hidden nodes.")] = "0",
     forced: Annotated[
         bool, typer.Option("--forced-signs", help="Say which edges the data force.")
     ] = False,
@@ -78,7 +84,7 @@ def command(
     top: options.Top = 50,
     as_json: options.Json = False,
 ) -> None:
-    """Find a network that makes given states, or prove none can."""
+    """Find a network with given dynamics, or prove there is none."""
     options.spare_inputs([*paths, wiring], [destination, save_thresholds])
     options.require_output(destination, save_thresholds)
     if destination and not (output.holds_a_network(destination) or save_thresholds or self_dual):
@@ -97,23 +103,28 @@ def command(
         )
         for path in paths
     ]
-    asked: dict[str, Any] = _states(tables, roles, blank_rows) | {
+    deadline = Deadline(timeout)
+    arguments: dict[str, Any] = _states(tables, roles, blank_rows) | {
         "self_dual": self_dual,
         "hidden": int(hidden) if hidden.isdecimal() else hidden,
         "coding": coding or ("spin" if self_dual else tables[0].coding),
-        "timeout": timeout,
+        "timeout": deadline.share(1 / 2 if forced else 1).remaining,
     }
-    wishes = {"wiring": edges, "self_loops": self_loops, "symmetric": symmetric}
-    wishes |= {"objective": objective, "best_fit": best_fit}
+    constraints = {"wiring": edges, "self_loops": self_loops, "symmetric": symmetric}
+    constraints |= {"objective": objective, "best_fit": best_fit}
     try:
-        design = _exact_core(asked, wishes) if exact_core else tn.synthesize(**asked, **wishes)
+        design = (
+            _exact_core(arguments, constraints)
+            if exact_core
+            else tn.synthesize(**arguments, **constraints)
+        )
     except tn.Unrealizable as proof:
         if as_json:
             output.show_json({"neuron": proof.neuron, "certificate": proof.certificate})
         raise
     try:
-        signs = tn.synthesis.forced_signs(design, timeout=timeout) if forced else None
-        _show_json(design, signs) if as_json else _show(design, signs, top)
+        signs = tn.synthesis.forced_signs(design, timeout=deadline.remaining) if forced else None
+        output.show_json(_document(design, signs)) if as_json else _show(design, signs, top)
     finally:
         if destination is None:
             output.note(output.UNSAVED)
@@ -121,13 +132,13 @@ def command(
             output.save_network(design.network, destination, thresholds=save_thresholds)
 
 
-def _exact_core(asked: dict[str, Any], wishes: dict[str, Any]) -> "Design":
-    if "sequences" in asked or any(wishes.values()) or wishes["self_loops"] is False:
+def _exact_core(arguments: dict[str, Any], constraints: dict[str, Any]) -> "Design":
+    if "sequences" in arguments or any(constraints.values()) or constraints["self_loops"] is False:
         raise ValueError(
             "--exact-core takes cycles and steady states, and no --wiring, --[no-]self-loops, "
             "--symmetric, --objective or --best-fit."
         )
-    return tn.synthesize_core(**asked)
+    return tn.synthesize_core(**arguments)
 
 
 def _roles(kinds: list[str], count: int) -> list[str]:
@@ -160,18 +171,18 @@ def _states(
     """The tables as labelled frames, by the argument that takes them."""
     import pandas as pd
 
-    asked: dict[str, Any] = {}
+    arguments: dict[str, Any] = {}
     for table, role in zip(tables, roles, strict=True):
         if odd := set(table.names) ^ set(tables[0].names):
             raise ValueError(f"Only one of {tables[0].path} and {table.path} has {min(odd)!r}.")
         places = [f"{table.path}, {place}" if tables[1:] else place for place in table.places]
         frame = pd.DataFrame(table.states > 0, index=places, columns=table.names)
         if role == "fixed_points":
-            asked[role] = pd.concat([asked.get(role), frame])
+            arguments[role] = pd.concat([arguments.get(role), frame])
         else:
             runs = table.series(blank_rows=blank_rows)
-            asked.setdefault(role, []).extend(frame.iloc[rows] for rows in runs)
-    return asked
+            arguments.setdefault(role, []).extend(frame.iloc[rows] for rows in runs)
+    return arguments
 
 
 def _show(design: "Design", signs: "ForcedSigns | None", top: int) -> None:
@@ -183,7 +194,7 @@ def _show(design: "Design", signs: "ForcedSigns | None", top: int) -> None:
     thresholds = list(zip(network.names, network.thresholds.tolist(), strict=True))
     output.show(
         design.summary(),
-        "" if signs is None else signs.summary(),
+        "" if signs is None else signs.summary().splitlines()[0],  # the rest is in the design's
         text_table(header, edges[:top]),
         text_table(["node", "threshold"], thresholds[:top]) * bool(network.thresholds.any()),
         f"These are the first {top}; --top and --json give the rest."
@@ -191,20 +202,9 @@ def _show(design: "Design", signs: "ForcedSigns | None", top: int) -> None:
     )
 
 
-def _show_json(design: "Design", signs: "ForcedSigns | None") -> None:
-    network = design.network
-    misses = zip(design.missed, design.misses(), strict=True)
-    document = network_fields(network) | {
-        "weights": network.weights,
-        "thresholds": network.thresholds,
-        "hidden": design.hidden,
-        "goal": design.goal,
-        "proven_optimal": design.proven_optimal,
-        "states": [tn.network.to_text(states) for states in design.states],
-        "missed": [
-            {"transition": t, "place": place, "wrong": wrong} for t, (place, wrong) in misses
-        ],
-    }
-    if signs is not None:
-        document |= {"forced_signs": signs.signs, "decided": signs.decided}
-    output.show_json(document)
+def _document(design: "Design", signs: "ForcedSigns | None") -> dict[str, Any]:
+    """The JSON of both results, whose evidence is exact only if it is exact for both."""
+    if signs is None:
+        return design.to_dict()
+    evidence = signs.evidence if design.evidence == "exact" else design.evidence
+    return design.to_dict() | signs.to_dict() | {"evidence": evidence}

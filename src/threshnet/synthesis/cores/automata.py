@@ -7,19 +7,19 @@ So an element has a state for each map that can lead to it, as in Minsky's const
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from threshnet.network import Network, to_text
 from threshnet.network.states import States
-from threshnet.results import Result
+from threshnet.results import Evidence, Result
 from threshnet.runtime.arrays import Integers
 from threshnet.runtime.clock import Deadline
 from threshnet.runtime.memory import require_memory
 from threshnet.synthesis.cube import bits_for, identities, spins, spins_of
-from threshnet.synthesis.design import DEFAULT_TIMEOUT, network_of, verdict, vouch
+from threshnet.synthesis.design import DEFAULT_TIMEOUT, designed_fields, network_of, verdict, vouch
 from threshnet.synthesis.hidden.fewest import fewest
 from threshnet.synthesis.problem import Obstacle, Problem
 from threshnet.synthesis.transition_graph import Chart, Solution
@@ -55,6 +55,11 @@ class Automaton(Result):
     elements: Integers
     proven_optimal: bool
 
+    @property
+    def evidence(self) -> Evidence:
+        """It is "exact" if the size is proved least, and else "partial". The maps are checked."""
+        return "exact" if self.proven_optimal else "partial"
+
     def select(self, number: int) -> Network:
         """The network with its inputs held so that it applies this map."""
         if number not in range(len(self.maps)):
@@ -69,7 +74,9 @@ class Automaton(Result):
 
     def decode(self, state: ArrayLike) -> int:
         """The element that a state stands for."""
-        bits = self.network.bits(state)[: self.states.shape[1]]
+        if (given := self.network.bits(state)).ndim != 1:
+            raise ValueError(f"Expected one state, got shape {given.shape}.")
+        bits = given[: self.states.shape[1]]
         if not (rows := np.flatnonzero(((self.states > 0) == bits).all(axis=1))).size:
             raise ValueError(f"The state {to_text(bits)[0]} stands for no element.")
         return int(self.elements[rows[0]])
@@ -87,6 +94,15 @@ class Automaton(Result):
         import pandas as pd
 
         return pd.DataFrame({"element": self.elements, "state": to_text(self.states)})
+
+    def _data(self) -> dict[str, Any]:
+        return designed_fields(self.network) | {
+            "inputs": self.inputs,
+            "maps": self.maps,
+            "states": to_text(self.states),
+            "elements": self.elements,
+            "proven_optimal": self.proven_optimal,
+        }
 
 
 def embed_maps(maps: Iterable[ArrayLike], *, timeout: float | None = DEFAULT_TIMEOUT) -> Automaton:

@@ -10,7 +10,7 @@ from threshnet.errors import TooLarge
 from threshnet.network import Network
 from threshnet.network.model import checked_network
 from threshnet.network.weights import as_dense
-from threshnet.results import Result
+from threshnet.results import Evidence, Result, network_fields
 from threshnet.runtime.arrays import Integers
 from threshnet.runtime.bits import from_integer, from_numbers, to_words
 from threshnet.runtime.clock import Deadline
@@ -47,6 +47,11 @@ class Degeneration(Result):
     bound: int | None
 
     @property
+    def evidence(self) -> Evidence:
+        """Always "exact", since every state is visited."""
+        return "exact"
+
+    @property
     def images(self) -> int:
         """The number of states that are some state's image."""
         return sum(self.sharing.values())
@@ -57,10 +62,11 @@ class Degeneration(Result):
             if self.bound is None
             else f"The bound is {self.bound:,}."
         )
+        kind = "Numerical rank" if _whole(as_dense(self.network.weights)) is None else "Rank"
         return (
-            f"Rank {self.rank} of {self.network.size}. The {2 ** len(self.network.free):,} states "
-            f"have {self.images:,} images, and up to {max(self.sharing):,} share one. {limit}"
-            f"\n{self.network.describe()}"
+            f"{kind} {self.rank} of {self.network.size}. The {2 ** len(self.network.free):,} "
+            f"states have {self.images:,} images, and up to {max(self.sharing):,} share one. "
+            f"{limit}\n{self.network.describe()}"
         )
 
     def to_frame(self) -> "pd.DataFrame":
@@ -68,6 +74,10 @@ class Degeneration(Result):
         import pandas as pd
 
         return pd.DataFrame(self.sharing.items(), columns=["states", "images"])
+
+    def _data(self) -> dict[str, Any]:
+        counts = {"images": self.images, "sharing": self.sharing, "bound": self.bound}
+        return network_fields(self.network) | {"rank": self.rank} | counts
 
 
 def rank(network: Network, *, timeout: float | None = None) -> int:

@@ -1,7 +1,7 @@
 """Whether two networks make the same transitions."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from threshnet.network import Network, to_text
 from threshnet.network.model import checked_network
 from threshnet.network.names import default_names
 from threshnet.network.states import States, from_bits
-from threshnet.results import Result
+from threshnet.results import Evidence, Result, network_fields
 from threshnet.runtime.arrays import Bits
 from threshnet.runtime.clock import Deadline
 from threshnet.synthesis.design import DEFAULT_TIMEOUT
@@ -38,11 +38,20 @@ class Equivalence(Result):
     def __bool__(self) -> bool:
         return self.state is None
 
+    @property
+    def evidence(self) -> Evidence:
+        """Always "exact": there is either a proof or a state on which the networks differ."""
+        return "exact"
+
     def summary(self) -> str:
         if self.state is None:
-            return "Equivalent: the two networks send every state to the same state."
-        state, one, other = to_text(self._rows(self.state))
-        return f"Not equivalent: the first sends {state} to {one}, and the second to {other}."
+            finding = "Equivalent: the two networks send every state to the same state."
+        else:
+            state, one, other = to_text(self._rows(self.state))
+            finding = (
+                f"Not equivalent: the first sends {state} to {one}, and the second to {other}."
+            )
+        return f"{finding}\nFirst: {self.first.describe()}\nSecond: {self.second.describe()}"
 
     def to_frame(self) -> "pd.DataFrame":
         """Whether each node is on in the state and in its two successors; empty if equivalent."""
@@ -54,6 +63,16 @@ class Equivalence(Result):
             else zip(self.first.names, *self._rows(self.state), strict=True)
         )
         return pd.DataFrame(rows, columns=["node", "state", "first", "second"])
+
+    def _data(self) -> dict[str, Any]:
+        texts = [] if self.state is None else to_text(self._rows(self.state))
+        return {
+            "first": network_fields(self.first),
+            "second": network_fields(self.second),
+            "equivalent": bool(self),
+            "state": texts[0] if texts else None,
+            "successors": texts[1:],
+        }
 
     def _rows(self, state: States) -> Bits:
         return np.array([state, self.first.step(state > 0), self.second.step(state > 0)]) > 0

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from threshnet.network.states import Coding, States, from_bits
-from threshnet.results import Result
+from threshnet.results import Evidence, Result, counted
 from threshnet.runtime.arrays import Bits, Spins
 from threshnet.runtime.clock import Deadline
 from threshnet.runtime.memory import require_memory
@@ -38,6 +38,12 @@ class Continuations(Result):
     names: tuple[str, ...]
     coding: Coding
     pattern: str
+    self_dual: bool
+
+    @property
+    def evidence(self) -> Evidence:
+        """Always "exact"."""
+        return "exact"
 
     @property
     def free(self) -> list[str]:
@@ -64,7 +70,12 @@ class Continuations(Result):
         return from_bits(bits, self.coding)
 
     def summary(self) -> str:
-        return f"2^{len(self.free)} possible next states: {self.pattern} (? is free)"
+        thresholds = "zero thresholds" if self.self_dual else "any thresholds"
+        return (
+            f"2^{len(self.free)} possible next states: {self.pattern} (? is free)\n"
+            f"{counted(len(self.names), 'node')}; coding {self.coding}; {thresholds}; no ties; "
+            "synchronous updates"
+        )
 
     def to_frame(self) -> "pd.DataFrame":
         """Each node, and whether it is next "on", "off" or "free"."""
@@ -72,6 +83,10 @@ class Continuations(Result):
 
         words = [{"1": "on", "0": "off", "?": "free"}[mark] for mark in self.pattern]
         return pd.DataFrame({"node": self.names, "next": words})
+
+    def _data(self) -> dict[str, Any]:
+        conventions = {"nodes": self.names, "coding": self.coding, "self_dual": self.self_dual}
+        return conventions | {"pattern": self.pattern, "count": self.count}
 
 
 class Criteria(NamedTuple):
@@ -111,6 +126,7 @@ def continuations(
     --------
     >>> continuations(["+-++", "-++-", "-+-+", "+---", "++-+", "---+"], self_dual=True)
     2^2 possible next states: 1??0 (? is free)
+    4 nodes; coding spin; zero thresholds; no ties; synchronous updates
     """
     deadline = Deadline(timeout)
     request = read_request([sequence], self_dual=self_dual, coding=coding, names=names)
@@ -132,7 +148,7 @@ def continuations(
         for neuron in np.flatnonzero(~free).tolist():
             free[neuron] = not isinstance(other.part(neuron).system.solve(deadline), Conflict)
     pattern = "".join(np.where(free, "?", np.where(shown > 0, "1", "0")))
-    return Continuations(request.names, request.coding, pattern)
+    return Continuations(request.names, request.coding, pattern, request.self_dual)
 
 
 def sufficient_criteria(

@@ -2,17 +2,17 @@
 
 import contextlib
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from threshnet.errors import Undecided
 from threshnet.network import Network
-from threshnet.results import Result
+from threshnet.results import Evidence, Result
 from threshnet.runtime.arrays import Bits, Integers
 from threshnet.runtime.clock import Deadline
 from threshnet.solvers.separation import Conflict, Inequalities
-from threshnet.synthesis.design import DEFAULT_TIMEOUT, Design
+from threshnet.synthesis.design import DEFAULT_TIMEOUT, Design, designed_fields
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -36,10 +36,18 @@ class ForcedSigns(Result):
     signs: Integers
     decided: Bits
 
+    @property
+    def evidence(self) -> Evidence:
+        """It is "partial" if time ran out before every edge was decided, and else "exact"."""
+        return "exact" if self.decided.all() else "partial"
+
     def summary(self) -> str:
         edges, left = len(self.network.weights.nonzero()[0]), np.count_nonzero(~self.decided)
         undecided = f" Time ran out with {left} undecided." * bool(left)
-        return f"The data force {np.count_nonzero(self.signs)} of the {edges} edges.{undecided}"
+        return (
+            f"The data force {np.count_nonzero(self.signs)} of the {edges} edges.{undecided}\n"
+            f"Network: {self.network.describe()}"
+        )
 
     def verdicts(self) -> list[str]:
         """For each of `network.edges()`, whether it is forced: "yes", "no" or "undecided"."""
@@ -53,6 +61,9 @@ class ForcedSigns(Result):
 
         frame = pd.DataFrame(self.network.edges(), columns=["source", "target", "weight"])
         return frame.assign(forced=self.verdicts())
+
+    def _data(self) -> dict[str, Any]:
+        return designed_fields(self.network) | {"forced_signs": self.signs, "decided": self.decided}
 
 
 def forced_signs(design: Design, *, timeout: float | None = DEFAULT_TIMEOUT) -> ForcedSigns:
