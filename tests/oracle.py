@@ -69,6 +69,12 @@ def text(state):
     return "".join("1" if value > 0 else "0" for value in state)
 
 
+def transitions(net):
+    """The successor of every state, as text, in the order of the states' texts."""
+    step, values = stepper(net), (-1 if net.coding == "spin" else 0, 1)
+    return [text(step(state)) for state in itertools.product(values, repeat=net.size)]
+
+
 def fates(net):
     """For each state: its cycle, as texts from the least one on, and the steps to reach it."""
     step, found = stepper(net), {}

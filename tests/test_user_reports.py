@@ -63,7 +63,11 @@ def test_a_knock_out_needs_no_self_loop():
     [
         ("net.bnet", "A, B\nB, A\n\nA, !B\n", "line 4: A already has a rule, on line 1"),
         ("net.csv", "A,B,1\nB,A,1\nA,B,-1\n", "line 3: the edge A -> B .* on line 1"),
-        ("net.bnet", "# BooleanNet\nA* = not B\n", "net.bnet, line 2: expected 'node, rule'"),
+        (
+            "net.bnet",
+            "# MaBoSS\nNode A { logic = !B; }\n",
+            "net.bnet, line 2: expected 'node, rule'",
+        ),
     ],
 )
 def test_a_repeat_or_a_wrong_format_is_named_with_its_lines(tmp_path, name, text, message):

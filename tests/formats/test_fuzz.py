@@ -6,7 +6,7 @@ import random
 import pytest
 
 import threshnet as tn
-from tests.formats.test_logic import SBML
+from tests.formats.rules.test_sbml import SBML
 from threshnet.formats import read_states, read_wiring
 
 ROUNDS = int(os.environ.get("FUZZ_ROUNDS", "150"))

@@ -43,3 +43,14 @@ def test_version_1_opens_whole(name, suffix):
     assert type(net.weights) is type(expected.weights)
     assert net.weights.dtype == expected.weights.dtype
     assert net.form.fingerprint.startswith(fingerprint)  # checkpoints depend on it
+
+
+def test_weights_too_far_apart_to_analyse_still_open(file):
+    text = """{"format": "threshnet", "version": 1, "coding": "spin", "tie": "keep",
+               "nodes": ["a", "b"], "inputs": [[1e-40, 0.5], [1, 0]]}"""
+    with pytest.warns(UserWarning, match="opens, but cannot be analysed"):
+        net = tn.read(file(text, "net.json"))
+    assert net.weights.tolist() == [[1e-40, 0.5], [1, 0]]
+    with pytest.raises(ValueError, match="'a' range from 1e-40"):
+        tn.landscape(net)
+    assert net.replace(weights=net.weights.round(9)).step([1, -1]).tolist() == [-1, 1]

@@ -16,7 +16,7 @@ SPECIAL = [
     tn.Network(np.float32([[0.1, 0.2, -0.3]] * 3), np.float32([0, 0.1, 1 / 3])),
     tn.Network(RNG.normal(size=(4, 4)).astype(np.float32), 0.25, coding="binary"),
     tn.Network([[2**59 + 1, -(2**59)], [0, 1]], [2**55 + 1, 0]),
-    tn.Network([[1.2345678901234568e17, -1.0], [1e-300, 1e300]]),
+    tn.Network([[1.2345678901234568e17, -1.0], [1e-300, 3e-290]]),
     tn.Network(RNG.normal(size=(60, 60))),
     tn.Network(np.zeros((2, 2))),
     tn.Network(np.eye(300)),
@@ -140,7 +140,7 @@ DOCUMENT = {
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
-        ({"version": 2}, "version 2"),
+        ({"version": 3}, "version 3"),
         ({"format": None}, "not a threshnet network"),
         ({"treshold": 1}, "Did you mean 'thresholds'"),
         ({"coding": "ising"}, r"net.json.*'ising'"),

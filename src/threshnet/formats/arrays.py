@@ -35,8 +35,8 @@ def write_npy(network: Network, names: list[str], path: Path) -> None:
         np.save(file, as_dense(network.weights), allow_pickle=False)
 
 
-def read_npz(path: FilePath) -> dict[str, Any]:
-    """The arguments of `Network` in a file that `write_npz` wrote."""
+def read_npz(path: FilePath) -> dict[str, Any] | Network:
+    """The arguments of `Network` in a file of `write_npz`, or the network if it has rules."""
     with library_reading(path, "an .npz archive of numbers"):
         check_archive(path, largest=_LARGEST_UNPACKED, ratio=100)
         with zipfile.ZipFile(path) as archive:
@@ -46,27 +46,35 @@ def read_npz(path: FilePath) -> dict[str, Any]:
                 for file in [archive.open(member)]
             }
     sparse = arrays.keys() == {"heading", "thresholds", *_SPARSE_PARTS}
-    if not sparse and arrays.keys() != {"heading", "thresholds", "weights"}:
+    if not sparse and arrays.keys() not in ({"heading", "thresholds", "weights"}, {"heading"}):
         raise ValueError(
             f"{path} is not a threshnet network: it has the arrays {list(arrays)}. "
             "Save a bare matrix as .npy, with numpy.save."
         )
     with library_reading(path, "a threshnet network"):
         text = arrays["heading"].tobytes().decode("ascii")
-    fields = json_format.stated_fields(json_format.parse_heading(path, text))
+    document = json_format.parse_heading(path, text)
+    if ("rules" in document) != (len(arrays) == 1):
+        raise ValueError(f"{path} is damaged: a network has either rules or weights.")
+    if "rules" in document:
+        return json_format.network_with_rules(path, document)
+    fields = json_format.stated_fields(document)
     weights = _sparse(path, arrays, len(fields["names"])) if sparse else arrays["weights"]
     return fields | {"weights": weights, "thresholds": arrays["thresholds"]}
 
 
 def write_npz(network: Network, path: Path) -> None:
     """Save a network with its arrays as they are in memory."""
-    weights = network.weights
-    arrays: dict[str, Any] = {"weights": weights}
-    if not isinstance(weights, np.ndarray):
-        arrays = {part: getattr(weights, part) for part in _SPARSE_PARTS}
+    arrays: dict[str, Any] = {}
+    if network.has_weights:
+        arrays["thresholds"], weights = network.thresholds, network.weights
+        if isinstance(weights, np.ndarray):
+            arrays["weights"] = weights
+        else:
+            arrays |= {part: getattr(weights, part) for part in _SPARSE_PARTS}
     text = np.frombuffer(json.dumps(json_format.heading(network)).encode("ascii"), np.uint8)
     with path.open("wb") as file:
-        np.savez(file, heading=text, thresholds=network.thresholds, **arrays)
+        np.savez(file, heading=text, **arrays)
 
 
 def _load(path: FilePath, file: IO[bytes], size: int) -> Numbers:

@@ -67,6 +67,13 @@ SIF = dataclasses.replace(TABLE, suffixes=(".sif",), writer="tables.writing:writ
 NPY = FileType(
     (".npy",), "weights", "arrays:read_npy", "arrays:write_npy", options=("rows", "values")
 )
+_NAME = r"\w[\w./:+-]*+"
+# Lines that only rules have, or else nothing but assignments, or nothing but `node, rule`.
+_RULES = (
+    rf"(?im)^[ \t]*+(targets *, *(factors|functions)\b|(\d+ *: *)?{_NAME} *\* *=|\$\w+ *:)"
+    rf"|\A(?=[^=]*=)([ \t]*+(#.*+|{_NAME} *+(=.*+|\Z))?(\n|\Z))*+\Z"
+    rf"|\A(?=[^&|!]*[&|!])([ \t]*+(#.*+|{_NAME} *+(,[^,\n]*+|\Z))?(\n|\Z))*+\Z"
+)
 FILE_TYPES = (
     FileType(
         (".json",),
@@ -79,10 +86,11 @@ FILE_TYPES = (
     FileType(
         (".bnet",),
         "rules",
-        "rules.bnet:parse_bnet",
-        "rules.bnet:write_bnet",
-        opening=r"(?im)^[ \t]*targets *, *(factors|functions)\b",
+        "rules.text_reading:parse_rules",
+        "rules.bnet_writing:write_bnet",
+        opening=_RULES,
     ),
+    FileType((".aeon", ".booleannet"), "rules", "rules.text_reading:parse_rules"),
     FileType(
         (".sbml", ".xml"),
         "rules",

@@ -16,19 +16,28 @@ from threshnet.network.names import Names, suggestion
 from threshnet.network.weights import Numbers
 from threshnet.runtime.memory import require_memory
 
-VERSION = 1
+# Version 2 adds `rules`. A network that has weights is still written as version 1.
+VERSIONS = (1, 2)
 _STORAGE = ("sparse", "weight_type", "threshold_type")
 _NOTES = ("description", "citation", "notes")
-_KEYS = ("format", "version", "nodes", "thresholds", "edges", "inputs", *CONVENTIONS, *_STORAGE)
+_KEYS = ("format", "version", "nodes", *CONVENTIONS)
+_OF_WEIGHTS = ("thresholds", "edges", "inputs", *_STORAGE)
 _TYPES = ("int64", "float64", "float32")
 _FEW_EDGES = 2000  # up to here, named edges are kept for the reader's sake
 _dumps = json.JSONEncoder(ensure_ascii=False).encode
 
 
 def heading(network: Network) -> dict[str, Any]:
-    """The version, conventions and nodes, which our JSON and .npz files share."""
-    version = {"format": "threshnet", "version": VERSION}
-    return version | network.conventions() | {"nodes": list(network.names)}
+    """What our JSON and .npz files share: all of a network but its weights and thresholds."""
+    document = {"format": "threshnet", "version": 1, **network.conventions()}
+    document["nodes"] = list(network.names)
+    if not network.has_weights:
+        from threshnet.logic.notation import as_text
+        from threshnet.logic.rules import formulas_of
+
+        rules = dict(zip(network.names, map(as_text, formulas_of(network)), strict=True))
+        document |= {"version": 2, "rules": rules}
+    return document
 
 
 def parse_heading(path: FilePath, text: str) -> dict[str, Any]:
@@ -42,13 +51,18 @@ def parse_heading(path: FilePath, text: str) -> dict[str, Any]:
         raise ValueError(f"{path} cannot be read as JSON: {error}.") from None
     if not isinstance(document, dict) or document.get("format") != "threshnet":
         raise ValueError(f'{path} is not a threshnet network, which has "format": "threshnet".')
-    if document.get("version") != VERSION:
+    if document.get("version") not in VERSIONS:
         raise ValueError(
             f"{path} has the format version {document.get('version')!r}, and this release of "
-            f"threshnet reads version {VERSION}."
+            f"threshnet reads the versions up to {VERSIONS[-1]}."
         )
-    for key in document.keys() - {*_KEYS, *_NOTES}:
-        raise ValueError(f"{path} has the unknown key {key!r}.{suggestion(key, _KEYS)}")
+    if "rules" in document and document["version"] == 1:
+        raise ValueError(f'{path} has rules, so it needs "version": 2.')
+    known = (*_KEYS, "rules") if "rules" in document else (*_KEYS, *_OF_WEIGHTS)
+    for key in document.keys() - {*known, *_NOTES}:
+        if key in _OF_WEIGHTS:
+            raise ValueError(f"{path} has rules, and so cannot have {key!r} as well.")
+        raise ValueError(f"{path} has the unknown key {key!r}.{suggestion(key, known)}")
     for key in {"nodes", "coding", "tie"} - document.keys():
         raise ValueError(f"{path} lacks the key {key!r}.")
     nodes = document["nodes"]
@@ -62,9 +76,24 @@ def stated_fields(document: dict[str, Any]) -> dict[str, Any]:
     return {"names": document["nodes"]} | {key: document.get(key) for key in CONVENTIONS}
 
 
-def parse_document(path: FilePath, text: str) -> dict[str, Any]:
-    """The arguments of `Network` in a JSON file."""
+def network_with_rules(path: FilePath, document: dict[str, Any]) -> Network:
+    """The network of a heading that has rules."""
+    from threshnet.logic.rules import network_from_texts
+
+    try:
+        listed = Names(document["nodes"])
+        network = network_from_texts(document["rules"], **stated_fields(document))
+        listed.indices(network.names)  # refuses an unknown node
+    except ValueError as error:
+        raise type(error)(f"{path}: {error}") from None
+    return network
+
+
+def parse_document(path: FilePath, text: str) -> dict[str, Any] | Network:
+    """The arguments of `Network` in a JSON file, or the network itself if it has rules."""
     document = parse_heading(path, text)
+    if "rules" in document:
+        return network_with_rules(path, document)
     try:
         names = Names(document["nodes"])
         weights, thresholds = _weights(document, names), _thresholds(document, names)
@@ -74,22 +103,33 @@ def parse_document(path: FilePath, text: str) -> dict[str, Any]:
 
 
 def write_document(network: Network, path: Path) -> None:
-    """Save a network as JSON, with one edge or row of weights on each line."""
-    weights, dense = network.weights, isinstance(network.weights, np.ndarray)
-    storage = not dense, str(weights.dtype), str(network.thresholds.dtype)
-    document = heading(network) | {"thresholds": network.thresholds.tolist()}
-    document |= dict(zip(_STORAGE, storage, strict=True))
-    lines = [f'  "{key}": {_dumps(value)},\n' for key, value in document.items()]
+    """Save a network as JSON, with one rule, edge or row of weights on each line."""
+    document = heading(network)
+    if "rules" in document:
+        rules = [f"{_dumps(name)}: {_dumps(rule)}" for name, rule in document.pop("rules").items()]
+        key, rows, opening, closing = "rules", rules, "{", "}"
+    else:
+        sparse = not isinstance(network.weights, np.ndarray)
+        storage = sparse, str(network.weights.dtype), str(network.thresholds.dtype)
+        document["thresholds"] = network.thresholds.tolist()
+        document |= dict(zip(_STORAGE, storage, strict=True))
+        (key, rows), opening, closing = _weight_lines(network), "[", "]"
+    lines = [f'  "{name}": {_dumps(value)},\n' for name, value in document.items()]
+    last = f'  "{key}": {opening}\n    ' + ",\n    ".join(rows) + f"\n  {closing}\n"
+    text = "{\n" + "".join(lines) + last + "}\n"
+    path.write_text(text, "utf-8", errors="backslashreplace", newline="\n")
+
+
+def _weight_lines(network: Network) -> tuple[str, list[str]]:
+    """The key that the weights go under, and its lines."""
+    weights = network.weights
     if (
         isinstance(weights, np.ndarray)
         and np.count_nonzero(weights) > _FEW_EDGES + weights.size / 8
     ):
-        key, rows = "inputs", [_dumps(row.tolist()) for row in weights]
-    else:
-        literal = {name: _dumps(name) for name in network.names}
-        key, rows = "edges", [f"[{literal[s]}, {literal[t]}, {w}]" for s, t, w in network.edges()]
-    text = "{\n" + "".join(lines) + f'  "{key}": [\n    ' + ",\n    ".join(rows) + "\n  ]\n}\n"
-    path.write_text(text, "utf-8", errors="backslashreplace", newline="\n")
+        return "inputs", [_dumps(row.tolist()) for row in weights]
+    literal = {name: _dumps(name) for name in network.names}
+    return "edges", [f"[{literal[s]}, {literal[t]}, {w}]" for s, t, w in network.edges()]
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

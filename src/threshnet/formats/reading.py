@@ -5,6 +5,7 @@ from typing import Any
 
 from threshnet.formats import file_types
 from threshnet.formats.source import Axis, FilePath, OptionNeeded, Source, Values
+from threshnet.formats.stored import stored_network
 from threshnet.network import Network
 from threshnet.network.integer_form import Tie
 from threshnet.network.model import Thresholds
@@ -60,24 +61,26 @@ def read(
     if coding is not None:
         one_of("coding", coding, OFF)
     nodes = thresholds if isinstance(thresholds, str | os.PathLike) else None
+    kind = file_types.by_suffix(path)
     try:
         found = _parse(Source(path, encoding, sheet, rows, values, nodes))
     except OptionNeeded as error:
-        also = coding is None and file_types.by_suffix(path) is not file_types.TOPO
+        also = coding is None and kind is not file_types.TOPO
         reminder = f"\nThe coding is needed too. {_CHOOSE_CODING}" if also else ""
         raise ValueError(f"{error}{reminder}") from None
 
     if isinstance(found, Network):
         if thresholds is not None:
             raise ValueError(f"{path} holds logical rules, which have no thresholds to replace.")
-        return found.recode(coding or found.coding).replace(tie=tie or found.tie, **conventions)
+        found, changes = found.recode(coding or found.coding), {"tie": tie} if tie else {}
+        return found.replace(**changes, **conventions) if changes or conventions else found
     levels = thresholds if nodes is None else None
     given: dict[str, Any] = {"coding": coding, "tie": tie, "thresholds": levels}
     fields = found | {key: value for key, value in given.items() if value is not None}
     if "coding" not in fields:
         raise ValueError(f"{path} does not state its coding. {_CHOOSE_CODING}")
     try:
-        network = Network(**fields)
+        network = (stored_network if kind.holds == "network" else Network)(**fields)
     except ValueError as error:
         raise ValueError(f"{path}: {error}") from None
     return network.replace(**conventions) if conventions else network

@@ -58,6 +58,7 @@ def write(
     kind = file_types.by_suffix(path)
     writer: Any = _LAYOUTS[layout] if layout else file_types.function(kind.writer or "")
     if kind.holds == "weights":
+        network.require_weights(f"A {Path(path).suffix} file")
         _check_conventions(network, path, with_thresholds=thresholds is not None)
         network, names = (
             _widened(network, weights=kind is not file_types.NPY),

@@ -64,6 +64,10 @@ class GatedNetwork(RuleNetwork):
         vars(self)["form"] = self._form_with_gates()
 
     @property
+    def has_weights(self) -> bool:
+        return False
+
+    @property
     def weights(self) -> Any:  # type: ignore[override]
         self.require_weights("This")
 

@@ -210,6 +210,11 @@ class Network(ByValue):
         keeping = (form.sources[entries] == lone) & (form.weights[entries] > 0)
         return tuple(self.names[position] for position in lone[keeping].tolist())
 
+    @property
+    def has_weights(self) -> bool:
+        """Whether every rule is a threshold function, so that there are weights and thresholds."""
+        return True
+
     def index(self, node: Node) -> int:
         """The position of a node. For an unknown name, the error suggests the nearest."""
         return self._names.index(self._names.unambiguous(node))

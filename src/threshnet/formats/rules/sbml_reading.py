@@ -1,205 +1,129 @@
 """Reading Boolean SBML-qual models."""
 
-import itertools
-import operator
-import re
-from collections.abc import Callable, Iterator
-from typing import Any
-from xml.parsers import expat
+import collections
+from collections.abc import Collection
 
-from threshnet.formats.rules.recovery import Rule, Symbol, recover
-from threshnet.formats.source import FilePath, located
+from threshnet.formats.rules.building import network_in_file
+from threshnet.formats.rules.mathml import condition
+from threshnet.formats.rules.sbml_writing import QUAL
+from threshnet.formats.rules.xml_tree import Element, XmlError, parse_xml
+from threshnet.formats.source import FilePath
+from threshnet.logic.formulas import Expression, any_of, negation
+from threshnet.logic.notation import MULTI_VALUED, RuleSyntaxError, parse
 from threshnet.network import Network
 from threshnet.network.names import suggestion
-from threshnet.runtime.extras import require
-
-libsbml = require("libsbml", extra="sbml")
-
-Formula = list[int | Symbol]
-
-_DEEPEST = 200  # elements within elements; libSBML recurses, and would crash on far more
-_CONNECTIVES = {  # with the value of no operands
-    libsbml.AST_LOGICAL_AND: (Symbol.AND, Symbol.TRUE),
-    libsbml.AST_LOGICAL_OR: (Symbol.OR, Symbol.FALSE),
-    libsbml.AST_LOGICAL_XOR: (Symbol.XOR, Symbol.FALSE),
-}
-_CONSTANTS = {libsbml.AST_CONSTANT_TRUE: Symbol.TRUE, libsbml.AST_CONSTANT_FALSE: Symbol.FALSE}
-_RELATIONS: dict[int, Callable[[float, float], bool]] = {
-    libsbml.AST_RELATIONAL_EQ: operator.eq,
-    libsbml.AST_RELATIONAL_NEQ: operator.ne,
-    libsbml.AST_RELATIONAL_GEQ: operator.ge,
-    libsbml.AST_RELATIONAL_GT: operator.gt,
-    libsbml.AST_RELATIONAL_LEQ: operator.le,
-    libsbml.AST_RELATIONAL_LT: operator.lt,
-}
 
 
 def parse_sbml(path: FilePath, text: str) -> Network:
-    """The threshold network with the transitions of the model in `text`."""
-    # The text is decoded already, whatever encoding it declares.
-    text = re.sub(
-        r"\A(\s*)(<\?xml.*?\?>)?", r'<?xml version="1.0" encoding="UTF-8"?>\1', text, count=1
-    )
-    _check_xml(path, text)
-    document = libsbml.readSBMLFromString(text)
-    model = document.getModel()
-    qual = None if model is None else model.getPlugin("qual")
-    if qual is None or not qual.getNumQualitativeSpecies():
-        raise ValueError(f"{path} is not a logical model: it has no SBML-qual species.")
-    for error in map(document.getError, range(document.getNumErrors())):
-        if error.getCategory() in (libsbml.LIBSBML_CAT_XML, libsbml.LIBSBML_CAT_MATHML_CONSISTENCY):
-            raise located(path, error.getLine(), f"{error.getShortMessage()}.")
-
-    species = list(qual.getListOfQualitativeSpecies())
-    positions = _positions(path, species)
-    names = [node.getName() or node.getId() for node in species]
-    names = names if len(set(names)) == len(names) else list(positions)
-    rules: dict[int, Rule] = {}
-    for position, formula, line in _transitions(path, qual, positions):
-        if position in rules:
-            earlier = rules[position].line
-            raise located(path, line, f"{names[position]} already has a rule, on line {earlier}.")
-        rules[position] = Rule(names[position], formula, line)
-    held = {
-        position: node.getInitialLevel()
-        for position, node in enumerate(species)
-        if position not in rules and node.getConstant() and node.isSetInitialLevel()
-    }
-    inputs = {k: Rule(names[k], [k], node.getLine()) for k, node in enumerate(species)}
-    return recover(path, list((inputs | rules).values()), held=held)
-
-
-def _check_xml(path: FilePath, text: str) -> None:
-    parser, depth = expat.ParserCreate(), 0
-
-    def descend(levels: int) -> None:
-        nonlocal depth
-        if (depth := depth + levels) > _DEEPEST:
-            raise located(path, parser.CurrentLineNumber, f"elements nest over {_DEEPEST} deep.")
-
-    def refuse_doctype(*_: object) -> None:
-        raise located(path, parser.CurrentLineNumber, "SBML has no DOCTYPE, and none is read.")
-
-    parser.StartElementHandler = lambda name, attributes: descend(1)
-    parser.EndElementHandler = lambda name: descend(-1)
-    parser.StartDoctypeDeclHandler = refuse_doctype
+    """The network with the transitions of the model in `text`."""
+    root = parse_xml(path, text)
+    listed = root.find("model", "listOfQualitativeSpecies", "qualitativeSpecies")
     try:
-        parser.Parse(text, True)
-    except expat.ExpatError as error:
-        problem = expat.ErrorString(error.code)
-        raise located(path, error.lineno, f"this is not XML: {problem}.") from None
+        species = _by_id([element for element in listed if element.namespace == QUAL])
+        if not species:
+            raise ValueError(f"{path} is not a logical model: it has no SBML-qual species.")
+        rules = _rules(root, species)
+        held = _take_holds(species, rules)
+    except XmlError as error:
+        raise ValueError(f"{path}, {error}") from None
+    return network_in_file(path, rules, list(species), held, _labels(species))
 
 
-def _positions(path: FilePath, species: list[Any]) -> dict[str, int]:
-    positions: dict[str, int] = {}
-    for position, node in enumerate(species):
-        name = node.getId()
-        if positions.setdefault(name, position) != position or not name:
-            raise located(path, node.getLine(), f"the species id {name!r} is repeated or missing.")
-        for level in ("MaxLevel", "InitialLevel"):
-            if getattr(node, f"isSet{level}")():
-                _check_level(path, node.getLine(), name, getattr(node, f"get{level}")())
-    return positions
+def _by_id(elements: list[Element]) -> dict[str, Element]:
+    species: dict[str, Element] = {}
+    for element in elements:
+        name = element.get("id") or ""
+        if not name or species.setdefault(name, element) is not element:
+            raise XmlError(element, f"the species id {name!r} is repeated or missing.")
+        for attribute in ("maxLevel", "initialLevel"):
+            _level(element, attribute, name)
+    return species
 
 
-def _check_level(path: FilePath, line: int, subject: str, level: float) -> None:
-    if level not in (0, 1):
-        raise located(
-            path,
-            line,
-            f"{subject} has the level {level:g}, so the model is multi-valued, and a threshold "
-            "network has only off and on. Booleanise the model first, with bioLQM for example.",
-        )
+def _labels(species: dict[str, Element]) -> dict[str, str]:
+    """The species' names. Those that would share a name go by their ids."""
+    labels = {name: element.get("name") or name for name, element in species.items()}
+    while True:
+        uses = collections.Counter(labels.values())
+        shared = {name: name for name, label in labels.items() if uses[label] > 1}
+        if not shared:
+            return labels
+        labels |= shared
 
 
-def _transitions(
-    path: FilePath, qual: Any, positions: dict[str, int]
-) -> Iterator[tuple[int, Formula, int]]:
-    for transition in qual.getListOfTransitions():
-        line, inputs = transition.getLine(), list(transition.getListOfInputs())
-        outputs, terms = (
-            list(transition.getListOfOutputs()),
-            list(transition.getListOfFunctionTerms()),
-        )
-        if any(
-            i.getTransitionEffect() == libsbml.INPUT_TRANSITION_EFFECT_CONSUMPTION for i in inputs
-        ) or any(
-            o.getTransitionEffect() == libsbml.OUTPUT_TRANSITION_EFFECT_PRODUCTION for o in outputs
-        ):
-            raise located(path, line, "this transition consumes or produces, as in a Petri net.")
-        if (default := transition.getDefaultTerm()) is None:
-            if inputs or terms:
-                raise located(path, line, "this transition has no default term, and so no rule.")
+def _level(element: Element, attribute: str, subject: str) -> int | None:
+    """A level that is 0 or 1, or None if the element has none."""
+    if (text := element.get(attribute)) is None:
+        return None
+    if not text.strip().isdecimal():
+        raise XmlError(element, f"the {attribute} of {subject} is no whole number: {text!r:.60}.")
+    if text.strip() not in ("0", "1"):
+        raise XmlError(element, f"{subject} has the level {text:.20}. {MULTI_VALUED}")
+    return int(text)
+
+
+def _rules(root: Element, species: Collection[str]) -> dict[str, Expression]:
+    rules: dict[str, Expression] = {}
+    lines: dict[str, int] = {}
+    for transition in root.find("model", "listOfTransitions", "transition"):
+        outputs = list(transition.find("listOfOutputs", "output"))
+        if (rule := _rule(transition, outputs, species)) is None:
             continue
-        for term in default, *terms:
-            if not term.isSetResultLevel():
-                raise located(path, line, "a term of this transition has no whole resultLevel.")
-            _check_level(path, line, "this transition", term.getResultLevel())
-        levels = {i.getId(): i.getThresholdLevel() for i in inputs if i.isSetThresholdLevel()}
-        reader = _MathReader(path, line, positions, levels)
-        exceptions = [t.getMath() for t in terms if t.getResultLevel() != default.getResultLevel()]
-        formula = _joined(list(map(reader.formula, exceptions)), Symbol.OR, Symbol.FALSE)
-        formula += [Symbol.NOT] * default.getResultLevel()
         if not outputs:
-            raise located(path, line, "this transition has no output.")
+            raise XmlError(transition, "this transition has no output.")
         for output in outputs:
-            yield reader.position(output.getQualitativeSpecies()), formula, line
+            name = output.get("qualitativeSpecies") or ""
+            if name not in species:
+                raise XmlError(output, f"there is no species {name!r}.{suggestion(name, species)}")
+            if name in rules:
+                raise XmlError(output, f"{name} already has a rule, on line {lines[name]}.")
+            rules[name], lines[name] = rule, transition.line
+    return rules
 
 
-def _joined(operands: list[Formula], connective: Symbol, empty: Symbol) -> Formula:
-    rest = (item for operand in operands[1:] for item in (*operand, connective))
-    return [*operands[0], *rest] if operands else [empty]
+def _rule(
+    transition: Element, outputs: list[Element], species: Collection[str]
+) -> Expression | None:
+    """The rule of a transition, or None if it is empty, as the transition of an input may be."""
+    subject = f"the transition of {outputs[0].get('qualitativeSpecies') if outputs else 'nothing'}"
+    inputs = list(transition.find("listOfInputs", "input"))
+    if any(e.get("transitionEffect") in ("consumption", "production") for e in inputs + outputs):
+        raise XmlError(transition, f"{subject} consumes or produces, as in a Petri net.")
+    terms = list(transition.find("listOfFunctionTerms", "functionTerm"))
+    default = next(transition.find("listOfFunctionTerms", "defaultTerm"), None)
+    if default is None:
+        if inputs or terms:
+            raise XmlError(transition, f"{subject} has no default term, so its rule is unknown.")
+        return None
+    levels = {
+        element.get("id") or "": level
+        for element in inputs
+        if (level := _level(element, "thresholdLevel", subject)) is not None
+    }
+    usual, *results = (_level(term, "resultLevel", subject) for term in (default, *terms))
+    if usual is None or None in results:
+        raise XmlError(transition, f"a term of {subject} has no resultLevel.")
+    exceptions = []
+    for term, result in zip(terms, results, strict=True):
+        if (math := next(term.find("math"), None)) is None:
+            raise XmlError(term, f"a term of {subject} has no math.")
+        exceptions += [condition(math, species, levels)] * (result != usual)
+    if not exceptions:
+        return bool(usual)
+    return negation(any_of(exceptions)) if usual else any_of(exceptions)
 
 
-class _MathReader:
-    """Turns the MathML of one transition into formulas. `levels` are its inputs' thresholds."""
-
-    def __init__(
-        self, path: FilePath, line: int, positions: dict[str, int], levels: dict[str, int]
-    ) -> None:
-        self._path, self._line, self._positions, self._levels = path, line, positions, levels
-
-    def position(self, name: str) -> int:
-        if name not in self._positions:
-            hint = suggestion(name, self._positions)
-            raise located(self._path, self._line, f"there is no species {name!r}.{hint}")
-        return self._positions[name]
-
-    def formula(self, node: Any) -> Formula:
-        if node is None:
-            raise located(self._path, self._line, "a term of this transition has no math.")
-        kind, children = node.getType(), list(map(node.getChild, range(node.getNumChildren())))
-        if kind in _CONNECTIVES:
-            return _joined(list(map(self.formula, children)), *_CONNECTIVES[kind])
-        if kind in _RELATIONS and len(children) == 2:
-            return self._comparison(_RELATIONS[kind], *map(self._side, children))
-        if kind == libsbml.AST_LOGICAL_NOT and len(children) == 1:
-            return [*self.formula(children[0]), Symbol.NOT]
-        if kind in _CONSTANTS:
-            return [_CONSTANTS[kind]]
-        return self._comparison(operator.eq, self._side(node), {1: []})
-
-    def _side(self, node: Any) -> dict[int, Formula]:
-        """The values that one side of a comparison can have, each with its condition if any."""
-        if node.getType() == libsbml.AST_NAME:
-            if (name := node.getName()) in self._positions or name not in self._levels:
-                return {0: [self.position(name), Symbol.NOT], 1: [self.position(name)]}
-            level = self._levels[name]
-        elif node.isNumber():
-            level = node.getValue()
-        else:
-            found = libsbml.formulaToL3String(node)
-            raise located(self._path, self._line, f"{found!r:.60} is not a logical condition.")
-        _check_level(self._path, self._line, "this transition", level)
-        return {int(level): []}
-
-    @staticmethod
-    def _comparison(
-        holds: Callable[[float, float], bool], left: dict[int, Formula], right: dict[int, Formula]
-    ) -> Formula:
-        cases = [
-            _joined(list(filter(None, (left[a], right[b]))), Symbol.AND, Symbol.TRUE)
-            for a, b in itertools.product(left, right)
-            if holds(a, b)
-        ]
-        return _joined(cases, Symbol.OR, Symbol.FALSE)
+def _take_holds(species: dict[str, Element], rules: dict[str, Expression]) -> dict[str, bool]:
+    """The held nodes. Those that `write_sbml` marked get their own rules back."""
+    held = {}
+    for name, element in species.items():
+        mark, rule = next(element.find("annotation", "held"), None), rules.get(name)
+        if rule is None and element.get("constant") in ("true", "1"):
+            if (level := _level(element, "initialLevel", name)) is not None:
+                held[name] = bool(level)
+        elif mark is not None and isinstance(rule, bool):
+            try:
+                held[name], rules[name] = rule, parse(mark.get("rule") or "", species)
+            except RuleSyntaxError as error:
+                raise XmlError(mark, f"in the rule of {name}, {error}") from None
+    return held

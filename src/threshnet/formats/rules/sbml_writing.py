@@ -1,68 +1,109 @@
 """Writing SBML-qual."""
 
-import re
+from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any
+from xml.sax.saxutils import quoteattr
 
 from threshnet.formats.renaming import identifier, renamed
-from threshnet.logic.implicants import Term, rules_of
+from threshnet.formats.rules.building import formulas_to_write
+from threshnet.logic.formulas import Formula
+from threshnet.logic.gates import signs_of
+from threshnet.logic.notation import as_text
+from threshnet.logic.pieces import Pieces, joined, written_out
 from threshnet.network import Network
-from threshnet.runtime.extras import require
 
-libsbml = require("libsbml", extra="sbml")
-
-_ENTITY = re.compile(r"&#?\w+;")  # which libSBML would write without escaping it
+QUAL = "http://www.sbml.org/sbml/level3/version1/qual/version1"
+_MATHML = "http://www.w3.org/1998/Math/MathML"
+_DOCUMENT = """\
+<?xml version="1.0" encoding="UTF-8"?>
+<sbml xmlns="http://www.sbml.org/sbml/level3/version1/core" level="3" version="1"
+      xmlns:qual="{qual}" qual:required="true">
+<model>
+<listOfCompartments><compartment id="{compartment}" constant="true"/></listOfCompartments>
+<qual:listOfQualitativeSpecies>
+{species}
+</qual:listOfQualitativeSpecies>
+<qual:listOfTransitions>
+{transitions}
+</qual:listOfTransitions>
+</model>
+</sbml>
+"""
+_SIGNS = {1: "positive", -1: "negative", 0: "dual", None: "unknown"}
+_NUMBER = '<cn type="integer">{}</cn>'.format
 
 
 def write_sbml(network: Network, path: Path) -> list[str]:
-    """Save a network as a logical model, and return the ids of its species."""
-    rules, ids = rules_of(network), renamed(network.names, identifier)
-    document = libsbml.SBMLDocument(libsbml.QualPkgNamespaces(3, 1, 1))
-    document.setPackageRequired("qual", True)
-    model = document.createModel()
-    compartment = model.createCompartment()
-    compartment.setId(renamed([*ids, "main compartment"], identifier)[-1])
-    compartment.setConstant(True)
-    qual = model.getPlugin("qual")
-    for name, species_id in zip(network.names, ids, strict=True):
-        species = qual.createQualitativeSpecies()
-        species.setId(species_id)
-        species.setName(name if _is_safe_label(name) else species_id)
-        species.setCompartment(compartment.getId())
-        species.setConstant(False)
-        species.setMaxLevel(1)
-    for target, terms in zip(ids, rules, strict=True):
-        _describe(qual.createTransition(), target, terms, ids)
-    path.write_text(libsbml.writeSBMLToString(document), "utf-8", newline="\n")
-    return ids
+    """Save a network as a logical model, and return the ids of its species.
+
+    Other tools see a held node as a constant. An annotation tells our reader that it is held.
+    """
+    ids = dict(zip(network.names, renamed(network.names, identifier), strict=True))
+    compartment = renamed([*ids.values(), "main compartment"], identifier)[-1]
+    species: list[str] = []
+    transitions: list[str] = []
+    for name, formula in zip(network.names, formulas_to_write(network), strict=True):
+        mark, followed = "", formula
+        if name in network.held:
+            rule = quoteattr(as_text(formula, ids.__getitem__))
+            mark = f'<annotation><held xmlns="urn:threshnet" rule={rule}/></annotation>'
+            followed = Formula.of(network.held[name])
+        label = quoteattr(name if _is_safe_label(name) else ids[name])
+        species.append(
+            f'<qual:qualitativeSpecies qual:id="{ids[name]}" qual:name={label} '
+            f'qual:compartment="{compartment}" qual:constant="false" qual:maxLevel="1">'
+            f"{mark}</qual:qualitativeSpecies>"
+        )
+        transitions += _transition(ids[name], followed, ids)
+    lists = {"species": "\n".join(species), "transitions": "\n".join(transitions)}
+    text = _DOCUMENT.format(qual=QUAL, compartment=compartment, **lists)
+    path.write_text(text, "utf-8", newline="\n")
+    return list(ids.values())
 
 
 def _is_safe_label(name: str) -> bool:
     """BoolNet makes its own ids of the labels, and fails on those that start with a digit."""
-    kept = name.isprintable() and name == name.strip() and not _ENTITY.search(name)
-    return kept and bool(name) and not name[0].isdigit() and identifier(name) != f"{name}_"
+    kept = bool(name) and name.isprintable() and name == name.strip()
+    return kept and not name[0].isdigit() and identifier(name) != f"{name}_"
 
 
-def _describe(transition: Any, target: str, terms: list[Term], ids: list[str]) -> None:
-    for source, activates in sorted({literal for term in terms for literal in term}):
-        edge = transition.createInput()
-        edge.setQualitativeSpecies(ids[source])
-        edge.setTransitionEffect(libsbml.INPUT_TRANSITION_EFFECT_NONE)
-        edge.setSign(libsbml.INPUT_SIGN_POSITIVE if activates else libsbml.INPUT_SIGN_NEGATIVE)
-    output = transition.createOutput()
-    output.setQualitativeSpecies(target)
-    output.setTransitionEffect(libsbml.OUTPUT_TRANSITION_EFFECT_ASSIGNMENT_LEVEL)
-    transition.createDefaultTerm().setResultLevel(int(terms == [()]))
-    if any(terms):
-        function = transition.createFunctionTerm()
-        function.setResultLevel(1)
-        function.setMath(libsbml.readMathMLFromString(_mathml(terms, ids)))
+def _transition(target: str, formula: Formula, ids: Mapping[str, str]) -> Iterator[str]:
+    yield "<qual:transition>"
+    if formula.names:
+        signs = signs_of(formula)
+        yield "  <qual:listOfInputs>"
+        for name in formula.names:
+            yield (
+                f'    <qual:input qual:qualitativeSpecies="{ids[name]}" '
+                f'qual:transitionEffect="none" qual:sign="{_SIGNS[signs.get(name)]}"/>'
+            )
+        yield "  </qual:listOfInputs>"
+    yield (
+        f'  <qual:listOfOutputs><qual:output qual:qualitativeSpecies="{target}" '
+        'qual:transitionEffect="assignmentLevel"/></qual:listOfOutputs>'
+    )
+    yield "  <qual:listOfFunctionTerms>"
+    yield f'    <qual:defaultTerm qual:resultLevel="{formula == Formula.of(True):d}"/>'
+    if formula.names:
+        yield '    <qual:functionTerm qual:resultLevel="1">'
+        yield f'      <math xmlns="{_MATHML}">{_mathml(formula, ids)}</math>'
+        yield "    </qual:functionTerm>"
+    yield "  </qual:listOfFunctionTerms>"
+    yield "</qual:transition>"
 
 
-def _mathml(terms: list[Term], ids: list[str]) -> str:
-    def joined(connective: str, operands: list[str]) -> str:
-        return f"<apply><{connective}/>{''.join(operands)}</apply>" if operands[1:] else operands[0]
+def _mathml(formula: Formula, ids: Mapping[str, str]) -> str:
+    def applied(operation: str, operands: list[Pieces]) -> Pieces:
+        return joined(f"<apply><{operation}/>", "", operands, "</apply>")
 
-    literal = '<apply><eq/><ci>{}</ci><cn type="integer">{:d}</cn></apply>'.format
-    conditions = [joined("and", [literal(ids[node], on) for node, on in term]) for term in terms]
-    return f'<math xmlns="http://www.w3.org/1998/Math/MathML">{joined("or", conditions)}</math>'
+    def term(level: int, operands: list[Pieces]) -> Pieces:
+        if level in (1, len(operands)):
+            return applied("or" if level == 1 else "and", operands)
+        # SBML does not add conditions, so each becomes 1 or 0 first.
+        opening = f"<piecewise><piece>{_NUMBER(1)}"
+        closing = f"</piece><otherwise>{_NUMBER(0)}</otherwise></piecewise>"
+        ones = [joined(opening, "", [operand], closing) for operand in operands]
+        return applied("geq", [applied("plus", ones), _NUMBER(level)])
+
+    variables = [applied("eq", [f"<ci>{ids[name]}</ci>", _NUMBER(1)]) for name in formula.names]
+    return written_out(formula.evaluate(variables, lambda x: applied("not", [x]), term))
