@@ -165,3 +165,18 @@ def test_known_analyses(case):
     land = tn.landscape(tn.Network(case["matrix"], -np.array(case["bias"])))
     found = sorted(land.periods.tolist()), land.core_size, len(land.transients) - 1
     assert found == tuple(case["expected"].values())
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        synthesis.rank,
+        synthesis.degeneration,
+        synthesis.subspace_signs,
+        lambda net: synthesis.collapses(net, "11"),
+        lambda net: synthesis.meets_cone_condition(net, "11"),
+    ],
+)
+def test_the_theory_refuses_a_rule_without_weights(function):
+    with pytest.raises(ValueError, match=r"^(?!This).* no weights give the rule of '?A"):
+        function(tn.Network.from_rules({"A": "A & !B | !A & B", "B": "A"}))

@@ -233,3 +233,13 @@ def test_frames_are_aligned_by_name():
 def test_bad_input_is_named(options, message):
     with pytest.raises(ValueError, match=message):
         tn.synthesize(**options)
+
+
+def test_a_network_with_gates_gives_its_regulations_as_the_wiring():
+    model = tn.Network.from_rules({"A": "B & !C | !B & C", "B": "!A", "C": "C"})
+    for with_b, without_b, sign in ("110", "010", 1), ("010", "110", -1):  # B acts both ways on A
+        net = tn.synthesize([["010", with_b], ["000", without_b]], wiring=model).network
+        assert net.names == model.names
+        assert np.sign(net.weights[0, 1]) == sign
+    with pytest.raises(tn.Unrealizable, match="within the wiring let B"):
+        tn.synthesize([["000", "000"], ["100", "010"]], wiring=model)

@@ -11,7 +11,7 @@ from threshnet.formats import file_types
 from threshnet.formats.renaming import renamed
 from threshnet.formats.source import FilePath
 from threshnet.formats.tables import writing as table_writing
-from threshnet.logic.disagreement import step_disagreement
+from threshnet.logic.step_comparison import step_disagreement
 from threshnet.network import Network
 from threshnet.network.model import checked_network, may_tie
 from threshnet.network.names import default_names

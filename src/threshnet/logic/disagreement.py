@@ -1,6 +1,6 @@
-"""A state on which two neurons, or two whole steps, differ. None proves that they agree."""
+"""Find a state on which two threshold functions differ, or prove that there is none."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -9,30 +9,28 @@ from threshnet.errors import Undecided
 from threshnet.network import IntegerForm
 from threshnet.network.states import all_fields
 from threshnet.runtime.arrays import Bits, Integers
-from threshnet.runtime.bits import from_numbers
 from threshnet.runtime.clock import Deadline
 from threshnet.solvers.cp_sat import Model, Variable
 
-_SAMPLE_BITS = 8  # so many nodes have all their states tried; more get as many random states
 _MOST_TO_MEET = 42  # inputs for which meeting in the middle takes under a second
-_LIMB = 30  # bits of a weight that CP-SAT is given at once, lest its sums overflow
+_LIMB = 30  # bits of a weight that CP-SAT is given at once, so that its sums cannot overflow
 
 
 class Rule(NamedTuple):
-    """A neuron that is on if `weights @ spins[sources] + bias > 0`. That field is always odd."""
+    """A node or gate that is on if `weights @ spins[sources] + bias > 0`. That sum is odd."""
 
     sources: Integers
     weights: Integers
     bias: int
 
     @classmethod
-    def of(cls, form: IntegerForm, neuron: int) -> "Rule":
-        """The rule of one neuron of a network."""
-        sources, weights = form.row(neuron)
-        return cls(sources.astype(np.int64), weights, int(form.bias[neuron]))
+    def of(cls, form: IntegerForm, row: int) -> "Rule":
+        """The rule in one row of a network."""
+        sources, weights = form.row(row)
+        return cls(sources.astype(np.int64), weights, int(form.bias[row]))
 
     def times(self, sign: int) -> "Rule":
-        """The same rule, or its opposite."""
+        """The same rule for a sign of 1, and its negation for -1."""
         return Rule(self.sources, sign * self.weights, sign * self.bias)
 
     def on(self, sources: Integers) -> Integers:
@@ -43,7 +41,7 @@ class Rule(NamedTuple):
 
 
 def disagreement(first: Rule, second: Rule, size: int, deadline: Deadline) -> Bits | None:
-    """A state of `size` neurons after which one rule is on and the other off."""
+    """A state of `size` nodes in which one rule is on and the other off, or None."""
     deadline.check()
     sources = np.union1d(first.sources, second.sources)
     one, other = _coarsest(first.on(sources)), _coarsest(second.on(sources))
@@ -58,39 +56,24 @@ def disagreement(first: Rule, second: Rule, size: int, deadline: Deadline) -> Bi
     return None
 
 
-def step_disagreement(first: IntegerForm, second: IntegerForm, deadline: Deadline) -> Bits | None:
-    """A state that two networks of one size send to different states, or None if there is none."""
-    if first.fingerprint == second.fingerprint:
-        return None
-    if few := first.size <= _SAMPLE_BITS:
-        samples = from_numbers(np.arange(2**first.size), first.size)
-    else:
-        samples = np.random.default_rng(0).random((2**_SAMPLE_BITS, first.size), np.float32) < 0.5
-    for row in np.flatnonzero((first.step(samples) != second.step(samples)).any(axis=1))[:1]:
-        return np.asarray(samples[row])
-    return None if few else _exact_disagreement(first, second, deadline)
+def output_variable(model: Model, rule: Rule, values: Mapping[int, Variable]) -> Variable:
+    """A new Boolean that equals the rule's output, given a Boolean for each source."""
+    (output,), inputs = model.booleans(1), [values[k] for k in rule.sources.tolist()]
+    _require_on(model, inputs, rule.weights, rule.bias, output)
+    _require_on(model, inputs, -rule.weights, -rule.bias, ~output)
+    return output
 
 
-def _exact_disagreement(first: IntegerForm, second: IntegerForm, deadline: Deadline) -> Bits | None:
-    if np.array_equal(first.block_of, second.block_of):
-        rules = ((Rule.of(first, k), Rule.of(second, k)) for k in range(first.size))
-        found = (disagreement(*pair, first.size, deadline) for pair in rules)
-        state = next((state for state in found if state is not None), None)
-        # Under a schedule, the earlier blocks may never produce that state.
-        if state is None or not first.block_of.any():
-            return state
-    model = Model()
-    start, differences = model.booleans(first.size), model.booleans(first.size)
-    ends = _after(model, first, start), _after(model, second, start)
-    for differs, one, other in zip(differences, *ends, strict=True):
-        model.require_any([~differs, one, other])
-        model.require_any([~differs, ~one, ~other])
-    model.require_any(differences)
-    return _example(model, start, deadline)
+def example(model: Model, bits: list[Variable], deadline: Deadline) -> Bits | None:
+    """The values of `bits` in a solution of the model, or None if there is no solution."""
+    values, proven = model.solve(bits, deadline)
+    if values is None and not proven:
+        raise Undecided("Time ran out with neither a difference nor a proof that there is none.")
+    return None if values is None else np.array(values, bool)
 
 
 def _coarsest(row: Integers) -> Integers:
-    """A row with the same signs everywhere, without the small parts that never decide anything."""
+    """The same function with smaller weights, if their remainders never decide the output."""
     for unit in np.unique(np.abs(row[row != 0]))[:4][::-1].tolist():
         coarse = np.sign(row) * ((np.abs(row) + (unit - 1) // 2) // unit)
         if coarse.sum() % 2 and np.abs(row - unit * coarse).sum() < unit:
@@ -99,7 +82,11 @@ def _coarsest(row: Integers) -> Integers:
 
 
 def _meet_in_the_middle(positive: Integers, negative: Integers, deadline: Deadline) -> Bits | None:
-    """For each left half, take the right half least in `negative` that keeps `positive` so."""
+    """A state in which the first row is on and the second off, from the two halves of the inputs.
+
+    Among the right halves that keep the first row on, each left half takes the one that gives the
+    second row its least sum.
+    """
     count = len(positive) - 1
     half = count // 2
     rights = all_fields(positive[half:-1])
@@ -121,20 +108,7 @@ def _by_solver(positive: Integers, negative: Integers, deadline: Deadline) -> Bi
     bits = model.booleans(len(positive) - 1)
     for row in positive, -negative:
         _require_on(model, bits, row[:-1], int(row[-1]))
-    return _example(model, bits, deadline)
-
-
-def _after(model: Model, form: IntegerForm, start: list[Variable]) -> list[Variable]:
-    """Variables for the state after one step."""
-    state = start
-    for block in np.unique(form.block_of):
-        before, state = state, list(state)
-        for node in np.flatnonzero(form.block_of == block).tolist():
-            sources, weights, bias = Rule.of(form, node)
-            (state[node],), inputs = model.booleans(1), [before[k] for k in sources]
-            _require_on(model, inputs, weights, bias, state[node])
-            _require_on(model, inputs, -weights, -bias, ~state[node])
-    return state
+    return example(model, bits, deadline)
 
 
 def _require_on(
@@ -148,10 +122,3 @@ def _require_on(
     terms, unit = [*bits, model.integer(-1, len(bits))], 2**_LIMB  # the last term is the carry
     model.require_at_least(terms, [*(weights % unit).tolist(), -unit], needed % unit)
     model.require_at_least(terms, [*(weights // unit).tolist(), 1], needed // unit, when=when)
-
-
-def _example(model: Model, bits: list[Variable], deadline: Deadline) -> Bits | None:
-    values, proven = model.solve(bits, deadline)
-    if values is None and not proven:
-        raise Undecided("Time ran out with neither a difference nor a proof that there is none.")
-    return None if values is None else np.array(values, bool)

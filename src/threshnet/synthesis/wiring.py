@@ -81,7 +81,7 @@ def _signs(wiring: Any, names: Sequence[str]) -> Floats:
         # A node that keeps its value on a tie acts as if it had a weak positive self-loop.
         keeps = wiring.tie == "keep" and may_tie(wiring)
         loops = {(name, name): 1 for name in wiring.names if keeps}
-        wiring = loops | {(source, target): np.sign(w) for source, target, w in wiring.edges()}
+        wiring = loops | {(a, b): sign or "unknown" for a, b, sign in wiring.regulations()}
     if isinstance(wiring, Mapping):
         edges = [(*e, sign) if isinstance(e, tuple) else (e, sign) for e, sign in wiring.items()]
         return _from_edges(edges, names)

@@ -10,7 +10,6 @@ from numpy.typing import ArrayLike, NDArray
 from threshnet.errors import TooLarge
 from threshnet.logic.disagreement import Rule, disagreement
 from threshnet.network import Network
-from threshnet.network.model import checked_network
 from threshnet.network.state_parser import ParsedStates, parse_states
 from threshnet.network.weights import as_dense
 from threshnet.runtime.arrays import Integers
@@ -18,7 +17,7 @@ from threshnet.runtime.checks import whole_number
 from threshnet.runtime.clock import Deadline
 from threshnet.synthesis.cube import spins, spins_of
 from threshnet.synthesis.design import DEFAULT_TIMEOUT
-from threshnet.synthesis.theory.degeneracy import is_self_dual
+from threshnet.synthesis.theory.degeneracy import is_self_dual, with_weights
 
 _MOST_VISITED = 30
 _CHUNK_BITS = 12
@@ -112,7 +111,7 @@ def _cone_by_norm(weights: NDArray[Any]) -> bool:
 
 
 def _checked(network: Network, tau: ArrayLike) -> Integers:
-    if checked_network(network).form.block_of.any():
+    if with_weights(network, "A test of collapse").form.block_of.any():
         raise ValueError("Collapse is defined for synchronous updates, but this has a schedule.")
     return _one_state(parse_states(tau, network.names, coding=network.coding))
 

@@ -82,7 +82,7 @@ class Degeneration(Result):
 
 def rank(network: Network, *, timeout: float | None = None) -> int:
     """The rank of the weights: exact if they are whole numbers, and otherwise numerical."""
-    deadline, weights = Deadline(timeout), as_dense(checked_network(network).weights)
+    deadline, weights = Deadline(timeout), as_dense(with_weights(network, "The rank").weights)
     deadline.check()
     if (whole := _whole(weights)) is None:
         return int(np.linalg.matrix_rank(weights))
@@ -98,7 +98,7 @@ def degeneration(network: Network, *, timeout: float | None = None) -> Degenerat
     Rank 1 of 3. The 8 states have 2 images, and up to 4 share one. The bound is 2.
     3 nodes; coding spin; tie keep; synchronous updates; held: none
     """
-    deadline, free = Deadline(timeout), checked_network(network).free
+    deadline, free = Deadline(timeout), with_weights(network, "Degeneration").free
     if len(free) > _MOST_FREE:
         raise TooLarge(
             f"This visits every state of up to {_MOST_FREE} free nodes, got {len(free)}."
@@ -122,12 +122,18 @@ def degeneration(network: Network, *, timeout: float | None = None) -> Degenerat
 def subspace_signs(network: Network, *, timeout: float | None = None) -> Integers:
     """The signs of a matrix V that `refined_bound` takes for this network."""
     deadline = Deadline(timeout)
-    if reason := _why_no_bound(checked_network(network)):
+    if reason := _why_no_bound(with_weights(network, "The refined bound")):
         raise ValueError(f"The rank bounds do not apply to this network: {reason}.")
     basis, denominator = exact.row_basis(as_dense(network.weights).T.astype(np.int64), deadline)
     pivots = (basis != 0).argmax(axis=1)
     signs: Integers = np.sign(np.delete(basis, pivots, axis=1) * -denominator).astype(np.int64)
     return signs
+
+
+def with_weights(network: Network, purpose: str) -> Network:
+    """Check that this is a network, and that it has weights and not only logical rules."""
+    checked_network(network).require_weights(purpose)
+    return network
 
 
 def is_self_dual(network: Network) -> bool:

@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from threshnet.logic.disagreement import step_disagreement
+from threshnet.logic.rule_network import GatedNetwork, network_of
+from threshnet.logic.step_comparison import step_disagreement
 from threshnet.network import Network, to_text
 from threshnet.network.model import checked_network
 from threshnet.network.names import default_names
@@ -109,5 +110,8 @@ def _aligned(network: Network, model: Network) -> Network:
         return network
     if (order := [network.index(name) for name in model.names]) == list(range(model.size)):
         return network
+    if isinstance(network, GatedNetwork):
+        formulas = [network.formulas[k] for k in order]
+        return network_of(model.names, formulas, **network.conventions())
     weights, thresholds = network.weights[order][:, order], network.thresholds[order]
     return Network(weights, thresholds, names=model.names, **network.conventions())
