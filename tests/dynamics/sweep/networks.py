@@ -5,8 +5,15 @@ import functools
 import numpy as np
 
 import threshnet as tn
+from tests import oracle
 
 KINDS = ["dense", "real", "self-dual", "symmetric", "sparse", "scheduled", "ring"]
+
+
+def answer(land):
+    """A landscape as `oracle.landscape` writes it."""
+    basins = zip(oracle.cycle_texts(land), land.basins.tolist(), strict=True)
+    return list(basins), land.transients.tolist()
 
 
 def of_kind(kind, size):
@@ -54,8 +61,12 @@ def by_table(kind, size):
         rows = [net.names.index(name) for name in block]
         excess = states @ net.weights[rows].T - net.thresholds[rows]
         states[:, rows] = np.where(excess == 0, states[:, rows], np.where(excess > 0, 1.0, off))
-    successor = (states > 0) @ places
+    return from_successors((states > 0) @ places)
 
+
+def from_successors(successor):
+    """The same from the number of each state's successor, in which node 0 is the highest bit."""
+    numbers, size = np.arange(len(successor)), len(successor).bit_length() - 1
     end, least = successor, numbers
     for _ in range(size):  # pointer doubling
         end, least = end[end], np.minimum(least, least[end])

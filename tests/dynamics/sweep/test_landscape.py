@@ -11,17 +11,12 @@ from scipy.linalg import block_diag
 import threshnet as tn
 from tests import oracle
 from tests.dynamics.sweep import networks
+from tests.dynamics.sweep.networks import answer
 from threshnet.dynamics.sweep import engine, memo_sizing
 from threshnet.dynamics.sweep.memo import LOCK, WANTED_DEPTH, WANTED_ENTRIES
 from threshnet.dynamics.sweep.plan import plan_sweep
 from threshnet.runtime import memory
 from threshnet.runtime.clock import Deadline
-
-
-def answer(land):
-    return list(zip(oracle.cycle_texts(land), land.basins.tolist(), strict=True)), list(
-        land.transients
-    )
 
 
 @pytest.mark.kernels
@@ -178,7 +173,7 @@ def test_an_interrupt_stops_the_threads():
 
 def test_a_memo_that_is_replaced_while_another_thread_has_its_lock(monkeypatch):
     """The new memo packs fates differently, so shortcuts that were kept waiting are void."""
-    plan = plan_sweep(networks.of_kind("symmetric", 19))
+    plan = plan_sweep(networks.of_kind("symmetric", 19).form)
     sweeper, blocks = engine.Engine(plan), range(plan.block_count)
     sweeper.run(blocks[:1], 1, Deadline(None), print)
     memo = sweeper._memo

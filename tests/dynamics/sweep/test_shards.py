@@ -123,8 +123,8 @@ def test_a_scheduler_that_does_not_answer():
 def changed_planner(monkeypatch):
     """A planner that orders the bits, uses symmetry and cuts shards unlike today's."""
 
-    def choose_layout(net):
-        return Layout(net.free[::-1].copy(), len(net.free), False, len(net.free) - 3)
+    def choose_layout(form, free):
+        return Layout(free[::-1].copy(), len(free), False, len(free) - 3)
 
     monkeypatch.setattr(api, "choose_layout", choose_layout)
     monkeypatch.setattr(plan, "block_bits", lambda swept: 12)

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from threshnet.network import Network
 from threshnet.network.integer_form import IntegerForm
 from threshnet.runtime.arrays import Bits, Integers
 from threshnet.runtime.clock import Deadline
@@ -47,12 +46,6 @@ def reduce(form: IntegerForm, deadline: Deadline) -> Reduction:
 def is_self_dual(form: IntegerForm) -> bool:
     """Whether negating a state negates its successor. `reduce` makes that show in the bias."""
     return not form.bias.any()
-
-
-def as_network(form: IntegerForm) -> Network:
-    """A network with this form's dynamics."""
-    blocks = [np.flatnonzero(form.block_of == block).tolist() for block in np.unique(form.block_of)]
-    return Network(form.dense(), -form.bias, schedule=blocks)
 
 
 def readers(form: IntegerForm) -> tuple[Integers, Integers]:

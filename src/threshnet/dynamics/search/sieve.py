@@ -18,7 +18,7 @@ from threshnet.dynamics.search.candidates import INNER, NogoodIndex, drop_seen, 
 from threshnet.dynamics.search.known_cycles import KnownCycles
 from threshnet.dynamics.search.nogoods import Nogoods, learn_nogoods
 from threshnet.dynamics.search.portfolio import Attempt
-from threshnet.dynamics.search.reduction import as_network, is_self_dual
+from threshnet.dynamics.search.reduction import is_self_dual
 from threshnet.dynamics.search.unrolling import Path
 from threshnet.dynamics.sweep.plan import plan_sweep
 from threshnet.dynamics.sweep.stepping import StepTables, step_all
@@ -97,7 +97,7 @@ def _follow_survivors(
     report: Report,
 ) -> Iterator[None]:
     form = known.form
-    plan = plan_sweep(as_network(form))
+    plan = plan_sweep(form)
     bit_of = np.argsort(plan.layout.nodes)
     index = NogoodIndex.of(*nogoods.matrices(order), bit_of[order])
     end = 1 << form.size - INNER
@@ -115,7 +115,7 @@ def _follow_survivors(
 
 def _sift_range(index: NogoodIndex, tables: StepTables, bounds: tuple[int, int]) -> Integers:
     """Where the survivors in a range are after the early stages."""
-    (position, stop), found = bounds, []
+    (position, stop), found, tables = bounds, [], tables.for_thread()
     words, seen = np.empty(_BUFFER, np.int64), np.zeros(_EARLY_SLOTS, np.int64)
     lists = np.empty((len(index.bits) + 1, len(index.masks)), np.int64)
     while position < stop:

@@ -9,8 +9,8 @@ import numpy as np
 from threshnet.dynamics.search import branching
 from threshnet.dynamics.search.known_cycles import KnownCycles
 from threshnet.dynamics.search.portfolio import Attempt, Method
-from threshnet.dynamics.search.reduction import as_network, is_self_dual
-from threshnet.dynamics.sweep.api import MAX_UNSAVED_BITS, landscape
+from threshnet.dynamics.search.reduction import is_self_dual
+from threshnet.dynamics.sweep.api import MAX_UNSAVED_BITS, sweep_cycles
 from threshnet.dynamics.sweep.plan import MAX_FREE_NODES
 from threshnet.errors import TooLarge
 from threshnet.network.integer_form import IntegerForm
@@ -106,13 +106,9 @@ def _branch(known: KnownCycles, resources: Resources) -> Attempt[str]:
 
 
 def _sweep(known: KnownCycles, resources: Resources) -> Attempt[str]:
-    def watch(done: int, total: int) -> None:
-        resources.deadline.check()
-        resources.report(done, total)
-
     yield
     try:
-        cycles = landscape(as_network(known.form), threads=resources.threads, progress=watch).cycles
+        cycles = sweep_cycles(known.form, resources.threads, resources.deadline, resources.report)
     except TooLarge:
         return None
     known.record(cycles.least_words(), cycles.periods)

@@ -4,7 +4,8 @@ Most states of a threshold network are never reached from another state, so the 
 remember every state.
 
 1. A state is one 64-bit word. `layout` chooses the bit of each node, and `plan` builds the tables
-   with which one step is a few vector additions (`stepping`, `lanes`).
+   with which one step is a few vector additions (`stepping`, `lanes`). A rule that needs gates
+   is looked up in its truth table (`rules`).
 2. Neighbouring states often have the same successor. Equal successors are merged, and continue as
    one walker that carries their number (`merging`).
 3. Walkers step in batches until they meet a state in the memo, a hash table of states whose

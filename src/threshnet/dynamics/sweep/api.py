@@ -1,20 +1,22 @@
-"""The public function of the sweep."""
+"""The entry points of the sweep."""
 
 import math
 import os
 from typing import TYPE_CHECKING
 
 from threshnet.dynamics.basins import Landscape
+from threshnet.dynamics.cycles import Cycles
 from threshnet.dynamics.sweep.assembly import assemble
-from threshnet.dynamics.sweep.engine import Engine
+from threshnet.dynamics.sweep.engine import BasinCounts, Engine
 from threshnet.dynamics.sweep.layout import choose_layout
-from threshnet.dynamics.sweep.plan import MAX_FREE_NODES, plan_sweep
+from threshnet.dynamics.sweep.plan import MAX_FREE_NODES, Plan, plan_sweep
 from threshnet.errors import TooLarge, Undecided
 from threshnet.network import Network
+from threshnet.network.integer_form import IntegerForm
 from threshnet.network.model import checked_network
 from threshnet.runtime.clock import Deadline
 from threshnet.runtime.parallel import thread_count
-from threshnet.runtime.progress import Progress, reporting
+from threshnet.runtime.progress import Progress, Report, reporting
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -42,7 +44,8 @@ def landscape(
     Parameters
     ----------
     net
-        A network with at most 48 free nodes, which are the nodes that are not held.
+        A network with at most 48 free nodes, which are the nodes that are not held. Its rules may
+        have any number of gates.
     threads
         The number of threads to use. By default, there is one for each available core.
     client
@@ -79,7 +82,10 @@ def landscape(
             f"{free:,} free nodes are too many to sweep (the limit is {MAX_FREE_NODES}): "
             f"{_cost(free)}. {_INSTEAD}"
         )
-    layout, in_shards = choose_layout(net), client is not None or checkpoint is not None
+    layout, in_shards = (
+        choose_layout(net.form, net.free),
+        client is not None or checkpoint is not None,
+    )
     if layout.swept > MAX_UNSAVED_BITS and not in_shards:
         raise TooLarge(
             f"This network is too large to sweep in one go: {_cost(layout.swept)}. It can be swept "
@@ -92,8 +98,8 @@ def landscape(
 
             record = Checkpoint(net, layout, checkpoint)
             try:
-                plan = plan_sweep(net, record.layout)
-                counts = sweep_in_shards(net, plan, record, workers, client, deadline, report)
+                plan = plan_sweep(net.form, record.layout, deadline)
+                counts = sweep_in_shards(net.form, plan, record, workers, client, deadline, report)
             except Undecided as error:
                 if checkpoint is None:
                     raise
@@ -101,11 +107,22 @@ def landscape(
                     f"{error} The work so far is saved in {checkpoint}; run again to continue."
                 ) from None
         else:
-            plan = plan_sweep(net, layout)
-            blocks = range(plan.block_count)
-            counts = Engine(plan).run(blocks, workers, deadline, lambda n: report(n, len(blocks)))
+            plan = plan_sweep(net.form, layout, deadline)
+            counts = _sweep_at_once(plan, workers, deadline, report)
         report(plan.block_count, plan.block_count)
-    return assemble(net, plan, counts)
+    return Landscape(net, *assemble(net.form, plan, counts))
+
+
+def sweep_cycles(form: IntegerForm, threads: int, deadline: Deadline, report: Report) -> Cycles:
+    """Every cycle of a form that has at most `MAX_FREE_NODES` nodes, of which none is held."""
+    plan = plan_sweep(form, deadline=deadline)
+    cycles, _, _ = assemble(form, plan, _sweep_at_once(plan, threads, deadline, report))
+    return cycles
+
+
+def _sweep_at_once(plan: Plan, threads: int, deadline: Deadline, report: Report) -> BasinCounts:
+    total = plan.block_count
+    return Engine(plan).run(range(total), threads, deadline, lambda done: report(done, total))
 
 
 def _cost(bits: int) -> str:

@@ -3,12 +3,11 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from threshnet.dynamics.basins import Landscape
 from threshnet.dynamics.cycles import Cycles
 from threshnet.dynamics.sweep.engine import BasinCounts
 from threshnet.dynamics.sweep.plan import Plan
 from threshnet.dynamics.sweep.stepping import StepTables, step
-from threshnet.network import Network
+from threshnet.network.integer_form import IntegerForm
 from threshnet.runtime.arrays import Integers
 from threshnet.runtime.bits import pack
 from threshnet.runtime.jit import kernel
@@ -19,8 +18,13 @@ _TEXT, _MINUS_BASIN, _START, _PERIOD = range(4)
 _BYTES_PER_ATTRACTOR = 128
 
 
-def assemble(net: Network, plan: Plan, counts: BasinCounts) -> Landscape:
-    """Unfold mirror images, restore the nodes that were not swept, and sort."""
+def assemble(
+    form: IntegerForm, plan: Plan, counts: BasinCounts
+) -> tuple[Cycles, Integers, Integers]:
+    """Return the cycles, their basins and the transients, as a `Landscape` holds them.
+
+    This adds the mirror images and the nodes that were not swept, and sorts the cycles.
+    """
     nodes, swept, mirrored, _ = plan.layout
     most = len(counts.representatives) << mirrored
     require_memory(
@@ -30,7 +34,9 @@ def assemble(net: Network, plan: Plan, counts: BasinCounts) -> Landscape:
     count, core_size = _trace(plan.tables, nodes, counts.representatives, counts.basins, table)
     table = table[:, np.lexsort(table[:2, :count])]
 
-    row = pack(net.bits(np.zeros(net.size, np.bool_)))
+    held_on = form.bias[: form.node_count] > 0
+    held_on[nodes] = False
+    row = pack(held_on)
     require_memory(
         core_size * len(row), f"The core has outgrown memory. Listing {core_size:,} states"
     )
@@ -44,7 +50,7 @@ def assemble(net: Network, plan: Plan, counts: BasinCounts) -> Landscape:
     transients = transients if transients[-1] else transients[:1]
     for array in packed, starts, basins, transients:
         array.flags.writeable = False
-    return Landscape(net, Cycles(net.size, packed, starts), basins, transients)
+    return Cycles(form.node_count, packed, starts), basins, transients
 
 
 @kernel

@@ -26,7 +26,7 @@ _WORK_PER_SAVE = 50  # so that saving takes 2% of the time at most
 Entry = tuple[Integers, BasinCounts]
 
 
-def sweep_digest(net: Network, layout: Layout) -> str:
+def _sweep_digest(net: Network, layout: Layout) -> str:
     """A digest that is the same for two sweeps only if their shards can be added up."""
     return _digest(net.form.fingerprint, layout.nodes.tolist(), *map(int, layout[1:]))
 
@@ -43,7 +43,7 @@ class Checkpoint:
         entry = none, BasinCounts(none, none, none)
         if self._path is not None and self._path.exists():
             layout, entry = _load(net, self._path)
-        self.layout, self.digest = layout, sweep_digest(net, layout)
+        self.layout, self.digest = layout, _sweep_digest(net, layout)
         self._entries: list[Entry] = [entry]
         self._due = 0.0
         self.save()  # an unwritable place should fail now, and not after hours
@@ -132,7 +132,7 @@ def _layout_and_digest(net: Network, saved: Any) -> tuple[Layout, str]:
         return layout, _digest(*parts)
     nodes, swept, mirrored, shard_bits = (saved[name] for name in Layout._fields)
     layout = Layout(nodes.astype(np.int64), int(swept), bool(mirrored), int(shard_bits))
-    return layout, sweep_digest(net, layout)
+    return layout, _sweep_digest(net, layout)
 
 
 def _is_consistent(layout: Layout, shards: Integers, counts: BasinCounts) -> bool:

@@ -83,12 +83,12 @@ class Engine:
             return self._counts(workspaces + [future.result() for future in running])
 
     def _work(self, control: Integers, workspace: Workspace, cache: SuccessorCache) -> Workspace:
-        plan = self.plan
+        tables, block_bits = self.plan.tables.for_thread(), self.plan.block_bits
         try:
             while True:
                 memo = self._memo
                 workspace = fitted(workspace, memo)
-                done = sweep_blocks(plan.tables, memo, workspace, cache, plan.block_bits, control)
+                done = sweep_blocks(tables, memo, workspace, cache, block_bits, control)
                 if done or control[STOP]:
                     return workspace
                 if memo.status[WANTED_ENTRIES]:

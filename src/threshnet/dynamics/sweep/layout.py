@@ -5,11 +5,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from threshnet.network import Network
-from threshnet.runtime.arrays import Integers
+from threshnet.dynamics.sweep.rules import rule_inputs, without_rules
+from threshnet.network.integer_form import IntegerForm
+from threshnet.runtime.arrays import Floats, Integers
 from threshnet.runtime.jit import kernel
 
 _FEW_INPUTS = 8  # up to here, the influence of an input is counted in the truth table
+_TRIALS = 128  # random states in which the influence on rules with gates is estimated
 _LARGEST_SHARD_BITS = 28  # some seconds of work
 
 
@@ -32,10 +34,15 @@ class Layout(NamedTuple):
         return 1 << self.swept - self.shard_bits
 
 
-def choose_layout(net: Network) -> Layout:
-    """Give the least influential nodes the lowest bits, so that neighbours share a successor."""
-    form, nodes = net.form, net.free.copy()
-    read, mirrored = _sort_by_influence(*form.rows, form.block_of, nodes)
+def choose_layout(form: IntegerForm, free: Integers | None = None) -> Layout:
+    """Give the least influential nodes the lowest bits, so that neighbours share a successor.
+
+    `free` lists the nodes that are not held, which by default are all nodes.
+    """
+    nodes = np.arange(form.node_count) if free is None else free.copy()
+    influence = _influence_on_rules(form) if form.gate_count else np.zeros(form.size)
+    plain = without_rules(form)
+    read, mirrored = _sort_by_influence(*plain.rows, plain.block_of, influence, nodes)
     swept = read - mirrored
     shard_bits = max(block_bits(swept), min(swept - 5, _LARGEST_SHARD_BITS))
     return Layout(nodes, swept, mirrored, shard_bits)
@@ -46,6 +53,20 @@ def block_bits(swept: int) -> int:
     return min(swept, max(14, min(swept - 4, 22)))
 
 
+def _influence_on_rules(form: IntegerForm) -> Floats:
+    """How many of the nodes with gates a flip of each node changes. It is 0 only if none can."""
+    influence, inputs = np.zeros(form.node_count), rule_inputs(form)
+    for node, sources in inputs.items():
+        influence[sources[form.block_of[sources] >= form.block_of[node]]] += 0.5 / _TRIALS
+    (read,) = influence.nonzero()
+    start = np.random.default_rng(0).random((_TRIALS, form.node_count)) < 0.5
+    states = np.tile(start, (1 + len(read), 1, 1))
+    states[1 + np.arange(len(read)), :, read] ^= True
+    after = form.step(states.reshape(-1, form.node_count)).reshape(states.shape)[..., list(inputs)]
+    influence[read] += (after[1:] != after[0]).sum(axis=(1, 2)) / _TRIALS
+    return influence
+
+
 @kernel
 def _sort_by_influence(
     indptr: Integers,
@@ -53,12 +74,13 @@ def _sort_by_influence(
     weights: Integers,
     bias: Integers,
     block_of: Integers,
+    influence: Floats,
     nodes: Integers,
 ) -> tuple[int, bool]:
-    """Sort `nodes` in place. Return how many are read, and whether the network is self-dual."""
-    influence = np.empty(len(bias))
-    for i in nodes:
-        influence[i] = 0
+    """Add each node's influence on these rows to `influence`, and sort `nodes` by the sum.
+
+    Return how many nodes are read, and whether the network is self-dual.
+    """
     for i in nodes:
         row = weights[indptr[i] : indptr[i + 1]]
         norm = 0.0

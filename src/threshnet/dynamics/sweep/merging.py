@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from threshnet.dynamics.sweep.allocation import empty_table
 from threshnet.dynamics.sweep.memo import ENTRIES, GOLDEN, WANTED_ENTRIES, Memo
 from threshnet.dynamics.sweep.plan import Plan
+from threshnet.dynamics.sweep.rules import BATCH
 from threshnet.dynamics.sweep.stepping import StepTables, folded, step_range, tag_shift
 from threshnet.dynamics.sweep.walking import (
     AHEAD,
@@ -28,7 +29,7 @@ CONTROL_LENGTH = 24
 # The places in `SuccessorCache.cursor`.
 _WORD, _BLOCK_END, _FLUSHED, _FEW_MISSES, _READY = range(5)
 
-_CHUNK = MOST_WALKERS // 2
+_CHUNK = min(MOST_WALKERS // 2, BATCH)
 _MOST_BITS = 20  # of the number of slots; a larger table does not fit in the CPU's cache
 _FEWEST_COUNT_BITS, _MOST_COUNT_BITS = 7, 15  # a walker has room for 15 beside 48 nodes
 

@@ -8,9 +8,11 @@ from numpy.typing import NDArray
 from threshnet.dynamics.sweep.allocation import empty_table
 from threshnet.dynamics.sweep.lanes import TABLE_ROWS, lane_count
 from threshnet.dynamics.sweep.layout import Layout, block_bits, choose_layout
+from threshnet.dynamics.sweep.rules import rule_tables, without_rules
 from threshnet.dynamics.sweep.stepping import StepTables
-from threshnet.network import Network
+from threshnet.network.integer_form import IntegerForm
 from threshnet.runtime.arrays import Integers
+from threshnet.runtime.clock import Deadline
 from threshnet.runtime.jit import kernel
 
 MAX_FREE_NODES = 48  # a walker's word holds its state and a count
@@ -48,20 +50,23 @@ class Plan:
         return range(number * self.blocks_per_shard, (number + 1) * self.blocks_per_shard)
 
 
-def plan_sweep(net: Network, layout: Layout | None = None) -> Plan:
-    """Plan the sweep of at most `MAX_FREE_NODES` free nodes, by default in the best layout."""
-    layout = layout or choose_layout(net)
-    form, size = net.form, len(layout.nodes)
+def plan_sweep(
+    form: IntegerForm, layout: Layout | None = None, deadline: Deadline | None = None
+) -> Plan:
+    """Plan the sweep of at most `MAX_FREE_NODES` free nodes. By default, no node is held."""
+    layout = layout or choose_layout(form)
+    plain, size = without_rules(form), len(layout.nodes)
     digits = 3 if size <= 24 else 4 if size <= 32 else 6
     width, lanes = max(1, -(-size // digits)), lane_count(digits)
     rows = empty_table((1 + digits * TABLE_ROWS) * lanes, np.int16)
     weights, levels = np.zeros((size, size), np.int64), np.empty(size, np.int64)
-    passes = np.zeros(len(net.schedule or [None]), np.int64)
-    _order_by_bit(*form.rows, form.block_of, layout.nodes, weights, levels, passes)
+    passes = np.zeros(plain.block_of.max() + 1, np.int64)
+    _order_by_bit(*plain.rows, plain.block_of, layout.nodes, weights, levels, passes)
     rounded = _fill_tables(weights, levels, digits, width, rows.reshape(-1, lanes))
     offsets = tuple(range(0, digits * width, width))
     mirror = (1 << size) - 1 if layout.mirrored else 0
-    return Plan(layout, StepTables(rows, offsets, rounded, weights, levels, passes, mirror))
+    rules = rule_tables(form, layout.nodes, digits, deadline or Deadline(None))
+    return Plan(layout, StepTables(rows, offsets, rounded, weights, levels, passes, mirror, rules))
 
 
 @kernel

@@ -6,11 +6,11 @@ import threading
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from threshnet.dynamics.sweep.checkpoint import Checkpoint, sweep_digest
+from threshnet.dynamics.sweep.checkpoint import Checkpoint
 from threshnet.dynamics.sweep.engine import BasinCounts, Engine
 from threshnet.dynamics.sweep.layout import Layout
 from threshnet.dynamics.sweep.plan import Plan, plan_sweep
-from threshnet.network import Network
+from threshnet.network.integer_form import IntegerForm
 from threshnet.runtime.clock import Deadline
 from threshnet.runtime.parallel import spread
 from threshnet.runtime.progress import Report
@@ -24,7 +24,7 @@ _engines_lock = threading.Lock()
 
 
 def sweep_in_shards(
-    net: Network,
+    form: IntegerForm,
     plan: Plan,
     checkpoint: Checkpoint,
     threads: int,
@@ -47,7 +47,7 @@ def sweep_in_shards(
         results = on_this_machine()
         if client is not None:
             cleanup.callback(_release_engines, client)
-            task = functools.partial(_sweep_shard, net, plan.layout, checkpoint.digest)
+            task = functools.partial(_sweep_shard, form, plan.layout, checkpoint.digest)
             results = cleanup.enter_context(
                 contextlib.closing(spread(task, missing, client=client, deadline=deadline))
             )
@@ -58,14 +58,12 @@ def sweep_in_shards(
     return checkpoint.total()
 
 
-def _sweep_shard(net: Network, layout: Layout, digest: str, shard: int) -> BasinCounts:
+def _sweep_shard(form: IntegerForm, layout: Layout, digest: str, shard: int) -> BasinCounts:
     with _engines_lock:
         engine = _engines.get(digest)
         if engine is None:
-            if sweep_digest(net, layout) != digest:
-                raise ValueError("A worker runs another version of threshnet; install the same.")
             _engines.clear()
-            engine = _engines[digest] = Engine(plan_sweep(net, layout))
+            engine = _engines[digest] = Engine(plan_sweep(form, layout))
     return engine.run(engine.plan.shard(shard), 1, Deadline(None), lambda done: None)
 
 
