@@ -6,10 +6,10 @@ import functools
 import time
 
 import numpy as np
-from tests.search.networks import CASES, case_network, emt72, sparse_weights
 
 import threshnet as tn
 from benchmarks.harness import best_time, duration, print_table, random_weights, run_boolnet
+from tests.dynamics.search.networks import CASES, case_network, emt72, sparse_weights
 from threshnet.logic.clauses import Step
 from threshnet.network.states import from_bits
 from threshnet.runtime.clock import Deadline
@@ -45,15 +45,20 @@ def reference_cases(options):
 
 def plain_sat(net, timeout):
     """The periods by Dubrova and Teslenko's loop alone, on the same solver; None at the timeout."""
-    deadline, step, length, known = Deadline(timeout), Step(net.form), 1, []
+    deadline, step, length, known = Deadline(timeout), Step(net.form, Deadline(None)), 1, []
     constants = np.flatnonzero(np.diff(net.form.indptr) == 0)
     step.add(step.shifted((constants + 1) * net.form.bias[constants], 1)[:, None].tolist())
+
+    def add_step(frame):
+        for clauses in step.at(frame):
+            solver.append_formula(clauses.tolist())
 
     def avoid(cycle):
         last = step.shifted(np.arange(1, net.size + 1), length)
         solver.append_formula(np.where(cycle, -last, last).tolist())
 
-    with Solver(bootstrap_with=step.at(0)) as solver, contextlib.suppress(tn.Undecided):
+    with Solver() as solver, contextlib.suppress(tn.Undecided):
+        add_step(0)
         while solver.decide(deadline):
             end = np.array(solver.get_model()[-net.size :]) > 0
             run = net.bits(net.trajectory(from_bits(end, net.coding)))
@@ -63,7 +68,7 @@ def plain_sat(net, timeout):
                 avoid(known[-1])
                 continue
             for frame in range(length, 2 * length):
-                solver.append_formula(step.at(frame))
+                add_step(frame)
             length *= 2
             for cycle in known:
                 avoid(cycle)

@@ -22,6 +22,7 @@ def test_both_layouts_hold_the_same_states(size):
     assert np.array_equal(bits.unpack(packed, size), states)
     assert np.array_equal(bits.from_words(words, size), states)
     assert np.array_equal(bits.packed_to_words(packed), words)
+    assert np.array_equal(bits.words_to_packed(words, size), packed)
     for text, row, state in zip(texts(states), words.tolist(), states, strict=True):
         number = sum(word << 64 * k for k, word in enumerate(row))
         assert number == int(text[::-1], 2)

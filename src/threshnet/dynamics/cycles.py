@@ -83,7 +83,8 @@ class Cycles(ByValue):
 
     def node_values(self, nodes: Integers) -> Bits:
         """The values of some nodes in all states, without unpacking the other nodes."""
-        return self.packed[:, nodes // 8] >> (7 - nodes % 8).astype(np.uint8) & 1 == 1
+        values: Bits = self.packed[:, nodes // 8] >> (7 - nodes % 8).astype(np.uint8) & 1 == 1
+        return values
 
     def mirrored(self) -> "Cycles":
         """With every node reversed. The cycles then need not start at their least states."""

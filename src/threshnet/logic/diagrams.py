@@ -1,26 +1,28 @@
-"""A neuron's rule as a budget, and a budget as a decision diagram in place of a truth table.
+"""A threshold function as a decision diagram, which is far smaller than its truth table.
 
-A neuron takes a value if and only if the inputs that oppose it weigh no more than an slack.
+A node takes a value if and only if the inputs that oppose the value weigh no more than a slack.
+The weight of an input is its cost, which is paid if the input opposes, and is otherwise spared.
 """
 
 import numpy as np
 
 from threshnet.runtime.arrays import Integers
 
-BROKEN = -1  # where a diagram leads once the slack is overdrawn
+BROKEN = -1  # where a diagram leads once the costs exceed the slack
 _MOST_SUMS = 1 << 16
 
 
 def slack(weights: Integers, bias: int, spin: int) -> int:
-    """The most that the inputs against `spin` may weigh, if the neuron is to take that value."""
+    """The most that the inputs against `spin` may weigh, if the node is to take that value."""
     return (int(np.abs(weights).sum()) + spin * int(bias) - 1) // 2
 
 
-def diagram(costs: list[int], allowed: int, most_nodes: int) -> list[Integers] | None:
-    """A layer for each cost, or None if one would need over `most_nodes` nodes.
+def diagram(costs: list[int], allowed: int, most_vertices: int) -> list[Integers] | None:
+    """One layer for each cost, or None if a layer would need over `most_vertices` vertices.
 
-    Row k of a layer gives the nodes of the next that node k leads to if the cost is spared, and
-    if it is paid. A node stands for what is left of the slack, which must not be negative.
+    A vertex stands for what is left of the slack, which starts at `allowed`. Row k of a layer
+    gives the vertices of the next layer that vertex k leads to if the cost is spared, and if it
+    is paid.
     """
     left, layers = np.array([allowed]), []
     for cost, (total, sums) in zip(costs, _later_sums(costs), strict=True):
@@ -31,7 +33,7 @@ def diagram(costs: list[int], allowed: int, most_nodes: int) -> list[Integers] |
             after[within] if sums is None else sums[sums.searchsorted(after[within], "right") - 1]
         )
         left = np.unique(kept)
-        if len(left) > most_nodes:
+        if len(left) > most_vertices:
             return None
         layers.append(np.full(after.shape, BROKEN))
         layers[-1][within] = left.searchsorted(kept)

@@ -53,6 +53,11 @@ def packed_to_words(packed: Packed) -> Words:
     return _in_whole_words(_REVERSED_BYTES[packed]).view("<u8")
 
 
+def words_to_packed(words: Words, size: int) -> Packed:
+    """The inverse of `packed_to_words`, for states of `size` nodes."""
+    return _REVERSED_BYTES[_bytes_of(words)[..., : -(-size // 8)]]
+
+
 def from_numbers(numbers: Integers, size: int) -> Bits:
     """Each number as a state of up to 64 nodes, in which node i has bit i."""
     return from_words(numbers.astype("<u8")[..., None], size)

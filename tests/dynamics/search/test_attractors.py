@@ -1,10 +1,12 @@
 import math
+import pickle
 import signal
 import subprocess
 import sys
 
 import numpy as np
 import pytest
+from scipy import sparse
 from scipy.linalg import block_diag
 
 import threshnet as tn
@@ -19,7 +21,17 @@ from tests.dynamics.search.networks import (
     sparse_weights,
     true_cycles,
 )
-from threshnet.dynamics.search import known_cycles, listing, products, strategy
+from threshnet.dynamics.search import (
+    known_cycles,
+    listing,
+    products,
+    reduction,
+    strategy,
+    writing_out,
+)
+from threshnet.dynamics.search.unrolling import Path
+from threshnet.dynamics.simulation import tally
+from threshnet.logic.clauses import Step
 from threshnet.runtime.clock import Deadline
 
 
@@ -79,7 +91,7 @@ def test_a_hub_with_thirty_inputs(real):
     found = tn.attractors(tn.Network(weights))
     assert found.complete
     assert_genuine(found)
-    # On a cycle the three layers hold the hub's last three values, so four neurons tell all.
+    # On a cycle the three layers hold the hub's last three values, so four nodes tell all.
     small = np.eye(4, k=-1)
     small[0, 1:] = weights[0, 1:].reshape(3, 10).sum(axis=1)
     assert sorted(found.periods) == sorted(map(len, true_cycles(tn.Network(small))))
@@ -137,21 +149,60 @@ def test_cycles_too_long_to_list_are_not_passed_over_in_silence(monkeypatch, len
 
 
 def test_the_timeout_also_holds_while_cycles_are_written_out(monkeypatch):
-    monkeypatch.setattr(listing, "_GRACE", 0)
-    monkeypatch.setattr(Deadline, "check", lambda _: None)
-    monkeypatch.setattr(listing, "combine", lambda *given: products.combine(*given[:-1], math.inf))
-    monkeypatch.setattr(products, "_NEURONS_A_BATCH", 1000)
-    found = tn.attractors(rings(3, 5, 7), timeout=0)
-    assert found.stopped == "timeout"
-    assert 0 < len(found.attractors) < len(tn.attractors(rings(3, 5, 7)).attractors)
+    everything = tn.attractors(rings(3, 5, 7))
+    monkeypatch.setattr(listing, "_WRITING_SHARE", 0)
+    monkeypatch.setattr(writing_out, "_WEIGHTS_PER_BATCH", 1000)
+    found = tn.attractors(rings(3, 5, 7), timeout=100)
+    assert (found.stopped, found.evidence) == ("timeout", "partial")
+    assert 0 < len(found.attractors) < len(everything.attractors)
     assert_genuine(found)
 
 
 def test_no_more_cycles_are_paired_than_there_is_time_to_write_out(monkeypatch):
-    monkeypatch.setattr(products, "_NEURONS_A_SECOND", 1)
+    monkeypatch.setattr(products, "_VALUES_PER_SECOND", 1)
     found = tn.attractors(tn.Network(np.eye(100)), timeout=750)
     assert (found.stopped, len(found.attractors)) == ("timeout", 7)
     assert_genuine(found)
+
+
+@pytest.mark.parametrize("period", [1, 3])
+def test_a_long_chain_of_followers_is_not_simulated(period):
+    """A ring feeds a chain of 40,000 nodes, each of which copies the one before."""
+    size = 40_000
+    before = np.r_[period - 1, np.arange(size - 1)]
+    net = tn.Network(
+        sparse.csr_array((np.ones(size, int), (np.arange(size), before)), (size, size))
+    )
+    found = tn.attractors(net, timeout=60)
+    assert found.complete
+    assert sorted(found.periods) == {1: [1, 1], 3: [1, 1, 3, 3]}[period]
+    for attractor in found.attractors:
+        assert (np.roll(attractor.states, -1, axis=0) == attractor.states[:, before]).all()
+
+
+def test_long_phases_look_at_the_clock(monkeypatch):
+    form, over = rings(300).form, Deadline(0)
+    monkeypatch.setattr(tally, "_WEIGHTS_PER_BATCH", 1)
+    for phase in reduction.reduce, Step:
+        with pytest.raises(tn.Undecided):
+            phase(form, over)
+    with pytest.raises(tn.Undecided):
+        tally.unroll(form, np.ones((1, 5), np.uint64), np.array([300]), over)
+    with Path(form, Deadline(None)) as path:
+        path.deadline = over
+        with pytest.raises(tn.Undecided):
+            next(path.extend(1))
+
+
+def test_searches_compare_by_value_and_pickle():
+    found = tn.attractors(emt72(), limit=500)
+    for other in tn.attractors(emt72(), limit=500), pickle.loads(pickle.dumps(found)):
+        assert (other, hash(other), other.attractors[7]) == (
+            found,
+            hash(found),
+            found.attractors[7],
+        )
+    assert found != tn.attractors(emt72(), limit=499)
 
 
 def test_no_time_at_all_proves_nothing():
@@ -176,7 +227,7 @@ def test_a_timeout_stops_dense_searches(max_period):
 
 
 def test_a_network_beyond_proof_says_so(monkeypatch):
-    monkeypatch.setattr(strategy, "_LONG_SHOT", 0)
+    monkeypatch.setattr(strategy, "_DENSE_SAT_SECONDS", 0)
     pattern = np.resize([1, -1, -1], 61)
     found = tn.attractors(tn.Network(np.outer(pattern, pattern)))
     assert (found.complete, found.stopped, len(found.attractors)) == (False, "reach", 2)

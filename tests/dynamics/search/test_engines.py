@@ -22,14 +22,14 @@ from threshnet.runtime.clock import Deadline
 
 ENGINES = {
     "sweep": (strategy._sweep, [None, 2]),
-    "paths": (lambda known, _: strategy._sat_paths(known), [None, 2]),
-    "rings": (lambda known, _: strategy.sat_rings(known), [1, 2, 5]),
+    "paths": (lambda known, _: strategy._sat_paths(known, Deadline(None)), [None, 2]),
+    "rings": (lambda known, _: strategy.sat_rings(known, Deadline(None)), [1, 2, 5]),
     "branching": (strategy._branch, [1]),
 }
 COUNTERS = {
     "elimination": elimination.eliminate,
     "branching": lambda form: counting._by_branching(form, 2),
-    "rings": counting._by_sat,
+    "rings": lambda form: counting._by_sat(form, Deadline(None)),
 }
 
 
@@ -97,7 +97,7 @@ def test_the_sieve_agrees_with_the_landscape(only, monkeypatch):
         return (strategy._sieve if sifted[-1] else strategy._sweep)(known, resources)
 
     only(engine)
-    monkeypatch.setattr(sieve, "_SURVIVORS_A_TASK", 500)
+    monkeypatch.setattr(sieve, "_SURVIVORS_PER_TASK", 500)
     monkeypatch.setattr(sieve, "_FEW_SURVIVORS", 300)
     monkeypatch.setattr(sieve, "_BUFFER", 600)
     for seed in range(30):
@@ -109,7 +109,7 @@ def test_the_sieve_agrees_with_the_landscape(only, monkeypatch):
 
 
 def test_the_sieve_alone_solves_a_reference_case_in_several_rounds(only, monkeypatch):
-    """Its one part has 36 neurons, so states take the widest tables."""
+    """Its one part has 36 nodes, so states take the widest tables."""
     only(strategy._sieve)
     monkeypatch.setattr(sieve, "_FEW_SURVIVORS", 10)
     found = tn.attractors(case_network("k3n50s1"))

@@ -1,8 +1,8 @@
 """Fixed points by branch and bound, many branches at a time.
 
-A branch gives spins to the first neurons, and each of those must then agree with its field. Any
-non-negative mix of these demands is a demand too. A branch ends when the open neurons cannot meet
-one such mix, which happens long before they fail a single demand.
+A branch gives spins to the first nodes, and each of these must then agree with its field. That is
+a linear inequality, and so is any sum of them with non-negative factors. A branch ends when the
+open nodes cannot satisfy one such sum, which happens long before they fail a single inequality.
 """
 
 import contextlib
@@ -22,12 +22,12 @@ from threshnet.runtime.parallel import spread, thread_count
 
 Singles = NDArray[np.float32]
 
-MOST_NEURONS = 1000
+MOST_ROWS = 1000
 _LEVELS_KEPT = 80  # each holds a part of the dense matrix
-_NUMBERS_A_BATCH = 1 << 17  # so that a batch stays in the processor's cache
-_BATCHES_A_TURN = 32
-_MIXES = 2  # tried on each branch
-_RATE = 1.5
+_NUMBERS_PER_BATCH = 1 << 17  # so that a batch stays in the processor's cache
+_BATCHES_PER_TURN = 32
+_SUMS = 2  # of inequalities, tried on each branch
+_RATE = 1.5  # of the gradient steps that improve the guesses
 _BLAS_LOCK = threading.Lock()
 _blas = functools.cache(ThreadpoolController)
 
@@ -35,15 +35,15 @@ _blas = functools.cache(ThreadpoolController)
 class _Branches(NamedTuple):
     """A column for each branch."""
 
-    spins: Singles  # of the first neurons
+    spins: Singles  # of the first nodes
     guesses: Singles  # for the others: the best values between -1 and 1 found so far
 
 
 class _Level(NamedTuple):
-    """The neurons that are set and whose fields have just changed or still may."""
+    """The nodes that are set and whose fields have just changed or still may."""
 
     rows: Integers
-    given: Singles  # their weights from the neurons that are set
+    given: Singles  # their weights from the nodes that are set
     bias: Singles
     open: Singles  # their weights from the others
     reach: Singles
@@ -51,6 +51,7 @@ class _Level(NamedTuple):
 
 def fixed_points(form: IntegerForm, threads: int | None) -> Iterator[Bits]:
     """Yield every fixed point once, in batches. It yields often, so most batches are empty."""
+    node_count, form = form.node_count, form.expanded
     tree, workers = _Tree(form), thread_count(threads)
     roots = [[1]] if is_self_dual(form) else [[1, -1]]
     spins = np.array(roots, np.float32)
@@ -61,13 +62,13 @@ def fixed_points(form: IntegerForm, threads: int | None) -> Iterator[Bits]:
             leaves = [found for _, found in spread(tree.descend, stacks, threads=workers)]
         stack += sorted((b for rest in stacks for b in rest), key=lambda b: len(b.spins))
         states = np.concatenate(leaves)
-        states = states[(form.step(states) == states).all(axis=1)]
+        states = states[(form.step(states) == states).all(axis=1), :node_count]
         yield np.concatenate((states, ~states)) if is_self_dual(form) else states
 
 
 @contextlib.contextmanager
 def _one_blas_thread() -> Iterator[None]:
-    """Its own threads lose on such small products. The setting is global, hence the lock."""
+    """BLAS threads slow such small products down. The setting is global, hence the lock."""
     with _BLAS_LOCK, _blas().limit(limits=1, user_api="blas"):
         yield
 
@@ -90,7 +91,7 @@ class _Tree:
     def descend(self, stack: list[_Branches]) -> Bits:
         """Work on a stack of branches for a moment, and return the leaves that are reached."""
         leaves = [np.empty((0, self._size), np.bool_)]
-        for _ in range(_BATCHES_A_TURN):
+        for _ in range(_BATCHES_PER_TURN):
             if not stack:
                 break
             spins, guesses = self._prune(stack.pop())
@@ -113,8 +114,8 @@ class _Tree:
         own = spins[level.rows]
         leads = own * (level.given @ spins + level.bias) + self._margin
         viable = (leads >= -level.reach).all(axis=0)
-        for _ in range(_MIXES):
-            # Mix the demands by how far the guesses miss them, and move the guesses to miss less.
+        for _ in range(_SUMS):
+            # Weigh each inequality by how far the guesses miss it, and then improve the guesses.
             misses = level.open @ guesses
             misses *= own
             misses += leads
@@ -133,13 +134,13 @@ class _Tree:
         depth, count = spins.shape
         both = np.empty((depth + 1, 2, count), np.float32)
         both[:depth], both[depth] = spins[:, None], [[1], [-1]]
-        if 2 * count * self._size > _NUMBERS_A_BATCH:
+        if 2 * count * self._size > _NUMBERS_PER_BATCH:
             return [_Branches(both[:, side], guesses[1:]) for side in range(2)]
         return [_Branches(both.reshape(depth + 1, -1), np.tile(guesses[1:], 2))]
 
 
 def _tight_order(weights: NDArray[np.float64]) -> Integers:
-    """An order in which each neuron is the one most strongly tied to those before it."""
+    """An order in which each node is the one most strongly tied to those before it."""
     squares = weights**2
     ties = squares + squares.T
     pull, order = squares.diagonal() + 1e-3 * squares.sum(axis=0), []

@@ -1,6 +1,6 @@
-"""Listing the states that show none of many nogoods.
+"""Listing the states that match none of many nogoods.
 
-The first neurons, the outer ones, are searched as a tree. The last `INNER` are not: all their
+The first nodes, the outer ones, are searched as a tree. The last `INNER` are not: all their
 values are tried at once, one to each bit of a few words.
 """
 
@@ -20,14 +20,14 @@ _SCRAMBLE = np.uint64(0x9E3779B97F4A7C15)
 
 
 class NogoodIndex(NamedTuple):
-    """Nogoods, sorted by the level of their last outer neuron."""
+    """Nogoods, sorted by the level of their last outer node."""
 
     masks: Integers  # over the levels, with the first as the highest bit, like a position
     values: Integers
     ends: Integers  # how many nogoods are complete at each level
-    spared: Integers  # for each nogood, the lanes that do not show its inner part
-    bits: Integers  # of each level's neuron in a state
-    lanes: Integers  # the inner neurons' bits in a state, for each lane
+    spared: Integers  # for each nogood, the lanes that do not match its inner part
+    bits: Integers  # of each level's node in a state
+    lanes: Integers  # the inner nodes' bits in a state, for each lane
 
     @classmethod
     def of(cls, masks: Bits, values: Bits, bits: Integers) -> "NogoodIndex":
@@ -54,7 +54,7 @@ def list_survivors(
 ) -> tuple[int, int]:
     """List survivors until `out` is full. Return the position to go on from, and their number.
 
-    A position is the values of the outer neurons. `lists` is room for the nogoods that still
+    A position is the values of the outer nodes. `lists` is room for the nogoods that still
     match at each level.
     """
     masks, values, ends, spared, bits, lanes = index

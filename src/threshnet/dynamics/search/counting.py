@@ -47,6 +47,7 @@ def count_fixed_points(
     deadline, threads = Deadline(timeout), thread_count(threads)
     total, counts = 1, {}
     for part in reduce(checked_network(net).form, deadline).parts:
+        deadline.check()
         if total and part.form.fingerprint not in counts:
             counts[part.form.fingerprint] = _count(part.form, deadline, threads)
         total = total and total * counts[part.form.fingerprint]
@@ -55,17 +56,17 @@ def count_fixed_points(
 
 def _count(form: IntegerForm, deadline: Deadline, threads: int) -> int:
     methods, sparse = [], form.size > SMALL and is_sparse(form)
-    if form.size <= branching.MOST_NEURONS:
+    if form.size <= branching.MOST_ROWS:
         methods.append(Method(_by_branching(form, threads), _HEAD_START * sparse))
     if sparse:
-        methods.append(Method(_by_sat(form), _HEAD_START))
+        methods.append(Method(_by_sat(form, deadline), _HEAD_START))
     if methods:
         methods.append(Method(eliminate(form), _HEAD_START * (not sparse)))
     count = first_answer(methods, deadline)
     if count is None:
         raise TooLarge(
-            f"No exact count reaches a part of {form.size:,} neurons with {len(form.weights):,} "
-            "weights. Hold some neurons, or use `sample` for the commonest fixed points."
+            f"No exact count reaches a part of {form.size:,} nodes with {len(form.weights):,} "
+            "weights. Hold some nodes, or use `sample` for the commonest fixed points."
         )
     return count
 
@@ -78,9 +79,9 @@ def _by_branching(form: IntegerForm, threads: int) -> Attempt[int]:
     return count
 
 
-def _by_sat(form: IntegerForm) -> Attempt[int]:
+def _by_sat(form: IntegerForm, deadline: Deadline) -> Attempt[int]:
     known = KnownCycles(form, max_period=1, limit=_MOST_BY_SAT)
     try:
-        return len(known) if (yield from sat_rings(known)) else None
+        return len(known) if (yield from sat_rings(known, deadline)) else None
     except Full:
         return None

@@ -2,8 +2,7 @@
 
 import functools
 import itertools
-import time
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Generator, Iterable
 from typing import Literal, TypeAlias
 
 import numpy as np
@@ -12,6 +11,7 @@ from threshnet.dynamics.search.portfolio import Attempt
 from threshnet.dynamics.search.reduction import is_self_dual
 from threshnet.dynamics.simulation.simulator import Batch, Simulator
 from threshnet.dynamics.simulation.tally import distinct_states
+from threshnet.errors import Undecided
 from threshnet.network.integer_form import IntegerForm
 from threshnet.runtime.arrays import Bits, Integers, Words
 from threshnet.runtime.bits import from_words, hash_keys, to_words, word_count
@@ -23,26 +23,19 @@ Ends: TypeAlias = tuple[Words, Integers]
 _MOST_BYTES = 1 << 30
 _BYTES_OF_INDEX = 24  # what a state may take in arrays besides its own
 _FIRST_RUNS = 64
-_BRIEF = 1000  # steps after which a random run is abandoned
-_FLIPS = 6
-_MOMENT = 0.05  # seconds
+_BRIEF_STEPS = 1000  # steps after which a random run is abandoned
+_FLIPS = 6  # nodes in which a start differs from a known cycle
+_WEIGHTS_PER_ROUND = 1 << 24  # runs times weights; a round takes some hundredths of a second
 
 
 def most_states(size: int) -> int:
-    """How many states of so many neurons a result may list."""
+    """How many states of `size` nodes a result may list."""
     return _MOST_BYTES // (8 * word_count(size) + _BYTES_OF_INDEX)
 
 
-def unlimited_simulator(form: IntegerForm) -> Simulator:
-    """One that follows every run to its end."""
-    return Simulator(form, asynchronous=False, max_steps=2**62)
-
-
-def walk(simulator: Simulator, starts: Words) -> Iterator[Ends]:
-    """Where the starts end, a moment's work at a time. A run that is abandoned has period 0."""
-    batch = Batch(0, starts, np.zeros(len(starts), np.uint64))
-    for ends in simulator.follow([batch], threads=1, client=None):
-        yield ends.states, ends.periods
+def stop_reason(error: BaseException) -> Stop:
+    """Why a search stopped, given the `Undecided` or `KeyboardInterrupt` that stopped it."""
+    return "timeout" if isinstance(error, Undecided) else "interrupt"
 
 
 class Full(Exception):
@@ -53,13 +46,13 @@ class Full(Exception):
 
 
 class KnownCycles:
-    """Distinct cycles of at most `max_period` states. It raises `Full` once past `limit`."""
+    """The distinct cycles of at most `max_period` states. More than `limit` raise `Full`."""
 
     def __init__(self, form: IntegerForm, max_period: float, limit: float) -> None:
         self.form, self.max_period, self._limit = form, max_period, limit
         self.proof: str | None = None  # the method that showed that none is missing
         self._periods: dict[bytes, int] = {}  # by least state, in the order of discovery
-        self._room = most_states(form.size)
+        self._room = most_states(form.node_count)
         self._rng = np.random.default_rng(0)
 
     def __len__(self) -> int:
@@ -93,18 +86,20 @@ class KnownCycles:
         return (yield from self._follow(self._unlimited_simulator, states))
 
     def explore(self, patience: int) -> Attempt[str]:
-        """Simulate while a new cycle takes under `patience` runs. This proves nothing."""
+        """Simulate until a new cycle takes over `patience` runs to find. This proves nothing."""
+        # No clock decides anything here, so a search that ends at its limit here is repeatable.
         runs, credit = _FIRST_RUNS, patience
+        most = max(_FIRST_RUNS, _WEIGHTS_PER_ROUND // (self.form.size + len(self.form.weights)))
         while credit > 0:
-            before, start = len(self), time.monotonic()
+            before = len(self)
             yield from self._follow(self._brief_simulator, self._starts(runs))
             credit = min(credit + (len(self) - before) * patience - runs, max(patience, runs))
-            runs *= 2 if time.monotonic() - start < _MOMENT else 1
+            runs = min(2 * runs, most)
         return None
 
     def _starts(self, runs: int) -> Bits:
         """Random states. Most are next to the newest cycles, where rare ones tend to lie."""
-        size = self.form.size
+        size = self.form.node_count
         words = self._rng.integers(0, 2**64, (runs, word_count(size)), np.uint64)
         near = np.arange(runs * 3 // 4 if self else 0)
         if self:
@@ -115,21 +110,25 @@ class KnownCycles:
         return states
 
     def _least(self, keys: Iterable[bytes]) -> Words:
-        return np.frombuffer(b"".join(keys), np.uint64).reshape(-1, word_count(self.form.size))
+        return np.frombuffer(b"".join(keys), np.uint64).reshape(
+            -1, word_count(self.form.node_count)
+        )
 
     @functools.cached_property
     def _brief_simulator(self) -> Simulator:
-        return Simulator(self.form, asynchronous=False, max_steps=_BRIEF)
+        return Simulator(self.form, asynchronous=False, max_steps=_BRIEF_STEPS)
 
     @functools.cached_property
     def _unlimited_simulator(self) -> Simulator:
-        return unlimited_simulator(self.form)
+        return Simulator(self.form, asynchronous=False, max_steps=2**62)
 
     def _follow(self, simulator: Simulator, states: Bits) -> Generator[None, None, Ends]:
         least, periods = yield from _ends(simulator, states)
         if is_self_dual(self.form) and len(periods):
-            # Proofs skip one of two mirror twins, so a pause must never come between them.
-            twins = yield from _ends(self._unlimited_simulator, ~from_words(least, self.form.size))
+            # Proofs skip one of two mirror images, so both must be recorded before any pause.
+            twins = yield from _ends(
+                self._unlimited_simulator, ~from_words(least, self.form.node_count)
+            )
             least, periods = np.concatenate((least, twins[0])), np.concatenate((periods, twins[1]))
         kept = distinct_states(least)[0]
         self.record(least[kept], periods[kept])
@@ -139,7 +138,8 @@ class KnownCycles:
 def _ends(simulator: Simulator, states: Bits) -> Generator[None, None, Ends]:
     """The distinct cycles that the states reach within the simulator's steps."""
     least, periods = [], []
-    for words, lengths in walk(simulator, to_words(states)):
+    batch = Batch(0, to_words(states), np.zeros(len(states), np.uint64))
+    for _, words, lengths in simulator.follow([batch], threads=1, client=None):
         least.append(words[lengths > 0])
         periods.append(lengths[lengths > 0])
         yield

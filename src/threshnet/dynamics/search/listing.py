@@ -2,17 +2,20 @@
 
 import contextlib
 import dataclasses
+import itertools
 import math
+import operator
 
 import numpy as np
 
 from threshnet.dynamics.cycles import Cycles
-from threshnet.dynamics.search.known_cycles import Full, KnownCycles, Stop
+from threshnet.dynamics.search.known_cycles import Full, KnownCycles, Stop, stop_reason
 from threshnet.dynamics.search.portfolio import Attempt, Method, first_answer
-from threshnet.dynamics.search.products import combine, write_out
+from threshnet.dynamics.search.products import combine
 from threshnet.dynamics.search.reduction import reduce
 from threshnet.dynamics.search.result import Interrupted, Search
 from threshnet.dynamics.search.strategy import SMALL, Resources, provers
+from threshnet.dynamics.search.writing_out import write_out
 from threshnet.dynamics.sweep.api import landscape
 from threshnet.errors import Undecided
 from threshnet.network import Network
@@ -26,9 +29,10 @@ from threshnet.runtime.progress import Progress, reporting
 
 # Runs for each new cycle. Simulation works alone while they are few, and then beside the proofs.
 _PLENTY, _SCARCE = 8, 1024
-_GRACE = 1.0  # seconds for writing out the cycles, however little time is left
+_GRACE = 0.5  # seconds for writing out the cycles, however little time is left
+_WRITING_SHARE = 0.7  # of that time; the rest is for sorting them
 _URGENCY = ("interrupt", "timeout", "memory", "limit", "reach")
-_TINY = 14  # free neurons; sweeping them takes less time than looking for a shorter way
+_TINY = 14  # free nodes; sweeping them takes less time than reducing the network
 
 
 def attractors(
@@ -42,26 +46,30 @@ def attractors(
 ) -> Search:
     """Find all attractors, or all up to a period, with a proof that none is missing.
 
-    The method is chosen to suit the network. At the limit or the timeout, the result has what
-    was found until then, and its `complete` is false.
+    The method is chosen to suit the network. If the search reaches `limit` or `timeout`, the
+    result has the attractors found until then, and its `complete` is false.
 
     Parameters
     ----------
+    net
+        The network to search.
     max_period
-        1 for fixed points alone. A small value can make a hard search easy.
+        Ignore cycles that are longer than this; 1 asks for fixed points alone. A small value can
+        make a hard search easy.
     limit
-        The most attractors to list.
+        The largest number of attractors to list.
     timeout
-        Seconds after which to stop searching.
+        The seconds after which to stop searching. The default is no limit.
     threads
-        By default, every core.
+        The number of threads. The default is one for each core.
     progress
-        True to show long sweeps on standard error, False not to, or a function of (done, total).
+        True shows long sweeps on standard error, and False shows nothing. A function is called
+        with the work done and the total.
 
     Raises
     ------
     KeyboardInterrupt
-        On Ctrl-C. Its `found` is the result so far.
+        On Ctrl-C. Its attribute `found` is the result so far.
 
     Examples
     --------
@@ -89,52 +97,55 @@ def attractors(
 
 
 def _by_parts(net: Network, max_period: int | None, limit: int, resources: Resources) -> Search:
+    longest, deadline = max_period or math.inf, resources.deadline
+    cycles, found, by_form = Cycles.of(net.size, []), [], {}
     try:
-        reduction, longest = reduce(net.form, resources.deadline), max_period or math.inf
+        reduction = reduce(net.form, deadline)
+        for part in reduction.parts:  # parts with the same form are searched once
+            deadline.check()
+            if part.form.fingerprint not in by_form:
+                by_form[part.form.fingerprint] = _known_cycles(part.form, longest, limit)
+            found.append(by_form[part.form.fingerprint])
     except (Undecided, KeyboardInterrupt) as error:
-        return Search(net, Cycles.of(net.size, []), max_period, _reason(error), ())
-    forms = {part.form.fingerprint: part.form for part in reduction.parts}
-    distinct = {key: _known_cycles(form, longest, limit) for key, form in forms.items()}
-    known_by_part = [distinct[part.form.fingerprint] for part in reduction.parts]
-    stopped, cycles = _search(known_by_part, limit, resources), Cycles.of(net.size, [])
-    if all(known_by_part):
-        seconds = _GRACE if stopped == "interrupt" else max(_GRACE, resources.deadline.remaining)
-        starts, cut = combine(reduction, known_by_part, longest, limit, seconds)
-        cycles, late = write_out(net.form, starts, Deadline(seconds))
+        return Search(net, cycles, max_period, stop_reason(error), ())
+    stopped = _search(found, limit, resources)
+    if all(found):
+        seconds = _GRACE if stopped == "interrupt" else max(_GRACE, deadline.remaining)
+        writing = Deadline(_WRITING_SHARE * seconds)
+        starts, cut = combine(reduction, found, longest, limit, seconds)
+        cycles, late = write_out(reduction, starts, writing)
         stopped = min(filter(None, (stopped, cut, late)), key=_URGENCY.index, default=None)
-    methods = sorted({c.proof for c in known_by_part if c.proof}) or ["reduction"]
+    methods = sorted({known.proof for known in by_form.values() if known.proof}) or ["reduction"]
     return Search(net, cycles, max_period, stopped, () if stopped else tuple(methods))
 
 
 def _known_cycles(form: IntegerForm, max_period: float, limit: int) -> KnownCycles:
     if max_period == 1:  # every schedule has the same fixed points, and this one finds them best
-        form = dataclasses.replace(form, block_of=np.arange(form.size))
+        owners = np.concatenate((np.arange(form.node_count), form.gate_owners))
+        one_by_one = np.lexsort((np.arange(form.size) < form.node_count, owners))  # gates first
+        form = dataclasses.replace(form, block_of=np.argsort(one_by_one))
     return KnownCycles(form, max_period, limit)
 
 
-def _search(known_by_part: list[KnownCycles], limit: int, resources: Resources) -> Stop | None:
-    """Fill the known_by_part. Return why they may lack a cycle that matters, or None."""
+def _search(found: list[KnownCycles], limit: int, resources: Resources) -> Stop | None:
+    """Find the cycles of each part. Return why one that matters may be missing, or None."""
     stopped: Stop | None = None
-    distinct = list(dict.fromkeys(known_by_part))
+    distinct = list(dict.fromkeys(found))
     try:
         # Until every part has a cycle, a search that is cut short has nothing to show.
         for known in distinct:
-            if known.form.size > SMALL and len(distinct) > 1:
+            if known.form.node_count > SMALL and len(distinct) > 1:
                 with contextlib.suppress(Full):
                     first_answer([Method(_first_cycle(known))], resources.deadline)
         for known in distinct:
-            if known.form.size > SMALL and _overflows(known_by_part, limit):
+            if known.form.node_count > SMALL and _overflows(found, limit):
                 return "limit"
             stopped = _complete(known, resources) or stopped
             if known.proof and not known:
                 return None  # so the whole network has no such cycle either
     except (Undecided, KeyboardInterrupt) as error:
-        return _reason(error)
+        return stop_reason(error)
     return stopped
-
-
-def _reason(error: BaseException) -> Stop:
-    return "timeout" if isinstance(error, Undecided) else "interrupt"
 
 
 def _first_cycle(known: KnownCycles) -> Attempt[str]:
@@ -145,16 +156,17 @@ def _first_cycle(known: KnownCycles) -> Attempt[str]:
     return None
 
 
-def _overflows(known_by_part: list[KnownCycles], limit: int) -> bool:
+def _overflows(found: list[KnownCycles], limit: int) -> bool:
     """Whether the known cycles surely make more attractors than the limit."""
-    any_pair_will_do = known_by_part[0].max_period in (1, 2, math.inf)
-    return any_pair_will_do and math.prod(map(len, known_by_part)) > limit
+    any_pair_will_do = found[0].max_period in (1, 2, math.inf)
+    products = itertools.accumulate(map(len, found), operator.mul)
+    return any_pair_will_do and all(found) and any(count > limit for count in products)
 
 
 def _complete(known: KnownCycles, resources: Resources) -> Stop | None:
     methods = provers(known, resources)
     try:
-        if known.form.size > SMALL:
+        if known.form.node_count > SMALL:
             first_answer([Method(known.explore(_PLENTY))], resources.deadline)
             methods.insert(0, Method(known.explore(_SCARCE)))
         known.proof = first_answer(methods, resources.deadline)

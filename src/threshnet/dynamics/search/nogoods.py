@@ -1,4 +1,4 @@
-"""Nogoods of a few neurons that no cycle shows: learning them, and seeing what they leave."""
+"""Nogoods: values of a few nodes that occur together in no state of any cycle."""
 
 from collections.abc import Iterator
 
@@ -8,13 +8,13 @@ from threshnet.dynamics.search.unrolling import Path
 from threshnet.runtime.arrays import Bits, Integers
 
 _PARTICLES = 512
-_FIRST_LESSONS = 30
+_FIRST_SAMPLES = 30
 _SHUFFLES = 5  # the order of the assumptions decides how short a nogood the solver finds
-_URGENCY = 0.15  # of a nogood, for each of its neurons that is still to come
+_URGENCY = 0.15  # of a nogood, for each of its nodes that is still to come
 
 
 class Nogoods:
-    """A state, with bit i for neuron i, shows nogood k if `state & masks[k] == values[k]`."""
+    """A state, with bit i for node i, matches nogood k if `state & masks[k] == values[k]`."""
 
     def __init__(self, size: int) -> None:
         self.size = size
@@ -29,12 +29,12 @@ class Nogoods:
         return more
 
     def matrices(self, order: Integers) -> tuple[Bits, Bits]:
-        """Masks and values, with a row for each nogood and the neurons in this order."""
+        """Masks and values, with a row for each nogood and the nodes in this order."""
         masks, values = (np.array(words, np.int64)[:, None] for words in (self.masks, self.values))
         return masks >> order & 1 == 1, values >> order & 1 == 1
 
     def order(self) -> Integers:
-        """An order of the neurons in which the nogoods are complete early."""
+        """An order of the nodes in which the nogoods are complete early."""
         members = self.matrices(np.arange(self.size))[0].T.astype(np.float32)
         urgency = _URGENCY ** members.sum(axis=0)
         order: list[int] = []
@@ -46,15 +46,15 @@ class Nogoods:
         return np.array(order)
 
     def survey(self, order: Integers) -> tuple[Integers, float]:
-        """Random states that show no nogood, and an estimate of how many there are.
+        """Random states that match no nogood, and an estimate of how many there are.
 
-        A population grows by one neuron at a time, and loses those that complete a nogood.
+        A population grows by one node at a time, and loses those that complete a nogood.
         """
         masks, values = np.array(self.masks, np.int64), np.array(self.values, np.int64)
         last = (self.matrices(order)[0] * np.arange(self.size)).max(axis=1)
         states, estimate = np.zeros(1, np.int64), 1.0
-        for level, neuron in enumerate(order):
-            grown, due = np.concatenate((states, states | 1 << neuron)), last == level
+        for level, node in enumerate(order):
+            grown, due = np.concatenate((states, states | 1 << node)), last == level
             grown = grown[~(grown & masks[due, None] == values[due, None]).any(axis=0)]
             if not len(grown):  # perhaps only the sample has died out
                 return states, estimate
@@ -65,28 +65,28 @@ class Nogoods:
 
 def learn_nogoods(nogoods: Nogoods, samples: Integers, path: Path) -> Iterator[None]:
     """Add a nogood for each of some sampled states that cannot be the end of the path."""
-    variables, neurons = path.neurons(path.length), np.arange(nogoods.size)
-    first_neuron, lessons = int(variables[0]), []
-    samples = samples[: _FIRST_LESSONS + len(nogoods.masks) // 8]
+    variables, nodes = path.nodes(path.length), np.arange(nogoods.size)
+    first_node, clauses = int(variables[0]), []
+    samples = samples[: _FIRST_SAMPLES + len(nogoods.masks) // 8]
     while len(samples):
-        literals = np.where(samples[0] >> neurons & 1, variables, -variables)
+        literals = np.where(samples[0] >> nodes & 1, variables, -variables)
         samples = samples[1:]
         if core := _minimal_core(path, literals, nogoods.rng):
             mirror = [-literal for literal in core]  # many networks are nearly self-dual
             for signed in [core, mirror] if path.attempt(mirror) is False else [core]:
-                mask = sum(1 << abs(literal) - first_neuron for literal in signed)
-                value = sum(1 << literal - first_neuron for literal in signed if literal > 0)
+                mask = sum(1 << abs(literal) - first_node for literal in signed)
+                value = sum(1 << literal - first_node for literal in signed if literal > 0)
                 nogoods.masks.append(mask)
                 nogoods.values.append(value)
                 samples = samples[samples & mask != value]
-                lessons.append([-literal for literal in signed])
+                clauses.append([-literal for literal in signed])
         yield
-    # No state of a cycle shows them, so neither need the earlier states of the path.
-    path.require([path.step.shifted(np.array(c), -path.length).tolist() for c in lessons])
+    # No state of a cycle matches a nogood, so they can be excluded from the whole path.
+    path.require([path.step.shifted(np.array(c), -path.length).tolist() for c in clauses])
 
 
 def _minimal_core(path: Path, literals: Integers, rng: np.random.Generator) -> list[int] | None:
-    """Some of the literals that cannot hold together, none of them spare; None if all can."""
+    """Some of the literals that cannot hold together, with none to spare; None if all can."""
     cores = []
     for _ in range(_SHUFFLES):
         if path.attempt(rng.permutation(literals).tolist()) is not False:

@@ -1,4 +1,4 @@
-"""Running several methods by turns, since nobody can tell beforehand which one will finish."""
+"""Running several methods in turns, since it is not known beforehand which one will finish."""
 
 import contextlib
 import time
@@ -13,12 +13,12 @@ Attempt: TypeAlias = Generator[None, None, Answer | None]
 """Yields after every moment of work. Returns its answer, or None to give up."""
 
 _TURN = 0.02  # seconds; shorter turns would only empty the processor's caches
-_MOST_CHARGED = 1.0  # a longer turn was compiling or nearly finishing, which earns others nothing
+_MOST_CHARGED = 1.0  # seconds; a longer turn was spent compiling, or on a last long step
 
 
 @dataclass(eq=False)
 class Method(Generic[Answer]):
-    """An attempt and the seconds charged to it. One that starts with some has to wait."""
+    """An attempt and the seconds that it has used. To delay an attempt, start with some spent."""
 
     attempt: Attempt[Answer]
     spent: float = 0.0

@@ -1,6 +1,6 @@
 """What `attractors` returns."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from numpy.typing import NDArray
@@ -21,21 +21,22 @@ _REASONS: dict[Stop, str] = {
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Search(AttractorResult):
-    """The attractors that a search found. It knows nothing of their basins.
+    """The attractors that a search found. A search does not measure their basins.
 
     Attributes
     ----------
     max_period
         The longest period that was looked for, or None for all.
     stopped
-        Why some may be missing: "limit", "timeout", "interrupt", "memory" or "reach"; or None.
+        Why attractors may be missing: "limit", "timeout", "interrupt", "memory" or "reach". It is
+        None if the search is complete.
     methods
-        What proved that none is missing, if anything did.
+        The methods that proved that no attractor is missing. It is empty without a proof.
     """
 
     max_period: int | None
     stopped: Stop | None
-    methods: tuple[str, ...]
+    methods: tuple[str, ...] = field(compare=False)  # which one wins depends on the clock
 
     @property
     def complete(self) -> bool:

@@ -1,10 +1,10 @@
 """Sweeping only those states that may lie on a cycle.
 
 A network that wanders for hundreds of steps defeats the SAT search. But the solver quickly shows
-that certain nogoods of a few neurons never occur after the first few steps. Some thousands of
-such nogoods leave about one state in ten thousand, and those are all followed to their ends.
+that certain values of a few nodes never occur together after the first few steps. Some thousands
+of such *nogoods* leave about one state in ten thousand. These survivors are all followed.
 
-Nothing is missed, because a state of a cycle ends paths of any length, and so shows no nogood.
+Nothing is missed, because a state of a cycle ends paths of any length, and so matches no nogood.
 The estimates and clocks below decide only how the work is divided.
 """
 
@@ -27,12 +27,12 @@ from threshnet.runtime.clock import Deadline
 from threshnet.runtime.parallel import spread
 from threshnet.runtime.progress import Report
 
-_NOGOODS_A_STEP = 2500  # the path grows once the nogoods that are cheap to learn run out
+_NOGOODS_PER_STEP = 2500  # the path grows once the nogoods that are cheap to learn run out
 _SURVIVOR_SECONDS = 12e-9
 _PATIENCE = 6  # learning ends when the rest would take this many times as long as it has
 _FEW_SURVIVORS = 1 << 24
 _MOST_ROUNDS = 6
-_SURVIVORS_A_TASK = 1 << 20
+_SURVIVORS_PER_TASK = 1 << 20
 _BUFFER = 1 << 16
 # Runs merge. After each of these numbers of further steps, states seen there before are dropped.
 _EARLY_STAGES, _LATE_STAGES = (1, 1, 2, 4), (8, 16, 32, 64, 128)
@@ -43,34 +43,34 @@ _STAGE_SHIFT = 56
 def sift(known: KnownCycles, deadline: Deadline, threads: int, report: Report) -> Attempt[str]:
     """Find every cycle of a part that the sweep could take. It does not pause while it sweeps.
 
-    Half of the survivors are enough to find every cycle on which one neuron is ever off. On the
-    others that neuron is always on, which leaves far fewer survivors for the next round.
+    Half of the survivors are enough to find every cycle on which one node is ever off. On the
+    others that node is always on, which leaves far fewer survivors for the next round.
     """
-    form, nogoods = known.form, Nogoods(known.form.size)
-    with Path(form) as path:
+    form, nogoods = known.form, Nogoods(known.form.node_count)
+    with Path(form, deadline) as path:
         path.configure({"ilb": 0})  # it would reorder the assumptions, and lengthen the nogoods
         pinned: list[int] = []
         while True:
             order, survivors = yield from _learn(nogoods, path, threads)
             last = survivors < _FEW_SURVIVORS or len(pinned) == _MOST_ROUNDS
-            neuron = next(int(i) for i in order if i not in pinned)
-            half = nogoods if last else nogoods.with_one_more(1 << neuron, 1 << neuron)
+            node = next(int(i) for i in order if i not in pinned)
+            half = nogoods if last else nogoods.with_one_more(1 << node, 1 << node)
             for _ in _follow_survivors(known, half, order, survivors, threads, report):
                 deadline.check()
             if last or is_self_dual(form):  # the mirror twins of the others have been found
                 return "sieve"
-            nogoods = nogoods.with_one_more(1 << neuron, 0)
-            path.require([[neuron + 1]])
-            pinned.append(neuron)
+            nogoods = nogoods.with_one_more(1 << node, 0)
+            path.require([[node + 1]])
+            pinned.append(node)
 
 
 def _learn(
     nogoods: Nogoods, path: Path, threads: int
 ) -> Generator[None, None, tuple[Integers, float]]:
-    """Add nogoods while that pays. Return an order of the neurons, and about how many survive."""
+    """Add nogoods while that pays. Return an order of the nodes, and about how many survive."""
     spent = 0.0
     while True:
-        yield from path.extend(2 + len(nogoods.masks) // _NOGOODS_A_STEP)
+        yield from path.extend(2 + len(nogoods.masks) // _NOGOODS_PER_STEP)
         order = nogoods.order()
         samples, survivors = nogoods.survey(order)
         if survivors / 2 * _SURVIVOR_SECONDS / threads < _PATIENCE * spent:
@@ -100,8 +100,8 @@ def _follow_survivors(
     plan = plan_sweep(form)
     bit_of = np.argsort(plan.layout.nodes)
     index = NogoodIndex.of(*nogoods.matrices(order), bit_of[order])
-    end = 1 << form.size - INNER
-    share = max(1, int(end * _SURVIVORS_A_TASK / max(survivors, _SURVIVORS_A_TASK)))
+    end = 1 << form.node_count - INNER
+    share = max(1, int(end * _SURVIVORS_PER_TASK / max(survivors, _SURVIVORS_PER_TASK)))
     work = functools.partial(_sift_range, index, plan.tables)
     ranges = ((start, min(start + share, end)) for start in range(0, end, share))
     seen, done = np.zeros(_LATE_SLOTS, np.int64), 0

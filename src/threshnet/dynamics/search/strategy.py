@@ -1,4 +1,4 @@
-"""Which methods get to work on a part, and when."""
+"""Choosing the methods that search a part, and when each of them starts."""
 
 import contextlib
 import math
@@ -17,13 +17,13 @@ from threshnet.network.integer_form import IntegerForm
 from threshnet.runtime.clock import Deadline
 from threshnet.runtime.progress import Report
 
-SMALL = 18  # neurons; such a part is done in a moment, without simulation
-_SPARSE = 10  # the most inputs of a typical neuron, if the SAT solver is to stand a chance
+SMALL = 18  # nodes; such a part is done in a moment, without simulation
+_SPARSE = 10  # the most inputs of a typical node, if the SAT solver is to stand a chance
 _SAT_WEIGHTS = 10_000  # in dense parts, which the solver gets if nothing else reaches them
-_LONGEST_RING = 64
-_SHORT_RING = 8  # such rings are easier than paths
-_SWEEP_SECONDS = 2e-9  # a state
-_LONG_SHOT = 10.0  # seconds
+_LONGEST_RING = 64  # the longest period for which closed paths are tried
+_SHORT_RING = 8  # up to this period, closed paths are easier to rule out than open ones
+_SWEEP_SECONDS = 2e-9  # for each state
+_DENSE_SAT_SECONDS = 10.0
 _HEAD_START = 0.3  # seconds before a second choice joins in
 
 
@@ -37,38 +37,39 @@ class Resources:
 
 
 def is_sparse(form: IntegerForm) -> bool:
-    """Whether most neurons have few inputs. A few hubs do not count."""
-    return bool(np.quantile(np.diff(form.indptr), 0.75) <= _SPARSE)
+    """Whether the form suits a SAT solver: it comes from logic, or most nodes have few inputs."""
+    return bool(form.gate_count or np.quantile(np.diff(form.indptr), 0.75) <= _SPARSE)
 
 
 def provers(known: KnownCycles, resources: Resources) -> list[Method[str]]:
-    """The methods that may complete a known. Each answers with its name."""
+    """The methods that may find the remaining cycles of a part. Each answers with its name."""
     form, period, methods = known.form, known.max_period, []
-    if form.size <= SMALL:
-        return [Method((_branch if period == 1 else _sweep)(known, resources))]
-    sparse, sweepable = is_sparse(form), form.size - is_self_dual(form) <= MAX_UNSAVED_BITS
+    if form.node_count <= SMALL:
+        engine = _branch if period == 1 and not form.gate_count else _sweep
+        return [Method(engine(known, resources))]
+    sparse, sweepable = is_sparse(form), form.node_count - is_self_dual(form) <= MAX_UNSAVED_BITS
     if period == 1:
-        if form.size <= branching.MOST_NEURONS:
+        if form.size <= branching.MOST_ROWS:
             methods.append(Method(_branch(known, resources)))
-        return methods + [Method(sat_rings(known))] * sparse
-    by_sat = [sat_rings(known)] * (period <= _LONGEST_RING)
-    by_sat += [_sat_paths(known)] * (period > _SHORT_RING)
+        return methods + [Method(sat_rings(known, resources.deadline))] * sparse
+    by_sat = [sat_rings(known, resources.deadline)] * (period <= _LONGEST_RING)
+    by_sat += [_sat_paths(known, resources.deadline)] * (period > _SHORT_RING)
     if sparse:
         methods += map(Method, by_sat)
     elif not sweepable and len(form.weights) <= _SAT_WEIGHTS:
-        methods += (Method(_long_shot(attempt, resources.deadline)) for attempt in by_sat)
+        methods += (Method(_with_time_limit(attempt, resources.deadline)) for attempt in by_sat)
     if sweepable:
         # A sweep runs to its end, so it waits until the others have had as long as it will take.
-        wait = math.ldexp(_SWEEP_SECONDS / resources.threads, form.size)
+        wait = math.ldexp(_SWEEP_SECONDS / resources.threads, form.node_count)
         methods.append(Method(_sweep(known, resources), wait))
-    if sparse and form.size <= MAX_FREE_NODES:
+    if sparse and form.node_count <= MAX_FREE_NODES:
         methods.append(Method(_sieve(known, resources), _HEAD_START))
     return methods
 
 
-def _long_shot(attempt: Attempt[str], deadline: Deadline) -> Attempt[str]:
-    """An attempt that seldom succeeds gives up soon, unless a timeout says how long to try."""
-    patience = Deadline(_LONG_SHOT if math.isinf(deadline.remaining) else None)
+def _with_time_limit(attempt: Attempt[str], deadline: Deadline) -> Attempt[str]:
+    """Give up an attempt that seldom succeeds, unless a timeout says how long to try."""
+    patience = Deadline(_DENSE_SAT_SECONDS if math.isinf(deadline.remaining) else None)
     with contextlib.closing(attempt):
         try:
             while not patience.expired:
@@ -79,17 +80,17 @@ def _long_shot(attempt: Attempt[str], deadline: Deadline) -> Attempt[str]:
     return None
 
 
-def sat_rings(known: KnownCycles) -> Attempt[str]:
-    """The SAT search for short cycles. Like the next two, it is loaded when its turn comes."""
+def sat_rings(known: KnownCycles, deadline: Deadline) -> Attempt[str]:
+    """The SAT search for short cycles. It imports the solver only when its turn comes."""
     from threshnet.dynamics.search.unrolling import rule_out_rings
 
-    return (yield from rule_out_rings(known))
+    return (yield from rule_out_rings(known, deadline))
 
 
-def _sat_paths(known: KnownCycles) -> Attempt[str]:
+def _sat_paths(known: KnownCycles, deadline: Deadline) -> Attempt[str]:
     from threshnet.dynamics.search.unrolling import rule_out_paths
 
-    return (yield from rule_out_paths(known))
+    return (yield from rule_out_paths(known, deadline))
 
 
 def _sieve(known: KnownCycles, resources: Resources) -> Attempt[str]:

@@ -1,7 +1,8 @@
 """Runs that pay only for what changes: asynchronous ones, and those of large dense networks.
 
-A run keeps each neuron's excess, which is positive if its next update turns it on. A neuron that
-changes adds its outgoing weights to the excesses, or takes them away.
+A run keeps each node's excess, which is positive if its next update turns it on. A node that
+changes adds its outgoing weights to the excesses, or takes them away. Gates take no time:
+they are brought up to date after every change.
 
 Numba drops a branch on `argument is not None` when the argument is None. That is how one loop
 serves dense and sparse weights, and both kinds of update, and compiles only what is used.
@@ -26,12 +27,13 @@ from threshnet.dynamics.simulation.words import (
     population,
 )
 from threshnet.network.stepping import Schedule
-from threshnet.runtime.arrays import Integers, Words
+from threshnet.runtime.arrays import Bits, Integers, Words
 from threshnet.runtime.intrinsics import data_of, in_every_lane
 from threshnet.runtime.jit import intrinsic
 
 Dense = NDArray[Any]  # a row for each source, padded to whole words
 Sparse = tuple[Integers, NDArray[np.uint32], Integers]  # indptr by source, targets, weights
+Gates = tuple[Integers, Integers]  # an integer form's `gate_owners` and `gate_starts`
 
 
 class Scratch(NamedTuple):
@@ -39,8 +41,9 @@ class Scratch(NamedTuple):
 
     excess: NDArray[Any]
     wanted: Words  # where the excess is positive; for dense weights only
-    unstable: Integers  # the neurons that an update would change
-    places: Integers  # where each neuron is in `unstable`, or -1
+    unstable: Integers  # the nodes that an update would change
+    places: Integers  # where each node is in `unstable`, or -1
+    gates_on: Bits  # for each row that is a gate, its value
 
 
 @loop
@@ -49,6 +52,7 @@ def advance(
     sparse: Sparse | None,
     schedule: Schedule | None,
     streams: Words | None,
+    gates: Gates | None,
     resting: NDArray[Any],
     scratch: Scratch,
     states: Words,
@@ -66,6 +70,10 @@ def advance(
     for run in range(len(states)):
         state = states[run]
         _load(dense, sparse, resting, state, scratch)
+        if gates is not None and sparse is not None:
+            for gate in range(len(scratch.places), len(resting)):
+                scratch.gates_on[gate] = False
+            _settle(sparse, len(scratch.places), len(resting), scratch)
         while not periods[run] and steps < max_steps:
             if budget <= 0:
                 brent.steps[0] = steps
@@ -76,7 +84,9 @@ def advance(
                 if dense is not None:
                     periods[run] = _update_async_dense(dense, state, streams[run:], scratch)
                 if sparse is not None:
-                    periods[run] = _update_async_sparse(sparse, state, streams[run:], scratch)
+                    periods[run] = _update_async_sparse(
+                        sparse, gates, state, streams[run:], scratch
+                    )
             steps, budget = steps + 1, budget - 1
         steps = 0
     return len(states)
@@ -90,9 +100,9 @@ def _load(
     state: Words,
     scratch: Scratch,
 ) -> None:
-    """Work out the excesses in `state`, from those when every neuron is off."""
-    for neuron in range(len(resting)):
-        scratch.excess[neuron] = resting[neuron]
+    """Work out the excesses in `state`, from those when every node is off."""
+    for node in range(len(resting)):
+        scratch.excess[node] = resting[node]
     for word in range(len(state)):
         if dense is not None:
             scratch.wanted[word] = _add_lanes(scratch.excess, dense[0], word, 0)
@@ -138,8 +148,8 @@ def _step_in_order(
         for k in range(np.uint64(start), np.uint64(end)):
             scratch.unstable[np.uint64(count)] = order[k]
             count += _is_unstable(state, order[k], scratch)
-        for neuron in scratch.unstable[:count]:
-            _send(dense, sparse, neuron, _toggle(state, neuron), scratch)
+        for node in scratch.unstable[:count]:
+            _send(dense, sparse, node, _toggle(state, node), scratch)
         start, changes = end, changes + count
     if not changes:
         return 1
@@ -152,68 +162,87 @@ def _step_in_order(
     return steps + 1 - last_mark(steps)
 
 
-# Picking a neuron that is at rest changes nothing. So picking among the unstable ones alone
-# reaches each fixed point with the same probability as picking among all.
+# Picking a stable node changes nothing. So picking among the unstable nodes alone reaches each
+# fixed point with the same probability as picking among all nodes.
 
 
 @loop
 def _update_async_dense(dense: Dense, state: Words, stream: Words, scratch: Scratch) -> bool:
-    """Make as many changes as there are neurons, or return True at a fixed point."""
+    """Make as many changes as there are nodes, or return True at a fixed point."""
     for _ in range(len(scratch.places)):
         count = 0
         for word in range(len(state)):
             count += population(state[word] ^ scratch.wanted[word])
         if not count:
             return True
-        neuron = _select(state, scratch.wanted, _draw(stream, count))
-        _send(dense, None, neuron, _toggle(state, neuron), scratch)
+        node = _select(state, scratch.wanted, _draw(stream, count))
+        _send(dense, None, node, _toggle(state, node), scratch)
     return False
 
 
 @loop
-def _update_async_sparse(sparse: Sparse, state: Words, stream: Words, scratch: Scratch) -> bool:
-    """Like `_update_async_dense`, with the unstable neurons in a list."""
+def _update_async_sparse(
+    sparse: Sparse, gates: Gates | None, state: Words, stream: Words, scratch: Scratch
+) -> bool:
+    """Like `_update_async_dense`, with the unstable nodes in a list."""
     indptr, targets, _ = sparse
     count = 0
-    for neuron in range(len(scratch.places)):
-        unstable = _is_unstable(state, neuron, scratch)
-        scratch.unstable[count], scratch.places[neuron] = neuron, count if unstable else -1
+    for node in range(len(scratch.places)):
+        unstable = _is_unstable(state, node, scratch)
+        scratch.unstable[count], scratch.places[node] = node, count if unstable else -1
         count += unstable
     for _change in range(len(scratch.places)):
         if not count:
             return True
-        neuron = scratch.unstable[_draw(stream, count)]
-        _send(None, sparse, neuron, _toggle(state, neuron), scratch)
-        count = _enlist(state, neuron, count, scratch)
-        for target in targets[indptr[neuron] : indptr[neuron + 1]]:
-            count = _enlist(state, np.int64(target), count, scratch)
+        node = scratch.unstable[_draw(stream, count)]
+        _send(None, sparse, node, _toggle(state, node), scratch)
+        count = _enlist(state, node, count, scratch)
+        for target in targets[indptr[node] : indptr[node + 1]]:
+            reader = np.int64(target)
+            if gates is not None and reader >= len(scratch.places):
+                owners, starts = gates
+                gate, reader = reader, owners[reader - len(scratch.places)]
+                if (scratch.excess[gate] > 0) == scratch.gates_on[gate]:
+                    continue
+                _settle(sparse, gate, starts[reader + 1], scratch)
+            count = _enlist(state, reader, count, scratch)
     return False
 
 
 @loop
-def _enlist(state: Words, neuron: Any, count: int, scratch: Scratch) -> int:
-    """Put a neuron on the list of the unstable, or take it off. Return the new length."""
-    place = scratch.places[np.uint64(neuron)]
-    if _is_unstable(state, neuron, scratch) == (place >= 0):
+def _settle(sparse: Sparse, first: Any, end: int, scratch: Scratch) -> None:
+    """Bring a range of gates up to date. No gate reads a later one, so one pass is enough."""
+    for gate in range(first, end):
+        on = scratch.excess[gate] > 0
+        if on != scratch.gates_on[gate]:
+            scratch.gates_on[gate] = on
+            _send(None, sparse, gate, 2 * on - 1, scratch)
+
+
+@loop
+def _enlist(state: Words, node: Any, count: int, scratch: Scratch) -> int:
+    """Put a node on the list of unstable nodes, or take it off. Return the new length."""
+    place = scratch.places[np.uint64(node)]
+    if _is_unstable(state, node, scratch) == (place >= 0):
         return count
     if place < 0:
-        scratch.unstable[count], scratch.places[neuron] = neuron, count
+        scratch.unstable[count], scratch.places[node] = node, count
         return count + 1
     last = scratch.unstable[place] = scratch.unstable[count - 1]
-    scratch.places[last], scratch.places[neuron] = place, -1
+    scratch.places[last], scratch.places[node] = place, -1
     return count - 1
 
 
 @loop
-def _is_unstable(state: Words, neuron: int, scratch: Scratch) -> bool:
-    on = state[np.uint64(neuron >> 6)] >> np.uint64(neuron & 63) & ONE
-    return bool((scratch.excess[np.uint64(neuron)] > 0) != (on != 0))
+def _is_unstable(state: Words, node: int, scratch: Scratch) -> bool:
+    on = state[np.uint64(node >> 6)] >> np.uint64(node & 63) & ONE
+    return bool((scratch.excess[np.uint64(node)] > 0) != (on != 0))
 
 
 @loop
-def _toggle(state: Words, neuron: int) -> int:
-    """Change a neuron, and return +1 if it is now on, or else -1."""
-    word, bit = np.uint64(neuron >> 6), np.uint64(neuron & 63)
+def _toggle(state: Words, node: int) -> int:
+    """Change a node, and return +1 if it is now on, or else -1."""
+    word, bit = np.uint64(node >> 6), np.uint64(node & 63)
     state[word] ^= ONE << bit
     return int(2 * np.int64(state[word] >> bit & ONE) - 1)
 
@@ -227,7 +256,7 @@ def _draw(stream: Words, count: int) -> int:
 
 @loop
 def _select(state: Words, wanted: Words, rank: int) -> Any:
-    """The unstable neuron that has `rank` others before it."""
+    """The unstable node that has `rank` others before it."""
     for word in range(len(state)):
         unstable = state[word] ^ wanted[word]
         if rank < population(unstable):

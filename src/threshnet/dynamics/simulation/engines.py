@@ -19,52 +19,61 @@ class InLockstep(NamedTuple):
 
     rows: Rows
     schedule: Schedule
+    node_count: int
     width: int  # of the words that hold the runs under way
     cost: int
     together: int = LANES
 
     def advance(self, streams: Words, *runs: Any) -> int:
         """Finish some runs, and return how many."""
-        return lockstep.advance(
-            self.rows, self.schedule, *np.zeros((3, self.width), np.uint64), *runs
-        )
+        scratch = np.zeros((3, max(self.width, len(self.schedule[0]))), np.uint64)
+        return lockstep.advance(self.rows, self.schedule, self.node_count, *scratch, *runs)
 
 
 class ByChanges(NamedTuple):
-    """Likewise for `changes.advance`."""
+    """The arguments of `changes.advance`. `cost` is roughly in nanoseconds a step."""
 
     dense: changes.Dense | None
     sparse: changes.Sparse | None
     schedule: Schedule | None
+    gates: changes.Gates | None
     resting: NDArray[Any]
-    size: int
+    node_count: int
     width: int
     cost: int
     together: int = 1
 
     def advance(self, streams: Words, *runs: Any) -> int:
         """Finish some runs, and return how many."""
-        wanted, lists = np.empty(self.width, np.uint64), np.empty((2, self.size), np.int64)
-        scratch = changes.Scratch(np.empty_like(self.resting), wanted, *lists)
+        wanted = np.empty(self.width, np.uint64)
+        unstable, places = np.empty((2, self.node_count), np.int64)
+        gates_on = np.empty(len(self.resting), np.bool_)
+        scratch = changes.Scratch(np.empty_like(self.resting), wanted, unstable, places, gates_on)
         order = self.schedule, streams if self.schedule is None else None
-        return changes.advance(self.dense, self.sparse, *order, self.resting, scratch, *runs)
+        return changes.advance(
+            self.dense, self.sparse, *order, self.gates, self.resting, scratch, *runs
+        )
 
 
 def engine_for(form: IntegerForm, *, asynchronous: bool) -> InLockstep | ByChanges:
-    """The faster engine. The choice depends on the network alone, as a seed's result must."""
-    size, words, degree = form.size, word_count(form.size), len(form.weights) / form.size
-    if not asynchronous and degree <= 48 + 6 * words:
-        return InLockstep(form.rows, form.schedule, LANES * words, int(size * (8 + 3 * degree)))
+    """The faster engine. It depends on the network alone, since a seed must give one result."""
+    size, nodes, degree = form.size, form.node_count, len(form.weights) / form.size
+    words = word_count(nodes)
+    if not asynchronous and (form.gate_count or degree <= 48 + 6 * words):
+        cost = int(size * (8 + 3 * degree))
+        return InLockstep(form.rows, form.schedule, nodes, LANES * words, cost)
     order, resting = None if asynchronous else form.schedule, _resting_excess(form)
-    if words > 2 + degree:
+    if form.gate_count or words > 2 + degree:
+        gates = (form.gate_owners, form.gate_starts) if form.gate_count else None
         cost = int(size * (16 + 8 * degree))
-        return ByChanges(None, _sparse_layout(form), order, resting, size, words, cost)
+        return ByChanges(None, _sparse_layout(form), order, gates, resting, nodes, words, cost)
     dense, resting = _dense_layout(form, resting)
-    return ByChanges(dense, None, order, resting, size, words, size * (8 + words * dense.itemsize))
+    cost = size * (8 + words * dense.itemsize)
+    return ByChanges(dense, None, order, None, resting, nodes, words, cost)
 
 
 def _resting_excess(form: IntegerForm) -> Integers:
-    """Half of each field, rounded up, when every neuron is off."""
+    """Half of each field, rounded up, when every row is off."""
     sums = np.concatenate(([0], np.cumsum(form.weights)))  # may wrap round; differences do not
     return (form.bias - np.diff(sums[form.indptr]) + 1) // 2
 

@@ -1,4 +1,4 @@
-"""Runs that follow a schedule, 64 at a time: bit b of `lanes[i]` is neuron i in run b."""
+"""Runs that follow a schedule, 64 at a time: bit b of `lanes[i]` is node i in run b."""
 
 from typing import Any
 
@@ -15,7 +15,8 @@ _NONE = np.uint64(0)
 def advance(
     rows: Rows,
     schedule: Schedule,
-    lanes: Words,
+    node_count: int,
+    with_gates: Words,
     before: Words,
     fresh: Words,
     states: Words,
@@ -28,7 +29,7 @@ def advance(
 
     A state becomes the least of its attractor, and its period stays 0 if it reached none.
     """
-    steps = brent.steps[0]
+    steps, lanes = brent.steps[0], with_gates[: len(brent.mark)]
     for first in range(0, len(states), LANES):
         group, going = states[first : first + LANES], _NONE
         for lane in range(len(group)):
@@ -40,7 +41,9 @@ def advance(
                 brent.steps[0] = steps
                 return first
             _remember(lanes, before, brent, going, not steps & (steps + 1))
-            step_lanes(rows, schedule, lanes, fresh)
+            step_lanes(rows, schedule, with_gates, fresh)
+            for gate in range(node_count, len(lanes)):  # gates are no part of a state
+                lanes[gate] = _NONE
             fixed, closed = _recognise(lanes, before, brent, going)
             going &= ~closed
             while closed:
@@ -55,6 +58,7 @@ def advance(
 
 @loop
 def _remember(lanes: Words, before: Words, brent: BrentState, going: Any, marking: bool) -> None:
+    """Keep the states from before a step. If `marking`, they also become the mark."""
     for i in range(len(lanes)):
         before[i] = lanes[i]
     for i in range(len(lanes) if marking else 0):
@@ -92,7 +96,7 @@ def _to_lanes(group: Words, lanes: Words) -> None:
 
 @loop
 def _from_lanes(lanes: Words, group: Words) -> None:
-    """The inverse of `_to_lanes`, which spoils `lanes`."""
+    """The inverse of `_to_lanes`, which overwrites `lanes`."""
     for word in range(group.shape[1]):
         square = lanes[word * LANES :]
         _transpose(square)

@@ -1,4 +1,4 @@
-"""Following many starts to their attractors, in short batches of work."""
+"""Following many starts to their attractors, in short calls of a kernel."""
 
 import copy
 import itertools
@@ -17,7 +17,7 @@ from threshnet.runtime.parallel import spread
 if TYPE_CHECKING:
     from distributed import Client
 
-_NANOSECONDS_A_CALL = 10**8  # roughly; Ctrl-C has to wait for the calls under way
+_NANOSECONDS_PER_CALL = 10**8  # roughly; Ctrl-C has to wait for the calls under way
 _CLUSTER_FACTOR = 16  # a task on a cluster carries the network with it, so it should do more
 _TYPICAL_STEPS = 20
 _MOST_RUNS_PER_BATCH = 1 << 14
@@ -34,7 +34,10 @@ class Batch(NamedTuple):
 
 
 class Ends(NamedTuple):
-    """Where consecutive runs ended: each attractor's least state, and its period or else 0."""
+    """Where consecutive runs ended: the least state of each run's attractor, and its period.
+
+    A run that did not settle has the period 0. If it was asynchronous, it has its last state.
+    """
 
     first: int
     states: Words
@@ -42,20 +45,20 @@ class Ends(NamedTuple):
 
 
 class Simulator:
-    """A network, laid out for runs. Each run's end depends on its start and stream alone."""
+    """Follows runs of a network. A run's end depends only on its start and random numbers."""
 
     def __init__(
         self, form: IntegerForm, *, asynchronous: bool, max_steps: int | None, remote: bool = False
     ) -> None:
         if max_steps is None:
-            max_steps = 1000 if asynchronous else max(1000, 10**6 // form.size)
+            max_steps = 1000 if asynchronous else max(1000, 10**6 // form.node_count)
         self.max_steps = min(whole_number("max_steps", max_steps, least=1), 2**62)
         self._engine = engine_for(form, asynchronous=asynchronous)
-        time = _NANOSECONDS_A_CALL * (_CLUSTER_FACTOR if remote else 1)
+        time = _NANOSECONDS_PER_CALL * (_CLUSTER_FACTOR if remote else 1)
         self._budget = max(1, time // self._engine.cost)
 
     def runs_per_batch(self, runs: int) -> int:
-        """How many of `runs` to put in a batch: an eighth, unless that is long or trivial."""
+        """How many of `runs` to put in a batch: an eighth, unless that is too long or too short."""
         together, affordable = self._engine.together, self._budget // _TYPICAL_STEPS
         groups = max(affordable // 16, -(-runs // (8 * together)))
         return together * max(1, min(groups, affordable, _MOST_RUNS_PER_BATCH // together))
@@ -78,7 +81,7 @@ class Simulator:
                 return
 
     def _advance(self, batch: Batch) -> tuple[Ends, list[Batch]]:
-        """Work on a copy, since a cluster may run a task twice. Return what is left as well."""
+        """Return the ends and the unfinished runs. Copy first: a cluster may run a task twice."""
         states, streams = batch.states.copy(), batch.streams.copy()
         if batch.paused:
             periods, brent = copy.deepcopy(batch.paused)
