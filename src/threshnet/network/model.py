@@ -14,6 +14,7 @@ from threshnet.network import constructors, recoding, ties
 from threshnet.network.constructors import Edge
 from threshnet.network.integer_form import IntegerForm, Tie, integer_form
 from threshnet.network.names import Names, Node, Switch, as_nodes, default_names
+from threshnet.network.real_form import RealForm, real_form
 from threshnet.network.state_parser import parse_states
 from threshnet.network.states import OFF, Coding, States, from_bits
 from threshnet.network.trajectories import visit
@@ -214,6 +215,12 @@ class Network(ByValue):
     def has_weights(self) -> bool:
         """Whether every rule is a threshold function, so that there are weights and thresholds."""
         return True
+
+    @functools.cached_property
+    def real_form(self) -> RealForm:
+        """The weights at their given scale, as rows over spins, for dynamics at a temperature."""
+        self.require_weights("A temperature")
+        return real_form(self.weights, self.thresholds, self.coding, self._held)
 
     def index(self, node: Node) -> int:
         """The position of a node. For an unknown name, the error suggests the nearest."""

@@ -8,6 +8,7 @@ from scipy import sparse, stats
 
 import threshnet as tn
 from tests import oracle
+from threshnet.dynamics.sampling.confidence import simultaneous_intervals
 from threshnet.dynamics.simulation import simulator
 
 TOGGLE = tn.Network([[0, -1], [-1, 0]], names=["A", "B"])
@@ -130,6 +131,69 @@ def test_intervals_and_the_unseen_bound_cover():
     assert bounded >= 0.95 * 400
 
 
+@pytest.mark.parametrize(("size", "runs"), [(3, 1000), (7, 1000), (12, 2000)])
+def test_the_intervals_of_the_most_frequent_attractors_cover(size, runs):
+    """All 2^size attractors are equally likely, so the first owes its place to luck alone."""
+    net, covered = tn.Network(np.eye(size)), 0
+    for seed in range(100):
+        low, high = tn.sample(net, runs, seed=seed, threads=1).intervals.T
+        covered += low.max() <= 2.0**-size <= high.min()
+    assert covered >= stats.binom.ppf(0.001, 100, 0.95)
+
+
+def test_each_limit_spends_the_risk_that_its_share_allows():
+    counts = np.array([2, 3, 40, 5000, 9999])
+    low, high = simultaneous_intervals(counts, 10_000).T
+    assert stats.binom.sf(counts - 1, 10_000, low) == pytest.approx(0.025 * low, rel=1e-4)
+    assert stats.binom.cdf(counts, 10_000, high) == pytest.approx(0.025 * high, rel=1e-4)
+    assert simultaneous_intervals(np.array([1]), 1).tolist() == [[0, 1]]
+
+
+@pytest.mark.kernels
+@pytest.mark.parametrize("asynchronous", [False, True])
+def test_frequencies_with_gates_follow_the_oracle(asynchronous):
+    for seed in range(40):
+        net = oracle.random_rule_network(seed, 2 + seed % 4)
+        seen = tn.sample(net, 1000, seed=seed, asynchronous=asynchronous, max_steps=200)
+        if asynchronous:
+            chances = absorption(net)
+        else:
+            chances = {c: basin / 2 ** len(net.free) for c, basin in oracle.landscape(net)[0]}
+        never = {None: max(1 - sum(chances.values()), 1e-12)}
+        assert_follows(hits(seen) | {None: seen.unsettled}, chances | never, 1000)
+
+
+@pytest.mark.parametrize("asynchronous", [False, True])
+def test_gates_take_no_steps_and_have_no_weights(asynchronous, monkeypatch):
+    """Each node of a long line is the parity of the three before it, so gates fill many words."""
+    rules = {f"x{k}": f"x{k - 1} ^ x{k - 2} ^ x{k - 3}" for k in range(3, 70)}
+    net = tn.Network.from_rules(rules)
+    seen = tn.sample(net, 100, asynchronous=asynchronous)
+    assert (len(seen.attractors), seen.fixed_point_count, seen.unsettled) == (8, 8, 0)
+    start = tn.network.Subcube.enclosing(seen.attractors[0].states)
+    again = tn.sample(net, 3, asynchronous=asynchronous, start=start, max_steps=1)
+    assert hits(again) == {(str(start),): 3}
+    monkeypatch.setattr(simulator, "_NANOSECONDS_PER_CALL", 20_000)  # pauses inside runs
+    assert tn.sample(net, 100, asynchronous=asynchronous) == seen
+    assert (seen.attractors[0].frustration, seen.energies) == (None, None)
+    assert "frustration" not in seen.to_frame()
+    with pytest.raises(ValueError, match=r"Frustration needs a weight.*x3"):
+        _ = seen.frustrations
+
+
+def test_a_sample_out_of_time_is_undecided():
+    with pytest.raises(tn.Undecided, match="timeout"):
+        tn.sample(TOGGLE, timeout=0)
+
+
+def test_samples_compare_by_value_and_pickle():
+    seen = tn.sample(TOGGLE, 100, start={"A": "on"})
+    for other in tn.sample(TOGGLE, 100, start={"A": 1}), pickle.loads(pickle.dumps(seen)):
+        assert (other, hash(other), other.attractors[0]) == (seen, hash(seen), seen.attractors[0])
+    assert seen != tn.sample(TOGGLE, 100)
+    assert seen.to_dict()["evidence"] == "estimate"
+
+
 def test_rare_attractors_are_covered_though_each_was_lucky_to_be_seen():
     seen = tn.sample(tn.Network(np.eye(30)), 1000)
     assert all(a.interval[0] <= 2.0**-30 <= a.interval[1] for a in seen.attractors)
@@ -150,7 +214,7 @@ def test_one_seed_one_result_however_the_work_is_cut(wiring, asynchronous, monke
     whole = tn.sample(net, 200, threads=1, **options)
     assert len(whole.hits) > 1
     assert tn.sample(net, 200, **options | {"seed": 6}).to_dict() != whole.to_dict() | {"seed": 6}
-    monkeypatch.setattr(simulator, "_NANOSECONDS_A_CALL", 20 * net.size * 3)  # pauses inside runs
+    monkeypatch.setattr(simulator, "_NANOSECONDS_PER_CALL", 20 * net.size * 3)  # pauses inside runs
     assert tn.sample(net, 200, threads=3, **options).to_dict() == whole.to_dict()
 
 
@@ -240,6 +304,8 @@ def test_progress_counts_up_to_all_runs():
         ({"max_steps": 0}, "`max_steps`"),
         ({"threads": 0}, "`threads`"),
         ({"start": {"a": "on"}}, "Did you mean 'A'"),
+        ({"start": tn.network.Subcube("1")}, "`start` has 1 node"),
+        ({"timeout": -1}, "`timeout`"),
         ({"start": {"A": 2}}, "can be on"),
         ({"start": {"B": "off"}}, "cannot start off, since it is held on"),
     ],

@@ -21,10 +21,11 @@ def command(
     asynchronous: options.Asynchronous = False,
     start: Annotated[
         list[str] | None,
-        typer.Option(metavar="NODE=on|off", help="Start a node so in every run. May be repeated."),
+        typer.Option(metavar="NODE=on|off", help="Set a node's initial value. May be repeated."),
     ] = None,
     seed: options.Seed = 0,
     max_steps: options.MaxSteps = None,
+    timeout: options.Timeout = None,
     top: options.Top = 20,
     as_json: options.Json = False,
     csv: options.Csv = None,
@@ -32,7 +33,7 @@ def command(
     threads: options.Threads = None,
     scheduler: options.Scheduler = None,
 ) -> None:
-    """Estimate attractors' frequencies, at any size."""
+    """Estimate how often each attractor is reached, in a network of any size."""
     with options.cluster(scheduler) as client:
         seen = tn.sample(
             network,
@@ -41,6 +42,7 @@ def command(
             asynchronous=asynchronous,
             start=options.switches(start),
             max_steps=max_steps,
+            timeout=timeout,
             threads=threads,
             client=client,
         )
@@ -56,8 +58,9 @@ def _table(seen: "Sample", top: int) -> str:
         "hits": lambda a: f"{a.hits:,}",
         "share": lambda a: percent(a.fraction),
         "95% interval": lambda a: " to ".join(map(percent, a.interval)),
-        "frustration": lambda a: "" if a.frustration is None else f"{a.frustration:.3f}",
     }
-    if seen.energies is not None:
+    if "frustration" in seen.columns():
+        columns["frustration"] = lambda a: "" if a.frustration is None else f"{a.frustration:.3f}"
+    if "energy" in seen.columns():
         columns["energy"] = lambda a: "" if a.energy is None else f"{a.energy:.6g}"
     return attractor_table(seen.attractors, seen.network.names, columns, top=top)

@@ -11,8 +11,11 @@ from threshnet.dynamics.simulation.tally import Tally, distinct_states, unroll
 from threshnet.network import Network
 from threshnet.network.model import checked_network
 from threshnet.network.names import Switch
+from threshnet.network.subcube import FREE, Subcube
+from threshnet.results import counted
 from threshnet.runtime.bits import text_order, to_words
 from threshnet.runtime.checks import whole_number
+from threshnet.runtime.clock import Deadline
 from threshnet.runtime.progress import Progress, reporting
 
 if TYPE_CHECKING:
@@ -25,8 +28,9 @@ def sample(
     *,
     seed: int = 0,
     asynchronous: bool = False,
-    start: Mapping[Any, Switch] | None = None,
+    start: Mapping[Any, Switch] | Subcube | None = None,
     max_steps: int | None = None,
+    timeout: float | None = None,
     threads: int | None = None,
     client: "Client | None" = None,
     progress: Progress = True,
@@ -36,24 +40,36 @@ def sample(
     Parameters
     ----------
     net
-        Of any size.
+        The network, which may have any size.
     runs
-        How many starts to follow.
+        How many starts to follow. Each free node starts on or off with equal chance.
     seed
-        One seed gives one result, whatever `threads` and `client` are.
+        The seed of the random numbers. One seed gives one result, on any threads or cluster.
     asynchronous
-        Update one random neuron at a time, in place of the network's schedule. Such runs settle
+        Update one random node at a time, in place of the network's schedule. Such runs settle
         only in fixed points.
     start
-        `{node: on or off}` for nodes that start alike in every run, and are then free to change.
+        Set the initial value of some nodes in every run, as `{node: on or off}` or as a
+        `Subcube`. The nodes can change afterwards. To fix their values, use `Network.hold`.
     max_steps
-        When to give a run up as unsettled. A cycle is sure to be noticed within three times its
-        period or its transient, whichever is longer. An asynchronous step is N changes. The
-        default is 1000, or for updates that are not asynchronous 10^6 / N if that is more.
-    threads, client
-        How many threads to use, by default one a core; or a Dask client.
+        The number of steps after which a run counts as unsettled. A cycle is sure to be noticed
+        within three times its period or its transient, whichever is longer. An asynchronous step
+        is N changes. The default is 1000, or 10^6 / N if that is more and the updates are not
+        asynchronous.
+    timeout
+        The seconds after which to give up. The default is no limit.
+    threads
+        The number of threads. The default is one for each core.
+    client
+        A Dask client, whose workers then follow the runs.
     progress
-        Whether a long run shows it on standard error; or a function of the runs done and in all.
+        True shows long runs on standard error, and False shows nothing. A function is called
+        with the runs done and the total.
+
+    Raises
+    ------
+    Undecided
+        If the time runs out. The runs that finish first would be a biased sample.
 
     Examples
     --------
@@ -65,16 +81,18 @@ def sample(
     >>> low < 0.75 < high
     True
     """
+    deadline = Deadline(timeout)
     runs, seed = whole_number("runs", runs, least=1), whole_number("seed", seed)
     given = _checked_start(checked_network(net), start)
     simulator = Simulator(
         net.form, asynchronous=asynchronous, max_steps=max_steps, remote=client is not None
     )
-    fixed = given | net.switches(net.held)
-    batches = _batches(net.size, fixed, runs, simulator.runs_per_batch(runs), seed)
+    starts = start_subcube(net, given)
+    batches = random_batches(starts, runs, simulator.runs_per_batch(runs), seed)
     tallies, done = [], 0
     with reporting(progress, "Sampling") as report:
         for ends in simulator.follow(batches, threads=threads, client=client):
+            deadline.check()
             tallies.append(_count(ends, runs // 2))
             if len(tallies) & 63 == 0 and _outweighs_first(tallies):
                 tallies = [Tally.joined(tallies)]
@@ -85,31 +103,46 @@ def sample(
     hits, early_hits = found.counts[order].T
     return Sample(
         net,
-        unroll(net.form, found.states[order], found.periods[order]),
+        unroll(net.form, found.states[order], found.periods[order], deadline),
         hits=hits,
         early_hits=early_hits,
         runs=runs,
         seed=seed,
         asynchronous=bool(asynchronous),
-        start={net.names[position]: on for position, on in given.items()},
+        start=given,
         max_steps=simulator.max_steps,
     )
 
 
-def _checked_start(net: Network, start: Mapping[Any, Switch] | None) -> dict[int, bool]:
-    given = {} if start is None else net.switches(start)
-    for position, on in given.items():
-        if net.held.get(name := net.names[position], on) != on:
+def start_subcube(net: Network, start: Mapping[str, bool]) -> Subcube:
+    """The states that a run may start from: the given and the held nodes have their values."""
+    values = np.full(net.size, FREE)
+    fixed = net.switches({**start, **net.held})
+    values[list(fixed)] = list(fixed.values())
+    return Subcube.from_values(values)
+
+
+def _checked_start(net: Network, start: Mapping[Any, Switch] | Subcube | None) -> dict[str, bool]:
+    if isinstance(start, Subcube):
+        if len(start.pattern) != net.size:
+            given_size = counted(len(start.pattern), "node")
+            raise ValueError(f"`start` has {given_size}, and the network has {net.size}.")
+        start = start.fixed_nodes(net.names)
+    positions = {} if start is None else net.switches(start)
+    given = {net.names[position]: on for position, on in positions.items()}
+    for name, on in given.items():
+        if net.held.get(name, on) != on:
             wanted, held = ("on", "off") if on else ("off", "on")
             raise ValueError(f"Node {name!r} cannot start {wanted}, since it is held {held}.")
     return given
 
 
-def _batches(size: int, fixed: dict[int, bool], runs: int, each: int, seed: int) -> Iterator[Batch]:
-    """The starts. Run r takes the r-th stretch of one random sequence, however they are cut."""
-    masks = np.array([[True], [False]]).repeat(size, axis=1)
-    masks[0, list(fixed)], masks[1, list(fixed)] = False, list(fixed.values())
-    (free, on), generator = to_words(masks), np.random.PCG64(seed)
+def random_batches(starts: Subcube, runs: int, each: int, seed: int) -> Iterator[Batch]:
+    """Random states of a subcube, in batches of `each` runs.
+
+    Run r takes the r-th stretch of one random sequence, so the size of the batches has no effect.
+    """
+    free, on, generator = to_words(starts.free), to_words(starts.values == 1), np.random.PCG64(seed)
     for first in range(0, runs, each):
         words = generator.random_raw((min(each, runs - first), len(free) + 1))
         yield Batch(first, words[:, 1:] & free | on, words[:, 0])
@@ -125,5 +158,5 @@ def _count(ends: Ends, half: int) -> Tally:
 
 
 def _outweighs_first(tallies: list[Tally]) -> bool:
-    """Merging only then keeps both the time and the memory linear."""
+    """Whether the new tallies outweigh the merged one. Merging only then takes linear time."""
     return sum(len(tally.periods) for tally in tallies) >= 2 * len(tallies[0].periods)

@@ -2,7 +2,7 @@
 
 import functools
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,14 +11,20 @@ from numpy.typing import NDArray
 
 from threshnet.dynamics.attractor import Attractor, Attractors
 from threshnet.dynamics.attractor_result import AttractorResult
-from threshnet.dynamics.sampling import measures
-from threshnet.dynamics.sampling.confidence import RISK, lower_limit, percent_at_most, upper_limit
+from threshnet.dynamics.sampling.confidence import (
+    RISK,
+    percent_at_most,
+    simultaneous_intervals,
+    upper_limit,
+)
 from threshnet.dynamics.state_sets import StateSet
+from threshnet.network import Network, energy
 from threshnet.network.states import States
 from threshnet.results import Evidence, counted
-from threshnet.runtime.arrays import Floats, Integers
+from threshnet.runtime.arrays import Bits, Floats, Integers
 
 ASYNCHRONOUS = "asynchronous updates"
+_VALUES_PER_BATCH = 1 << 20  # states times nodes
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -27,37 +33,49 @@ class SampledAttractor(Attractor):
 
     Attributes
     ----------
-    hits, fraction
-        How many runs ended here, and their share of all runs.
+    hits
+        How many runs ended in this attractor.
+    fraction
+        The hits as a share of all runs.
     interval
-        A 95% (low, high) for the share of all starts that end here within `max_steps`.
+        A (low, high) for the share of all starts that end here within `max_steps`. With 95%
+        confidence, the intervals of all attractors hold at once.
     frustration
-        The share of edges that a fixed point goes against; None for a cycle.
+        The share of the edges that a fixed point goes against. It is None for a cycle, and for a
+        network whose rules have no weights.
     energy
-        None for a cycle, and for a network that has no energy function.
+        The energy of a fixed point. It is None for a cycle, and for a network without an energy.
     """
 
     hits: int
     fraction: float
     interval: tuple[float, float]
-    frustration: float | None
-    energy: float | None
+    frustration: float | None = None
+    energy: float | None = None
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Sample(AttractorResult):
     """The attractors that random starts reached, most frequent first.
 
-    Each is certainly an attractor. Their frequencies are estimates, and others may exist.
+    Each is certainly an attractor. Their frequencies are estimates, and other attractors may exist.
 
     Attributes
     ----------
     hits
         How many runs ended in each attractor.
     early_hits
-        How many of those were in the first half of the runs.
-    runs, seed, asynchronous, start, max_steps
-        As in the call.
+        How many of those runs were in the first half of all runs.
+    runs
+        The number of runs.
+    seed
+        The seed of the random numbers.
+    asynchronous
+        Whether one random node was updated at a time.
+    start
+        The nodes that had the same initial value in every run, as `{name: on}`.
+    max_steps
+        The number of steps after which a run counted as unsettled.
     """
 
     hits: Integers
@@ -90,38 +108,37 @@ class Sample(AttractorResult):
 
     @functools.cached_property
     def intervals(self) -> Floats:
-        """A 95% (low, high) for each of `fractions`."""
-        hits, places = np.unique(self.hits, return_inverse=True)
-        # An attractor is listed only because a run hit it. Were that hit counted as evidence,
-        # every one of a million rare attractors would have its lower limit too high.
-        low = lower_limit(hits - 1, self.runs - 1, RISK / 2)
-        return np.column_stack((low, upper_limit(hits, self.runs, RISK / 2)))[places]
+        """A (low, high) for each of `fractions`. With 95% confidence, all of them hold at once."""
+        return simultaneous_intervals(self.hits, self.runs)
 
     @functools.cached_property
     def unseen(self) -> float:
         """A 95% upper bound on the share of starts that do not end in a listed attractor."""
-        # The later runs are independent trials of the list that the earlier ones made, and the
-        # final list can only miss less than that.
+        # The later runs are independent trials of the list that the earlier runs made. The final
+        # list contains that list, so it cannot miss more.
         later = self.runs - self.runs // 2
         foreseen = (self.hits - self.early_hits)[self.early_hits > 0].sum()
         return float(upper_limit(later - foreseen, later, RISK))
 
     @functools.cached_property
     def frustrations(self) -> Floats:
-        """The share of edges that each fixed point goes against; NaN for a cycle."""
-        return measures.frustrations(self.network, self.cycles)
+        """The share of the edges that each fixed point goes against, and NaN for a cycle."""
+        return self._at_fixed_points(energy.frustrations)
 
     @functools.cached_property
     def energies(self) -> Floats | None:
         """Each fixed point's energy and NaN for a cycle, or None if the network has no energy."""
-        return measures.energies(self.network, self.cycles)
+        return self._at_fixed_points(energy.energies) if energy.has_energy(self.network) else None
 
     def columns(self) -> dict[str, NDArray[Any]]:
-        """Hits, fraction, the interval's low and high, frustration, and energy if defined."""
+        """Hits, fraction, the interval's low and high and, if defined, frustration and energy."""
         low, high = self.intervals.T
-        known = {"hits": self.hits, "fraction": self.fractions, "low": low, "high": high}
-        energy = {} if self.energies is None else {"energy": self.energies}
-        return known | {"frustration": self.frustrations} | energy
+        return {
+            "hits": self.hits,
+            "fraction": self.fractions,
+            "low": low,
+            "high": high,
+        } | self._measures()
 
     def census(self) -> str:
         """What was reached, in words. Asynchronous runs say nothing of cycles."""
@@ -152,14 +169,6 @@ class Sample(AttractorResult):
             )
         return "\n".join(lines)
 
-    def to_dict(self) -> dict[str, Any]:
-        """Everything as plain data, ready for JSON."""
-        document = super().to_dict()
-        for cycle in np.flatnonzero(self.periods > 1):
-            entry = document["attractors"][cycle]
-            entry.update(dict.fromkeys(entry.keys() & {"frustration", "energy"}))
-        return document
-
     def _totals(self) -> dict[str, Any]:
         names = "asynchronous", "runs", "seed", "start", "max_steps", "unsettled", "unseen"
         certainty = {"complete": False, "confidence": 1 - RISK}
@@ -167,10 +176,21 @@ class Sample(AttractorResult):
 
     def _attractor(self, number: int, states: States | StateSet) -> SampledAttractor:
         hits, (low, high) = int(self.hits[number]), self.intervals[number].tolist()
-        frustration, energy = (
-            None if values is None or math.isnan(values[number]) else float(values[number])
-            for values in (self.frustrations, self.energies)
-        )
+        measures = {name: float(column[number]) for name, column in self._measures().items()}
+        defined = {name: value for name, value in measures.items() if not math.isnan(value)}
         return SampledAttractor(
-            self.network, states, hits, hits / self.runs, (low, high), frustration, energy
+            self.network, states, hits, hits / self.runs, (low, high), **defined
         )
+
+    def _measures(self) -> dict[str, Floats]:
+        """The frustrations and the energies, as far as the network has them."""
+        measures = {"frustration": self.frustrations} if self.network.has_weights else {}
+        return measures if self.energies is None else measures | {"energy": self.energies}
+
+    def _at_fixed_points(self, measure: Callable[[Network, Iterable[Bits]], Floats]) -> Floats:
+        cycles, values = self.cycles, np.full(len(self.hits), np.nan)
+        rows = cycles.starts[:-1][cycles.periods == 1]
+        batch = max(64, _VALUES_PER_BATCH // cycles.size)
+        batches = (cycles.bits_at(rows[k : k + batch]) for k in range(0, len(rows), batch))
+        values[cycles.periods == 1] = measure(self.network, batches)
+        return values
