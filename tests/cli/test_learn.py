@@ -5,6 +5,7 @@ import pytest
 
 import threshnet as tn
 from tests.learning.reference import assert_close
+from threshnet.learning.memories.rules import RULES
 
 PATTERNS = np.random.default_rng(0).integers(2, size=(4, 12))
 NAMES = [f"cell{k}" for k in range(12)]
@@ -63,6 +64,7 @@ def test_sequences_and_cycles(learn, order, rows, steps):
     ("options", "states", "message"),
     [
         (["--crosstalk", 20], PATTERNS, "[0, 1]"),
+        (["--rule", "hebb"], PATTERNS, "'clamped'"),
         (["--noise", "nan"], PATTERNS, "[0, 1]"),
         (["--as", "cycle", "--rule", "subspace"], PATTERNS, "unsupervised"),
         (["--as", "sequence"], PATTERNS[:1], "one state"),
@@ -79,6 +81,33 @@ def test_bad_input(learn, options, states, message):
 @pytest.mark.parametrize(("ours", "theirs"), [("patterns", "steady"), ("sequence", "series")])
 def test_the_words_of_synthesize_mean_the_same(learn, ours, theirs):
     assert learn("--as", theirs, "--json").json == learn("--as", ours, "--json").json
+
+
+def test_the_json_is_that_of_recall_with_the_learning_added(learn):
+    result = learn("--json").json
+    expected = tn.learning.recall(tn.learn(PATTERNS, names=NAMES), PATTERNS).to_dict()
+    for ours, theirs in zip(result["patterns"], expected.pop("patterns"), strict=True):
+        assert ours.keys() - theirs.keys() == {"place", "wrong_nodes", "tied_nodes"}
+        assert ours.items() >= theirs.items()
+    assert result.items() >= expected.items()
+    added = "rule crosstalk kind compensate stored patterns weights thresholds"
+    assert result.keys() - expected.keys() == set(added.split())
+
+
+def test_patterns_that_rest_on_a_tie_are_counted(learn):
+    states = np.array([[1] * 12, [1] * 11 + [0]])  # the last node is uncorrelated with the rest
+    assert [row["tied_nodes"] for row in learn("--json", states=states).json["patterns"]] == [1, 1]
+    assert "In 2 of those, a node has an input of 0" in learn(states=states).out
+    assert "input of 0" not in learn("--rule", "delta", states=states).out
+
+
+def test_the_help_names_every_rule(cli):
+    text = cli("learn", "--help").out
+    assert all(rule.name in text for rule in RULES if rule.limit)
+
+
+def test_running_out_of_time_has_its_own_status(learn):
+    assert learn("--timeout", 0).status == 4
 
 
 def test_thresholds_are_not_saved_without_their_network(learn):

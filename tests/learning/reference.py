@@ -15,5 +15,9 @@ def cases(kind):
     return pytest.mark.parametrize("case", chosen, ids=[case["name"] for case in chosen])
 
 
+def spins(count, size, seed=0):
+    return np.random.default_rng(seed).choice([-1, 1], (count, size))
+
+
 def assert_close(actual, expected, tolerance=1e-11):
     np.testing.assert_allclose(actual, expected, rtol=tolerance, atol=tolerance, equal_nan=False)

@@ -1,5 +1,7 @@
 import numpy as np
+import pandas as pd
 import pytest
+from scipy.linalg import hadamard
 
 import threshnet as tn
 from tests import oracle
@@ -71,9 +73,26 @@ def test_the_landscape_can_be_taken_as_it_changes():
     assert abs(last.states[0] @ PATTERNS[0]) == N > abs(first.states[0] @ PATTERNS[0])
 
 
+def test_a_threshold_that_is_zero_for_spins_stays_zero():
+    start = tn.Network([[0.1, 0.2], [0.7, 0.1]], [0.15, 0.4], coding="binary")
+    learned = coevolve(
+        start, 1, patterns=["11", "10"], rate=1, diagonal="keep", targets=["11", "00"]
+    )
+    spin = tn.learn(["11", "10"], ["11", "00"], diagonal="keep")
+    assert learned.network.form.fingerprint == spin.form.fingerprint
+    assert learned.network.thresholds.tolist() == [0.5, 0.5]
+
+
+def test_labelled_patterns_are_matched_to_the_nodes():
+    start, pattern = RANDOM.replace(names=list("abcdefghij")), PATTERNS[0]
+    reversed_series = pd.Series(pattern, start.names)[::-1]
+    assert coevolve(start, 2, patterns=reversed_series) == coevolve(start, 2, patterns=pattern)
+
+
 @pytest.mark.parametrize(
     ("network", "options", "message"),
     [
+        (BLANK.without([8, 9]), {"patterns": hadamard(8)}, "every state would be a fixed point"),
         (RANDOM, {"rate": 5}, "rate below 5"),
         (RANDOM, {"rate": 5, "rule": "delta", "patterns": PATTERNS, "ratio": 1}, "diverged"),
         (RANDOM, {"rate": 0}, "above 0"),

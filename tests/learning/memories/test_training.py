@@ -8,16 +8,12 @@ from flint import fmpq, fmpq_mat, fmpz_mat
 from scipy.linalg import hadamard
 
 import threshnet as tn
-from tests.learning.reference import assert_close, cases
-from threshnet.learning import capacity, capacity_curve, corrupt, recall
+from tests.learning.reference import assert_close, cases, spins
+from threshnet.learning import recall
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
 RULES = ["clamped", "delta", "subspace"]
-
-
-def spins(count, size, seed=0):
-    return np.random.default_rng(seed).choice([-1, 1], (count, size))
 
 
 def exact_signs(states, x, y, error, rule, diagonal):
@@ -64,8 +60,60 @@ def test_ties_are_those_of_exact_arithmetic_in_both_codings(rule, error):
     assert ties > 50
 
 
-def test_a_full_set_of_patterns_leaves_no_noise_behind():
-    assert not tn.learn(spins(60, 30), rule="delta", crosstalk=0.3).weights.any()
+@pytest.mark.parametrize("rule", ["delta", "subspace"])
+@pytest.mark.parametrize("diagonal", ["auto", "keep", "zero"])
+@pytest.mark.parametrize(("count", "error"), [(30, 0), (60, 0), (60, 0.3)])
+def test_patterns_that_span_every_state_are_refused(rule, diagonal, count, error):
+    with pytest.raises(ValueError, match="fewer patterns than there are neurons"):
+        tn.learn(spins(count, 30), rule=rule, crosstalk=error, diagonal=diagonal)
+
+
+@pytest.mark.parametrize(
+    ("inputs", "targets", "options"),
+    [
+        (hadamard(8), None, {}),
+        (hadamard(8), None, {"diagonal": "keep"}),
+        (["110", "110"], ["101", "010"], {}),
+        (["110", "110"], ["101", "010"], {"rule": "delta"}),
+    ],
+)
+def test_weights_that_fix_every_state_are_refused(inputs, targets, options):
+    with pytest.raises(ValueError, match="every state would be a fixed point"):
+        tn.learn(inputs, targets, **options)
+
+
+def test_many_patterns_are_stored_if_they_leave_a_direction_out():
+    x = spins(40, 6)[:, [0, 1, 2, 3, 4, 5] * 3]
+    network = tn.learn(x, rule="delta")
+    assert recall(network, x, noise=0).rate == 1
+    assert_close(network.weights, (np.tile(np.eye(6), (3, 3)) - np.eye(18)) / 3)
+
+
+@pytest.mark.parametrize("error", [0, 0.3])
+@pytest.mark.parametrize("size", [8, 60])
+def test_the_delta_rule_stores_nothing_through_ties(size, error):
+    x = spins(size // 2, size)
+    x[1] = x[0]
+    x[1, 3] *= -1  # so no other neuron can tell what neuron 3 should be
+    network = tn.learn(x, rule="delta", crosstalk=error)
+    assert network.weights[3, 3] == pytest.approx(1)
+    for tie in "on", "off":
+        np.testing.assert_array_equal(network.replace(tie=tie).step(x), x)
+    assert np.flatnonzero(network.weights[:, 3]).tolist() == [3]  # and the zeros are exact
+
+
+@pytest.mark.parametrize("rule", RULES)
+@pytest.mark.parametrize("coding", ["spin", "binary"])
+@pytest.mark.parametrize("size", [16, 64])
+def test_crosstalk_with_vanishing_tails_leaves_no_tiny_weights(size, coding, rule):
+    T = np.exp(-1.5 * np.subtract.outer(range(size), range(size)) ** 2)
+    for x in spins(size // 8, size), hadamard(size)[: size // 4]:
+        network = tn.learn(x, rule=rule, crosstalk=T, coding=coding, diagonal="keep")
+        R = x @ T
+        left = {"clamped": x.T / len(x), "delta": x.T, "subspace": R.T}[rule]
+        exact = left @ (R if rule == "clamped" else np.linalg.solve(R @ x.T, R))
+        assert_close(network.weights, exact, 1e-9)
+        assert not network.weights[np.abs(exact) < 1e-15].any()
 
 
 @pytest.mark.parametrize("rule", RULES)
@@ -111,6 +159,17 @@ def test_text_is_never_read_as_decimal_numbers(form):
     assert_close(tn.learn(form(["001", "000"])).weights, [[0, 1, 0], [1, 0, 0], [0, 0, 0]])
 
 
+def test_labels_are_never_ignored():
+    series = pd.Series({"c": 0, "a": 1, "b": 1})
+    assert tn.learn(series) == tn.learn([0, 1, 1], names=list("cab"))
+    expected = tn.learn([1, 1, 0], names=list("abc"))
+    assert tn.learn(series.to_frame().T, names=list("abc")) == expected
+    assert tn.learn([series, series[::-1]], names=list("abc")) == expected
+    assert recall(expected, series, noise=0).rate == 1
+    with pytest.raises(ValueError, match="'c', which is no node"):
+        tn.learn(series, names=list("abd"))
+
+
 def test_frames_are_matched_by_name():
     frame = pd.DataFrame([[1, 0, 0], [0, 1, 0]], columns=list("abc"))
     network = tn.learn(frame, frame.iloc[::-1, ::-1], rule="delta")
@@ -119,56 +178,16 @@ def test_frames_are_matched_by_name():
     assert recall(network, frame.iloc[:, ::-1], noise=0, steps=2).rate == 1
 
 
-def test_cues_have_just_so_many_flips():
-    x = spins(50, 40)
-    cues = corrupt(x, 0.25, seed=1)
-    assert (np.sum(cues != x, axis=1) == 10).all()
-    assert len(np.unique(cues != x, axis=0)) == 50
-    assert corrupt([0, 1, 1], 1).tolist() == corrupt("011", 1).tolist() == [1, 0, 0]
-
-
-@pytest.mark.parametrize("steps", [3, 9, 11, 30, 31])
-def test_recall_is_judged_after_just_so_many_steps(steps):
-    weights = np.random.default_rng(0).normal(size=(30, 30))
-    network, x = tn.Network(weights + 0.6 * weights.T), spins(100, 30)  # periods 1, 2 and more
-    found = recall(network, x, targets=network.step(x, steps), noise=0, cues=1, steps=steps)
-    assert (found.overlaps == 1).all()
-
-
-def test_recall_measures_overlap():
-    x = spins(3, 100)
-    still = recall(tn.Network(np.eye(100)), x, noise=0.1, cues=4)
-    assert_close(still.overlaps, np.full((3, 4), 0.8))
-    assert (still.rate, recall(tn.learn(x), x).rate) == (0, 1)
-    assert still.summary().startswith("0 of 12 random cues with 10 of 100 nodes flipped")
-    cycle = tn.learn(x, np.roll(x, -1, axis=0))
-    assert recall(cycle, x, steps=4, targets=np.roll(x, -4, axis=0)).to_frame().recalled.all()
-
-
-def test_capacity_and_bit_errors_at_200_neurons():
-    found = capacity(200, sequence=True, crosstalk=0.5, trials=8, loads=[40])
-    assert found.capacity == pytest.approx(33.8, rel=0.1)
-    assert found.efficiency == pytest.approx(0.668, abs=0.001)
-    row = found.to_frame().set_index("load").loc[40]
-    assert row.predicted_bit_error == pytest.approx(0.0321, abs=0.0001)
-    assert row.bit_error == pytest.approx(0.0321, rel=0.1)
-
-
-def test_capacity_falls_as_predicted():
-    curve = capacity_curve(100, [0.3, 0.5], trials=10)
-    np.testing.assert_allclose(curve.capacity, curve.predicted, rtol=0.15)
-    assert list(capacity_curve(30, [1], rule="delta", trials=2).to_frame()) == ["error", "capacity"]
-
-
 @pytest.mark.parametrize(
     ("call", "message"),
     [
-        (lambda: tn.learn([[1, np.nan]]), "finite"),
-        (lambda: tn.learn([[1, 0.5]]), r"got 0.5 at \[0, 1\]"),
-        (lambda: tn.learn([[1, 0, -1]]), "both 0 and -1"),
-        (lambda: tn.learn([[1, 0]], [[1, -1]]), "both 0 and -1"),
-        (lambda: tn.learn([[1, 0], [1]]), "real numbers"),
-        (lambda: tn.learn([]), "a row for each pattern"),
+        (lambda: tn.learn([[1, np.nan]]), "Got nan for x1"),
+        (lambda: tn.learn([[1, 0.5]]), "Got 0.5 for x1 in row 0"),
+        (lambda: tn.learn([[1, 0, -1]]), "not a mix"),
+        (lambda: tn.learn([[1, 0]], [[1, -1]]), "not a mix"),
+        (lambda: tn.learn([[1, 0], [1]]), "row 1 has 1"),
+        (lambda: tn.learn(np.ones((0, 3))), "a row for each pattern"),
+        (lambda: tn.learn([[1, 0]], rule="oja"), "use `coevolve`"),
         (lambda: tn.learn(np.ones((2, 3, 3))), "Flatten"),
         (lambda: tn.learn([[1, 0]], [[1, 0], [0, 1]]), "shape of `inputs`"),
         (lambda: tn.learn([[1, 0]], rule="hebb"), "'clamped'"),
@@ -178,11 +197,7 @@ def test_capacity_falls_as_predicted():
         (lambda: tn.learn([[1, 0, 1]], crosstalk=1, compensate=True), "singular"),
         (lambda: tn.learn([[1, 0, 1]], crosstalk=0.9, rule="delta"), "Compensate"),
         (lambda: tn.learn(np.ones((1, 10**6))), "GiB"),
-        (lambda: recall(tn.learn([[1, 0]]), [[1, 0, 1]]), "2 nodes"),
-        (lambda: recall(np.eye(2), [[1, 0]]), "Expected a Network"),
         (lambda: tn.learn([[1, 0]], compensate=None), "`compensate`"),
-        (lambda: corrupt([[1, 0]], 10), r"\[0, 1\]"),
-        (lambda: capacity(10, rule="subspace", noise=0, trials=2), "does not measure"),
     ],
 )
 def test_bad_input(call, message):

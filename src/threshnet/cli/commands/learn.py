@@ -7,57 +7,68 @@ import typer
 
 import threshnet as tn
 from threshnet.cli import options, output
-from threshnet.results import network_fields
+from threshnet.runtime.clock import Deadline
 from threshnet.views.tables import percent, text_table
 
 if TYPE_CHECKING:
     from threshnet.formats.tables.state_tables import StateTable
+    from threshnet.runtime.arrays import Bits
 
 Order = Literal["patterns", "steady", "sequence", "series", "cycle"]
 
 
 def command(
     patterns: Annotated[
-        Path, typer.Argument(metavar="PATTERNS", help="A table of 0/1 or -1/+1 states.")
+        Path, typer.Argument(metavar="PATTERNS", help="A table of patterns, as 0/1 or -1/+1.")
     ],
     destination: options.Output = None,
     order: Annotated[
         Order,
         typer.Option(
             "--as",
-            help="Store fixed points (patterns, steady), or lead each state to the next (sequence, "
-            "series) and the last to the first (cycle).",
+            help="Store each row as a fixed point (patterns, steady), or lead each row to "
+            "the next (sequence, series), or also lead the last row to the first (cycle).",
         ),
     ] = "patterns",
     rule: Annotated[
-        Literal["clamped", "delta", "subspace"],
-        typer.Option(help="Hebb's matrix, error correction, or Oja's subspace rule."),
+        str,
+        typer.Option(
+            metavar="NAME",
+            help="The rule: clamped (Hebb's matrix), delta (error correction) or subspace.",
+        ),
     ] = "clamped",
     crosstalk: Annotated[
-        float, typer.Option(metavar="E", help="The fraction of each increment that goes astray.")
+        float,
+        typer.Option(metavar="E", help="The share of each update that reaches other synapses."),
     ] = 0.0,
     kind: Annotated[
-        Literal["chain", "ring", "onto-all"], typer.Option(help="Where that fraction lands.")
+        Literal["chain", "ring", "onto-all"],
+        typer.Option(help="Which synapses the crosstalk reaches."),
     ] = "chain",
     compensate: Annotated[bool, typer.Option("--compensate", help="Undo the crosstalk.")] = False,
     diagonal: Annotated[
-        Literal["auto", "keep", "zero"], typer.Option(help="What becomes of the self-weights.")
+        Literal["auto", "keep", "zero"],
+        typer.Option(help="Whether to keep the self-weights, or set them to 0."),
     ] = "auto",
     coding: options.NewCoding = None,
     noise: Annotated[
         float, typer.Option(metavar="SHARE", help="The share of nodes flipped in a test cue.")
     ] = 0.1,
-    cues: Annotated[int, typer.Option(metavar="N", help="Test cues for each pattern.")] = 20,
+    cues: Annotated[
+        int, typer.Option(metavar="N", help="The number of test cues for each pattern.")
+    ] = 20,
     seed: options.Seed = 0,
     save_thresholds: options.SaveThresholds = None,
     states_in: options.StatesIn = None,
     blank_rows: options.BlankRows = None,
     sheet: options.Sheet = None,
     encoding: options.Encoding = None,
+    timeout: options.Timeout = None,
     top: options.Top = 20,
     as_json: options.Json = False,
 ) -> None:
     """Store patterns by a Hebbian rule, and test their recall."""
+    deadline = Deadline(timeout)
     options.spare_inputs([patterns], [destination, save_thresholds])
     options.require_output(destination, save_thresholds)
     order = "patterns" if order == "steady" else order
@@ -73,41 +84,42 @@ def command(
         diagonal=diagonal,
         names=table.names,
         coding=coding or table.coding,
+        timeout=deadline.remaining,
     )
     wrong = ((network.step(inputs > 0) > 0) != (targets > 0)).sum(axis=1).tolist()
     steps = 30 if order == "patterns" else 1
     found = tn.learning.recall(
-        network, inputs, targets=targets, noise=noise, cues=cues, steps=steps, seed=seed
+        network,
+        inputs,
+        targets=targets,
+        noise=noise,
+        cues=cues,
+        steps=steps,
+        seed=seed,
+        timeout=deadline.remaining,
     )
     if destination is not None:
         output.save_network(network, destination, thresholds=save_thresholds)
 
     places, shares = [table.places[row] for row in rows], found.successes.mean(axis=1).tolist()
-    results = list(zip(places, wrong, shares, strict=True))
+    tied = _tied_nodes(network, inputs > 0)
     if as_json:
-        learning = {"rule": rule, "crosstalk": crosstalk, "kind": kind, "compensate": compensate}
-        test = {
-            "noise": noise,
-            "cues": cues,
-            "steps": steps,
-            "overlap": found.overlap,
-            "seed": seed,
-        }
-        keys = "place", "wrong_nodes", "recalled"
-        outcome = {
-            "stored": wrong.count(0),
-            "patterns": [dict(zip(keys, result, strict=True)) for result in results],
-            "weights": network.weights,
-            "thresholds": network.thresholds,
-        }
-        output.show_json(network_fields(network) | learning | test | outcome)
+        document = found.to_dict()
+        for pattern, *values in zip(document["patterns"], places, wrong, tied, strict=True):
+            pattern.update(zip(("place", "wrong_nodes", "tied_nodes"), values, strict=True))
+        document.update(rule=rule, crosstalk=crosstalk, kind=kind, compensate=compensate)
+        document.update(stored=wrong.count(0), weights=network.weights)
+        output.show_json(document | {"thresholds": network.thresholds})
         return
     things = "patterns" if order == "patterns" else "transitions"
+    stored = f"The {rule} rule stores {wrong.count(0)} of {len(rows)} {things} exactly."
+    if by_tie := sum(ties > 0 and not errors for ties, errors in zip(tied, wrong, strict=True)):
+        stored += f" In {by_tie} of those, a node has an input of 0 and only keeps its state."
+    results = list(zip(places, wrong, shares, strict=True))
     worst = sorted(results, key=lambda result: (-result[1], result[2]))
     shown = results if len(results) <= top else worst[:top]
     output.show(
-        f"{network.describe()}\nThe {rule} rule stores {wrong.count(0)} of {len(rows)} {things} "
-        f"exactly.\n{found.verdict()}",
+        f"{network.describe()}\n{stored}\n{found.verdict()}",
         text_table(
             ["pattern", "wrong nodes", "recalled"],
             [(place, count, percent(share)) for place, count, share in shown],
@@ -118,10 +130,20 @@ def command(
         output.note(output.UNSAVED)
 
 
+def _tied_nodes(network: "tn.Network", patterns: "Bits") -> list[int]:
+    """For each pattern, how many nodes have an input of 0, so that the tie rule decides them."""
+    import numpy as np  # here, so that `--help` does not load it
+
+    weights = np.asarray(network.weights, float)
+    rounding_error = np.finfo(float).eps * network.size * np.abs(weights).max()
+    inputs = (2.0 * patterns - 1) @ weights.T
+    return [int(count) for count in np.sum(np.abs(inputs) <= rounding_error, axis=1)]
+
+
 def _transitions(
     table: "StateTable", order: Order, blank_rows: Literal["split", "ignore"] | None
 ) -> tuple[list[int], list[int]]:
-    """The positions of the inputs, and of their targets."""
+    """The rows of the table that are inputs, and the rows that are their targets."""
     if order == "patterns":
         return (every := list(range(len(table.states)))), every
     inputs, targets = [], []

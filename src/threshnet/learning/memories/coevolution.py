@@ -1,51 +1,56 @@
-"""The coupled system: states that move fast, under weights that move slowly."""
+"""A network that learns while it runs: its states change quickly, and its weights slowly."""
 
 import functools
 import itertools
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from threshnet.learning.arrays import EPSILON, finite_array
+from threshnet.learning.arrays import EPSILON, finite_array, frozen
 from threshnet.learning.crosstalk import Compensation, CrosstalkLike, as_crosstalk
 from threshnet.learning.memories.patterns import Pairs, as_pairs
-from threshnet.learning.memories.rules import RULES, first_weights
+from threshnet.learning.memories.rules import Diagonal, find_rule, require_connections
 from threshnet.learning.memories.ties import grid_for, recoded, snap_to_multiples
-from threshnet.learning.memories.training import Diagonal, Rule, zeroes_diagonal
 from threshnet.network import Network
 from threshnet.network.model import checked_network
 from threshnet.network.recoding import thresholds_for
-from threshnet.network.states import Coding, States, from_bits
-from threshnet.results import Result
-from threshnet.runtime.arrays import Floats
+from threshnet.network.states import Coding, States, from_bits, to_text
+from threshnet.results import Evidence, Result, network_fields, records
+from threshnet.runtime.arrays import Bits, Floats
 from threshnet.runtime.checks import one_of, positive_number, whole_number
+from threshnet.runtime.clock import Deadline
 from threshnet.runtime.memory import require_memory
 
 if TYPE_CHECKING:
     import pandas as pd
 
-_RECORDS = 10  # by default, besides the start
-_NOISE = 512 * EPSILON  # what rounding adds up to over the span of a slow rule's memory
-_DIVERGED = 1e6  # times the size of the first weights, or of any limit
+_RECORDS = 10  # the default number of records after the start
+_NOISE = 512 * EPSILON  # the rounding error that builds up in a weight over many updates
+_LARGEST_START = 1e9  # beside larger weights, the updates would be lost in rounding
+_DIVERGED = 1e6  # relative to the initial weights, or to the largest limit that a rule can have
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Coevolution(Result):
-    """A network as it was while it learned.
+    """The record of a network while it learned.
 
     Attributes
     ----------
     updates : ndarray of int
-        The number of weight updates at each record, from 0 to the last.
+        The number of weight updates that had been made at each record. The first is 0.
     networks : tuple of Network
-        The network at each record. `landscape` and all else accept them.
+        The network at each record. These are ordinary networks, so any analysis accepts them.
     states : (steps + 1, N) ndarray or None
-        Every state of a network that learned from its own activity.
-    rule, rate, ratio
-        As given to `coevolve`.
+        Every state that the network visited, or None if it learned from given patterns.
+    rule : str
+        The name of the learning rule.
+    rate : float
+        The learning rate.
+    ratio : int
+        The number of steps for each weight update.
     """
 
     updates: NDArray[np.int64]
@@ -57,8 +62,12 @@ class Coevolution(Result):
 
     @property
     def network(self) -> Network:
-        """The last of `networks`."""
+        """The network after the last update."""
         return self.networks[-1]
+
+    @property
+    def evidence(self) -> Evidence:
+        return "exact"
 
     def summary(self) -> str:
         source = "the patterns" if self.states is None else "its own states"
@@ -70,10 +79,24 @@ class Coevolution(Result):
     def to_frame(self) -> "pd.DataFrame":
         import pandas as pd
 
+        return pd.DataFrame(self._columns())
+
+    def _data(self) -> dict[str, Any]:
+        return network_fields(self.network) | {
+            "rule": self.rule,
+            "rate": self.rate,
+            "ratio": self.ratio,
+            "records": records(self._columns()),
+            "states": None if self.states is None else to_text(self.states),
+            "weights": finite_array("weights", self.network.weights),
+            "thresholds": self.network.thresholds,
+        }
+
+    def _columns(self) -> dict[str, Any]:
         weights = [finite_array("weights", network.weights) for network in self.networks]
         norms = [np.linalg.norm(matrix) for matrix in weights]
         changes = [0.0, *(np.linalg.norm(b - a) for a, b in itertools.pairwise(weights))]
-        return pd.DataFrame({"update": self.updates, "norm": norms, "change": changes})
+        return {"update": self.updates, "norm": norms, "change": changes}
 
 
 def coevolve(
@@ -83,7 +106,7 @@ def coevolve(
     patterns: ArrayLike | None = None,
     targets: ArrayLike | None = None,
     start: ArrayLike | None = None,
-    rule: Rule | Literal["oja"] = "clamped",
+    rule: str = "clamped",
     rate: float = 0.01,
     ratio: int | None = None,
     crosstalk: CrosstalkLike = 0.0,
@@ -91,94 +114,129 @@ def coevolve(
     diagonal: Diagonal = "auto",
     record_every: int | None = None,
     seed: int = 0,
+    timeout: float | None = None,
 ) -> Coevolution:
-    """Let a network learn, from patterns that are presented in turn or else from its own activity.
+    """Let a network learn step by step, from given patterns or from its own activity.
 
-    The weights stand still for `ratio` steps, and then move by `rate` times the mean of those
-    steps' increments. So they relax over about `ratio / rate` steps. Learning reads the states
-    as spins, and leaves the spin thresholds and the conventions as they are.
+    The weights stay fixed for `ratio` steps. Then they change by `rate` times the mean of the
+    increments from those steps, so they relax over about `ratio / rate` steps. The rule reads
+    states as spins. The thresholds in spin coding and the network's conventions do not change.
 
     Parameters
     ----------
     network : Network
-        Where learning starts. The weights' scale matters: the rules lead to weights of about 1.
+        The network before learning. The scale of its weights matters: the rules lead to weights
+        of about 1, so larger ones take longer to be forgotten.
     updates : int
-    patterns, targets : (P, N) array_like or None
-        As for `learn`. Without them each state is an input, and the next is its target.
+        The number of weight updates.
+    patterns : (P, N) array_like, DataFrame, list of str or None
+        Patterns to present in turn. With None, the network runs freely. Each of its states is
+        then an input, and the next state is the target.
+    targets : (P, N) array_like, DataFrame, list of str or None
+        The state that should follow each pattern. By default it is the pattern itself.
     start : state or None
-        The first state of its own activity; by default a random one.
+        The first state of a network that runs freely. By default it is random.
     rule : {"clamped", "delta", "subspace", "oja"}
-        A rule of `learn`, or the paper's plain rule for each row, which collapses the weights to
-        rank one. The subspace rule moves W'W, so it starts from positive semidefinite weights.
+        A rule of `learn`, or "oja" to give each neuron Oja's plain rule, under which the weights
+        collapse to rank one. The subspace rule must start from positive semidefinite weights.
     rate : float
-        The rule's eta, which is divided by N for all but the clamped rule. Up to 1 is usual.
+        The learning rate, usually at most 1. Every rule but the clamped one divides it by N.
     ratio : int or None
-        Steps for each update: by default 1, or one pass through the patterns.
-    crosstalk, compensate, diagonal
-        As for `learn`. "auto" keeps the diagonal under the network's own activity. A zeroed
-        diagonal still learns, but does not act.
+        The number of steps for each update. By default it is the number of patterns, or 1 for a
+        network that runs freely.
+    crosstalk : Crosstalk, matrix or float
+        The crosstalk T. A number is the error rate of a chain.
+    compensate : bool, Crosstalk, matrix or float
+        True undoes the crosstalk exactly. Pass an estimate of the crosstalk to undo that instead.
+    diagonal : {"auto", "keep", "zero"}
+        What becomes of the self-weights, as in `learn`. For a network that runs freely, "auto"
+        keeps them. A zeroed self-weight still learns, but has no effect on the neuron's state.
     record_every : int or None
-        Updates between records. By default there are about ten.
+        The number of updates between records. By default there are about ten records.
     seed : int
+        The seed for the random first state.
+    timeout : float or None
+        The seconds after which to raise `Undecided`. None sets no limit.
     """
+    deadline, size = Deadline(timeout), checked_network(network).size
     updates, rate = whole_number("updates", updates), positive_number("rate", rate)
     every = _interval("record_every", record_every, default=max(1, updates // _RECORDS))
-    change = RULES[one_of("rule", rule, RULES)]
-    blur = as_crosstalk(crosstalk, checked_network(network).size).compensated(compensate)
+    chosen = find_rule(rule)
+    mixing = as_crosstalk(crosstalk, size).compensated(compensate)
     if patterns is None and targets is None:
-        source: _Source = _Activity(network, start, seed, ratio, updates)
-        zeroed = zeroes_diagonal(diagonal, rule, associative=True) and diagonal != "auto"
+        source: _Source = _Activity(network, start, seed, ratio, updates, deadline)
+        kept = np.full(size, one_of("diagonal", diagonal, ("auto", "keep", "zero")) != "zero")
     elif patterns is not None and start is None:
         source = _Presentation(pairs := as_pairs(patterns, targets, network.names), ratio)
-        zeroed = zeroes_diagonal(diagonal, rule, pairs.associative)
+        chosen.check_targets(pairs)
+        kept = chosen.self_weights(pairs, diagonal)
     else:
-        raise ValueError("`targets` goes with `patterns`, and `start` goes without them.")
-    require_memory(24 * network.size**2 * (2 + updates // every), "Recording these networks")
+        raise ValueError(
+            "`targets` goes with `patterns`, and `start` is only for a network that runs freely."
+        )
+    require_memory(24 * size**2 * (2 + updates // every), "Recording these networks")
 
     spin = _same_weights_in("spin", network)
-    weights = first_weights(spin, rule)
-    bound = _DIVERGED * max(1, blur.norm, np.abs(weights).max())
+    weights = _initial_weights(spin)
+    chosen.check_start(weights)
+    bound = _DIVERGED * max(1, mixing.norm, np.abs(weights).max())
     recorded = {0: network}
     for update in range(1, updates + 1):
-        x, y = source.next_pairs(functools.partial(_acting, spin, weights, zeroed))
-        weights = change(weights, x, y, blur.apply(x), rate / source.ratio)
+        deadline.check()
+        x, y = source.next_pairs(functools.partial(_with_weights, spin, weights, kept))
+        weights = chosen.update(weights, x, y, mixing.apply(x), rate / source.ratio)
         if not np.abs(weights).max() < bound:
             raise ValueError(
                 f"The weights diverged at update {update}. Use a rate below {rate:g} or, if the "
                 "crosstalk is above its critical error, compensate it."
             )
         if update % every == 0 or update == updates:
-            recorded[update] = _same_weights_in(network.coding, _acting(spin, weights, zeroed))
-    networks = tuple(recorded.values())
-    return Coevolution(np.array([*recorded]), networks, source.states(), rule, rate, source.ratio)
+            recorded[update] = _same_weights_in(network.coding, _with_weights(spin, weights, kept))
+    if updates and patterns is not None:
+        require_connections(
+            recorded[updates].weights, "Make fewer updates, or show fewer patterns."
+        )
+    counts, networks = frozen(np.array([*recorded])), tuple(recorded.values())
+    return Coevolution(counts, networks, source.states(), rule, rate, source.ratio)
 
 
 def _interval(name: str, value: int | None, *, default: int) -> int:
     return default if value is None else whole_number(name, value, least=1)
 
 
+def _initial_weights(network: Network) -> Floats:
+    weights = finite_array("weights", network.weights)
+    if (largest := np.abs(weights).max()) > _LARGEST_START:
+        raise ValueError(
+            f"The weights reach {largest:.3g}, so the updates would be lost in rounding. Scale the "
+            "weights down. If `recode` replaced real weights by integers, let the original "
+            "network learn, and recode the result."
+        )
+    return weights
+
+
 def _same_weights_in(coding: Coding, network: Network) -> Network:
-    """Change the thresholds alone. Unlike the dynamics, learning depends on the weights' scale."""
+    """Recode by changing only the thresholds, because learning depends on the weights' scale."""
     if coding == network.coding or (coding == "binary" and not network.thresholds.any()):
         return recoded(network, coding)
     thresholds = thresholds_for(coding, network.weights, network.thresholds)
-    return network.replace(thresholds=thresholds, coding=coding)
+    noise = 4 * EPSILON * abs(network.weights).sum(axis=1)
+    return network.replace(thresholds=thresholds * (abs(thresholds) > noise), coding=coding)
 
 
-def _acting(spin: Network, weights: Floats, zeroed: bool) -> Network:
-    """The network under the weights as they now stand."""
-    acting = weights.copy()
-    if zeroed:
-        np.fill_diagonal(acting, 0)
-    rough = ~snap_to_multiples(acting, _NOISE * np.abs(weights).max())
-    if rough.any():  # on a grid they carry over to binary coding as they are
-        grid = grid_for(np.abs(acting).sum(axis=1).max())
-        acting[rough] = np.rint(acting[rough] / grid) * grid
-    return spin.replace(weights=acting)
+def _with_weights(spin: Network, weights: Floats, self_weights: Bits) -> Network:
+    """The network under the current weights, with their rounding error removed."""
+    rounded = weights.copy()
+    rounded.reshape(-1)[:: len(weights) + 1] *= self_weights
+    inexact = ~snap_to_multiples(rounded, _NOISE * np.abs(weights).max())
+    if inexact.any():  # on a grid, the row sums that binary coding needs are exact
+        grid = grid_for(np.abs(rounded).sum(axis=1).max())
+        rounded[inexact] = np.rint(rounded[inexact] / grid) * grid
+    return spin.replace(weights=rounded)
 
 
 class _Presentation:
-    """Patterns shown in turn, whatever the network does."""
+    """A source of training pairs that presents the patterns in turn."""
 
     def __init__(self, pairs: Pairs, ratio: int | None) -> None:
         self.ratio = _interval("ratio", ratio, default=len(pairs.inputs))
@@ -194,10 +252,16 @@ class _Presentation:
 
 
 class _Activity:
-    """The network's own states, each with its successor."""
+    """A source of training pairs that runs the network, and pairs each state with the next."""
 
     def __init__(
-        self, network: Network, start: ArrayLike | None, seed: int, ratio: int | None, updates: int
+        self,
+        network: Network,
+        start: ArrayLike | None,
+        seed: int,
+        ratio: int | None,
+        updates: int,
+        deadline: Deadline,
     ) -> None:
         self.ratio = _interval("ratio", ratio, default=1)
         steps, size = updates * self.ratio, network.size
@@ -207,18 +271,19 @@ class _Activity:
         if first.ndim != 1:
             raise ValueError(f"`start` must be one state, got shape {first.shape}.")
         self._bits = np.tile(first, (steps + 1, 1))
-        self._coding, self._time = network.coding, 0
+        self._coding, self._time, self._deadline = network.coding, 0, deadline
 
     def next_pairs(self, network: Callable[[], Network]) -> tuple[Floats, Floats]:
         form, run = network().form, self._bits[self._time : self._time + self.ratio + 1]
         for step in range(self.ratio):
+            self._deadline.check()
             run[step + 1] = form.step(run[step : step + 1], 1)
         self._time += self.ratio
         spins = 2.0 * run - 1
         return spins[:-1], spins[1:]
 
     def states(self) -> States:
-        return from_bits(self._bits, self._coding)
+        return frozen(from_bits(self._bits, self._coding))
 
 
 _Source: TypeAlias = _Presentation | _Activity

@@ -1,7 +1,7 @@
-"""Recall from noisy cues."""
+"""Testing whether a network recalls patterns from noisy cues."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,78 +10,128 @@ from threshnet.learning.arrays import frozen
 from threshnet.learning.memories.patterns import as_pairs
 from threshnet.network import Network
 from threshnet.network.model import checked_network
+from threshnet.network.state_parser import parse_states
 from threshnet.network.states import States, from_bits
-from threshnet.results import Result, counted
+from threshnet.results import Evidence, Result, counted, network_fields, records
 from threshnet.runtime.arrays import Bits, Floats
 from threshnet.runtime.checks import fraction, whole_number
+from threshnet.runtime.clock import Deadline
 from threshnet.runtime.memory import require_memory
 
 if TYPE_CHECKING:
     import pandas as pd
 
-_SETTLING = 4  # steps; it must be even
+_SETTLING_STEPS = 4  # by then most cues have reached a fixed point or a cycle of period 2
+_BATCH = 1024  # cues that run together
+_WORK = 2**31  # multiplications between two looks at the clock
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Recall(Result):
-    """How near a network came to each pattern from random cues.
+    """How close a network came to each pattern, starting from random cues.
 
     Attributes
     ----------
     network : Network
+        The network that was tested.
     overlaps : (patterns, cues) ndarray
-        The overlap of the last state with the right one: 1 if they agree, and -1 for opposites.
-    noise, steps, overlap
-        As given to `recall`.
+        The overlap of the last state with the target, which is the mean product of their spins.
+        It is 1 if they agree, and -1 if they are opposites.
+    balanced_overlaps : (patterns, cues) ndarray
+        The overlap when the target's active and inactive neurons count equally as groups
+        (Tsodyks and Feigel'man, 1988), rounded to the nearest value that an overlap can take.
+        It is near 0 for a state that is unrelated to the target, however sparse both are.
+    noise : float
+        The share of neurons that were flipped in each cue.
+    steps : int
+        The number of steps from each cue.
+    overlap : float
+        The value that both overlaps must reach for a cue to succeed.
+    seed : int
+        The seed of the random cues.
     """
 
     network: Network
     overlaps: Floats
+    balanced_overlaps: Floats
     noise: float
     steps: int
     overlap: float
+    seed: int
 
     @property
     def successes(self) -> Bits:
-        """For each pattern and cue, whether it reached `overlap`."""
-        return self.overlaps >= self.overlap
+        """For each pattern and cue, whether both overlaps reached `overlap`."""
+        return np.minimum(self.overlaps, self.balanced_overlaps) >= self.overlap
 
     @property
     def rate(self) -> float:
         """The share of cues that succeeded."""
         return float(self.successes.mean())
 
+    @property
+    def evidence(self) -> Evidence:
+        size = self.network.size
+        return "estimate" if 0 < _flip_count(self.noise, size) < size else "exact"
+
     def summary(self) -> str:
         return f"{self.verdict()}\n{self.network.describe()}"
 
     def verdict(self) -> str:
-        """How many cues succeeded, in one sentence."""
+        """How many cues succeeded, in words."""
         flipped = _flip_count(self.noise, self.network.size)
-        return (
+        text = (
             f"{self.successes.sum()} of {self.overlaps.size} random cues with {flipped} of "
             f"{self.network.size} nodes flipped had an overlap of at least {self.overlap:g} after "
-            f"{counted(self.steps, 'step')}."
+            f"{counted(self.steps, 'step')}"
         )
+        # Mention the second measure only where it changes the count.
+        differs = ((self.overlaps >= self.overlap) != self.successes).any()
+        return text + (", with active and inactive nodes weighted equally." if differs else ".")
 
     def to_frame(self) -> "pd.DataFrame":
         import pandas as pd
 
-        columns = {"recalled": self.successes.mean(axis=1), "overlap": self.overlaps.mean(axis=1)}
-        return pd.DataFrame(columns).rename_axis("pattern").reset_index()
+        return pd.DataFrame(self._columns()).rename_axis("pattern").reset_index()
+
+    def _data(self) -> dict[str, Any]:
+        return network_fields(self.network) | {
+            "noise": self.noise,
+            "cues": self.overlaps.shape[1],
+            "steps": self.steps,
+            "overlap": self.overlap,
+            "seed": self.seed,
+            "rate": self.rate,
+            "patterns": records(self._columns()),
+        }
+
+    def _columns(self) -> dict[str, Floats]:
+        return {
+            "recalled": self.successes.mean(axis=1),
+            "overlap": self.overlaps.mean(axis=1),
+            "balanced_overlap": self.balanced_overlaps.mean(axis=1),
+        }
 
 
 def corrupt(patterns: ArrayLike, noise: float, *, seed: int = 0) -> States:
-    """Patterns with the share `noise` of each one's nodes flipped, to the nearest whole node.
+    """Make noisy copies of patterns, by flipping randomly chosen neurons in each.
+
+    Parameters
+    ----------
+    patterns : (N,) or (P, N) array_like, DataFrame, str or list of str
+        One pattern, or one in each row. The copies have the same shape, order and coding.
+    noise : float
+        The share of neurons to flip, which is rounded to a whole number of neurons.
+    seed : int
+        The seed for choosing the neurons.
 
     Examples
     --------
     >>> corrupt([0, 0, 0, 0, 0], 0.4).sum().item()
     2
     """
-    pairs = as_pairs(patterns)
-    flipped = from_bits(_flipped(pairs.inputs > 0, noise, seed), pairs.coding)
-    alone = isinstance(patterns, str) or np.shape(patterns) == flipped.shape[1:]
-    return flipped[0] if alone and len(flipped) == 1 else flipped
+    bits, _, coding = parse_states(patterns)
+    return from_bits(_flipped(np.atleast_2d(bits), noise, seed).reshape(bits.shape), coding)
 
 
 def recall(
@@ -94,45 +144,79 @@ def recall(
     steps: int = 30,
     overlap: float = 0.9,
     seed: int = 0,
+    timeout: float | None = None,
 ) -> Recall:
-    """Start a network from noisy copies of patterns, and see where it is after some steps.
+    """Run a network from noisy copies of patterns, and measure how close it comes to each.
 
     Parameters
     ----------
     network : Network
-    patterns : (P, N) array_like
-    targets : (P, N) array_like or None
-        Where it should be after `steps` steps: by default at the pattern itself. For a cycle,
-        pass `np.roll(patterns, -steps, axis=0)`.
+        The network to test.
+    patterns : (P, N) array_like, DataFrame or list of str
+        The patterns, one in each row, in either coding. Labels are matched to the nodes' names.
+    targets : (P, N) array_like, DataFrame, list of str or None
+        Where the network should be after `steps` steps. By default that is the pattern itself.
+        For a cycle, pass `np.roll(patterns, -steps, axis=0)`.
     noise : float
-        The share of nodes that are flipped in a cue.
+        The share of neurons that are flipped in each cue.
     cues : int
-        For each pattern.
+        The number of random cues for each pattern.
     steps : int
+        The number of steps to run from each cue.
     overlap : float
-        The overlap with the target that counts as success.
+        The overlap with the target that counts as success. The balanced overlap must reach it too
+        (see `Recall`), because any two sparse states have a plain overlap near 1.
     seed : int
+        The seed for the random cues.
+    timeout : float or None
+        The seconds after which to raise `Undecided`. None sets no limit.
     """
+    deadline = Deadline(timeout)
     pairs = as_pairs(patterns, targets, checked_network(network).names)
     cues, steps = whole_number("cues", cues, least=1), whole_number("steps", steps)
-    overlap, (count, size) = fraction("overlap", overlap), pairs.inputs.shape
+    noise, overlap = fraction("noise", noise), fraction("overlap", overlap)
+    (count, size), seed = pairs.inputs.shape, whole_number("seed", seed)
     require_memory(12 * count * cues * size, f"Recall from {count * cues} cues")
-    starts = _flipped(np.repeat(pairs.inputs > 0, cues, axis=0), noise, seed)
-    ends = _run(network, network.bits(starts), steps).reshape(count, cues, size)
-    agreeing = np.count_nonzero(ends == (pairs.targets > 0)[:, None], axis=2)
-    return Recall(network, frozen((2 * agreeing - size) / size), noise, steps, overlap)
+    states = network.bits(_flipped(np.repeat(pairs.inputs > 0, cues, axis=0), noise, seed))
+    for first in range(0, len(states), _BATCH):
+        batch = slice(first, first + _BATCH)
+        states[batch] = _run(network, states[batch], steps, deadline)
+    plain, balanced = _overlaps(states.reshape(count, cues, size), pairs.targets[:, None] > 0)
+    return Recall(network, frozen(plain), frozen(balanced), noise, steps, overlap, seed)
 
 
-def _run(network: Network, states: Bits, steps: int) -> Bits:
-    """Step states. Most cues soon rest or alternate, and only the others need every step."""
-    first = _SETTLING + steps % 2
+def _overlaps(states: Bits, targets: Bits) -> tuple[Floats, Floats]:
+    """The plain and the balanced overlaps, along the last axis."""
+    size, active = states.shape[-1], targets.sum(axis=-1)
+    errors = states != targets
+    wrong, missed = errors.sum(axis=-1), (errors & targets).sum(axis=-1)
+    # A target that is all on or all off has only one group, which gives the plain overlap.
+    groups = 1 + (active % size > 0)
+    rates = missed / np.maximum(1, active) + (wrong - missed) / np.maximum(1, size - active)
+    # Without rounding, the chance imbalance of a random pattern would fail cues on the boundary.
+    weighted = np.rint(size * rates / groups)
+    return (size - 2 * wrong) / size, (size - 2 * weighted) / size
+
+
+def _run(network: Network, states: Bits, steps: int, deadline: Deadline) -> Bits:
+    """Step the states, and skip the remaining steps for those that soon settle."""
+    first = _SETTLING_STEPS + steps % 2  # an even number remains, which a period of 2 divides
     if steps <= 2 * first:
-        return network.form.step(states, steps)
-    early = network.form.step(states, first)
-    ends = network.form.step(early, 2)
-    moving = (ends != early).any(axis=1)
-    ends[moving] = network.form.step(ends[moving], steps - first - 2)
+        return _step(network, states, steps, deadline)
+    early = _step(network, states, first, deadline)
+    ends = _step(network, early, 2, deadline)
+    if (moving := (ends != early).any(axis=1)).any():
+        ends[moving] = _step(network, ends[moving], steps - first - 2, deadline)
     return ends
+
+
+def _step(network: Network, states: Bits, steps: int, deadline: Deadline) -> Bits:
+    form = network.form
+    chunk = 1 + min(1000, _WORK // (len(states) * (form.size + len(form.weights))))
+    for done in range(0, steps, chunk):
+        deadline.check()
+        states = form.step(states, min(chunk, steps - done))
+    return states
 
 
 def _flip_count(noise: float, size: int) -> int:

@@ -1,57 +1,66 @@
-"""How many random patterns a rule stores, measured and predicted."""
+"""Measuring how many random patterns a rule stores."""
 
-import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-from threshnet.learning.arrays import finite_array
+from threshnet.learning.arrays import finite_array, frozen
 from threshnet.learning.crosstalk import Compensation, Crosstalk, CrosstalkLike, as_crosstalk
+from threshnet.learning.memories import capacity_theory as theory
 from threshnet.learning.memories.retrieval import recall
-from threshnet.learning.memories.training import Diagonal, Diverges, Rule, learn
-from threshnet.results import Result
-from threshnet.runtime.arrays import Floats
-from threshnet.runtime.checks import whole_number
+from threshnet.learning.memories.rules import Diagonal, NoMemory, find_rule
+from threshnet.learning.memories.training import learn
+from threshnet.results import Evidence, Result, records
+from threshnet.runtime.arrays import Floats, Integers
+from threshnet.runtime.checks import fraction, whole_number
+from threshnet.runtime.clock import Deadline
 from threshnet.runtime.progress import Progress, reporting
 
 if TYPE_CHECKING:
     import pandas as pd
 
-_CUED_PATTERNS = 16  # of each set
-# Patterns per neuron without crosstalk as N grows: for fixed points (Amit, Gutfreund and
-# Sompolinsky, 1985) and for sequences (Düring, Coolen and Sherrington, 1998).
-_LARGE_N_CAPACITY = {False: 0.138, True: 0.269}
+_CUED_PATTERNS = 16  # the most patterns of each set that are tested
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Capacity(Result):
-    """Recall against the number of patterns stored. All of it is estimated from random trials.
+    """How recall depends on the number of stored patterns, estimated from random trials.
 
     Attributes
     ----------
-    size, trials : int
+    size : int
+        The number of neurons, N.
+    trials : int
+        The number of random sets of patterns at each load.
     capacity : float
-        The interpolated load at which half the cues succeed, or 0 if they fail with one pattern.
+        The interpolated load at which half of the cues succeed, or 0 if one pattern is too many.
     loads : ndarray of int
-        The numbers of patterns that were tried, ascending.
-    success, success_errors : ndarray
-        The share of cues that succeeded at each load, and its standard error.
+        The numbers of patterns that were tried, in ascending order.
+    success : ndarray
+        The share of cues that succeeded at each load.
+    success_errors : ndarray
+        The standard errors of `success`.
     bit_errors : ndarray
-        The share of nodes that are wrong one step after a clean pattern.
+        The share of neurons that are wrong one step after a clean pattern, at each load. It is
+        NaN where the rule gave no network for any set of patterns.
     efficiency : float or None
-        For the clamped rule, rho = (tr T)^2 / (N |T|^2): crosstalk acts like dividing the load
-        by it. None for the other rules, as are the predictions.
+        The factor rho = (tr T)^2 / (N |T|^2) by which crosstalk is expected to lower the
+        capacity. The theory is for the clamped rule, and for fixed points it assumes no
+        self-weights. Otherwise this is None, and so are both predictions.
     predicted : float or None
-        The capacity that theory gives for large N, times rho. Small networks exceed it.
+        The capacity in the theory for large N: 0.138 rho N for fixed points, and 0.269 rho N for
+        a sequence. It is None unless the test measures what the theory describes. That needs
+        `noise` of at most 0.1, at least 30 `steps`, and an `overlap` from 0.8 to 0.967 for fixed
+        points or from 0.7 to 0.83 for a sequence.
     """
 
     size: int
     trials: int
     capacity: float
-    loads: NDArray[np.int64]
+    loads: Integers
     success: Floats
     success_errors: Floats
     bit_errors: Floats
@@ -60,12 +69,14 @@ class Capacity(Result):
 
     @property
     def predicted_bit_errors(self) -> Floats | None:
-        """`bit_errors` as the ratio of signal to noise predicts them."""
+        """The `bit_errors` that the ratio of signal to noise predicts."""
         if self.efficiency is None:
             return None
-        with np.errstate(divide="ignore"):
-            ratios = np.sqrt(self.efficiency * self.size / (2 * self.loads - 2))
-        return np.array([math.erfc(ratio) / 2 if self.efficiency else 0.5 for ratio in ratios])
+        return theory.bit_errors(self.efficiency * self.size, self.loads)
+
+    @property
+    def evidence(self) -> Evidence:
+        return "estimate"
 
     def summary(self) -> str:
         text = (
@@ -75,7 +86,16 @@ class Capacity(Result):
         return text + (f" Large-N theory gives {self.predicted:.1f}." if self.predicted else "")
 
     def to_frame(self) -> "pd.DataFrame":
-        return _frame(
+        import pandas as pd
+
+        return pd.DataFrame(self._columns())
+
+    def _data(self) -> dict[str, Any]:
+        keys = "size", "trials", "capacity", "efficiency", "predicted"
+        return {key: getattr(self, key) for key in keys} | {"loads": records(self._columns())}
+
+    def _columns(self) -> dict[str, Any]:
+        return _without_none(
             load=self.loads,
             success=self.success,
             success_error=self.success_errors,
@@ -86,14 +106,20 @@ class Capacity(Result):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class CapacityCurve(Result):
-    """Estimated capacity against the error rate.
+    """How the capacity depends on the error rate of the crosstalk, estimated from random trials.
 
     Attributes
     ----------
     size : int
-    errors, capacity : ndarray
+        The number of neurons.
+    errors : ndarray
+        The error rates.
+    capacity : ndarray
+        The capacity at each error rate.
     predicted : ndarray or None
-        For the clamped rule, rho times the capacity measured without crosstalk.
+        The capacity that the same test measures without crosstalk, times `Capacity.efficiency`.
+        For fixed points it is None wherever `Capacity.predicted` is. For a sequence, the scaling
+        holds in any test of the clamped rule.
     """
 
     size: int
@@ -101,18 +127,30 @@ class CapacityCurve(Result):
     capacity: Floats
     predicted: Floats | None
 
+    @property
+    def evidence(self) -> Evidence:
+        return "estimate"
+
     def summary(self) -> str:
         table = self.to_frame().round(3).to_string(index=False)
         return f"Patterns stored in {self.size} neurons, estimated from random trials\n{table}"
 
     def to_frame(self) -> "pd.DataFrame":
-        return _frame(error=self.errors, capacity=self.capacity, predicted=self.predicted)
+        import pandas as pd
+
+        return pd.DataFrame(self._columns())
+
+    def _data(self) -> dict[str, Any]:
+        return {"size": self.size, "points": records(self._columns())}
+
+    def _columns(self) -> dict[str, Any]:
+        return _without_none(error=self.errors, capacity=self.capacity, predicted=self.predicted)
 
 
 def capacity(
     size: int,
     *,
-    rule: Rule = "clamped",
+    rule: str = "clamped",
     sequence: bool = False,
     crosstalk: CrosstalkLike = 0.0,
     compensate: Compensation = False,
@@ -123,43 +161,60 @@ def capacity(
     overlap: float = 0.9,
     trials: int = 30,
     seed: int = 0,
+    timeout: float | None = None,
 ) -> Capacity:
-    """Search for the number of random patterns at which half of all noisy cues are recalled.
+    """Estimate the number of random, unbiased patterns at which half of all noisy cues succeed.
 
     Parameters
     ----------
     size : int
         The number of neurons.
-    rule, crosstalk, compensate, diagonal
-        As for `learn`. A set of patterns on which the rule diverges recalls nothing.
+    rule : {"clamped", "delta", "subspace"}
+        The learning rule, as in `learn`. If `learn` refuses a set of patterns, all its cues fail.
     sequence : bool
-        Whether to store the patterns as one cycle, and not as fixed points.
+        Whether to store the patterns as one cycle, instead of as fixed points.
+    crosstalk : Crosstalk, matrix or float
+        The crosstalk T. A number is the error rate of a chain.
+    compensate : bool, Crosstalk, matrix or float
+        True undoes the crosstalk exactly. Pass an estimate of the crosstalk to undo that instead.
+    diagonal : {"auto", "keep", "zero"}
+        What becomes of the self-weights, as in `learn`.
     loads : array_like of int
-        Numbers of patterns to try besides those of the search.
-    noise, steps, overlap
-        As for `recall`.
+        Numbers of patterns to try in addition to those that the search tries.
+    noise : float
+        The share of neurons that are flipped in each cue.
+    steps : int
+        The number of steps to run from each cue.
+    overlap : float
+        The overlap with the right pattern that counts as success, as in `recall`.
     trials : int
-        Sets of patterns at each load. Up to 16 patterns of each set are cued.
+        The number of random sets of patterns at each load. Up to 16 patterns of each are cued.
     seed : int
+        The seed for the patterns and the cues.
+    timeout : float or None
+        The seconds after which to raise `Undecided`. None sets no limit.
     """
+    deadline = Deadline(timeout)
     size, trials = whole_number("size", size, least=1), whole_number("trials", trials, least=2)
     seed, steps = whole_number("seed", seed), whole_number("steps", steps)
+    noise, overlap = fraction("noise", noise), fraction("overlap", overlap)
     extra_loads = [whole_number("loads", load, least=1) for load in np.ravel(loads).tolist()]
-    blur = as_crosstalk(crosstalk, size).compensated(compensate)
-    rules: dict[str, Any] = {"rule": rule, "crosstalk": blur, "diagonal": diagonal}
-    cueing: dict[str, Any] = {"noise": noise, "steps": steps, "overlap": overlap, "cues": 1}
+    mixing = as_crosstalk(crosstalk, size).compensated(compensate)
+    learning: dict[str, Any] = {"rule": rule, "crosstalk": mixing, "diagonal": diagonal}
+    test: dict[str, Any] = {"noise": noise, "steps": steps, "overlap": overlap, "cues": 1}
 
     def trial(load: int, number: int) -> tuple[float, float]:
         random = np.random.default_rng([seed, load, number])
         patterns = random.random((load, size)) < 0.5
         following, last = (patterns[(np.arange(load) + k * sequence) % load] for k in (1, steps))
         try:
-            network = learn(patterns, following, coding="spin", **rules)
-        except Diverges:
-            return 0.0, 0.5
+            net = learn(patterns, following, coding="spin", timeout=deadline.remaining, **learning)
+        except NoMemory:
+            return 0.0, np.nan
         cued, last = patterns[:_CUED_PATTERNS], last[:_CUED_PATTERNS]
-        found = recall(network, cued, targets=last, seed=int(random.integers(2**62)), **cueing)
-        return found.rate, float(np.mean(network.form.step(patterns, 1) != following))
+        cue_seed = int(random.integers(2**62))
+        found = recall(net, cued, targets=last, seed=cue_seed, timeout=deadline.remaining, **test)
+        return found.rate, float(np.mean(net.form.step(patterns, 1) != following))
 
     outcomes: dict[int, Floats] = {}
 
@@ -168,16 +223,23 @@ def capacity(
             outcomes[load] = np.array([trial(load, number) for number in range(trials)])
         return float(outcomes[load][:, 0].mean())
 
-    half = _half_way(success, most=4 * size)
+    half = _crossing(success, most=4 * size)
     for load in extra_loads:
         success(load)
     tried = sorted(outcomes)
     rates, wrong = np.array([outcomes[load] for load in tried]).T
-    spread = rates.std(axis=0, ddof=1) / np.sqrt(trials)
-    rho = _efficiency(blur) if rule == "clamped" else None
-    predicted = None if rho is None else _LARGE_N_CAPACITY[bool(sequence)] * rho * size
-    measured = np.array(tried), rates.mean(axis=0), spread, wrong.mean(axis=0)
-    return Capacity(size, trials, half, *measured, rho, predicted)
+    standard_errors = rates.std(axis=0, ddof=1) / np.sqrt(trials)
+    with np.errstate(invalid="ignore"):
+        bit_errors = np.nansum(wrong, axis=0) / np.isfinite(wrong).sum(axis=0)
+    measured = map(frozen, (np.array(tried), rates.mean(axis=0), standard_errors, bit_errors))
+
+    rho = predicted = None
+    # A self-weight adds to the signal of a fixed point, which the theory leaves out.
+    if find_rule(rule).hebbian and (sequence or diagonal != "keep"):
+        rho = theory.efficiency(mixing)
+        if critical := theory.critical_load(sequence, noise, steps, overlap):
+            predicted = critical * rho * size
+    return Capacity(size, trials, half, *measured, efficiency=rho, predicted=predicted)
 
 
 def capacity_curve(
@@ -186,26 +248,47 @@ def capacity_curve(
     *,
     kind: Callable[[int, float], Crosstalk] = Crosstalk.chain,
     progress: Progress = True,
+    timeout: float | None = None,
     **options: Any,
 ) -> CapacityCurve:
-    """`capacity` at each of several error rates of one `kind` of crosstalk, with its `options`."""
-    rates = finite_array("errors", errors).flatten()
+    """Estimate the capacity at each of several error rates of one kind of crosstalk.
+
+    Parameters
+    ----------
+    size : int
+        The number of neurons.
+    errors : array_like
+        The error rates, each from 0 to 1.
+    kind : callable
+        Makes the crosstalk from a size and an error rate, as `Crosstalk.ring` does.
+    progress : bool or callable
+        Whether to show progress. A callable is given the work done and the total work.
+    timeout : float or None
+        The seconds for the whole curve, after which to raise `Undecided`. None sets no limit.
+    **options
+        Further options for `capacity`.
+    """
+    deadline, rates = Deadline(timeout), frozen(finite_array("errors", errors).flatten())
     kinds = {error: kind(size, error) for error in [0.0, *rates.tolist()]}
     found: dict[float, Capacity] = {}
     with reporting(progress, "Error rates") as report:
         for error, crosstalk in kinds.items():
             report(len(found), len(kinds))
-            found[error] = capacity(size, crosstalk=crosstalk, **options)
+            found[error] = capacity(
+                size, crosstalk=crosstalk, timeout=deadline.remaining, **options
+            )
     clean, points = found[0], [found[error] for error in rates]
-    measured = np.array([point.capacity for point in points])
-    if not clean.efficiency:
+    measured = frozen(np.array([point.capacity for point in points]))
+    # Crosstalk also couples neighbouring neurons, which changes how fixed points attract. In other
+    # tests than the theory's own, their capacity therefore does not scale with the efficiency.
+    if not clean.efficiency or not (clean.predicted or options.get("sequence")):
         return CapacityCurve(size, rates, measured, None)
     shares = np.array([point.efficiency for point in points]) / clean.efficiency
-    return CapacityCurve(size, rates, measured, clean.capacity * shares)
+    return CapacityCurve(size, rates, measured, frozen(clean.capacity * shares))
 
 
-def _half_way(success: Callable[[int], float], most: int) -> float:
-    """Where a falling curve first crosses 1/2: by doubling, bisection and interpolation."""
+def _crossing(success: Callable[[int], float], most: int) -> float:
+    """Find where a falling curve first crosses 1/2, by doubling, bisection and interpolation."""
     low, high = 0, 1
     while success(high) >= 0.5:
         if high > most:
@@ -220,13 +303,5 @@ def _half_way(success: Callable[[int], float], most: int) -> float:
     return low + (success(low) - 0.5) / (success(low) - success(high)) if low else 0.0
 
 
-def _efficiency(crosstalk: Crosstalk) -> float:
-    matrix = crosstalk.matrix
-    signal = float(np.trace(matrix))
-    return signal**2 / crosstalk.size / float(np.vdot(matrix, matrix)) if signal > 0 else 0.0
-
-
-def _frame(**columns: ArrayLike | None) -> "pd.DataFrame":
-    import pandas as pd
-
-    return pd.DataFrame({name: cells for name, cells in columns.items() if cells is not None})
+def _without_none(**columns: Any) -> dict[str, Any]:
+    return {name: cells for name, cells in columns.items() if cells is not None}

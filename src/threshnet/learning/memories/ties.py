@@ -1,12 +1,14 @@
-"""Keeping rounding noise from deciding the ties of learned weights.
+"""Rounding learned weights so that rounding error cannot decide a tie.
 
-Hebbian weights tie often, and a `Network` compares exactly, so an input that should be 0 has to
-come out as 0. Each row is given the first of these forms that fits.
+Hebbian weights often give a neuron an input of exactly 0. A `Network` compares exactly, so that
+input must come out as 0 in floating point too. Each row takes the first of these forms that fits.
 
-1. Small multiples of one unit, as all rows are in the usual cases.
-2. An exact sum of integer rows with rounded coefficients, which ties wherever all those rows do.
-   In a small network they are found from a list of every tie. In a large one they are the blurred
-   patterns, which keeps the ties that are not a coincidence among the coefficients.
+1. Small multiples of one unit. In the usual cases every row has this form.
+2. An exact sum of integer rows with rounded coefficients, which ties wherever all of those rows
+   tie. In a small network the integer rows are found from a list of every tie. In a large one they
+   come from the patterns, which keeps every tie that is not a coincidence among the coefficients.
+
+In both forms, a weight that differs from 0 by rounding error alone is exactly 0.
 """
 
 import math
@@ -20,44 +22,46 @@ from threshnet.learning.crosstalk import Crosstalk
 from threshnet.network import Network
 from threshnet.network.states import Coding
 from threshnet.network.whole_rows import as_multiples
-from threshnet.runtime.arrays import Floats
+from threshnet.runtime.arrays import Bits, Floats
 from threshnet.runtime.jit import kernel
 
 Positions: TypeAlias = NDArray[np.intp]
 
-_NOISE = 64 * EPSILON  # of a weight, relative to the terms that were summed for it
+_NOISE = 64 * EPSILON  # the error of a weight, relative to the terms that were summed for it
 _MOST_MULTIPLES = 2.0**20  # as many as a Network recognises
 _MOST_CROSSTALK_MULTIPLES = 2.0**11  # more would cost the rounded coefficients too many digits
-_MOST_TERMS = 4
-_MOST_SEARCHED = 24  # neurons
+_MOST_TERMS = 4  # the most integer matrices into which T is split
+_MOST_SEARCHED = 24  # the most neurons for which every tie is listed
 
 
 def tie_safe_weights(
-    coefficients: Floats, inputs: Floats, crosstalk: Crosstalk, *, zero_diagonal: bool
+    coefficients: Floats, inputs: Floats, crosstalk: Crosstalk, self_weights: Bits
 ) -> Floats:
-    """`coefficients @ crosstalk.apply(inputs)`, for `inputs` of spins, with its ties intact."""
+    """Compute `coefficients @ crosstalk.apply(inputs)` for spins, and keep its ties and zeros.
+
+    The diagonal is set to 0 wherever `self_weights` is false.
+    """
     weights = coefficients @ crosstalk.apply(inputs)
     noise = _NOISE * np.abs(coefficients).sum(axis=1).max() * crosstalk.norm
-    if zero_diagonal:
-        np.fill_diagonal(weights, 0)
-    rough = np.flatnonzero(~snap_to_multiples(weights, noise))
+    weights[~self_weights, ~self_weights] = 0
+    inexact = np.flatnonzero(~snap_to_multiples(weights, noise))
     if len(weights) <= _MOST_SEARCHED:
-        for i in rough:
+        for i in inexact:
             basis = _rows_that_tie_alike(weights[i], noise * len(weights))
             weights[i] = _product_on_grid(np.linalg.lstsq(basis.T, weights[i])[0][None], basis)[0]
-    elif len(rough):
-        scales, parts = zip(*_terms(crosstalk), strict=True)
-        left = np.hstack([scale * coefficients[rough] for scale in scales])
-        weights[rough] = _product_on_grid(left, np.vstack([inputs @ part.T for part in parts]))
-        if zero_diagonal:
-            np.fill_diagonal(weights, 0)
+    elif len(inexact):
+        scales, parts = zip(*_integer_terms(crosstalk), strict=True)
+        left = np.hstack([scale * coefficients[inexact] for scale in scales])
+        rounded = _product_on_grid(left, np.vstack([inputs @ part.T for part in parts]))
+        rounded[weights[inexact] == 0] = 0
+        weights[inexact] = rounded
     return weights
 
 
-def snap_to_multiples(rows: Floats, noise: float) -> NDArray[np.bool_]:
-    """Make rows exact multiples of a unit, in place, where they are so to within `noise`.
+def snap_to_multiples(rows: Floats, noise: float) -> Bits:
+    """Round each row in place to multiples of one unit, if that moves it by less than `noise`.
 
-    Returns which rows those are.
+    Return which rows were rounded. In every row, entries smaller than `noise` become 0.
     """
     snapped, units = _make_whole(rows, np.full(len(rows), noise))
     rows *= units[:, None]
@@ -65,10 +69,10 @@ def snap_to_multiples(rows: Floats, noise: float) -> NDArray[np.bool_]:
 
 
 def recoded(network: Network, coding: Coding) -> Network:
-    """`network.recode` for learned weights, which keep their scale.
+    """Recode a learned network without changing the scale of its weights.
 
-    Where a row's total is too inexact to give a threshold, `recode` would put integers in the
-    weights' place. With the units on a grid, every total is exact.
+    A threshold in the other coding needs the sum of a row. If that sum is inexact,
+    `Network.recode` replaces the weights by integers. Rounding each row's unit makes it exact.
     """
     other = network.recode(coding)
     if other.weights.dtype == network.weights.dtype:
@@ -81,8 +85,8 @@ def recoded(network: Network, coding: Coding) -> Network:
 
 
 @kernel
-def _make_whole(rows: Floats, noises: Floats) -> tuple[NDArray[np.bool_], Floats]:
-    """Divide rows by their unit, in place. Return which have one, and the units, or else 1."""
+def _make_whole(rows: Floats, noises: Floats) -> tuple[Bits, Floats]:
+    """Divide each row by its unit, in place. Return which rows have a unit, and the divisors."""
     whole, units = np.ones(len(rows), np.bool_), np.zeros(len(rows))
     for i, row in enumerate(rows):
         largest, peak = 0.0, 0
@@ -96,8 +100,8 @@ def _make_whole(rows: Floats, noises: Floats) -> tuple[NDArray[np.bool_], Floats
     return whole, units
 
 
-def _terms(crosstalk: Crosstalk) -> list[tuple[float, Floats]]:
-    """T as a sum of few scaled integer matrices, or else as it is."""
+def _integer_terms(crosstalk: Crosstalk) -> list[tuple[float, Floats]]:
+    """Split T into a few pairs of a scale and an integer matrix. Failing that, return T whole."""
     matrix = crosstalk.matrix
     values = np.unique(np.abs(matrix[matrix != 0]))
     multiples = values.copy()
@@ -110,14 +114,14 @@ def _terms(crosstalk: Crosstalk) -> list[tuple[float, Floats]]:
 
 
 def grid_for(reach: float) -> float:
-    """The finest power of two whose multiples add exactly, even halved, up to `reach`."""
+    """The smallest power of two whose multiples, and their halves, add exactly up to `reach`."""
     return float(2 * EPSILON * 2.0 ** np.ceil(np.log2(reach)))
 
 
 def _product_on_grid(left: Floats, right: Floats) -> Floats:
-    """The product, with `left` rounded so that no sum needs rounding if `right` is whole.
+    """Multiply after rounding `left`, so that every sum is exact if `right` holds integers.
 
-    That covers the rows' totals too, which give the thresholds in binary coding.
+    The sums of the product's rows, which give the thresholds in binary coding, are exact too.
     """
     terms = np.abs(left) @ np.abs(right).max(axis=1)
     grid = grid_for(max(np.abs(left @ right).sum(axis=1).max(), terms.max()))
@@ -125,13 +129,13 @@ def _product_on_grid(left: Floats, right: Floats) -> Floats:
 
 
 def _rows_that_tie_alike(row: Floats, noise: float) -> Floats:
-    """An integer basis of the rows that share this one's zeros, and its ties to within `noise`."""
+    """An integer basis of the rows with the same zeros and ties as `row`, to within `noise`."""
     from threshnet.solvers.exact import null_space
 
     halves = np.array_split(row, 2)
     states = [2 * (np.arange(2 ** len(h))[:, None] >> np.arange(len(h)) & 1) - 1.0 for h in halves]
     first, second = (spins @ half for spins, half in zip(states, halves, strict=True))
-    # One partner for each half of a tie is enough to span them all.
+    # A tie is two half-states whose inputs cancel. One partner for each half spans all the ties.
     (a, b), (d, c) = _cancelling(first, second, noise), _cancelling(second, first, noise)
     ties = np.hstack([states[0][np.append(a, c)], states[1][np.append(b, d)]])
     gram = ties.T @ ties + np.diag(row == 0)
@@ -140,7 +144,7 @@ def _rows_that_tie_alike(row: Floats, noise: float) -> Floats:
 
 
 def _cancelling(these: Floats, those: Floats, noise: float) -> tuple[Positions, Positions]:
-    """The positions of `these` that one of `those` cancels, and of the least that does."""
+    """Pair each of `these` with the least of `those` that cancels it, and return the positions."""
     order = np.argsort(those)
     nearest = order[np.searchsorted(those[order], -these - noise).clip(max=len(those) - 1)]
     found = np.flatnonzero(np.abs(these + those[nearest]) <= noise)
