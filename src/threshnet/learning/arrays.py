@@ -45,7 +45,7 @@ def rounding(size: int) -> float:
 
 
 def is_symmetric(matrix: Floats, tolerance: float) -> bool:
-    """Whether a matrix equals its transpose, relative to its largest entry."""
+    """Whether a matrix equals its transpose, to within `tolerance` times its largest entry."""
     return bool(np.abs(matrix - matrix.T).max() <= tolerance * np.abs(matrix).max())
 
 

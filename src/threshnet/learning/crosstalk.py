@@ -1,4 +1,4 @@
-"""The matrix T that says where each Hebbian increment lands."""
+"""The crosstalk matrix T, which says which synapses each Hebbian increment reaches."""
 
 import abc
 import math
@@ -13,12 +13,15 @@ from threshnet.learning.arrays import finite_array, frozen, is_symmetric, roundi
 from threshnet.runtime.arrays import Floats
 from threshnet.runtime.checks import fraction, whole_number
 from threshnet.runtime.memory import require_memory
+from threshnet.runtime.values import ByValue
 
 
-class Crosstalk:
+class Crosstalk(ByValue):
     """Synaptic crosstalk: an increment meant for synapse j reaches synapse i with weight T[i, j].
 
-    `chain`, `ring` and `onto_all` apply in O(n), and form a matrix only when asked for one.
+    `chain`, `ring` and `onto_all` make the usual kinds from an error rate. They are applied in O(n)
+    time, and form a matrix only when asked for one. Two objects are equal if they have the same
+    kind, size and error rate, or were given equal matrices.
 
     Parameters
     ----------
@@ -30,8 +33,9 @@ class Crosstalk:
     size : int
         The number of synapses, n.
     symmetric : bool
+        Whether T equals its transpose, to within rounding error.
     error : float or None
-        The fraction E of each increment that goes astray. None for a given matrix.
+        The share E of each increment that misses its synapse, or None if T was given as a matrix.
 
     Examples
     --------
@@ -50,21 +54,48 @@ class Crosstalk:
 
     @staticmethod
     def chain(n: int, error: float) -> "Crosstalk":
-        """Botelho and Jamison's model: E/2 goes to each neighbour, and is lost at the two ends."""
+        """Botelho and Jamison's model: E/2 goes to each neighbour, and is lost at the two ends.
+
+        Parameters
+        ----------
+        n : int
+            The number of synapses.
+        error : float
+            The error rate E, from 0 to 1: the share of each increment that misses its synapse.
+        """
         return _Chain(n, error)
 
     @staticmethod
     def ring(n: int, error: float) -> "Crosstalk":
-        """A chain whose two ends are neighbours."""
+        """A chain whose two ends are neighbours, so that nothing is lost.
+
+        Parameters
+        ----------
+        n : int
+            The number of synapses.
+        error : float
+            The error rate E, from 0 to 1: the share of each increment that misses its synapse.
+        """
         return _Ring(n, error)
 
     @staticmethod
     def onto_all(n: int, error: float) -> "Crosstalk":
-        """E is shared among all other synapses (Radulescu, Cox and Adams, whose Q is 1 - E)."""
+        """Radulescu, Cox and Adams's model: all other synapses share E equally. Their Q is 1 - E.
+
+        Parameters
+        ----------
+        n : int
+            The number of synapses.
+        error : float
+            The error rate E, from 0 to 1: the share of each increment that misses its synapse.
+        """
         return _OntoAll(n, error)
 
     def __repr__(self) -> str:
         return f"Crosstalk(<{self.size} x {self.size} matrix>)"
+
+    def _compared(self) -> tuple[object, ...]:
+        return (self._given,) if self.error is None else (self.size, self.error)
 
     @property
     def matrix(self) -> Floats:
@@ -73,12 +104,12 @@ class Crosstalk:
 
     @cached_property
     def eigenvalues(self) -> NDArray[Any]:
-        """The spectrum, descending; by real part if T is not symmetric and it is complex."""
+        """The eigenvalues of T in descending order. Complex ones are ordered by real part."""
         return frozen(np.sort(self._spectrum())[::-1])
 
     @cached_property
     def norm(self) -> float:
-        """The spectral norm."""
+        """The spectral norm: the largest factor by which T stretches a vector."""
         if self.symmetric:
             return float(np.abs(self.eigenvalues).max())
         return float(np.linalg.norm(self.matrix, 2))
@@ -92,59 +123,87 @@ class Crosstalk:
     @property
     def positive_definite(self) -> bool:
         """Whether x.Tx > 0 for every x but 0."""
-        return self._least_gain > 0
+        return self._least_quadratic_form > 0
 
     @property
     def positive_semidefinite(self) -> bool:
         """Whether x.Tx >= 0 for every x."""
-        return self._least_gain >= 0
+        return self._least_quadratic_form >= 0
 
     @property
     def critical_error(self) -> float:
-        """The largest error at which a T of this kind and size is positive semidefinite."""
+        """The largest error rate at which a T of this kind and size is positive semidefinite."""
         # T = Id + E (T(1) - Id), so each eigenvalue is linear in E.
         return 1 / (1 - min(0.0, float(self.with_error(1).eigenvalues[-1])))
 
     @property
     def critical_size(self) -> float:
-        """The size at which a T of this kind and error stops being positive semidefinite.
+        """The size at which a T of this kind and error rate stops being positive semidefinite.
 
-        For a chain or a ring it is the largest size that still is, or infinity if E <= 1/2 (past
-        that, even rings never are). For `onto_all` it is the smallest size above 1.
+        For a chain or a ring it is the largest size that is positive semidefinite, or infinity if E
+        <= 1/2. For E > 1/2, no ring of even size is. For `onto_all` it is the smallest size above 1
+        that is positive semidefinite.
         """
-        raise self._unstructured()
+        raise self._no_error_rate()
 
     def with_error(self, error: float) -> "Crosstalk":
-        """The same kind of crosstalk at another error rate."""
-        raise self._unstructured()
+        """Return the same kind of crosstalk at another error rate.
+
+        Parameters
+        ----------
+        error : float
+            The new error rate, from 0 to 1.
+        """
+        raise self._no_error_rate()
 
     def apply(self, x: ArrayLike) -> Floats:
-        """T x, for one vector or for each row."""
+        """Compute T x.
+
+        Parameters
+        ----------
+        x : (..., n) array_like
+            One vector, or a vector in each row.
+        """
         return self._apply(self._rows(x))
 
     def solve(self, x: ArrayLike) -> Floats:
-        """T^-1 x, for one vector or for each row."""
+        """Compute T^-1 x.
+
+        Parameters
+        ----------
+        x : (..., n) array_like
+            One vector, or a vector in each row.
+        """
         self.require_invertible()
         rows = self._rows(x)
         return self._solve(rows.reshape(-1, self.size)).reshape(rows.shape)
 
     def inverse(self) -> Floats:
-        """T^-1 as a matrix. `solve` applies it without forming it."""
+        """Return T^-1 as a matrix. `solve` applies the inverse without forming it."""
         return self.solve(self._identity()).T
 
     def sqrt(self) -> NDArray[Any]:
-        """The principal square root of T as a matrix. `apply_sqrt` applies it."""
+        """Return the principal square root of T as a matrix."""
         return self.apply_sqrt(self._identity()).T
 
     def apply_sqrt(self, x: ArrayLike) -> NDArray[Any]:
-        """sqrt(T) x, for one vector or for each row. It is complex if T has a negative mode."""
+        """Compute sqrt(T) x, which is complex if T has a negative eigenvalue.
+
+        Parameters
+        ----------
+        x : (..., n) array_like
+            One vector, or a vector in each row.
+        """
         return self._apply_sqrt(self._rows(x))
 
     def compensated(self, estimate: "Compensation" = True) -> "Crosstalk":
-        """What is left of T when the Hebbian term is fed T1^-1 x, which is T T1^-1.
+        """Return the crosstalk T T1^-1 that remains when the Hebbian term is fed T1^-1 x.
 
-        `estimate` is T1: True for T itself, False for none, or any form of crosstalk. A number
-        stands for crosstalk of this kind, or the chain if this is a given matrix.
+        Parameters
+        ----------
+        estimate : bool, Crosstalk, matrix or float
+            The estimate T1. True means T itself, and False means no compensation. A number is an
+            error rate for this kind of crosstalk, or for a chain if T was given as a matrix.
         """
         if isinstance(estimate, int | np.bool_) and estimate in (False, True):
             if not estimate:
@@ -165,14 +224,14 @@ class Crosstalk:
             )
 
     @cached_property
-    def _least_gain(self) -> float:
-        even = self if self.symmetric else Crosstalk((self.matrix + self.matrix.T) / 2)
-        return float(self._denoised(even.eigenvalues[-1:])[0])
+    def _least_quadratic_form(self) -> float:
+        symmetric_part = self if self.symmetric else Crosstalk((self.matrix + self.matrix.T) / 2)
+        return float(self._denoised(symmetric_part.eigenvalues[-1:])[0])
 
     @cached_property
     def _invertible(self) -> bool:
-        gains = self.eigenvalues if self.symmetric else np.linalg.svdvals(self.matrix)
-        return bool(self._denoised(gains).all())
+        values = self.eigenvalues if self.symmetric else np.linalg.svdvals(self.matrix)
+        return bool(self._denoised(values).all())
 
     def _spectrum(self) -> NDArray[Any]:
         return np.linalg.eigvalsh(self.matrix) if self.symmetric else np.linalg.eigvals(self.matrix)
@@ -198,34 +257,36 @@ class Crosstalk:
         return np.asarray(np.emath.sqrt(self._denoised(eigenvalues)))
 
     def _denoised(self, eigenvalues: Floats) -> Floats:
-        # A closed form is as accurate at any size as an eigensolver is at size 1.
+        # Unlike an eigensolver's, the error of a closed form does not grow with the size.
         noise = rounding(self.size if self.error is None else 1) * self.norm
         return np.where(np.abs(eigenvalues) <= noise, 0.0, eigenvalues)
 
     def _rows(self, x: ArrayLike) -> Floats:
         rows = finite_array("x", x)
         if rows.shape[-1:] != (self.size,):
-            raise ValueError(f"{self!r} acts on rows of {self.size}, got shape {rows.shape}.")
+            raise ValueError(
+                f"{self!r} acts on rows of {self.size} numbers, got shape {rows.shape}."
+            )
         return rows
 
     def _identity(self) -> Floats:
         require_memory(32 * self.size**2, f"A matrix for {self!r}")
         return np.eye(self.size)
 
-    def _unstructured(self) -> ValueError:
+    def _no_error_rate(self) -> ValueError:
         return ValueError(
-            "A given matrix has no error rate to vary. Use Crosstalk.chain, .ring or .onto_all."
+            "A matrix has no error rate to vary. Use Crosstalk.chain, .ring or .onto_all."
         )
 
 
 CrosstalkLike: TypeAlias = Crosstalk | ArrayLike
 """A `Crosstalk`, a matrix, or a number E for the chain."""
 Compensation: TypeAlias = bool | CrosstalkLike
-"""True to undo the crosstalk, or the estimate of it that is to be undone."""
+"""True to undo the crosstalk exactly, or an estimate of the crosstalk to undo instead."""
 
 
 def as_crosstalk(value: CrosstalkLike, size: int, *, name: str = "crosstalk") -> Crosstalk:
-    """Read an argument as crosstalk for `size` inputs."""
+    """Check an argument, and return it as a `Crosstalk` for `size` inputs."""
     if not isinstance(value, Crosstalk):
         array = np.asarray(value) if np.isscalar(value) else finite_array(name, value)
         value = Crosstalk(array) if array.ndim else _Chain(size, fraction(name, array.item()))
@@ -258,13 +319,13 @@ class _Structured(Crosstalk, abc.ABC):
     def _apply(self, x: Floats) -> Floats:
         if not self.error:
             return x.copy()
-        blurred = self._strays(x)
-        blurred *= self.error
-        blurred += (1 - self.error) * x
-        return blurred
+        mixed = self._at_full_error(x)
+        mixed *= self.error
+        mixed += (1 - self.error) * x
+        return mixed
 
     @abc.abstractmethod
-    def _strays(self, x: Floats) -> Floats:
+    def _at_full_error(self, x: Floats) -> Floats:
         """T x at E = 1, as a new array."""
 
     def _cosine_spectrum(self, angles: Floats) -> Floats:
@@ -274,7 +335,7 @@ class _Structured(Crosstalk, abc.ABC):
         """The largest whole p with 1 - E - E cos(pi / p) >= 0."""
         if self.error <= 0.5:
             return math.inf
-        # The nudge keeps a singular T, such as that of E = 2/3 and n = 2, among the positive.
+        # Despite rounding, a singular T (as for E = 2/3 and n = 2) must count as semidefinite.
         return math.floor(math.pi / math.acos(1 / self.error - 1) * (1 + 1e-12))
 
 
@@ -289,12 +350,12 @@ class _Chain(_Structured):
         angles = np.arange(1, self.size + 1) * np.pi / (self.size + 1)
         return self._cosine_spectrum(angles) if self.size > 1 else np.array([1 - self.error])
 
-    def _strays(self, x: Floats) -> Floats:
-        strays = np.empty_like(x)
-        np.add(x[..., 2:], x[..., :-2], out=strays[..., 1:-1])
-        strays[..., [0, -1]] = x[..., [1, -2]] if self.size > 1 else 0
-        strays /= 2
-        return strays
+    def _at_full_error(self, x: Floats) -> Floats:
+        moved = np.empty_like(x)
+        np.add(x[..., 2:], x[..., :-2], out=moved[..., 1:-1])
+        moved[..., [0, -1]] = x[..., [1, -2]] if self.size > 1 else 0
+        moved /= 2
+        return moved
 
     def _solve(self, rows: Floats) -> Floats:
         from scipy.linalg import solve_banded
@@ -310,7 +371,7 @@ class _Chain(_Structured):
 
 
 class _Circulant(_Structured):
-    """Crosstalk that looks the same from every synapse, so that the FFT diagonalises it."""
+    """Crosstalk that is the same at every synapse, so that the FFT diagonalises it."""
 
     def _solve(self, rows: Floats) -> Floats:
         return self._filter(rows, 1 / self._spectrum())
@@ -334,7 +395,7 @@ class _Ring(_Circulant):
     def _spectrum(self) -> Floats:
         return self._cosine_spectrum(2 * np.pi * np.fft.fftfreq(self.size))
 
-    def _strays(self, x: Floats) -> Floats:
+    def _at_full_error(self, x: Floats) -> Floats:
         return (np.roll(x, 1, axis=-1) + np.roll(x, -1, axis=-1)) / 2
 
 
@@ -351,5 +412,5 @@ class _OntoAll(_Circulant):
     def _spectrum(self) -> Floats:
         return np.append(1.0, np.full(self.size - 1, 1 - self.error * self.size / (self.size - 1)))
 
-    def _strays(self, x: Floats) -> Floats:
+    def _at_full_error(self, x: Floats) -> Floats:
         return np.asarray((x.sum(axis=-1, keepdims=True) - x) / (self.size - 1))

@@ -99,6 +99,7 @@ def test_labelled_patterns_are_matched_to_the_nodes():
         (RANDOM, {"ratio": 0.5}, "whole number"),
         (RANDOM, {"rule": "subspace"}, "W'W"),
         (RANDOM.replace(weights=2**56 * PATTERNS.T @ PATTERNS), {}, "If `recode`"),
+        (tn.Network.from_rules({"A": "A & !B | B & !A", "B": "A"}), {}, "Learning needs"),
         (np.eye(N), {}, "Expected a Network"),
         (BLANK, {"rule": "oja"}, "never leaves zero"),
         (RANDOM, {"targets": PATTERNS}, "goes with `patterns`"),

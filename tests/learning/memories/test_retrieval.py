@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 import threshnet as tn
+from tests import oracle
 from tests.learning.reference import assert_close, spins
 from threshnet.learning import corrupt, recall
 
@@ -72,6 +73,15 @@ def test_unbiased_patterns_on_the_boundary_still_succeed(size):
     found = recall(tn.Network(np.eye(size)), spins(300, size), noise=0.05, cues=4)
     assert_close(found.overlaps, 0.9)
     assert found.rate > 0.95
+
+
+def test_a_network_with_logic_rules_is_tested_like_any_other():
+    network, x = oracle.random_rule_network(1, 8), spins(20, 8) > 0
+    assert not network.has_weights
+    step, ends = oracle.stepper(network), list(map(tuple, x.astype(int).tolist()))
+    for _ in range(13):
+        ends = list(map(step, ends))
+    assert recall(network, x, targets=ends, noise=0, cues=1, steps=13).rate == 1
 
 
 def test_a_long_run_stops_at_its_timeout():

@@ -126,7 +126,8 @@ def coevolve(
     ----------
     network : Network
         The network before learning. The scale of its weights matters: the rules lead to weights
-        of about 1, so larger ones take longer to be forgotten.
+        of about 1, so larger ones take longer to be forgotten. Every node needs weights, so a
+        network with logic rules that are not threshold functions is refused.
     updates : int
         The number of weight updates.
     patterns : (P, N) array_like, DataFrame, list of str or None
@@ -159,6 +160,7 @@ def coevolve(
         The seconds after which to raise `Undecided`. None sets no limit.
     """
     deadline, size = Deadline(timeout), checked_network(network).size
+    network.require_weights("Learning")
     updates, rate = whole_number("updates", updates), positive_number("rate", rate)
     every = _interval("record_every", record_every, default=max(1, updates // _RECORDS))
     chosen = find_rule(rule)
@@ -220,7 +222,7 @@ def _same_weights_in(coding: Coding, network: Network) -> Network:
     if coding == network.coding or (coding == "binary" and not network.thresholds.any()):
         return recoded(network, coding)
     thresholds = thresholds_for(coding, network.weights, network.thresholds)
-    noise = 4 * EPSILON * abs(network.weights).sum(axis=1)
+    noise = 4 * EPSILON * np.abs(finite_array("weights", network.weights)).sum(axis=1)
     return network.replace(thresholds=thresholds * (abs(thresholds) > noise), coding=coding)
 
 

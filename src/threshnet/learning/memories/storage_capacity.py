@@ -231,7 +231,9 @@ def capacity(
     standard_errors = rates.std(axis=0, ddof=1) / np.sqrt(trials)
     with np.errstate(invalid="ignore"):
         bit_errors = np.nansum(wrong, axis=0) / np.isfinite(wrong).sum(axis=0)
-    measured = map(frozen, (np.array(tried), rates.mean(axis=0), standard_errors, bit_errors))
+    measured = np.array(tried), rates.mean(axis=0), standard_errors, bit_errors
+    for column in measured:
+        frozen(column)
 
     rho = predicted = None
     # A self-weight adds to the signal of a fixed point, which the theory leaves out.
@@ -239,7 +241,7 @@ def capacity(
         rho = theory.efficiency(mixing)
         if critical := theory.critical_load(sequence, noise, steps, overlap):
             predicted = critical * rho * size
-    return Capacity(size, trials, half, *measured, efficiency=rho, predicted=predicted)
+    return Capacity(size, trials, half, *measured, rho, predicted)
 
 
 def capacity_curve(

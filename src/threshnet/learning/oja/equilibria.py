@@ -1,4 +1,4 @@
-"""The states at which the mean field rests, and their stability."""
+"""The equilibria of the mean field, and their stability."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,31 +10,34 @@ from numpy.typing import NDArray
 from threshnet.learning.arrays import frozen, rounding
 from threshnet.learning.crosstalk import Crosstalk
 from threshnet.learning.oja.modes import Modes, Moment, merge_close
-from threshnet.results import Result
+from threshnet.results import Evidence, Result
 from threshnet.runtime.arrays import Floats
 from threshnet.runtime.memory import require_memory
+from threshnet.runtime.values import ByValue
 
 if TYPE_CHECKING:
     import pandas as pd
 
 # With an indefinite C, TC can be defective, and rounding splits a double eigenvalue by sqrt(eps).
 _DEFECTIVE_NOISE = 1e-7
-_LISTED = 10
+_LISTED = 10  # the most families in a summary
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Family:
-    """The equilibria w outside ker C that have w.Cw = mu, an eigenvalue of TC.
+class Family(ByValue):
+    """The equilibria w outside ker C that belong to one eigenvalue mu of TC.
 
-    They are the `c @ basis` with `sum(signs * c**2) == 1`, or with `== 0` where mu is 0.
+    They are the points `c @ basis` for which `sum(signs * c**2)` is 1, or is 0 if mu is 0.
 
     Attributes
     ----------
     mu : float
+        The eigenvalue, which equals w.Cw at each of these equilibria.
     basis : (multiplicity, n) ndarray
-        C-orthogonal eigenvectors of TC. Each has its first non-zero entry positive.
+        Eigenvectors of TC as rows, with u.Cv = 0 for any two. Each row's first non-zero entry is
+        positive.
     signs : (multiplicity,) ndarray
-        Descending, and all 1 unless C is indefinite.
+        The signs in the formula above, in descending order. They are all 1 unless C is indefinite.
     """
 
     mu: float
@@ -52,7 +55,7 @@ class Family:
 
     @property
     def weights(self) -> Floats:
-        """One equilibrium. For a pair of points the other is its negative."""
+        """One equilibrium of the family. Its negative is an equilibrium too."""
         if self.mu:
             return np.asarray(self.basis[0])
         null = self.basis[self.signs == 0]
@@ -60,7 +63,10 @@ class Family:
 
     @property
     def shape(self) -> str:
-        """Either "points" or "ellipsoid", or for an indefinite C another quadric's name."""
+        """The family's shape: "points" or "ellipsoid".
+
+        With an indefinite C it can also be "hyperboloid", "cylinder" or "cone".
+        """
         if not self.mu:
             return "cone"
         if not self.signs.all():
@@ -71,7 +77,7 @@ class Family:
 
     @property
     def jacobian_eigenvalues(self) -> NDArray[Any]:
-        """The Jacobian's spectrum, descending, which is the same all over the family."""
+        """The Jacobian's eigenvalues in descending order. The whole family shares them."""
         rates = self._spectrum - self.mu
         rates[np.abs(rates).argmin()] = -2 * self.mu
         return np.sort(rates)[::-1]
@@ -83,13 +89,15 @@ class Family:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Kernel:
-    """ker C: the weights that no input excites, all of which rest. It always holds w = 0.
+class Kernel(ByValue):
+    """The kernel of C: the weights that give no output for any input. All are equilibria.
+
+    It always contains w = 0.
 
     Attributes
     ----------
     jacobian_eigenvalues : ndarray
-        The spectrum of TC, descending.
+        The eigenvalues of the Jacobian on ker C, which are those of TC, in descending order.
     """
 
     jacobian_eigenvalues: NDArray[Any]
@@ -100,24 +108,24 @@ class Kernel:
 
     @property
     def dimension(self) -> int:
-        """n less the rank of C."""
+        """The number of inputs minus the rank of C."""
         return self._moment.size - len(self._moment.values)
 
     @property
     def basis(self) -> Floats:
-        """Orthonormal rows that span it."""
+        """Orthonormal rows that span the kernel."""
         require_memory(16 * self._moment.size**2, "A basis of ker C")
         complete = np.linalg.qr(self._moment.factor.T, mode="complete").Q
         return np.asarray(complete.T[len(self._moment.values) :])
 
     @property
     def stability(self) -> str:
-        """As for a `Family`."""
+        """One of "attracting", "attracting_set", "saddle", "repelling" and "marginal"."""
         return _stability(self.jacobian_eigenvalues, self.dimension)
 
 
 def _stability(rates: NDArray[Any], dimension: int) -> str:
-    """Classify a set of equilibria of some dimension, along which the rates are 0."""
+    """Classify a set of equilibria by the Jacobian's eigenvalues. Along the set they are 0."""
     growing, decaying = np.sum(rates.real > 0), np.sum(rates.real < 0)
     if growing:
         return "saddle" if decaying else "repelling"
@@ -128,7 +136,15 @@ def _stability(rates: NDArray[Any], dimension: int) -> str:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Equilibria(Result, Sequence[Family]):
-    """All equilibria of a mean field: a sequence of `Family` by descending mu, and the `kernel`."""
+    """All equilibria of a mean field. It can be indexed like its tuple of `families`.
+
+    Attributes
+    ----------
+    families : tuple of Family
+        The equilibria outside ker C, in descending order of mu.
+    kernel : Kernel
+        The equilibria in ker C.
+    """
 
     families: tuple[Family, ...]
     kernel: Kernel
@@ -143,11 +159,16 @@ class Equilibria(Result, Sequence[Family]):
     def __getitem__(self, index: int | slice) -> Family | Sequence[Family]:
         return self.families[index]
 
+    @property
+    def evidence(self) -> Evidence:
+        return "exact"
+
     def summary(self) -> str:
         lines = [repr(family) for family in self[:_LISTED]]
         if len(self) > _LISTED:
             lines.append(f"and {len(self) - _LISTED} more families")
-        return "\n".join([*(lines or ["Nothing is learned: only ker C rests."]), repr(self.kernel)])
+        lines = lines or ["Nothing is learned: every equilibrium lies in ker C."]
+        return "\n".join([*lines, repr(self.kernel)])
 
     def to_frame(self) -> "pd.DataFrame":
         import pandas as pd
@@ -155,6 +176,16 @@ class Equilibria(Result, Sequence[Family]):
         rows = [(f.mu, f.shape, f.multiplicity, f.stability) for f in self]
         rows.append((0.0, "kernel", self.kernel.dimension, self.kernel.stability))
         return pd.DataFrame(rows, columns=["mu", "shape", "multiplicity", "stability"])
+
+    def _data(self) -> dict[str, Any]:
+        keys = "mu", "shape", "multiplicity", "stability", "weights", "basis", "signs"
+        # JSON has no complex numbers, which an indefinite C can give.
+        eigenvalues = self.kernel.jacobian_eigenvalues
+        return {
+            "families": [{key: getattr(family, key) for key in keys} for family in self],
+            "kernel": {"dimension": self.kernel.dimension, "stability": self.kernel.stability},
+            "eigenvalues": {"real": eigenvalues.real, "imaginary": eigenvalues.imag},
+        }
 
 
 def of_modes(moment: Moment, modes: Modes) -> Equilibria:
@@ -172,25 +203,25 @@ def of_indefinite(moment: Moment, crosstalk: Crosstalk) -> Equilibria:
 
     With C = L J L' for a diagonal J of signs, z = L'w is an eigenvector of K J, and z.Jz = mu.
     """
-    signs, blurred = np.sign(moment.values), crosstalk.apply(moment.factor)
-    reduced = blurred @ moment.factor.T * signs
+    signs, mixed = np.sign(moment.values), crosstalk.apply(moment.factor)
+    reduced = mixed @ moment.factor.T * signs
     tolerance = _DEFECTIVE_NOISE * np.linalg.norm(reduced, 2)
     tolerance += rounding(moment.size) * crosstalk.norm * moment.norm
     values, vectors = np.linalg.eig(reduced)
     order = np.argsort(-values.real)
     rates = merge_close(values.real[order], tolerance)
-    turning = np.where(np.abs(values.imag) > tolerance, values.imag, 0)[order]
-    spectrum = _with_kernel(rates + 1j * turning if turning.any() else rates, moment)
+    imaginary = np.where(np.abs(values.imag) > tolerance, values.imag, 0)[order]
+    spectrum = _with_kernel(rates + 1j * imaginary if imaginary.any() else rates, moment)
     families = []
-    for mu in np.unique(rates[turning == 0])[::-1]:
-        space = vectors.T[order[(rates == mu) & (turning == 0)]].real
+    for mu in np.unique(rates[imaginary == 0])[::-1]:
+        space = vectors.T[order[(rates == mu) & (imaginary == 0)]].real
         if not mu:  # z in ker KJ is not enough: w itself must lie in ker TC
-            space = _null_rows(blurred.T * signs, tolerance / np.sqrt(moment.norm))
+            space = _null_rows(mixed.T * signs, tolerance / np.sqrt(moment.norm))
         elif len(space) > 1:
             space = _null_rows(reduced - mu * np.eye(len(reduced)), tolerance)
         z, quadric = _principal_form(space, signs * (np.sign(mu) or 1))
         if mu and (quadric > 0).any():
-            basis = z * signs @ blurred / np.sqrt(abs(mu))
+            basis = z * signs @ mixed / np.sqrt(abs(mu))
             families.append(_family(mu, basis, quadric, spectrum))
         elif not mu and abs(quadric.sum()) < len(quadric):  # the form is not definite
             basis = z / np.abs(moment.values) @ moment.factor
@@ -199,8 +230,8 @@ def of_indefinite(moment: Moment, crosstalk: Crosstalk) -> Equilibria:
 
 
 def _null_rows(matrix: Floats, tolerance: float) -> Floats:
-    _, gains, rows = np.linalg.svd(matrix, full_matrices=False)
-    return np.asarray(rows[gains <= tolerance])
+    _, singular_values, rows = np.linalg.svd(matrix, full_matrices=False)
+    return np.asarray(rows[singular_values <= tolerance])
 
 
 def _principal_form(space: Floats, signs: Floats) -> tuple[Floats, Floats]:

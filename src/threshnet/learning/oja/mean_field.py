@@ -1,4 +1,4 @@
-"""The average of Oja's rule with crosstalk, solved in closed form."""
+"""The mean field of Oja's rule with crosstalk: its average flow, solved in closed form."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,23 +13,28 @@ from threshnet.learning.oja.equilibria import Equilibria, of_indefinite, of_mode
 from threshnet.learning.oja.modes import Modes, Moment
 from threshnet.runtime.arrays import Floats
 from threshnet.runtime.checks import positive_number, whole_number
+from threshnet.runtime.clock import Deadline
 from threshnet.runtime.memory import require_memory
+from threshnet.runtime.values import ByValue
+
+_STEPS_PER_CHECK = 64  # of the clock
 
 
 @dataclass(frozen=True, eq=False)
-class Limit:
-    """Where the weights go from one start.
+class Limit(ByValue):
+    """Where the weights go from one initial value. This is a plain record, without `to_frame`.
 
     Attributes
     ----------
     outcome : {"equilibrium", "kernel", "zero", "unbounded"}
-        An equilibrium with mu > 0, a point of ker C, decay like t^(-1/2), or growth like sqrt(t).
+        The weights reach an equilibrium with mu > 0, reach a point of ker C, decay like
+        1 / sqrt(t), or grow like sqrt(t).
     mu : float
         The limit of w.Cw.
     weights : ndarray or None
-        The limit of w, or None if it is unbounded.
+        The limit of w, or None if the weights are unbounded.
     growth : ndarray or None
-        If it is unbounded, the limit of w / sqrt(t).
+        The limit of w / sqrt(t) if the weights are unbounded, and otherwise None.
     """
 
     outcome: Literal["equilibrium", "kernel", "zero", "unbounded"]
@@ -44,10 +49,17 @@ class MeanField:
     Parameters
     ----------
     C : (n, n) array_like
-        The inputs' second moment. `equilibria`, `velocity` and `jacobian` take any symmetric
-        matrix; the rest needs a positive semidefinite one.
+        The inputs' second moment, which is the mean of x x'. `equilibria`, `velocity` and
+        `jacobian` accept any symmetric matrix. The other members need a positive semidefinite one.
     crosstalk : Crosstalk, matrix or float
-        A symmetric T. A number is the error rate of a chain.
+        The crosstalk T, which must be symmetric. A number is the error rate of a chain.
+
+    Attributes
+    ----------
+    size : int
+        The number of inputs, n.
+    crosstalk : Crosstalk
+        The crosstalk T.
 
     Examples
     --------
@@ -76,9 +88,16 @@ class MeanField:
     def from_samples(
         cls, X: ArrayLike, crosstalk: CrosstalkLike = 0.0, *, center: bool = True
     ) -> "MeanField":
-        """The flow for C = X'X / len(X), which is not formed if there are more inputs than rows.
+        """Make the flow for C = X'X / len(X). With more inputs than samples, C is never formed.
 
-        With `center`, the mean row is subtracted first. The rule itself does not centre.
+        Parameters
+        ----------
+        X : (samples, n) array_like
+            The samples, one in each row.
+        crosstalk : Crosstalk, matrix or float
+            The crosstalk T, which must be symmetric. A number is the error rate of a chain.
+        center : bool
+            Whether to subtract the mean sample first. Oja's rule itself does not do that.
         """
         return cls(Moment.of_samples(X, center), crosstalk)
 
@@ -87,14 +106,14 @@ class MeanField:
 
     @cached_property
     def equilibria(self) -> Equilibria:
-        """Every equilibrium: families by descending `.mu`, and ker C as `.kernel`."""
+        """Every equilibrium: the families in descending order of `.mu`, and ker C as `.kernel`."""
         if self._moment.positive_semidefinite:
             return of_modes(self._moment, self._modes)
         return of_indefinite(self._moment, self.crosstalk)
 
     @property
     def eigenvalues(self) -> NDArray[Any]:
-        """All n eigenvalues of TC, descending."""
+        """All n eigenvalues of TC, in descending order."""
         return self.equilibria.kernel.jacobian_eigenvalues
 
     @property
@@ -105,50 +124,78 @@ class MeanField:
 
     @property
     def max_step(self) -> float | None:
-        """The step below which `iterate` is stable at the top family, or None if there is none.
+        """The step size below which `iterate` is stable near the attracting equilibria.
 
-        A distant start needs a smaller step.
+        A distant start needs a smaller step. It is None if TC has no positive eigenvalue.
         """
         mu = self._modes.mu
         return float(2 / max(2 * mu[0], mu[0] - mu[-1])) if (mu > 0).any() else None
 
     def velocity(self, w: ArrayLike) -> Floats:
-        """dw/dt at one point, or at each of an array of points whose last axis has length n."""
+        """Compute dw/dt.
+
+        Parameters
+        ----------
+        w : (..., n) array_like
+            One vector of weights, or an array of them.
+        """
         points = self._points("w", w, many=True)
-        drive = self._drive(points)
+        correlation = self._correlation(points)
         return np.asarray(
-            self.crosstalk.apply(drive) - np.vecdot(points, drive)[..., None] * points
+            self.crosstalk.apply(correlation) - np.vecdot(points, correlation)[..., None] * points
         )
 
     def jacobian(self, w: ArrayLike) -> Floats:
-        """The derivative of `velocity` at a point, as an (n, n) matrix."""
+        """Compute the derivative of `velocity`, as an (n, n) matrix.
+
+        Parameters
+        ----------
+        w : (n,) array_like
+            The weights at which to take the derivative.
+        """
         point = self._points("w", w)
-        drive = self._drive(point)
+        correlation = self._correlation(point)
         linear = self._moment.apply(self.crosstalk.matrix)
-        return np.asarray(linear - point @ drive * np.eye(self.size) - 2 * np.outer(point, drive))
+        return np.asarray(
+            linear - point @ correlation * np.eye(self.size) - 2 * np.outer(point, correlation)
+        )
 
     def trajectory(self, w0: ArrayLike, times: ArrayLike) -> Floats:
-        """The exact weights at each of `times`, as rows. No time is too large."""
+        """Compute the weights at given times from the exact solution, with a row for each time.
+
+        Parameters
+        ----------
+        w0 : (n,) array_like
+            The initial weights.
+        times : array_like
+            The times, which must not be negative. They may be arbitrarily large.
+        """
         t = finite_array("times", times)[..., None]
         if (t < 0).any():
             raise ValueError(f"`times` must not be negative, got {t.min()}.")
         start, unit = self._start(w0)
-        mu, amplitudes, directions = self._modes.excited_by(start)
+        mu, amplitudes, directions = self._modes.active_in(start)
         # Everything is divided by exp(fastest t), so that no exponent is positive.
         fastest = mu.max(initial=0)
         with np.errstate(over="ignore"):
-            fading = np.exp(-fastest * t)
+            decay = np.exp(-fastest * t)
             shares = amplitudes * np.exp((np.maximum(mu, 0) - fastest) * t)
             spreads = shares * np.sqrt(2) * np.sqrt(_saturation(2 * mu, t))
-            terms = np.concatenate([fading * unit, spreads], axis=-1)
+            terms = np.concatenate([decay * unit, spreads], axis=-1)
             norm = np.hypot.reduce(terms, axis=-1, keepdims=True)
-            root = np.sqrt(_saturation(mu, t))  # in two halves, lest a partial product overflow
-            return np.asarray(fading * start / norm + shares * root / norm * root @ directions)
+            root = np.sqrt(_saturation(mu, t))  # applied twice, to avoid overflow
+            return np.asarray(decay * start / norm + shares * root / norm * root @ directions)
 
     def limit(self, w0: ArrayLike) -> Limit:
-        """Where the flow goes from `w0`. A start exactly on a basin's boundary goes to a saddle."""
+        """Find where the weights go in the long run. From a basin's boundary they go to a saddle.
+
+        Parameters
+        ----------
+        w0 : (n,) array_like
+            The initial weights.
+        """
         start, unit = self._start(w0)
-        mu, amplitudes, directions = self._modes.excited_by(start)
+        mu, amplitudes, directions = self._modes.active_in(start)
         if (mu > 0).any():
             return Limit("equilibrium", float(mu[0]), directions[0] / np.sqrt(mu[0]))
         if (mu == 0).any():
@@ -158,56 +205,88 @@ class MeanField:
         norm = length(np.append(amplitudes / np.sqrt(-mu), unit))
         return Limit("kernel", 0.0, (start - amplitudes / mu @ directions) / norm)
 
-    def iterate(self, w0: ArrayLike, step: float, steps: int) -> Floats:
-        """The start and `steps` iterates of w += step * dw/dt, as rows. The paper's step is 1."""
+    def iterate(
+        self, w0: ArrayLike, step: float, steps: int, *, timeout: float | None = None
+    ) -> Floats:
+        """Take discrete steps w += step * dw/dt, and return the start and every iterate as rows.
+
+        Parameters
+        ----------
+        w0 : (n,) array_like
+            The initial weights.
+        step : float
+            The step size. Botelho and Jamison use 1. See `max_step` for what is stable.
+        steps : int
+            The number of steps.
+        timeout : float or None
+            The seconds after which to raise `Undecided`. None sets no limit.
+        """
+        deadline = Deadline(timeout)
         step, steps = positive_number("step", step), whole_number("steps", steps)
         bound = self.max_step
         require_memory(8 * (steps + 1) * self.size, f"A path of {steps} steps")
         path = np.empty((steps + 1, self.size))
         path[0] = w = self._points("w0", w0)
         factor = self._moment.factor
-        blurred = self.crosstalk.apply(factor)
+        mixed = self.crosstalk.apply(factor)
         with np.errstate(over="ignore", invalid="ignore"):
             for done in range(1, steps + 1):
+                if done % _STEPS_PER_CHECK == 1:
+                    deadline.check()
                 z = factor @ w
-                path[done] = w = w + step * (z @ blurred - z @ z * w)
+                path[done] = w = w + step * (z @ mixed - z @ z * w)
         if not np.isfinite(w).all():
             hint = f" It must be below {bound:.6g}, and less from a distant start." if bound else ""
             raise ValueError(f"The iteration diverged with step={step}; use a smaller step.{hint}")
         return path
 
     def angle(self) -> float:
-        """Degrees between the attracting weights and the true principal component of C.
+        """The angle in degrees between the attracting weights and the principal component of C.
 
-        If either is not unique, it is the largest angle from the former to the latter's space.
+        If either is not unique, it is the largest angle from any attracting weights to the space of
+        the principal components.
         """
         return self._angle(self._modes, self.crosstalk)
 
-    def angles(self, errors: ArrayLike) -> Floats:
-        """`angle` at each of several error rates, for this kind of crosstalk."""
+    def angles(self, errors: ArrayLike, *, timeout: float | None = None) -> Floats:
+        """Compute `angle` at several error rates of this kind of crosstalk.
+
+        Parameters
+        ----------
+        errors : array_like
+            The error rates, each from 0 to 1.
+        timeout : float or None
+            The seconds after which to raise `Undecided`. None sets no limit.
+        """
         self._require_moment()
-        rates = finite_array("errors", errors)
-        kinds = map(self.crosstalk.with_error, rates.ravel().tolist())
-        angles = [self._angle(Modes(self._moment, kind), kind) for kind in kinds]
+        deadline, rates, angles = Deadline(timeout), finite_array("errors", errors), []
+        for crosstalk in map(self.crosstalk.with_error, rates.ravel().tolist()):
+            deadline.check()
+            angles.append(self._angle(Modes(self._moment, crosstalk), crosstalk))
         return np.reshape(angles, rates.shape)
 
     def estimate_error(self, w: ArrayLike) -> float:
-        """The error rate at which learned weights `w` come nearest to rest, by least squares.
+        """Estimate the error rate under which given weights were learned, by least squares.
 
-        Only the kind of this flow's crosstalk is used, not its error rate. The length of `w`
-        matters, so do not normalise it. Noise in `w` can put the estimate outside [0, 1].
+        This uses the kind of this flow's crosstalk, but not its error rate. Noise in the weights
+        can put the estimate outside [0, 1].
+
+        Parameters
+        ----------
+        w : (n,) array_like
+            The learned weights. Their length matters, so do not normalise them.
         """
         self._require_moment()
         point = self._points("w", w)
-        drive = self._drive(point)
-        slope = self.crosstalk.with_error(1).apply(drive) - drive
+        correlation = self._correlation(point)
+        slope = self.crosstalk.with_error(1).apply(correlation) - correlation
         size = length(slope)
         if size <= rounding(self.size) * self._moment.norm * length(point):
             raise ValueError(
-                "These weights move alike at every error rate, so they say nothing about it. "
+                "These weights change alike at every error rate, so they say nothing about it. "
                 "They lie in ker C, or Cw is a vector that this kind of crosstalk leaves alone."
             )
-        return float(slope / size @ (point @ drive * point - drive) / size)
+        return float(slope / size @ (point @ correlation * point - correlation) / size)
 
     @cached_property
     def _modes(self) -> Modes:
@@ -219,7 +298,7 @@ class MeanField:
             raise ValueError(
                 "This needs C to be a second moment (positive semidefinite), but it has the "
                 f"eigenvalue {self._moment.values[-1]:.6g}. Only `equilibria` takes such a C. If "
-                "it comes from rounded figures, use MeanField.from_samples."
+                "C was rounded, use MeanField.from_samples."
             )
 
     def _points(self, name: str, w: ArrayLike, *, many: bool = False) -> Floats:
@@ -228,15 +307,15 @@ class MeanField:
             raise ValueError(f"`{name}` must hold {self.size} weights, got shape {points.shape}.")
         return points
 
-    def _drive(self, points: Floats) -> Floats:
-        """C w, for weights at which the cubic term fits a float."""
+    def _correlation(self, points: Floats) -> Floats:
+        """C w, the mean product of input and output. Refuse weights at which dw/dt overflows."""
         largest = float(np.abs(points).max(initial=0))
         if largest * self.size * np.cbrt(self._moment.norm) > 1e100:
             raise ValueError(f"dw/dt overflows at weights of {largest:.3g}. Use smaller ones.")
         return self._moment.apply(points)
 
     def _start(self, w0: ArrayLike) -> tuple[Floats, float]:
-        """The pair (w0, 1), scaled alike so that neither overflows nor underflows."""
+        """Return w0 and 1, both scaled by one factor so that neither overflows nor underflows."""
         start = self._points("w0", w0)
         unit = 2.0 ** -(int(np.frexp(np.abs(start).max())[1]) // 2)
         return start * unit, unit
@@ -244,7 +323,7 @@ class MeanField:
     def _angle(self, modes: Modes, crosstalk: Crosstalk) -> float:
         if not (modes.mu > 0).any():
             raise ValueError(
-                f"Nothing is learned under {crosstalk!r}, since TC has no positive eigenvalue, so "
+                f"Nothing is learned under {crosstalk!r}, since TC has no positive eigenvalue. So "
                 "there is no angle. Use a smaller error rate."
             )
         learned, axes = np.linalg.qr(modes.top().T).Q.T, self._moment.principal_axes()

@@ -1,7 +1,8 @@
-"""The modes of TC, from which the mean field is solved.
+"""The eigenvectors of TC, in terms of which the mean field is solved.
 
-Factor C = L L'. Then z = L'w obeys Oja's own equation with the symmetric K = L'TL in place of
-C, whatever the signs of T's eigenvalues, and so the flow is a sum over K's eigenvectors.
+Factor C = L L'. Then z = L'w obeys Oja's equation with the symmetric matrix K = L'TL in place of
+C, whatever the signs of T's eigenvalues. The flow is therefore a sum over the eigenvectors of K,
+which are called modes here.
 """
 
 from dataclasses import dataclass
@@ -14,13 +15,14 @@ from numpy.typing import ArrayLike
 from threshnet.learning.arrays import finite_array, is_symmetric, length, rounding, square_matrix
 from threshnet.learning.crosstalk import Crosstalk
 from threshnet.runtime.arrays import Floats
+from threshnet.runtime.values import ByValue
 
 _LARGEST = 1e300
 
 
 @dataclass(frozen=True, eq=False)
-class Moment:
-    """A symmetric matrix C, as the sum of sign(value) f f' over the rows f of `factor`."""
+class Moment(ByValue):
+    """The second moment C, stored as the sum of sign(value) f f' over the rows f of `factor`."""
 
     values: Floats  # the non-zero eigenvalues, descending
     factor: Floats  # their eigenvectors, each of length sqrt|value|
@@ -78,51 +80,51 @@ class Moment:
 
 
 def _significant(matrix: Floats, noise: float) -> tuple[Floats, Floats]:
-    """The eigenvalues that are not rounding error, descending, and their vectors as rows."""
+    """The eigenvalues above rounding error in descending order, and their vectors as rows."""
     if not np.abs(matrix).max() < _LARGEST / len(matrix):
-        raise ValueError("The second moment overflows a float. Divide the inputs by their scale.")
+        raise ValueError("The second moment overflows a float. Scale the inputs down.")
     values, vectors = np.linalg.eigh(matrix)
     kept = np.flatnonzero(np.abs(values) > noise * np.abs(values).max())[::-1]
     return values[kept], vectors.T[kept]
 
 
 def merge_close(values: Floats, tolerance: float) -> Floats:
-    """Give descending values that lie within `tolerance` of each other, or of 0, one value."""
+    """Make descending values equal where they lie within `tolerance` of each other or of 0."""
     values = np.where(np.abs(values) <= tolerance, 0.0, values)
     group = np.cumsum(np.diff(values, prepend=values[:1]) < -tolerance)
     return np.asarray((np.bincount(group, values) / np.bincount(group))[group])
 
 
-class Excited(NamedTuple):
-    """The modes that a start has a share in: one for each distinct eigenvalue, descending."""
+class ActiveModes(NamedTuple):
+    """The modes in which initial weights have a component, one for each distinct eigenvalue."""
 
-    mu: Floats
+    mu: Floats  # descending
     amplitudes: Floats  # positive
-    directions: Floats  # rows
+    directions: Floats  # one in each row
 
 
 class Modes:
-    """The eigenvalues `mu` of K, descending, for a symmetric T and a positive semidefinite C."""
+    """The modes, and their eigenvalues `mu` in descending order, for a positive semidefinite C."""
 
     def __init__(self, moment: Moment, crosstalk: Crosstalk) -> None:
         self._moment, self._crosstalk = moment, crosstalk
-        self._blurred = crosstalk.apply(moment.factor)
+        self._mixed_factor = crosstalk.apply(moment.factor)
         self._noise = rounding(moment.size)
-        values, vectors = np.linalg.eigh(self._blurred @ moment.factor.T)
-        # Unmerged, rounding would pick an arbitrary point of an ellipsoid at large times.
+        values, vectors = np.linalg.eigh(self._mixed_factor @ moment.factor.T)
+        # If rounding split a repeated eigenvalue, the limit would be an arbitrary one of its modes.
         self.mu = merge_close(values[::-1], self._noise * crosstalk.norm * moment.norm)
         self._vectors = vectors.T[::-1].copy()
 
     @cached_property
     def right(self) -> Floats:
         """The right eigenvectors T L q of TC, as rows."""
-        return np.asarray(self._vectors @ self._blurred)
+        return np.asarray(self._vectors @ self._mixed_factor)
 
     def top(self) -> Floats:
         """The rows of `right` for the largest eigenvalue alone."""
-        return np.asarray(self._vectors[self.mu == self.mu[0]] @ self._blurred)
+        return np.asarray(self._vectors[self.mu == self.mu[0]] @ self._mixed_factor)
 
-    def excited_by(self, start: Floats) -> Excited:
+    def active_in(self, start: Floats) -> ActiveModes:
         shares = self._vectors @ (self._moment.factor @ start)
         floor = self._noise * np.sqrt(self._moment.norm)
         active = np.flatnonzero(np.abs(shares) > floor * length(start))
@@ -132,10 +134,10 @@ class Modes:
         mixtures = np.add.reduceat(
             (shares / amplitudes[group])[:, None] * self._vectors[active], firsts
         )
-        directions = mixtures @ self._blurred
+        directions = mixtures @ self._mixed_factor
         for neutral in np.flatnonzero(mu == 0):
-            # Left in, the rounding error of this direction would grow like sqrt(t).
+            # Any rounding error that remained in this direction would grow like sqrt(t).
             negligible = length(directions[neutral]) <= floor * self._crosstalk.norm
             if negligible or self._crosstalk.positive_semidefinite:
                 directions[neutral] = 0
-        return Excited(mu, amplitudes, directions)
+        return ActiveModes(mu, amplitudes, directions)

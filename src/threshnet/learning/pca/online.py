@@ -1,4 +1,4 @@
-"""The paper's rule as printed, one sample at a time, with Sanger's term for further components."""
+"""Oja's rule with crosstalk, one sample at a time, with Sanger's term for further components."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -7,7 +7,7 @@ from typing import TypeAlias
 import numpy as np
 
 from threshnet.learning.pca.samples import BLOCK_CELLS, Rows, dense
-from threshnet.learning.pca.streams import Task
+from threshnet.learning.pca.streams import Problem
 from threshnet.runtime.arrays import Floats
 from threshnet.runtime.checks import positive_number
 from threshnet.runtime.jit import kernel
@@ -15,12 +15,12 @@ from threshnet.runtime.memory import require_memory
 
 Rate: TypeAlias = float | Callable[[int], float]
 
-_DIVERGED = 1e30  # far past any equilibrium, and still a float32
+_DIVERGED = 1e30  # far beyond any equilibrium, but within the range of float32
 
 
 @dataclass(frozen=True, eq=False)
-class Neurons:
-    """Weights that learn online. An update makes new ones."""
+class OnlineWeights:
+    """Weights that learn sample by sample. An update returns a new object."""
 
     weights: Floats
     means: Floats  # the running means of x and of T x
@@ -29,11 +29,11 @@ class Neurons:
     seen: int = 0
 
     @classmethod
-    def starting_at(cls, weights: Floats, every: int) -> "Neurons":
+    def starting_at(cls, weights: Floats, every: int) -> "OnlineWeights":
         return cls(weights, np.zeros((2, weights.shape[1])), every, (weights[None],))
 
-    def after(self, rows: Rows, rate: Rate, task: Task) -> "Neurons":
-        """The weights after more rows, under the crosstalk and centring of `task`."""
+    def after(self, rows: Rows, rate: Rate, problem: Problem) -> "OnlineWeights":
+        """The weights after more rows, under the crosstalk and centring of `problem`."""
         weights, means, seen = self.weights.copy(), self.means.copy(), self.seen
         count, size = rows.shape
         due = (seen + count) // self.every - seen // self.every if self.every else 0
@@ -42,16 +42,16 @@ class Neurons:
         step = max(1, BLOCK_CELLS // size)
         for start in range(0, count, step):
             inputs = np.array(dense(rows[start : start + step]), np.float64, order="C")
-            blurred = task.crosstalk.apply(inputs)
+            mixed = problem.crosstalk.apply(inputs)
             rates = _rates(rate, seen, len(inputs))
             written += _learn(
                 weights,
                 means,
                 inputs,
-                blurred,
+                mixed,
                 rates,
                 seen,
-                task.center,
+                problem.center,
                 self.every,
                 records[written:],
             )
@@ -83,26 +83,26 @@ def _learn(
     weights: Floats,
     means: Floats,
     inputs: Floats,
-    blurred: Floats,
+    mixed: Floats,
     rates: Floats,
     seen: int,
     center: bool,
     every: int,
     records: Floats,
 ) -> int:
-    """Update in place, using up `inputs` and `blurred`. Return the number of records written."""
+    """Update in place, overwriting `inputs` and `mixed`. Return the number of records written."""
     components, size = weights.shape
     written = 0
     for row in range(len(inputs)):
-        x, residual, time = inputs[row], blurred[row], seen + row + 1
+        x, residual, time = inputs[row], mixed[row], seen + row + 1
         if center:
             share = 1 / time
             unbiased = np.sqrt(1 - share)
             for i in range(size):
-                plain, blur = x[i] - means[0, i], residual[i] - means[1, i]
+                plain, with_crosstalk = x[i] - means[0, i], residual[i] - means[1, i]
                 means[0, i] += share * plain
-                means[1, i] += share * blur
-                x[i], residual[i] = unbiased * plain, unbiased * blur
+                means[1, i] += share * with_crosstalk
+                x[i], residual[i] = unbiased * plain, unbiased * with_crosstalk
         for k in range(components):
             w, output = weights[k], 0.0
             for i in range(size):

@@ -1,4 +1,4 @@
-"""Samples as they arrive: dense, memory-mapped or sparse, and handled a block at a time."""
+"""Reading dense, memory-mapped or sparse samples, one block at a time."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any, TypeAlias
@@ -8,14 +8,14 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 Rows: TypeAlias = "NDArray[Any] | sparse.csr_array[Any, tuple[int, int]]"
-"""One sample a row, of any numeric type."""
+"""Samples of any numeric type, one in each row."""
 
 BLOCK_CELLS = 1 << 18  # a block of this many numbers stays in the processor's cache
 _LARGEST_SQUARES = 1e290  # leaves room to sum over any stream
 
 
 def as_table(X: Any) -> Any:
-    """A lone sample as a table of one row, with its labels if it is a pandas Series."""
+    """Turn a single sample into a table of one row. A pandas Series keeps its labels."""
     if hasattr(X, "iloc") and X.ndim == 1:
         return X.to_frame().T
     values = np.asarray(X) if isinstance(X, list | tuple) else X
@@ -23,7 +23,7 @@ def as_table(X: Any) -> Any:
 
 
 def as_rows(X: Any) -> Rows:
-    """A plain array, or a sparse one that holds each entry once."""
+    """Return a plain array, or a sparse array without duplicate entries."""
     if isinstance(X, np.ndarray):
         return np.asarray(X)
     matrix: sparse.csr_array[Any, tuple[int, int]] = sparse.csr_array(X)
@@ -52,7 +52,7 @@ def stacked(parts: Sequence[Rows]) -> Rows:
 
 
 def blocks(rows: Rows) -> Iterator[tuple[slice, Rows]]:
-    """Cut rows into blocks of bounded size, each with its place."""
+    """Cut rows into blocks of bounded size, and yield each with its slice of the rows."""
     count, size = rows.shape
     cells = size if isinstance(rows, np.ndarray) else 1 + rows.nnz // count
     step = max(1, BLOCK_CELLS // cells)
@@ -62,7 +62,7 @@ def blocks(rows: Rows) -> Iterator[tuple[slice, Rows]]:
 
 
 def sum_of_squares(rows: Rows) -> float:
-    """The sum of the squares of floating-point rows, which doubles as the check of their values."""
+    """Sum the squares of floating-point rows. Refuse NaN, infinity and values that overflow."""
     values = rows.ravel() if isinstance(rows, np.ndarray) else rows.data
     total = float(np.vdot(values, values))
     if values.dtype == np.float32 and not 1e-20 < total < 1e30:
@@ -71,7 +71,7 @@ def sum_of_squares(rows: Rows) -> float:
         if np.isfinite(values).all():
             raise ValueError(
                 f"X reaches {np.abs(values).max():.3g}, so its variance overflows a float. "
-                "Divide it by its scale."
+                "Scale it down."
             )
         kind = "NaN" if np.isnan(values).any() else "infinity"
         raise ValueError(f"X must be finite, but it contains {kind}. Drop or fill in those rows.")

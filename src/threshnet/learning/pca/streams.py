@@ -1,4 +1,4 @@
-"""Streams of samples, summarised in blocks that do not depend on how the stream is cut."""
+"""Streams of samples, summarised in blocks whose boundaries do not depend on the calls."""
 
 import abc
 from dataclasses import dataclass
@@ -12,14 +12,14 @@ from threshnet.learning.pca.samples import Rows, dense, stacked, sum_of_squares
 from threshnet.runtime.arrays import Floats
 
 BLOCK_ROWS = 1024
-_LEAST_SCATTER = 1e-290  # below it, products of variances lose digits
+_LEAST_SCATTER = 1e-290  # below this, products of variances lose digits
 
 
 @dataclass(frozen=True, eq=False)
-class Task:
-    """What is to be learned from a stream."""
+class Problem:
+    """The settings that stay fixed while a stream is read."""
 
-    wanted: int
+    n_components: int
     crosstalk: Crosstalk
     center: bool
     dtype: np.dtype[Any]
@@ -28,9 +28,9 @@ class Task:
 
 @dataclass(frozen=True, eq=False)
 class Summary(abc.ABC):
-    """What is known of the scatter matrix S after whole blocks. An update makes a new summary."""
+    """What is known of the scatter matrix S, the sum of x x'. An update makes a new summary."""
 
-    task: Task
+    problem: Problem
     seen: int
     mean: Floats
     trace: float
@@ -38,7 +38,7 @@ class Summary(abc.ABC):
     @property
     @abc.abstractmethod
     def block_rows(self) -> int:
-        """The size of the next block."""
+        """The number of rows in the next block."""
 
     @abc.abstractmethod
     def after(self, rows: Rows) -> Self:
@@ -51,12 +51,12 @@ class Summary(abc.ABC):
     @property
     def noise(self) -> float:
         """The size below which an eigenvalue of S is rounding error."""
-        relative = rounding(2) + (8 * float(np.finfo(self.task.dtype).eps)) ** 2
+        relative = rounding(2) + (8 * float(np.finfo(self.problem.dtype).eps)) ** 2
         return relative * self.trace + _LEAST_SCATTER
 
     def origin(self, rows: Rows) -> Floats:
-        """The point from which to measure a block: the running mean, once there is one."""
-        if self.seen or not self.task.center:
+        """The point to subtract from a block: the running mean, or at first the block's mean."""
+        if self.seen or not self.problem.center:
             return self.mean
         block = dense(rows).astype(np.float64)
         return np.asarray(block[0] + (block - block[0]).mean(axis=0))  # exact for a constant
@@ -64,7 +64,7 @@ class Summary(abc.ABC):
 
 @dataclass(frozen=True, eq=False)
 class Stream:
-    """A summary, and the rows that wait for their block to fill."""
+    """A summary of the complete blocks, and the rows of the incomplete block that follows."""
 
     summary: Summary
     waiting: tuple[Rows, ...] = ()
@@ -79,7 +79,7 @@ class Stream:
                 summary = summary.after(stacked([*waiting, rows[start:stop]]))
                 start, waiting, held = stop, (), 0
             if start < count:
-                rest = rows[start:].astype(summary.task.dtype)  # the caller may reuse its array
+                rest = rows[start:].astype(summary.problem.dtype)  # the caller may reuse its array
                 sum_of_squares(rest)
                 waiting = (*waiting, rest)
         return Stream(summary, waiting, held + count - start)
