@@ -14,6 +14,7 @@ from threshnet.network.integer_form import integer_form
 from threshnet.network.names import Names, listed
 from threshnet.network.states import Coding
 from threshnet.network.weights import GivenRows
+from threshnet.results import counted
 from threshnet.runtime.arrays import Integers
 
 
@@ -39,6 +40,14 @@ class RuleNetwork(Network):
         if changes.keys() & {"weights", "thresholds"} or changed.coding != self.coding:
             return changed
         return _with_formulas(changed, _renamed(self, changed.names))
+
+    def recode(self, coding: Coding) -> Network:
+        return _with_formulas(super().recode(coding), self.formulas)
+
+    def _size_in_words(self) -> str:
+        # In rules, a typing error makes an input, so every result shows how many there are.
+        inputs = f" ({counted(len(self.inputs), 'input')})" if self.inputs else ""
+        return super()._size_in_words() + inputs
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _with_formulas, (super().replace(), self.formulas)

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 Edge = tuple[str, str, float]
 """Source, target and weight."""
 
-_ALWAYS_DENSE = 256  # neurons; an array is handier than a sparse matrix while it is this small
+_ALWAYS_DENSE = 256  # nodes; an array is handier than a sparse matrix while it is this small
 
 
 def weights_from_edges(

@@ -44,28 +44,30 @@ CONVENTIONS = ("coding", "tie", "schedule", "held")
 
 
 class Network(ByValue):
-    """A threshold network. It is immutable: every change returns a new one.
+    """A threshold network. It is immutable: every change returns a new network.
 
-    Neuron i compares its input, `sum_j weights[i, j] * x[j]`, with `thresholds[i]`. Above, it
-    turns on; below, off; equal, it follows `tie`. The comparison is exact.
+    Node i adds up `weights[i, j] * x[j]` over all nodes j. It turns on if the sum is above
+    `thresholds[i]`, and off if the sum is below. If the two are equal, it follows `tie`. The
+    comparison is exact.
 
     Parameters
     ----------
     weights
         A square array or SciPy sparse matrix, with **row = target**.
     thresholds
-        One number, one for each neuron, or `{node: number}` with 0 for the others.
+        One number for all nodes, one for each node, or `{node: number}` with 0 for the others.
     coding
-        On is 1. Off is -1 for "spin" and 0 for "binary".
+        How states are written. On is 1. Off is -1 for "spin" and 0 for "binary".
     tie
-        "keep" (stay as it is), "on" or "off".
+        What a node does when the sum equals its threshold: "keep" its value, turn "on" or turn
+        "off".
     names
-        By default x0, x1, ...
+        A name for each node. By default they are x0, x1, ...
     schedule
-        None to update all neurons at once, or blocks of nodes that partition them. The blocks
-        are updated in turn, and one step is one whole pass.
+        None to update all nodes at once, or a list of blocks of nodes in which every node appears
+        once. The blocks are updated in turn, and one step is one pass through all of them.
     held
-        `{node: on or off}` for neurons that are constants; see `hold`.
+        `{node: on or off}` for the nodes that are constants; see `hold`.
 
     Examples
     --------
@@ -158,7 +160,18 @@ class Network(ByValue):
     def from_edges(
         cls, edges: Iterable[Edge], thresholds: Thresholds = 0, **conventions: Any
     ) -> "Network":
-        """Build from (source, target, weight). Without `names`, nodes come as first mentioned."""
+        """Build a network from a list of edges.
+
+        Parameters
+        ----------
+        edges
+            (source, target, weight) for each edge.
+        thresholds
+            One number for all nodes, one for each node, or `{node: number}` with 0 for the others.
+        **conventions
+            The other arguments of `Network`. Without `names`, the nodes come in the order of first
+            mention.
+        """
         weights, names = constructors.weights_from_edges(edges, conventions.pop("names", None))
         return cls(weights, thresholds, names=names, **conventions)
 
@@ -171,7 +184,19 @@ class Network(ByValue):
         rows: Literal["sources", "targets"],
         **conventions: Any,
     ) -> "Network":
-        """Build from a labelled matrix, whose `rows` are the "sources" or the "targets"."""
+        """Build a network from a labelled matrix. Columns are matched to rows by label.
+
+        Parameters
+        ----------
+        frame
+            A square DataFrame of weights.
+        thresholds
+            One number for all nodes, one for each node, or `{node: number}` with 0 for the others.
+        rows
+            Whether the rows are the "sources" or the "targets" of the edges.
+        **conventions
+            The other arguments of `Network`.
+        """
         weights, names = constructors.weights_from_frame(frame, rows)
         return cls(weights, thresholds, names=names, **conventions)
 
@@ -179,10 +204,17 @@ class Network(ByValue):
     def from_graph(
         cls, graph: "nx.Graph[Any]", *, weight: str = "weight", **conventions: Any
     ) -> "Network":
-        """Build from a NetworkX graph, with whatever conventions `to_graph` left in it.
+        """Build a network from a NetworkX graph, with any conventions that `to_graph` left in it.
 
-        The weights are the edges' attribute `weight`, and the thresholds the nodes' attribute
-        "threshold". An undirected edge acts both ways.
+        Parameters
+        ----------
+        graph
+            The graph. The nodes' attribute "threshold" gives the thresholds. An undirected edge
+            acts both ways.
+        weight
+            The name of the edge attribute that holds the weights.
+        **conventions
+            The other arguments of `Network`. They override those of the graph.
         """
         stated = {key: graph.graph[key] for key in CONVENTIONS if key in graph.graph}
         stated["thresholds"] = [level for _, level in graph.nodes(data="threshold", default=0)]
@@ -191,12 +223,12 @@ class Network(ByValue):
 
     @property
     def size(self) -> int:
-        """The number of neurons."""
+        """The number of nodes."""
         return len(self.names)
 
     @functools.cached_property
     def free(self) -> NDArray[np.int64]:
-        """The positions of the neurons that are not held."""
+        """The positions of the nodes that are not held."""
         positions = np.arange(self.size)
         positions = np.delete(positions, list(self._held)) if self._held else positions
         positions.flags.writeable = False
@@ -223,11 +255,23 @@ class Network(ByValue):
         return real_form(self.weights, self.thresholds, self.coding, self._held)
 
     def index(self, node: Node) -> int:
-        """The position of a node. For an unknown name, the error suggests the nearest."""
+        """The position of a node. For an unknown name, the error suggests the nearest one.
+
+        Parameters
+        ----------
+        node
+            A name, or a position counted from 0.
+        """
         return self._names.index(self._names.unambiguous(node))
 
     def switches(self, values: Mapping[Any, Switch]) -> dict[int, bool]:
-        """Check `{node: on or off}`, and return it as `{position: bool}`."""
+        """Check values for some nodes, and return them as `{position: bool}`.
+
+        Parameters
+        ----------
+        values
+            `{node: value}`. On is True, 1 or "on". Off is False, 0, -1 or "off".
+        """
         found = self._names.switches(values)
         for node in dict(values):
             self._names.unambiguous(node)
@@ -257,7 +301,13 @@ class Network(ByValue):
         """
 
     def state(self, on: Node | Iterable[Node] = ()) -> States:
-        """The state in which the given nodes, and those held on, are the only ones on."""
+        """The state in which only the given nodes, and any that are held on, are on.
+
+        Parameters
+        ----------
+        on
+            One node or several, by name or position.
+        """
         bits = np.zeros(self.size, np.bool_)
         bits[[self.index(node) for node in as_nodes(on)]] = True
         return from_bits(self.bits(bits), self.coding)
@@ -278,19 +328,29 @@ class Network(ByValue):
         return bits
 
     def step(self, states: ArrayLike, times: int = 1) -> States:
-        """Where states are after `times` steps.
+        """Return the states that the given states lead to.
 
-        `states` is (N,) or (batch, N): in the network's coding, as booleans, or as text. A
-        Series or DataFrame that is labelled with the nodes' names may have them in any order.
+        Parameters
+        ----------
+        states
+            (N,) or (batch, N): numbers in the network's coding, booleans, or text such as "110".
+            The labels of a Series or DataFrame are matched to the nodes' names.
+        times
+            How many steps to take.
         """
         bits = self.bits(states)
         after = self.form.step(bits.reshape(-1, self.size), whole_number("times", times))
         return from_bits(after.reshape(bits.shape), self.coding)
 
     def trajectory(self, state: ArrayLike, *, max_steps: int | None = None) -> States:
-        """The states visited from `state` on, each once: the next would be the first repeat.
+        """The states that are visited from a start, until the next one would be a repeat.
 
-        With `max_steps` it stops after that many steps at the latest.
+        Parameters
+        ----------
+        state
+            The start, in any form that `step` takes.
+        max_steps
+            Stop after this many steps, even if no state has repeated.
         """
         start = self.bits(state)
         if start.ndim != 1:
@@ -299,15 +359,28 @@ class Network(ByValue):
         return from_bits(visit(self.form, start, limit), self.coding)
 
     def hold(self, values: Mapping[Any, Switch]) -> "Network":
-        """This network with more neurons held on (True, 1, "on") or off (False, 0, -1, "off").
+        """Return this network with more nodes held on or off.
 
-        A held neuron is a constant that appears in every state. With spins, a repressor held off
-        activates its targets, so `hold` and `without` are different knock-outs.
+        A held node is a constant that appears in every state. With spins, a repressor that is held
+        off activates its targets, so `hold` and `without` are different knock-outs.
+
+        Parameters
+        ----------
+        values
+            `{node: value}`. On is True, 1 or "on". Off is False, 0, -1 or "off".
         """
         return self.replace(held=self._held | self.switches(values))
 
     def without(self, nodes: Node | Iterable[Node]) -> "Network":
-        """This network with some neurons, and their edges, removed."""
+        """Return this network with some nodes and their edges removed.
+
+        A logical rule that has no weights treats a removed node as off.
+
+        Parameters
+        ----------
+        nodes
+            One node or several, by name or position.
+        """
         gone = {self.names[self.index(node)] for node in as_nodes(nodes)}
         kept = [position for position, name in enumerate(self.names) if name not in gone]
         if not kept:
@@ -325,7 +398,13 @@ class Network(ByValue):
         )
 
     def replace(self, **changes: Any) -> "Network":
-        """This network with some arguments of the constructor changed, and nothing converted."""
+        """Return this network with some arguments of `Network` changed. Nothing is converted.
+
+        Parameters
+        ----------
+        **changes
+            The new arguments, such as `tie="off"` or `held=None`.
+        """
         kept = {key: getattr(self, key) for key in ("weights", "thresholds", "names")}
         return Network(**kept | self._conventions_by_position() | changes)
 
@@ -334,10 +413,15 @@ class Network(ByValue):
         return self.conventions() | {"held": self._held, "schedule": self._blocks or None}
 
     def recode(self, coding: Coding) -> "Network":
-        """The network in the other coding that has exactly the same dynamics.
+        """Return the network in the other coding that has exactly the same dynamics.
 
-        Only the thresholds change, unless floating point cannot hold the new ones exactly
-        enough. Then each row is replaced by integers in the same proportions.
+        Only the thresholds change, unless floating point cannot hold the new ones exactly enough.
+        Then each row is replaced by integers in the same proportions.
+
+        Parameters
+        ----------
+        coding
+            "spin" or "binary".
         """
         if one_of("coding", coding, OFF) == self.coding:
             return self
@@ -353,10 +437,10 @@ class Network(ByValue):
         return self.replace(weights=weights, thresholds=levels, coding=coding)
 
     def can_tie(self) -> bool:
-        """Whether any free neuron's input equals its threshold in any state.
+        """Whether the sum at any free node equals its threshold in any state.
 
-        If not, the tie rule makes no difference. The answer is exact. It is a subset-sum
-        problem, so real weights on more than 48 inputs may raise `Undecided`.
+        If not, the tie rule makes no difference. The answer is exact. Finding it is a subset-sum
+        problem, so a node with real weights from more than 48 sources may raise `Undecided`.
         """
         return ties.can_tie(self._integer_form(None))
 
@@ -366,14 +450,18 @@ class Network(ByValue):
         return {"coding": self.coding, "tie": self.tie, "schedule": schedule, "held": {**self.held}}
 
     def describe(self, *, updates: str | None = None) -> str:
-        """The size and conventions in one line. `updates` replaces the words on the schedule."""
+        """The size and the conventions in one line.
+
+        Parameters
+        ----------
+        updates
+            Words to use in place of those on the schedule.
+        """
         if updates is None and self.schedule:
             updates = "updates in blocks " + " | ".join(map(", ".join, self.schedule))
         held = ", ".join(f"{name}={'on' if on else 'off'}" for name, on in self.held.items())
-        inputs = f" ({counted(len(self.inputs), 'input')})" if self.inputs else ""
         return (
-            f"{self.size} node{'s' * (self.size != 1)}{inputs}; "
-            f"coding {self.coding}; tie {self.tie}; "
+            f"{self._size_in_words()}; coding {self.coding}; tie {self.tie}; "
             f"{updates or 'synchronous updates'}; held: {held or 'none'}"
         )
 
@@ -387,6 +475,9 @@ class Network(ByValue):
         graph.add_nodes_from((name, {"threshold": level}) for name, level in levels)
         graph.add_weighted_edges_from(self.edges())
         return graph
+
+    def _size_in_words(self) -> str:
+        return counted(self.size, "node")
 
     def _integer_form(self, tie: Tie | None) -> IntegerForm:
         rows = rows_of(self.weights, self.thresholds)

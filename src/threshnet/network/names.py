@@ -1,4 +1,4 @@
-"""Neurons by name: checking names, looking them up, and the options that refer to them."""
+"""Nodes by name: checking names, looking them up, and the options that refer to them."""
 
 import collections
 import difflib
@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 Node: TypeAlias = str | int
-"""A neuron's name or position."""
+"""A node's name or position."""
 Switch: TypeAlias = bool | int | str
 """True, 1 or "on"; or False, 0, -1 or "off"."""
 
@@ -19,19 +19,19 @@ _SWITCHES: dict[object, bool] = {1: True, "on": True, 0: False, -1: False, "off"
 
 
 class Names:
-    """The names of a network's neurons, in order."""
+    """The names of a network's nodes, in order."""
 
     def __init__(self, names: Iterable[object]) -> None:
         if isinstance(names, set | frozenset):
-            raise ValueError("Names must come in the neurons' order, and a set has none.")
+            raise ValueError("Names must come in the nodes' order, and a set has none.")
         self.names = tuple(map(str, names))
         self._positions = {name: position for position, name in enumerate(self.names)}
         if len(self._positions) < len(self.names):
             repeated, _ = collections.Counter(self.names).most_common(1)[0]
-            raise ValueError(f"Every neuron needs a name of its own, but {repeated!r} is repeated.")
+            raise ValueError(f"Every node needs a name of its own, but {repeated!r} is repeated.")
 
     def index(self, node: Node) -> int:
-        """The position of a neuron."""
+        """The position of a node."""
         if isinstance(node, str):
             if node not in self._positions:
                 raise self._unknown(node)
@@ -44,7 +44,7 @@ class Names:
         )
 
     def unambiguous(self, node: Node) -> Node:
-        """Return a node, unless it is a position that is also the name of another neuron."""
+        """Return a node, unless it is a position that is also the name of another node."""
         if not isinstance(node, str) and self._positions.get(str(node), node) != node:
             raise ValueError(
                 f"{node} may be a position or the node of that name. Give names as text: '{node}'."
@@ -62,7 +62,7 @@ class Names:
         return ValueError(f"There is no node {name!r}.{suggestion(name, self.names)}")
 
     def aligned(self, values: Any) -> Any:
-        """List a mapping or labelled Series in the neurons' order, with 0 for those it omits."""
+        """List a mapping or labelled Series in the nodes' order, with 0 for those it omits."""
         if not hasattr(values, "items"):
             return values
         ordered = [0] * len(self.names)
@@ -71,7 +71,7 @@ class Names:
         return np.array(ordered, getattr(values, "dtype", None))
 
     def switches(self, values: Mapping[Node, Switch]) -> dict[int, bool]:
-        """Read `{node: on or off}` as `{position: bool}`, in the neurons' order."""
+        """Read `{node: on or off}` as `{position: bool}`, in the nodes' order."""
         if not hasattr(values, "items"):
             raise ValueError(f"Expected a mapping such as {{'A': 'on'}}, got {values!r}.")
         found: dict[int, bool] = {}

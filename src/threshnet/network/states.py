@@ -24,6 +24,11 @@ def from_bits(bits: Bits, coding: Coding) -> States:
 def to_text(states: ArrayLike) -> list[str]:
     """Write states of any coding as strings whose character k is 1 if node k is on, or else 0.
 
+    Parameters
+    ----------
+    states
+        One state, or one in each row.
+
     Examples
     --------
     >>> to_text([[1, -1, -1], [-1, 1, 1]])
@@ -36,7 +41,13 @@ def to_text(states: ArrayLike) -> list[str]:
 
 
 def from_text(text: str | Iterable[str]) -> Bits:
-    """Read one string of 0s and 1s, or several of one length, as booleans."""
+    """Read one string of 0s and 1s, or several of one length, as booleans.
+
+    Parameters
+    ----------
+    text
+        A state such as "110", or a list of such states.
+    """
     if isinstance(text, str):
         if text.strip("01"):
             raise ValueError(f"A state in text has only the characters 0 and 1, got {text!r}.")
@@ -48,7 +59,7 @@ def from_text(text: str | Iterable[str]) -> Bits:
 
 
 def all_fields(weights: Integers) -> Integers:
-    """`weights @ spins` for every state, where state number s has neuron k on if s has bit k."""
+    """`weights @ spins` for every state, where state number s has node k on if s has bit k."""
     fields = np.zeros(1, np.int64)
     for weight in weights:
         fields = np.concatenate([fields - weight, fields + weight])

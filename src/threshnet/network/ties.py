@@ -1,4 +1,4 @@
-"""Whether a neuron's input can ever equal its threshold: a subset-sum problem, solved exactly."""
+"""Whether a node's input can ever equal its threshold: a subset-sum problem, solved exactly."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,7 +25,7 @@ def can_tie(unbroken: IntegerForm) -> bool:
             return True
         if verdicts[row] == _UNKNOWN:
             raise Undecided(
-                f"Whether neuron {row} can tie is a subset-sum problem that is too large: it has "
+                f"Whether node {row} can tie is a subset-sum problem that is too large: it has "
                 "more than 48 inputs, and their weights are not small multiples of one unit."
             )
     return False

@@ -7,7 +7,7 @@ from threshnet.runtime.arrays import Bits
 from threshnet.runtime.bits import hash_keys, pack
 from threshnet.runtime.memory import require_memory
 
-_BYTES_A_STATE, _BYTES_A_NEURON = 100, 12  # in the set of states seen, and in the result
+_BYTES_A_STATE, _BYTES_A_NODE = 100, 12  # in the set of states seen, and in the result
 
 
 def visit(form: IntegerForm, start: Bits, max_steps: int | None) -> Bits:
@@ -19,7 +19,7 @@ def visit(form: IntegerForm, start: Bits, max_steps: int | None) -> Bits:
         length = 4 + before // 4  # in stretches, for speed, that overshoot by little
         length = length if max_steps is None else min(length, max_steps + 1 - before)
         require_memory(
-            (before + length) * (_BYTES_A_STATE + _BYTES_A_NEURON * form.size),
+            (before + length) * (_BYTES_A_STATE + _BYTES_A_NODE * form.size),
             f"No state has repeated in {before:,} steps; set `max_steps`. Going on",
         )
         stretch = form.orbit(stretches[-1][-1], length)

@@ -53,7 +53,7 @@ def checked_weights(weights: WeightsLike) -> Weights:
 
 
 def checked_thresholds(thresholds: ArrayLike, size: int) -> Numbers:
-    """A read-only copy, with one threshold for each neuron."""
+    """A read-only copy, with one threshold for each node."""
     levels = as_numbers(thresholds, "thresholds")
     if levels.shape not in ((), (size,)):
         raise ValueError(f"`thresholds` must be one number or {size}, got shape {levels.shape}.")

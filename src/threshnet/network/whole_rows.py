@@ -1,4 +1,4 @@
-"""Turning a neuron's real weights and threshold into the integers that their author meant.
+"""Turning a node's real weights and threshold into the integers that their author meant.
 
 Floating point breaks ties at random: 0.1 + 0.2 - 0.3 is not 0. So each row, its threshold
 included, is read by the first of these rules that applies.
