@@ -29,6 +29,23 @@ def test_symmetry_is_the_correlation_and_leaves_the_law_alone(symmetry, dilution
         assert stats.kstest(drawn, expected.cdf).pvalue > 1e-4
 
 
+@pytest.mark.parametrize("law", ["gaussian", "uniform", "sign"])
+@pytest.mark.parametrize("symmetry", [-0.5, 0.5])
+def test_a_tiny_dilution_does_not_change_the_law(symmetry, law):
+    def copies(dilution):
+        weights = random_network(150, symmetry=symmetry, dilution=dilution, law=law).weights
+        return np.mean((weights == np.sign(symmetry) * weights.T)[np.triu_indices(150, 1)])
+
+    expected = {"gaussian": 0, "uniform": 0.5, "sign": 0.75}[law]
+    assert [copies(0), copies(1e-9)] == pytest.approx([expected] * 2, abs=0.02)
+
+
+@pytest.mark.parametrize("symmetry", [-1, 1])
+def test_full_symmetry_is_exact_at_any_dilution(symmetry):
+    weights = random_network(30, symmetry=symmetry, dilution=0.7).weights
+    assert (weights == symmetry * weights.T).all()
+
+
 @pytest.mark.parametrize("self_loops", [False, True])
 @pytest.mark.parametrize(("size", "in_degree"), [(6, 5), (30, 20), (300, 3)])
 def test_in_degree_is_exact(size, in_degree, self_loops):

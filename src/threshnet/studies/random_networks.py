@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from threshnet.network import Network
 from threshnet.network.weights import WeightsLike
+from threshnet.runtime.arrays import Bits, Floats
 from threshnet.runtime.checks import fraction, one_of, whole_number
 from threshnet.runtime.memory import require_memory
 
@@ -27,7 +28,7 @@ LAWS: dict[Law, _Distribution] = {
     "uniform": _Distribution(lambda rng, shape: rng.uniform(-1, 1, shape), 0.5),
     "sign": _Distribution(lambda rng, shape: 2 * rng.integers(2, size=shape) - 1, 1),
 }
-_LARGEST_ARRAY = 256  # with an in-degree, larger networks get a sparse matrix
+_LARGEST_ARRAY = 256  # with an in-degree, a network of more nodes gets a sparse matrix
 
 
 class Recipe(NamedTuple):
@@ -44,7 +45,7 @@ class Recipe(NamedTuple):
     def checked(
         cls, size: Any, symmetry: Any, dilution: Any, in_degree: Any, law: Any, self_loops: Any
     ) -> "Recipe":
-        """Refuse settings that make no sense."""
+        """Check the settings, and refuse those that contradict each other."""
         size = whole_number("size", size, least=1)
         symmetry = fraction("symmetry", symmetry, least=-1)
         dilution = fraction("dilution", dilution)
@@ -54,8 +55,8 @@ class Recipe(NamedTuple):
                 raise ValueError(f"At size {size}, `in_degree` is at most {most}; got {in_degree}.")
             if symmetry or dilution:
                 raise ValueError(
-                    "With an `in_degree` each neuron picks its inputs alone, so `symmetry` and "
-                    "`dilution` must be 0. For a sparse network with symmetry, use `dilution`."
+                    "With an `in_degree` the nodes pick their inputs independently, so `symmetry` "
+                    "and `dilution` must be 0. For a sparse network with symmetry, use `dilution`."
                 )
         return cls(size, symmetry, dilution, in_degree, one_of("law", law, LAWS), bool(self_loops))
 
@@ -68,35 +69,51 @@ class Recipe(NamedTuple):
         require_memory(64 * self.size**2, "Without an `in_degree`, a network of this size")
         shape = self.size, self.size
         weights = LAWS[self.law].draw(rng, shape)
-        if self.dilution:
-            weights *= rng.random(shape) >= self.dilution
-        if self.symmetry:
-            below = np.tri(self.size, k=-1, dtype=np.bool_)
-            if self.law == "gaussian" and not self.dilution:
-                mixed = self.symmetry * weights.T + math.sqrt(1 - self.symmetry**2) * weights
-            else:  # a sum would change the law, but copying some of the pairs does not
-                below &= rng.random(shape) < abs(self.symmetry)
-                mixed = weights.T if self.symmetry > 0 else -weights.T
-            weights = np.where(below, mixed, weights)
+        if self.symmetry and self.law == "gaussian":
+            weights = self._correlated_gaussian(rng, weights)
+        else:
+            if self.dilution:
+                weights *= rng.random(shape) >= self.dilution
+            if self.symmetry:  # a sum would change the law, but copying some pairs does not
+                copies = weights.T if self.symmetry > 0 else -weights.T
+                weights = np.where(self._shared_pairs(rng), copies, weights)
         if not self.self_loops:
             weights.flat[:: self.size + 1] = 0
         return weights
 
+    def _correlated_gaussian(self, rng: np.random.Generator, independent: Floats) -> Floats:
+        """Make each pair of weights jointly Gaussian, and then dilute them."""
+        # A pair loses its correlation if only one of its weights is kept. The values make up for
+        # that by a stronger correlation, which is still at most 1.
+        both_kept = abs(self.symmetry) + (1 - abs(self.symmetry)) * (1 - self.dilution)
+        correlation = self.symmetry / both_kept
+        mixed = correlation * independent.T + math.sqrt(1 - correlation**2) * independent
+        weights = np.where(np.tri(self.size, k=-1, dtype=np.bool_), mixed, independent)
+        if self.dilution:
+            kept = rng.random(weights.shape) >= self.dilution
+            weights *= np.where(self._shared_pairs(rng), kept.T, kept)
+        return weights
+
+    def _shared_pairs(self, rng: np.random.Generator) -> Bits:
+        """Choose a share |symmetry| of the entries below the diagonal."""
+        chosen = rng.random((self.size, self.size)) < abs(self.symmetry)
+        return np.tril(chosen, k=-1)
+
     def _by_rows(self, rng: np.random.Generator, in_degree: int) -> WeightsLike:
         require_memory(128 * self.size * in_degree, "A network of this size and in-degree")
-        neurons, choices = np.arange(self.size)[:, None], self.size - (not self.self_loops)
-        # Floyd's way to choose without repeats, in all rows at once.
+        nodes, choices = np.arange(self.size)[:, None], self.size - (not self.self_loops)
+        # Floyd's algorithm chooses without repeats, here in all rows at once.
         sources = np.empty((self.size, in_degree), np.int64)
         for column, newest in enumerate(range(choices - in_degree, choices)):
             picks = rng.integers(newest + 1, size=self.size)
             taken = (sources[:, :column] == picks[:, None]).any(axis=1)
             sources[:, column] = np.where(taken, newest, picks)
         if not self.self_loops:
-            sources += sources >= neurons
+            sources += sources >= nodes
         values = LAWS[self.law].draw(rng, sources.shape)
         if self.size <= _LARGEST_ARRAY:
             weights = np.zeros((self.size, self.size), values.dtype)
-            weights[neurons, sources] = values
+            weights[nodes, sources] = values
             return weights
 
         from scipy.sparse import csr_array
@@ -121,22 +138,24 @@ def random_network(
     Parameters
     ----------
     size
-        The number of neurons.
+        The number of nodes.
     symmetry
-        The correlation of W_ij and W_ji, from -1 to 1. Undiluted Gaussian pairs are jointly
-        Gaussian. Otherwise that share of the pairs are exact copies, zeros included.
+        The correlation of the weights W_ij and W_ji, from -1 to 1. Under the Gaussian law, the two
+        are jointly Gaussian, and a share |symmetry| of the pairs are diluted together. Under the
+        other laws, that share of the pairs are exact copies, negated if `symmetry` is below 0.
     dilution
         The chance that a weight is zero.
     in_degree
-        Instead of those two: every neuron has exactly so many inputs.
+        Give every node exactly this many inputs. `symmetry` and `dilution` must then be 0.
     law
-        Standard "gaussian", "uniform" from -1 to 1, or "sign" for -1 and +1.
+        The distribution of a weight: standard "gaussian", "uniform" from -1 to 1, or "sign" for
+        -1 and +1.
     self_loops
-        Whether the diagonal is drawn too, or is zero.
+        Whether the diagonal is drawn too. By default it is zero.
     seed
-        One seed gives one network.
+        The seed of the random numbers. The same seed gives the same network.
     **conventions
-        For `Network`, such as `coding`, `tie` and `thresholds`.
+        Further arguments of `Network`, such as `coding`, `tie` and `thresholds`.
 
     Examples
     --------
