@@ -24,6 +24,20 @@ def test_screen(cli):
     assert "95% interval" in sampled
 
 
+@pytest.mark.parametrize(
+    "line",
+    [
+        "screen budding-yeast",
+        "robustness budding-yeast",
+        "robustness budding-yeast --derrida",
+        "ensemble --size 5",
+    ],
+)
+def test_a_study_that_runs_out_of_time_exits_with_4(cli, line):
+    outcome = cli(*line.split(), "--timeout", 0)
+    assert (outcome.status, outcome.out) == (4, "")
+
+
 def test_ensemble(cli):
     options = "--size", "4,6", "--symmetry", "-1,1", "--count", 5, "--coding", "binary"
     result = tn.ensemble([4, 6], 5, symmetry=[-1, 1], coding="binary")

@@ -2,6 +2,7 @@ import json
 from collections import Counter
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import threshnet as tn
@@ -9,19 +10,21 @@ from tests import oracle
 from threshnet.studies import derrida, random_network, robustness
 
 
-def flipped(net, state, neurons):
+def flipped(net, state, nodes):
     both = 0 if net.coding == "spin" else 1
-    return tuple(both - value if i in neurons else value for i, value in enumerate(state))
+    return tuple(both - value if i in nodes else value for i, value in enumerate(state))
 
 
 @pytest.mark.parametrize("seed", range(40))
 def test_every_flip_goes_where_the_definition_says(seed):
     net = oracle.random_network(seed, size=4 + seed % 4)
-    fates, found = (
-        oracle.fates(net),
-        tn.sample(net, 3, seed=seed) if seed % 2 else tn.landscape(net),
+    assert_flips_follow_the_definition(
+        tn.sample(net, 3, seed=seed) if seed % 2 else tn.landscape(net)
     )
-    result = robustness(found)
+
+
+def assert_flips_follow_the_definition(found):
+    net, fates, result = found.network, oracle.fates(found.network), robustness(found)
     names = list(map(tuple, result.cycles.texts()))
     assert names[: len(found.cycles)] == oracle.cycle_texts(found)
     for source, attractor in enumerate(found.attractors):
@@ -61,6 +64,23 @@ def test_unsettled_flips_widen_the_interval():
     assert set(result.transitions().states) == {"unsettled"}
 
 
+def test_unsettled_asynchronous_flips_may_still_return():
+    # Every flip runs down the chain and then vanishes.
+    chain = tn.Network(np.eye(12, k=-1) + np.eye(12, k=-2) / 2, held={0: True})
+    seen = tn.sample(chain, 5, asynchronous=True)
+    assert robustness(seen).survival.tolist() == [1]
+    hasty = robustness(seen, max_steps=1)
+    assert hasty.survival[0] < 1
+    assert hasty.intervals[0, 1] == 1
+
+
+def test_csv_has_a_column_for_each_node(tmp_path):
+    land = tn.landscape(tn.model("budding-yeast"))
+    robustness(land, top=2).to_csv(tmp_path / "flips.csv")
+    table = pd.read_csv(tmp_path / "flips.csv")
+    assert table[list(land.network.names)].to_numpy().tolist() == land.core[:2].tolist()
+
+
 def test_nothing_to_examine():
     with pytest.raises(ValueError, match="needs an attractor"):
         robustness(tn.sample(tn.Network([[-1]]), 5, asynchronous=True))
@@ -89,7 +109,7 @@ def test_derrida_curve_of_a_dense_network_follows_the_arccosine_law():
 
 
 def test_derrida_cannot_flip_more_than_there_are():
-    with pytest.raises(ValueError, match="Cannot flip 3 of the network's 2 free neurons"):
+    with pytest.raises(ValueError, match="Cannot flip 3 of the network's 2 free nodes"):
         derrida(tn.Network(np.eye(3), held={0: "on"}), distances=[3])
 
 

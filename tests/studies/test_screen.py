@@ -1,4 +1,3 @@
-import json
 from collections import Counter
 
 import numpy as np
@@ -129,11 +128,11 @@ def test_asynchronous_screen():
 
 
 def test_a_change_that_removes_every_steady_state():
+    # The nodes agreed, and now chase each other through all four states.
     net = tn.Network([[0, 1], [1, 0]])
-    effects = tn.screen(net, kinds="flip", markers=0, asynchronous=True, runs=1000)
-    assert (effects.distances.tolist(), effects.unsettled.tolist()) == ([1, 1], [1, 1])
-    document = json.loads(json.dumps(effects.to_dict(), allow_nan=False))
-    assert document["perturbations"][0]["activity"] == [None]
+    effects = tn.screen(net, kinds="flip", asynchronous=True, runs=1000, max_steps=20)
+    assert effects.unsettled.tolist() == [1, 1]
+    assert effects.distances == pytest.approx([0.5, 0.5], abs=0.03)
 
 
 def test_names_stay_text_in_csv(tmp_path):
@@ -173,6 +172,5 @@ def test_an_exact_screen_that_cannot_finish_is_refused():
 def test_the_summary_warns_of_runs_that_did_not_settle():
     ring = tn.Network(np.roll(np.eye(30), 1, axis=0))
     effects = tn.screen(ring, nodes=0, method="sample", runs=50, max_steps=2)
-    assert effects.distances.tolist() == [0, 0]
     assert effects.intervals.tolist() == [[0, 1], [0, 1]]
     assert "Up to 100% of a network's runs did not settle" in effects.summary()

@@ -92,7 +92,8 @@ class Stepper:
 
 
 @inlined
-def _turns_on(rows: Rows, neuron: int, state: NDArray[Any]) -> bool:
+def turns_on(rows: Rows, neuron: int, state: NDArray[Any]) -> bool:
+    """Whether an update turns a node on, in a state of zeros and ones."""
     indptr, sources, weights, bias = rows
     field = bias[neuron]
     for k in range(np.uint64(indptr[neuron]), np.uint64(indptr[neuron + 1])):
@@ -113,7 +114,7 @@ def _step_each(rows: Rows, schedule: Schedule, states: Bytes, times: int, chain:
             start = 0
             for end in ends:
                 for k in range(np.uint64(start), np.uint64(end)):
-                    fresh[k] = _turns_on(rows, order[k], state)
+                    fresh[k] = turns_on(rows, order[k], state)
                 for k in range(np.uint64(start), np.uint64(end)):
                     state[np.uint64(order[k])] = fresh[k]
                 start = end
@@ -228,4 +229,4 @@ def _decide(
             line[i] = -1 if open_ else line[i] > high[i]
         for i in range(len(line) if undecided else 0):
             if line[i] < 0:
-                line[i] = _turns_on(rows, i, ones[number])
+                line[i] = turns_on(rows, i, ones[number])

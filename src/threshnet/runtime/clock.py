@@ -35,3 +35,7 @@ class Deadline:
     def share(self, fraction: float) -> "Deadline":
         """An earlier deadline, which uses the given fraction of the time that is left."""
         return Deadline(self.remaining * fraction)
+
+    def __reduce__(self) -> tuple[type["Deadline"], tuple[float]]:
+        # Each machine of a cluster has its own clock, so send the time that is left.
+        return Deadline, (self.remaining,)

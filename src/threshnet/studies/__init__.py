@@ -1,4 +1,4 @@
-"""Many networks or many runs at once: screens, robustness, and random ensembles."""
+"""Studies that compare many networks or runs: screens, robustness and random ensembles."""
 
 import lazy_loader
 

@@ -8,17 +8,19 @@ import numpy as np
 
 from threshnet.network import Network
 from threshnet.network.model import checked_network
-from threshnet.results import Result, counted, network_fields, records
-from threshnet.runtime.arrays import Floats, Integers
+from threshnet.results import Evidence, Result, counted, network_fields, records
+from threshnet.runtime.arrays import Bits, Floats, Integers
 from threshnet.runtime.bits import pack
 from threshnet.runtime.checks import whole_number
+from threshnet.runtime.clock import Deadline
 from threshnet.studies.options import listed
 
 if TYPE_CHECKING:
     import pandas as pd
 
 _MOST_POINTS = 32
-_NEURONS_A_BATCH = 1 << 22
+_NODES_PER_BATCH = 1 << 22
+_WEIGHTS_PER_CHECK = 1 << 28  # the work between two looks at the deadline
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -30,11 +32,13 @@ class Derrida(Result):
     network
         The network that was analysed.
     distances
-        In how many neurons the pairs differed at first, ascending from 1.
+        The number of nodes in which the two states of a pair differ at first, ascending from 1.
     means, errors
-        In how many they differ afterwards, on average, and the standard error of that.
-    steps, pairs, seed
-        As in the call.
+        The mean number of nodes in which they differ afterwards, and its standard error.
+    steps
+        How many steps both states took.
+    pairs, seed
+        The number of random pairs at each distance, and their seed.
     """
 
     network: Network
@@ -46,8 +50,16 @@ class Derrida(Result):
     seed: int
 
     @property
+    def evidence(self) -> Evidence:
+        """It is always "estimate"."""
+        return "estimate"
+
+    @property
     def sensitivity(self) -> float:
-        """The mean damage from one flip. After one step, above 1 is chaotic and below ordered."""
+        """The mean number of nodes that differ after one node was flipped.
+
+        After one step, a value above 1 means that small differences grow.
+        """
         return float(self.means[0])
 
     def summary(self) -> str:
@@ -55,18 +67,17 @@ class Derrida(Result):
         return (
             f"Derrida curve, sampled: {self.pairs:,} pairs at each of "
             f"{counted(len(self.distances), 'distance')} (seed {self.seed}).\n"
-            f"{self.network.describe()}\nOne flipped neuron changes {self.sensitivity:.3f} after "
+            f"{self.network.describe()}\nOne flipped node changes {self.sensitivity:.3f} after "
             f"{counted(self.steps, 'step')} (standard error {self.errors[0]:.3f})."
         )
 
     def to_frame(self) -> "pd.DataFrame":
-        """One row a distance."""
+        """One row for each distance."""
         import pandas as pd
 
         return pd.DataFrame(self._columns())
 
-    def to_dict(self) -> dict[str, Any]:
-        """The curve as plain data, ready for JSON."""
+    def _data(self) -> dict[str, Any]:
         return {
             **network_fields(self.network),
             "method": "sampled",
@@ -87,43 +98,62 @@ def derrida(
     steps: int = 1,
     pairs: int = 1000,
     seed: int = 0,
+    timeout: float | None = None,
 ) -> Derrida:
-    """Estimate the Derrida curve.
+    """Estimate the Derrida curve, which shows whether differences between states grow or shrink.
 
     Parameters
     ----------
     net
-        Of any size.
+        A network of any size.
     distances
-        How many free neurons to flip; 1 is always included. By default, up to 32 values that
-        reach to all of them.
+        The numbers of free nodes to flip. 1 is always included. The default is up to 32 values,
+        from one node to all of them.
     steps
-        How long both states of a pair run before they are compared.
-    pairs, seed
-        How many random pairs to try at each distance, and which.
+        How many steps both states of a pair take before they are compared.
+    pairs
+        How many random pairs of states to try at each distance.
+    seed
+        The seed of the random numbers.
+    timeout
+        The most seconds to spend, or None for no limit.
+
+    Raises
+    ------
+    Undecided
+        If time runs out.
 
     Examples
     --------
     >>> derrida(Network(np.eye(3))).means
     array([1., 2., 3.])
     """
+    deadline = Deadline(timeout)
     flipped = _checked_distances(distances, len(checked_network(net).free))
     steps, pairs = whole_number("steps", steps, least=1), whole_number("pairs", pairs, least=2)
     rng = np.random.default_rng(seed := whole_number("seed", seed))
-    damage, batch = np.empty((len(flipped), pairs)), max(64, _NEURONS_A_BATCH // net.size)
+    differences, batch = np.empty((len(flipped), pairs)), max(64, _NODES_PER_BATCH // net.size)
     for first in range(0, pairs, batch):
         count = min(batch, pairs - first)
         states = net.bits(rng.integers(2, size=(count, net.size), dtype=np.bool_))
-        after, others = net.form.step(states, steps), states.copy()
-        # Each distance flips a further stretch of one random order of the neurons.
+        after, others = _stepped(net, states, steps, deadline), states.copy()
+        # Each distance flips a further stretch of one random order of the nodes.
         orders = np.array([rng.choice(net.free, flipped[-1], replace=False) for _ in states])
         orders += net.size * np.arange(count)[:, None]
         for point, further in enumerate(np.split(orders, flipped, axis=1)[:-1]):
             others.ravel()[further] ^= True
-            differ = pack(net.form.step(others, steps) != after)
-            damage[point, first : first + count] = np.bitwise_count(differ).sum(axis=1)
-    errors = damage.std(axis=1, ddof=1) / np.sqrt(pairs)
-    return Derrida(net, flipped, damage.mean(axis=1), errors, steps, pairs, seed)
+            differ = pack(_stepped(net, others, steps, deadline) != after)
+            differences[point, first : first + count] = np.bitwise_count(differ).sum(axis=1)
+    errors = differences.std(axis=1, ddof=1) / np.sqrt(pairs)
+    return Derrida(net, flipped, differences.mean(axis=1), errors, steps, pairs, seed)
+
+
+def _stepped(net: Network, states: Bits, steps: int, deadline: Deadline) -> Bits:
+    stride = max(1, _WEIGHTS_PER_CHECK // (len(states) * (len(net.form.weights) + net.size)))
+    for done in range(0, steps, stride):
+        deadline.check()
+        states = net.form.step(states, min(stride, steps - done))
+    return states
 
 
 def _checked_distances(distances: int | Iterable[int] | None, free: int) -> Integers:
@@ -132,7 +162,5 @@ def _checked_distances(distances: int | Iterable[int] | None, free: int) -> Inte
     given = listed("distances", distances)
     chosen = sorted({1, *(whole_number("distances", each, least=1) for each in given)})
     if chosen[-1] > free:
-        raise ValueError(
-            f"Cannot flip {chosen[-1]} of the network's {counted(free, 'free neuron')}."
-        )
+        raise ValueError(f"Cannot flip {chosen[-1]} of the network's {counted(free, 'free node')}.")
     return np.array(chosen)

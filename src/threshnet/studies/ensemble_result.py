@@ -1,47 +1,52 @@
-"""The table of an ensemble."""
+"""The result of `ensemble`: a table with one row for each random network."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, NamedTuple
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from threshnet.network import Network
-from threshnet.results import Result, counted, records
+from threshnet.results import Evidence, Result, counted, records
 from threshnet.runtime.arrays import Integers
 from threshnet.runtime.checks import whole_number
 from threshnet.runtime.memory import require_memory
+from threshnet.runtime.values import ByValue
 
 if TYPE_CHECKING:
     import pandas as pd
 
 
-class Family(NamedTuple):
-    """The networks of one combination of settings. `draw(seed=...)` gives one."""
+@dataclass(frozen=True, eq=False)
+class Family(ByValue):
+    """The networks of one combination of settings.
 
-    draw: Callable[..., Network]
+    `draw(seed=...)` gives one of them. Functions cannot be compared, so `example`, the network of
+    seed 0, stands for it in comparisons.
+    """
+
+    draw: Callable[..., Network] = field(compare=False)
     settings: dict[str, Any]
     description: str
-    free: int
-    conventions: dict[str, Any]
+    example: Network
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Ensemble(Result):
-    """One row for each of many random networks. Every row is exact.
+    """One row for each of many random networks. Each row is exact, and means are estimates.
 
     A cycle and its mirror image count as two, unless they are the same cycle. `basin_entropy` is
-    in bits, `largest_basin` is a fraction, and transients are over all states.
+    in bits, `largest_basin` is a share of all states, and the transients are over all states.
 
     Attributes
     ----------
     seeds
         Each network's own seed, as `random_network`, `rewired` and `reweighted` take it.
     seed
-        As in the call.
+        The seed of the whole ensemble.
     original
-        The network that null models resemble; otherwise None.
+        The network that the null models resemble, or None if these are no null models.
     """
 
     _families: tuple[Family, ...]
@@ -51,6 +56,11 @@ class Ensemble(Result):
     seed: int
     original: Network | None
     _observed: tuple[NDArray[np.void], Integers] | None
+
+    @property
+    def evidence(self) -> Evidence:
+        """It is always "estimate", because the networks are a random sample."""
+        return "estimate"
 
     @property
     def settings(self) -> tuple[str, ...]:
@@ -64,28 +74,40 @@ class Ensemble(Result):
 
     @property
     def observed(self) -> dict[str, Any]:
-        """The measures of `original`, to set beside those of its null models."""
+        """The measures of `original`, for comparison with its null models."""
         if self._observed is None:
             return {}
         measures, periods = self._observed
         return {name: values.item() for name, values in _averaged(measures, periods).items()}
 
     def network(self, row: int) -> Network:
-        """The network of one row, drawn again."""
+        """Draw the network of one row again.
+
+        Parameters
+        ----------
+        row
+            The position of the network in the table.
+        """
         row = range(len(self.seeds))[row]
         return self._families[row // self._each].draw(seed=int(self.seeds[row]))
 
     def count(self, period: int) -> Integers:
-        """How many cycles of one period each network has."""
+        """Return how many cycles of one period each network has.
+
+        Parameters
+        ----------
+        period
+            The length of the cycles to count, which is 1 for fixed points.
+        """
         return _count(self._periods, whole_number("period", period, least=1), len(self.seeds))
 
     def columns(self) -> dict[str, NDArray[Any]]:
-        """The table without its counts by period."""
+        """The columns of the table as arrays, without the counts for each period."""
         settings = {name: np.repeat(self._setting(name), self._each) for name in self.settings}
         return {"seed": self.seeds} | settings | _split(self._measures)
 
     def mean_columns(self) -> dict[str, NDArray[Any]]:
-        """`means()` as arrays."""
+        """The columns of `means()` as arrays."""
         table = {name: np.array(self._setting(name)) for name in self.settings}
         table["networks"] = np.full(len(self._families), self._each)
         for name, column in _averaged(self._measures, self._periods).items():
@@ -108,7 +130,7 @@ class Ensemble(Result):
             f"{name} {', '.join(f'{value:g}' for value in dict.fromkeys(self._setting(name)))}"
             for name in self.settings
         )
-        conventions = self.network(0).describe().partition("; ")[2]
+        conventions = family.example.describe().partition("; ")[2]
         return (
             f"{counted(len(self.seeds), 'network')}, {family.description} (seed {self.seed}).\n"
             f"{settings}; {conventions}\nEvery state of each was swept. Inputs can tie in "
@@ -116,17 +138,16 @@ class Ensemble(Result):
         )
 
     def to_frame(self) -> "pd.DataFrame":
-        """One row a network, with columns `period_1`, `period_2` and so on for all that occur."""
+        """One row for each network. `period_1`, `period_2` and so on count its cycles."""
         return self._preview(len(self.seeds))
 
-    def to_dict(self) -> dict[str, Any]:
-        """Everything as plain data, ready for JSON."""
+    def _data(self) -> dict[str, Any]:
         periods: list[dict[str, int]] = [{} for _ in self.seeds]
         for row, period, count in self._periods.tolist():
             periods[row][str(period)] = count
         return {
             "ensemble": self._families[0].description,
-            **self._families[0].conventions,
+            **self._families[0].example.conventions(),
             "seed": self.seed,
             "observed": self.observed or None,
             "means": records(self.mean_columns()),

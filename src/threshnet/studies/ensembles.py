@@ -2,7 +2,7 @@
 
 import functools
 import itertools
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import numpy as np
@@ -12,6 +12,7 @@ from threshnet.errors import TooLarge
 from threshnet.network import Network
 from threshnet.runtime.arrays import Integers
 from threshnet.runtime.checks import one_of, whole_number
+from threshnet.runtime.clock import Deadline
 from threshnet.runtime.cluster import slot_count
 from threshnet.runtime.memory import require_memory
 from threshnet.runtime.parallel import spread, thread_count
@@ -25,9 +26,9 @@ from threshnet.studies.sweeps import MEASURES, SIDE_BY_SIDE, measure
 if TYPE_CHECKING:
     from distributed import Client
 
-_STATES_A_BATCH = 1 << 26  # for each thread
-_OVERHEAD = 1 << 15  # what else a network costs, in states
-_BYTES_A_ROW = 256
+_STATES_PER_BATCH = 1 << 26  # for each thread
+_OVERHEAD = 1 << 15  # drawing and measuring a network takes as long as this many states
+_BYTES_PER_ROW = 256
 _SEED_BITS = 48  # a spreadsheet keeps 15 digits
 
 
@@ -50,27 +51,53 @@ def ensemble(
     self_loops: bool = False,
     null: Literal["rewired", "reweighted"] | None = None,
     seed: int = 0,
+    timeout: float | None = None,
     threads: int | None = None,
     client: "Client | None" = None,
     progress: Progress = True,
     **conventions: Any,
 ) -> Ensemble:
-    """Draw random networks, and sweep every state of each.
+    """Draw random networks, and compute the exact landscape of each.
 
     Parameters
     ----------
     source
-        The size or sizes of the networks; or a network, for its null models.
+        The number of nodes, or a list of such sizes. Give a network instead to draw null models
+        that resemble it.
     count
         How many networks to draw for each combination of the settings.
-    symmetry, dilution, in_degree, law, self_loops, **conventions
-        As for `random_network`. The first three may each list several values.
+    symmetry
+        The correlation of the weights W_ij and W_ji, from -1 to 1, or a list of such values.
+    dilution
+        The chance that a weight is zero, or a list of such values.
+    in_degree
+        The exact number of inputs of every node, or a list of such numbers. `symmetry` and
+        `dilution` must then be 0.
+    law
+        The distribution of a weight: "gaussian", "uniform" or "sign", as in `random_network`. The
+        default is "gaussian", or "uniform" for reweighted null models.
+    self_loops
+        Whether the diagonal is drawn too. By default it is zero.
     null
-        For a network: "rewired" with its degrees kept, or "reweighted" with its signs kept.
+        The kind of null model of a network. "rewired" keeps each node's numbers of edges, and
+        "reweighted" keeps the wiring and its signs.
     seed
-        One seed gives one result, whatever `threads` and `client` are.
-    threads, client, progress
-        As for `sample`. Whole networks are handed out.
+        The seed of the random numbers. The result does not depend on `threads` or `client`.
+    timeout
+        The most seconds to spend, or None for no limit.
+    threads
+        How many threads to use. The default is one for each core.
+    client
+        A Dask client, whose workers then share the networks.
+    progress
+        Whether a long call shows its progress on standard error, or a function of (done, total).
+    **conventions
+        Further arguments of `Network`, such as `coding`, `tie` and `thresholds`.
+
+    Raises
+    ------
+    Undecided
+        If time runs out.
 
     Examples
     --------
@@ -78,6 +105,7 @@ def ensemble(
     >>> table.groupby("symmetry").longest_period.max().to_dict()
     {-1.0: 4, 1.0: 2}
     """
+    deadline = Deadline(timeout)
     count, seed = whole_number("count", count, least=1), whole_number("seed", seed)
     grid = [_values(*pair) for pair in (("symmetry", symmetry), ("dilution", dilution))]
     original = source if isinstance(source, Network) else None
@@ -96,23 +124,25 @@ def ensemble(
         recipes = itertools.product(*grid, [law or "gaussian"], [self_loops])
         families = [_random_family(Recipe.checked(*each), conventions) for each in recipes]
 
-    require_memory(_BYTES_A_ROW * count * len(families), "A table of so many networks")
+    require_memory(_BYTES_PER_ROW * count * len(families), "A table of so many networks")
     words = np.random.SeedSequence(seed).generate_state(count * len(families), np.uint64)
     seeds = (words >> np.uint64(64 - _SEED_BITS)).astype(np.int64)
-    observed = None if original is None else measure([original], threads)
-    rows, periods = _run(families, seeds, threads, client, progress)
+    observed = None if original is None else measure([original], threads, deadline)
+    rows, periods = _run(families, seeds, threads, client, progress, deadline)
     return Ensemble(tuple(families), seeds, rows, periods, seed, original, observed)
 
 
 def _values(name: str, given: Any) -> list[Any]:
     if np.ndim(given) > 1:
-        raise ValueError(f"`{name}` is a number or a list of them; for weights, make a Network.")
+        raise ValueError(f"`{name}` must be a number or a list. To give weights, make a Network.")
     return listed(name, given)
 
 
 def _random_family(recipe: Recipe, conventions: dict[str, Any]) -> Family:
     _require_sweepable(recipe.size - len(conventions.get("held") or ()))
-    draw = functools.partial(_drawn, recipe, conventions)
+    # A network's own `held` is a read-only view, which cannot be pickled.
+    copied = {k: dict(v) if isinstance(v, Mapping) else v for k, v in conventions.items()}
+    draw = functools.partial(_drawn, recipe, copied)
     wiring = ("symmetry", "dilution") if recipe.in_degree is None else ("in_degree",)
     settings = {name: getattr(recipe, name) for name in ("size", *wiring)}
     loops = "self-loops" if recipe.self_loops else "a zero diagonal"
@@ -124,6 +154,7 @@ def _drawn(recipe: Recipe, conventions: dict[str, Any], *, seed: int) -> Network
 
 
 def _null_family(network: Network, null: str | None, law: Law | None) -> Family:
+    network.require_weights("A null model")
     _require_sweepable(len(network.free))
     settings = {"size": network.size}
     if one_of("null", null, ("rewired", "reweighted")) == "reweighted":
@@ -146,7 +177,7 @@ def _require_sweepable(free: int) -> None:
 
 def _family(draw: Callable[..., Network], settings: dict[str, Any], description: str) -> Family:
     example = draw(seed=0)  # so that bad conventions are refused before any work
-    return Family(draw, settings, description, len(example.free), example.conventions())
+    return Family(draw, settings, description, example)
 
 
 def _run(
@@ -155,17 +186,22 @@ def _run(
     threads: int | None,
     client: "Client | None",
     progress: Progress,
+    deadline: Deadline,
 ) -> tuple[Any, Integers]:
     """The measures of every network, and (row, period, count) for every period that it has."""
     rows, periods, done = np.empty(len(seeds), MEASURES), {}, 0
-    total = sum(_work(family.free) for family in families) * (len(seeds) // len(families))
-    work = functools.partial(_measure_batch, threads if client is None else 1)
+    total = sum(_work(len(family.example.free)) for family in families) * (
+        len(seeds) // len(families)
+    )
+    work = functools.partial(_measure_batch, threads if client is None else 1, deadline)
     batches = _batches(families, seeds, threads, client)
     with reporting(progress, "Sweeping networks") as report:
-        for batch, (found, counts) in spread(work, batches, threads=1, client=client):
+        for batch, (found, counts) in spread(
+            work, batches, threads=1, client=client, deadline=deadline
+        ):
             rows[batch.first : batch.first + len(found)] = found
             periods[batch.first] = counts + np.array([batch.first, 0, 0])
-            report(done := done + len(found) * _work(batch.family.free), total)
+            report(done := done + len(found) * _work(len(batch.family.example.free)), total)
     return rows, np.concatenate([periods[first] for first in sorted(periods)])
 
 
@@ -178,17 +214,21 @@ def _batches(
 ) -> Iterator[_Batch]:
     """The largest networks come first, so that a cluster does not end by waiting for one."""
     count = len(seeds) // len(families)
-    for place, family in sorted(enumerate(families), key=lambda pair: -pair[1].free):
-        each = max(1, _STATES_A_BATCH // _work(family.free))
-        if client is not None:  # a few for every worker
+    for place, family in sorted(enumerate(families), key=lambda pair: -len(pair[1].example.free)):
+        each = max(1, _STATES_PER_BATCH // _work(len(family.example.free)))
+        if client is not None:  # each worker should get a few batches
             each = min(each, -(-count // (4 * slot_count(client))))
-        elif family.free in SIDE_BY_SIDE:
+        elif len(family.example.free) in SIDE_BY_SIDE:
             each *= thread_count(threads)
         end = (place + 1) * count
         for first in range(place * count, end, each):
             yield _Batch(first, family, seeds[first : min(first + each, end)].tolist())
 
 
-def _measure_batch(threads: int | None, batch: _Batch) -> tuple[Any, Integers]:
-    # Drawn by one thread: several would only fight for Python's lock.
-    return measure([batch.family.draw(seed=seed) for seed in batch.seeds], threads)
+def _measure_batch(threads: int | None, deadline: Deadline, batch: _Batch) -> tuple[Any, Integers]:
+    # One thread draws all the networks, because drawing holds Python's global lock.
+    networks = []
+    for seed in batch.seeds:
+        deadline.check()
+        networks.append(batch.family.draw(seed=seed))
+    return measure(networks, threads, deadline)

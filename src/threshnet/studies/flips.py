@@ -1,4 +1,4 @@
-"""Robustness: what becomes of an attractor when one neuron is flipped."""
+"""Robustness: whether the network returns to an attractor after one node is flipped."""
 
 from collections.abc import Iterator
 
@@ -10,10 +10,12 @@ from threshnet.dynamics.cycles import Cycles
 from threshnet.dynamics.sampling.result import Sample
 from threshnet.dynamics.simulation.simulator import Batch, Ends, Simulator
 from threshnet.dynamics.simulation.tally import Tally, distinct_states, unroll
+from threshnet.dynamics.state_sets import StateSets
 from threshnet.network import Network
 from threshnet.runtime.arrays import Floats, Integers, Words
 from threshnet.runtime.bits import WORD_BITS, text_order
 from threshnet.runtime.checks import whole_number
+from threshnet.runtime.clock import Deadline
 from threshnet.runtime.memory import require_memory
 from threshnet.runtime.progress import Progress, reporting
 from threshnet.studies.robustness_result import Robustness
@@ -26,22 +28,36 @@ def robustness(
     repeats: int = 100,
     seed: int = 0,
     max_steps: int | None = None,
+    timeout: float | None = None,
     threads: int | None = None,
     progress: Progress = True,
 ) -> Robustness:
-    """Flip each free neuron in each state of each attractor, and see where the network goes.
+    """Flip each free node in each state of each attractor, and see where the network goes.
 
     Parameters
     ----------
     found
-        The result of `landscape`, `attractors` or `sample`; or a network, for its landscape.
-        After an asynchronous sample, the updates are asynchronous here too.
+        The result of `landscape`, `attractors` or `sample`. For a network, its landscape is
+        computed first. If the result is asynchronous, the updates here are asynchronous too.
     top
-        Examine only so many of the attractors, from the first on.
-    repeats, seed
-        Of the asynchronous runs from each flip.
-    max_steps, threads, progress
-        As for `sample`.
+        Examine only this many attractors, starting with the first. The default is all of them.
+    repeats
+        How many asynchronous runs to make from each flip.
+    seed
+        The seed of the asynchronous runs.
+    max_steps
+        After how many steps a run counts as unsettled, with the same default as in `sample`.
+    timeout
+        The most seconds to spend, or None for no limit.
+    threads
+        How many threads to use. The default is one for each core.
+    progress
+        Whether a long call shows its progress on standard error, or a function of (done, total).
+
+    Raises
+    ------
+    Undecided
+        If time runs out.
 
     Examples
     --------
@@ -49,18 +65,22 @@ def robustness(
     >>> robustness(majority).survival
     array([1., 1.])
     """
+    deadline = Deadline(timeout)
     if not isinstance(found, AttractorResult):
-        found = dynamics.landscape(found, threads=threads, progress=progress)
-    network, random = found.network, isinstance(found, Sample) and found.asynchronous
-    count = len(found.cycles) if top is None else whole_number("top", top, least=1)
-    examined = found.cycles.take(np.arange(min(count, len(found.cycles))))
+        found = dynamics.landscape(found, timeout=timeout, threads=threads, progress=progress)
+    network, cycles = found.network, found.cycles
+    random = (
+        found.asynchronous if isinstance(found, Sample) else isinstance(found.listing, StateSets)
+    )
+    count = len(cycles) if top is None else whole_number("top", top, least=1)
+    examined = cycles.take(np.arange(min(count, len(cycles))))
     if not len(examined):
         raise ValueError(
-            "Robustness needs an attractor to examine, and none was found. Let the runs take more "
-            "`max_steps`, or the search more time."
+            "Robustness needs an attractor to examine, and none was found. Give `sample` a larger "
+            "`max_steps`, or `attractors` a longer `timeout`."
         )
     if not len(network.free):
-        raise ValueError("Robustness needs a free neuron to flip, and every one is held.")
+        raise ValueError("Robustness needs a free node to flip, but every node is held.")
     repeats, seed = whole_number("repeats", repeats, least=1), whole_number("seed", seed)
     require_memory(64 * len(examined) * network.size, "So many attractors (choose the `top` few)")
 
@@ -70,10 +90,11 @@ def robustness(
     tallies, done = [], 0
     with reporting(progress, "Flipping") as report:
         for ends in simulator.follow(batches, threads=threads, client=None):
+            deadline.check()
             tallies.append(flips.record(ends))
             report(done := done + len(ends.periods), flips.runs)
     outcome = flips.outcome(network, Tally.joined(tallies))
-    complete = len(examined) == len(found.cycles) and _is_complete(found)
+    complete = len(examined) == len(cycles) and _is_complete(found)
     return Robustness(network, *outcome, complete, *((repeats, seed) if random else (None, None)))
 
 
@@ -84,7 +105,10 @@ def _is_complete(found: AttractorResult) -> bool:
 
 
 class _Flips:
-    """The runs, numbered by state, then neuron, then repeat; and how many came back."""
+    """Makes the flipped starts, and counts where they end.
+
+    The runs are numbered by state, then by flipped node, and then by repeat.
+    """
 
     def __init__(self, cycles: Cycles, free: Integers, repeats: int) -> None:
         self._cycles, self._free, self._repeats = cycles, free, repeats
@@ -97,17 +121,17 @@ class _Flips:
     def batches(self, each: int, seed: int) -> Iterator[Batch]:
         generator = np.random.PCG64(seed)
         for first in range(0, self.runs, each):
-            rows, neurons = self._decode(first, min(each, self.runs - first))
-            states, (words, bits) = self._states[rows], np.divmod(neurons, WORD_BITS)
+            rows, nodes = self._decode(first, min(each, self.runs - first))
+            states, (words, bits) = self._states[rows], np.divmod(nodes, WORD_BITS)
             states[np.arange(len(rows)), words] ^= np.uint64(1) << bits.astype(np.uint64)
             yield Batch(first, states, generator.random_raw(len(rows)))
 
     def record(self, ends: Ends) -> Tally:
-        """Count the moves. Each is a state, followed by a word for its source and its period."""
-        rows, neurons = self._decode(ends.first, len(ends.periods))
+        """Count equal moves. A move is the end state, then a word each for source and period."""
+        rows, nodes = self._decode(ends.first, len(ends.periods))
         sources, settled = self._owners[rows], ends.periods > 0
         back = settled & (ends.states == self._least[sources]).all(axis=1)
-        np.add.at(self._returns, (sources[back], neurons[back]), 1.0)
+        np.add.at(self._returns, (sources[back], nodes[back]), 1.0)
         tags = np.column_stack((sources, ends.periods)).astype(np.uint64)
         moves = np.hstack((ends.states * settled[:, None], tags))
         return Tally(moves, ends.periods, np.ones((len(rows), 1), np.int64)).merged()
@@ -120,17 +144,17 @@ class _Flips:
         cycles, destinations = self._number(network, moves.states[:, :-2], moves.periods)
         tries = self._cycles.periods * self._repeats
         shares = moves.counts[:, 0] / (tries[sources] * len(self._free))
-        by_neuron = np.full_like(self._returns, np.nan)
-        by_neuron[:, self._free] = self._returns[:, self._free] / tries[:, None]
+        by_node = np.full_like(self._returns, np.nan)
+        by_node[:, self._free] = self._returns[:, self._free] / tries[:, None]
         order = np.lexsort((destinations, -shares, sources))
-        return cycles, by_neuron, sources[order], destinations[order], shares[order]
+        return cycles, by_node, sources[order], destinations[order], shares[order]
 
     def _decode(self, first: int, count: int) -> tuple[Integers, Integers]:
         rows, places = np.divmod(np.arange(first, first + count) // self._repeats, len(self._free))
         return rows, self._free[places]
 
     def _number(self, network: Network, ends: Words, periods: Integers) -> tuple[Cycles, Integers]:
-        """The examined attractors followed by the new ones, and which of them each end is."""
+        """The examined attractors followed by new ones, and the position of each end in them."""
         order = text_order(ends)
         order = order[periods[order] > 0]
         states = np.concatenate((self._least, ends[order]))

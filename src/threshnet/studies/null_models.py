@@ -13,14 +13,21 @@ from threshnet.runtime.checks import one_of, whole_number
 from threshnet.runtime.jit import kernel
 from threshnet.studies.random_networks import LAWS, Law
 
-_SWEEPS = 30  # tries to move each edge
-_TRIES_A_CALL = 1 << 16
+_TRIES_PER_EDGE = 30
+_TRIES_PER_CALL = 1 << 16
 
 
 def rewired(net: Network, *, seed: int = 0) -> Network:
-    """Shuffle who acts on whom, and keep every node's in-degree and out-degree.
+    """Shuffle the sources of the edges, and keep every node's in-degree and out-degree.
 
     Each node keeps its incoming weights and its threshold. Self-loops stay where they are.
+
+    Parameters
+    ----------
+    net
+        A network of any size, whose rules all have weights.
+    seed
+        The seed of the random numbers.
 
     Examples
     --------
@@ -29,22 +36,33 @@ def rewired(net: Network, *, seed: int = 0) -> Network:
     [(('A', 'B', 1), ('C', 'D', -1)), (('C', 'B', 1), ('A', 'D', -1))]
     """
     rng = np.random.default_rng(whole_number("seed", seed))
-    targets, sources, values = entries_of(checked_network(net).weights)
+    checked_network(net).require_weights("Rewiring")
+    targets, sources, values = entries_of(net.weights)
     movable = targets != sources
     wiring = net.size, targets[movable], sources[movable]
-    crowded = 2 * np.count_nonzero(movable) > net.size * (net.size - 1)
-    sources[movable] = (_shuffled_by_gaps if crowded else _shuffled)(*wiring, rng)
+    dense = 2 * np.count_nonzero(movable) > net.size * (net.size - 1)
+    sources[movable] = (_shuffled_by_complement if dense else _shuffled)(*wiring, rng)
     return _with_entries(net, targets, sources, values)
 
 
 def reweighted(net: Network, *, law: Law = "uniform", seed: int = 0) -> Network:
-    """Draw the magnitude of every weight afresh, and keep the wiring and its signs.
+    """Draw the magnitude of every weight at random, and keep the wiring and its signs.
 
-    The magnitudes are those of `law` (see `random_network`), scaled so that their expected value
-    is the network's mean magnitude and its thresholds keep their meaning.
+    The magnitudes are scaled so that their expected value is the network's mean magnitude. The
+    thresholds therefore keep their meaning.
+
+    Parameters
+    ----------
+    net
+        A network of any size, whose rules all have weights.
+    law
+        The distribution whose absolute values give the magnitudes: "uniform", "gaussian" or "sign".
+    seed
+        The seed of the random numbers.
     """
     rng = np.random.default_rng(whole_number("seed", seed))
-    targets, sources, values = entries_of(checked_network(net).weights)
+    checked_network(net).require_weights("Reweighting")
+    targets, sources, values = entries_of(net.weights)
     distribution = LAWS[one_of("law", law, LAWS)]
     scale = np.abs(values).sum(dtype=np.float64) / max(len(values), 1) / distribution.mean_magnitude
     magnitudes = scale * np.abs(distribution.draw(rng, len(values)))
@@ -70,35 +88,35 @@ def _shuffled(
 ) -> Integers:
     """New sources for edges that are sorted by target."""
     indptr, sources = np.searchsorted(targets, np.arange(size + 1)), sources.copy()
-    for left in range(_SWEEPS * len(targets), 0, -_TRIES_A_CALL):
-        picks = rng.integers(len(targets), size=(min(left, _TRIES_A_CALL), 3))
-        _trade_sources(indptr, targets, sources, picks, rng.integers(2, 4, len(picks)))
+    for left in range(_TRIES_PER_EDGE * len(targets), 0, -_TRIES_PER_CALL):
+        picks = rng.integers(len(targets), size=(min(left, _TRIES_PER_CALL), 3))
+        _swap_sources(indptr, targets, sources, picks, rng.integers(2, 4, len(picks)))
     return sources
 
 
-def _shuffled_by_gaps(
+def _shuffled_by_complement(
     size: int, targets: Integers, sources: Integers, rng: np.random.Generator
 ) -> Integers:
-    """Likewise where most trades would fail, by shuffling the edges that are missing."""
+    """New sources in a dense network. Most swaps would fail, so shuffle the missing edges."""
     wired = np.eye(size, dtype=np.bool_)
     wired[targets, sources] = True
-    rows, gaps = np.divmod(np.flatnonzero(~wired), size)
+    rows, missing = np.divmod(np.flatnonzero(~wired), size)
     wired = ~np.eye(size, dtype=np.bool_)
-    wired[rows, _shuffled(size, rows, gaps, rng)] = False
+    wired[rows, _shuffled(size, rows, missing, rng)] = False
     return (np.flatnonzero(wired) % size)[np.lexsort((rng.random(len(targets)), targets))]
 
 
 @kernel
-def _trade_sources(
+def _swap_sources(
     indptr: Integers, targets: Integers, sources: Integers, picks: Integers, sizes: Integers
 ) -> None:
-    """Pass the sources round among two or three picked edges, unless that doubles an edge.
+    """Rotate the sources of two or three picked edges, unless that would repeat an edge.
 
-    Trades between two cannot reverse a triangle, so they would not reach every wiring. Each trade
-    is as likely as the one that undoes it, so all wirings come to be equally likely.
+    Swaps of two edges cannot reverse a triangle, so they alone would not reach every wiring. Each
+    swap is as likely as the one that undoes it, so all wirings become equally likely.
     """
-    for trade in range(len(picks)):
-        edges, allowed = picks[trade, : sizes[trade]], True
+    for swap in range(len(picks)):
+        edges, allowed = picks[swap, : sizes[swap]], True
         for k in range(len(edges)):
             target, source = targets[edges[k - 1]], sources[edges[k]]
             allowed &= source != target

@@ -6,7 +6,7 @@ import numpy as np
 
 
 def listed(name: str, given: Any) -> list[Any]:
-    """One value or several, as a list without repeats."""
+    """Return one value or several as a list without repeats. `name` is for the error."""
     if isinstance(given, str) or not np.iterable(given):
         return [given]
     if values := list(given):

@@ -1,6 +1,7 @@
-"""Where attractors went after one flip."""
+"""The result of `robustness`."""
 
 import functools
+import os
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -8,10 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from threshnet.dynamics.cycles import Cycles
+from threshnet.dynamics.node_columns import with_node_columns
 from threshnet.dynamics.sampling.confidence import RISK, lower_limit, upper_limit
 from threshnet.dynamics.sampling.result import ASYNCHRONOUS
 from threshnet.network import Network
-from threshnet.results import Result, counted, network_fields, records
+from threshnet.results import Evidence, Result, counted, network_fields, records, write_csv
 from threshnet.runtime.arrays import Floats, Integers
 
 if TYPE_CHECKING:
@@ -20,7 +22,9 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Robustness(Result):
-    """Where attractors go after one flip, over all their states and free neurons.
+    """Where the network goes after one node of an attractor is flipped.
+
+    All states of an attractor, and all free nodes, are equally likely to be flipped.
 
     Attributes
     ----------
@@ -29,14 +33,17 @@ class Robustness(Result):
     cycles
         The attractors that were examined, in the order given, and then others that flips reached.
     by_neuron
-        (examined, N): the chance of coming back after a flip of each neuron; NaN if it is held.
+        The chance of returning, with a row for each attractor examined and a column for each
+        flipped node. It is NaN for a held node.
     sources, destinations, shares
-        The share of each attractor's flips that end in each of `cycles`, or in -1 if they did not
-        settle. By source, and then largest first.
+        The share `shares[k]` of the flips of attractor `sources[k]` ends in attractor
+        `destinations[k]`. Both are positions in `cycles`, and -1 means that the runs did not
+        settle. They are sorted by source, and then with the largest share first.
     complete
         Whether the attractors examined are proved to be all that the network has.
     repeats, seed
-        Of the asynchronous runs from each flip; None if the updates are not random.
+        The number of asynchronous runs from each flip, and their seed. Both are None if the
+        updates are not random.
     """
 
     network: Network
@@ -50,8 +57,19 @@ class Robustness(Result):
     seed: int | None
 
     @property
+    def evidence(self) -> Evidence:
+        """It is "estimate" for asynchronous runs.
+
+        Otherwise it is "exact" if every attractor was examined and every flip settled, and
+        "partial" if not.
+        """
+        if self.repeats is not None:
+            return "estimate"
+        return "exact" if self.complete and not self.unsettled.any() else "partial"
+
+    @property
     def survival(self) -> Floats:
-        """The chance that each attractor comes back, in any phase."""
+        """For each attractor, the chance that the network returns to any of its states."""
         return self._total(self.destinations == self.sources)
 
     @property
@@ -61,14 +79,18 @@ class Robustness(Result):
 
     @functools.cached_property
     def intervals(self) -> Floats:
-        """(low, high) for `survival`: at 95% if it is sampled, and otherwise certain."""
+        """A (low, high) for each `survival`, which allows that unsettled runs may still return.
+
+        For asynchronous runs, all intervals hold together with 95% confidence. Otherwise they are
+        certain.
+        """
+        least, most = self.survival, self.survival + self.unsettled
         if self.repeats is None:
-            return np.column_stack((self.survival, self.survival + self.unsettled))
-        runs = self.repeats * len(self.network.free)
-        hits = np.rint(self.survival * runs)
-        return np.column_stack(
-            [limit(hits, runs, RISK / 2) for limit in (lower_limit, upper_limit)]
-        )
+            return np.column_stack((least, most))
+        # Readers pick out the most and the least robust attractor, so the risk is shared.
+        runs, risk = self.repeats * len(self.network.free), RISK / (2 * len(least))
+        low = lower_limit(np.rint(least * runs), runs, risk)
+        return np.column_stack((low, upper_limit(np.rint(most * runs), runs, risk)))
 
     def summary(self) -> str:
         """What was examined, how, and the range of survival."""
@@ -76,7 +98,10 @@ class Robustness(Result):
         if self.repeats is not None:
             how = f"Sampled: {counted(self.repeats, 'run')} from each flip (seed {self.seed})."
         if self.unsettled.any():
-            how += " Some did not settle, and do not count as survivals."
+            how += (
+                " Some runs did not settle. They do not count as returns, but the intervals allow "
+            )
+            how += "that they may."
         which = "all that there are" if self.complete else "there may be others"
         return (
             f"{counted(len(self.by_neuron), 'attractor')} examined ({which}). The chance of "
@@ -91,18 +116,27 @@ class Robustness(Result):
         """
         import pandas as pd
 
-        states = [" ".join(cycle) for cycle in self.cycles.texts()[: len(self.by_neuron)]]
-        return pd.DataFrame(self._columns() | {"states": states})
+        return pd.DataFrame(self._columns() | {"states": self._examined().joined_texts()})
+
+    def to_csv(self, path: str | os.PathLike[str]) -> None:
+        """Save `to_frame()` as CSV, followed by each node's share of time on in the attractor.
+
+        Parameters
+        ----------
+        path
+            The file to write.
+        """
+        activity = self._examined().activity(np.arange(self.network.size))
+        write_csv(with_node_columns(self.to_frame(), self.network.names, activity), path)
 
     def transitions(self) -> "pd.DataFrame":
         """One row for each source and destination, with the destination's states."""
         import pandas as pd
 
-        texts = [*map(" ".join, self.cycles.texts()), "unsettled"]
+        texts = [*self.cycles.joined_texts(), "unsettled"]
         return pd.DataFrame(self._moves() | {"states": [texts[i] for i in self.destinations]})
 
-    def to_dict(self) -> dict[str, Any]:
-        """Everything as plain data, ready for JSON."""
+    def _data(self) -> dict[str, Any]:
         return {
             **network_fields(self.network),
             "complete": self.complete,
@@ -113,6 +147,9 @@ class Robustness(Result):
             "attractors": records(self._columns() | {"by_neuron": self.by_neuron}),
             "transitions": records(self._moves()),
         }
+
+    def _examined(self) -> Cycles:
+        return self.cycles.take(np.arange(len(self.by_neuron)))
 
     def _total(self, chosen: Any) -> Floats:
         return np.bincount(self.sources, self.shares * chosen).astype(np.float64)

@@ -1,13 +1,14 @@
-"""Screens: which change to a network changes most where it ends."""
+"""Screens: ranking changes to a network by their effect on where it ends."""
 
 import functools
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 import numpy as np
 
 from threshnet import dynamics
+from threshnet.dynamics.sampling.confidence import RISK
 from threshnet.dynamics.sweep.api import MAX_UNSAVED_BITS
 from threshnet.errors import TooLarge
 from threshnet.network import Network
@@ -16,20 +17,22 @@ from threshnet.network.model import checked_network
 from threshnet.network.names import Node, as_nodes
 from threshnet.runtime.arrays import Floats, Integers
 from threshnet.runtime.checks import one_of, whole_number
+from threshnet.runtime.clock import Deadline
 from threshnet.runtime.parallel import spread
 from threshnet.runtime.progress import Progress, reporting
 from threshnet.studies import perturbations
+from threshnet.studies.attractor_counts import AttractorCounts, sampled_counts
 from threshnet.studies.options import listed
 from threshnet.studies.perturbations import EDGE_KINDS, NODE_KINDS, Kind, Knockout, Perturbation
 from threshnet.studies.screen_result import Screen
 from threshnet.studies.sweeps import SIDE_BY_SIDE
-from threshnet.studies.total_variation import Fates, total_variation
+from threshnet.studies.total_variation import total_variation
 
 if TYPE_CHECKING:
     from distributed import Client
 
-_ALWAYS_CHEAP = 20  # free neurons whose sweep costs no more than a sample
-_CHEAP_STATES = 1 << 33  # in all the sweeps of a screen
+_ALWAYS_CHEAP = 20  # up to this many free nodes, a sweep costs no more than a sample
+_CHEAP_STATES = 1 << 33  # the most states that `method="auto"` sweeps in a whole screen
 
 
 def screen(
@@ -45,38 +48,61 @@ def screen(
     runs: int = 10_000,
     seed: int = 0,
     max_steps: int | None = None,
+    timeout: float | None = None,
     threads: int | None = None,
     client: "Client | None" = None,
     progress: Progress = True,
 ) -> Screen:
-    """Perturb a network in every way, and rank the perturbations by their effect.
+    """Try each knock-out or other change of a network, and rank the changes by their effect.
 
-    The effect is the total variation between the basin fractions before and after, from 0 to 1.
-    Attractors that look alike on the markers count as one.
+    The effect is a distance from 0 to 1: the share of all starts whose outcome would have to change
+    to turn the original network's outcomes into those of the perturbed network. This is also called
+    the total variation. Attractors that look alike on the markers count as one outcome. An
+    asynchronous run that keeps oscillating is shared among the markers' states, by the time that
+    it spends in each.
 
     Parameters
     ----------
     net
         The network to perturb.
     kinds
-        Of "knockout" and "overexpression" of a node, and "deletion" and "flip" of an edge.
+        One or several of "knockout" and "overexpression" of a node, and "deletion" and sign "flip"
+        of an edge. The last two need a network whose rules all have weights.
     nodes
-        Perturb only these nodes, and the edges that touch them.
+        Perturb only these nodes, and the edges that touch them. The default is all free nodes.
     double
         Also try every pair of knock-outs and over-expressions.
     markers
-        The nodes that are compared. By default, all that are free in the perturbed network.
+        The nodes on which outcomes are compared. The result gives the activity of each. By
+        default, all nodes that are free in the perturbed network are compared.
     knockout
-        "hold" the node off, or "remove" it. With spins, a repressor held off activates.
+        Whether a knock-out should "hold" its node off or "remove" it. These differ in spin coding,
+        where a repressor that is held off activates its targets.
     asynchronous
-        Update one random neuron at a time. This is always sampled.
+        Update one random node at a time. Such a screen is always sampled.
     method
-        "exact" sweeps every state, and "sample" follows random starts. "auto" is exact up to 20
-        free neurons, or 2^33 states in all.
-    runs, seed, max_steps
-        For each network that is sampled; see `sample`.
-    threads, client, progress
-        As for `sample`. The result does not depend on them.
+        "exact" follows every state, and "sample" follows random starts. "auto" is exact up to 20
+        free nodes, or up to 2^33 states in the whole screen.
+    runs
+        How many random starts to follow in each sampled network.
+    seed
+        The seed of the random numbers. All networks get the same starts.
+    max_steps
+        After how many steps a run counts as unsettled, with the same default as in `sample`. An
+        unsettled run then goes on for a while, and is counted by its late-time average.
+    timeout
+        The most seconds to spend, or None for no limit.
+    threads
+        How many threads to use. The default is one for each core. The result does not depend on it.
+    client
+        A Dask client, whose workers then share the perturbations.
+    progress
+        Whether a long screen shows its progress on standard error, or a function of (done, total).
+
+    Raises
+    ------
+    Undecided
+        If time runs out.
 
     Examples
     --------
@@ -86,13 +112,15 @@ def screen(
     {'A off': 0.5, 'B off': 0.5, 'C off': 0.5, 'D off': 0.0}
     """
     checked_network(net)
+    deadline = Deadline(timeout)
     wanted = {one_of("kinds", kind, NODE_KINDS + EDGE_KINDS) for kind in listed("kinds", kinds)}
     chosen, named = _positions(net, "nodes", nodes), _positions(net, "markers", markers)
     if held := [net.names[i] for i in chosen or () if net.names[i] in net.held]:
         raise ValueError(f"Node {held[0]!r} is held, so it cannot be among the `nodes` to perturb.")
     sites = perturbations.by_site(net, wanted, chosen, double=double)
-    exact = _is_exact(method, asynchronous, len(net.free), sum(map(len, sites)))
-    trial = _Trial(
+    count = sum(map(len, sites))
+    exact = _is_exact(method, asynchronous, len(net.free), count)
+    comparison = _Comparison(
         net,
         markers=np.array(named or (), np.int64),
         knockout=one_of("knockout", knockout, ("hold", "remove")),
@@ -102,25 +130,39 @@ def screen(
         seed=whole_number("seed", seed),
         max_steps=max_steps,
         threads=threads,
+        deadline=deadline,
+        # The rows are picked for their size, so all their intervals have to hold together.
+        risk=RISK / (count + 1),
     )
-    before = trial.fates(net, client)
-    # Either whole networks are handed out, or each network's work is; never both.
+    before = comparison.counts(net, client)
+    # The threads share either the networks or the work on each network, but never both.
     if client is not None or (exact and len(net.free) in SIDE_BY_SIDE):
-        trial = replace(trial, threads=1)
+        comparison = replace(comparison, threads=1)
     else:
         threads = 1
-    rows, work = {}, functools.partial(trial.compare, before)
+    effects, work = {}, functools.partial(comparison.effects, before)
     with reporting(progress, "Screening") as report:
-        for site, found in spread(work, sites, threads=threads, client=client):
-            rows[site[0]] = found
-            report(len(rows), len(sites))
-    table = np.array([row for site in sites for row in rows[site[0]]])
-    return trial.ranked(before, [tried for site in sites for tried in site], table)
+        for site, found in spread(work, sites, threads=threads, client=client, deadline=deadline):
+            effects[site[0]] = found
+            report(len(effects), len(sites))
+    return comparison.ranked(before, [row for site in sites for row in effects[site[0]]])
+
+
+class _Effect(NamedTuple):
+    """One row of a screen."""
+
+    perturbation: Perturbation
+    distance: float
+    interval: tuple[float, float]
+    unsettled: float
+    attractor_count: int
+    activity: Floats
+    activity_intervals: Floats
 
 
 @dataclass(frozen=True)
-class _Trial:
-    """How each perturbation is tried."""
+class _Comparison:
+    """The settings with which each perturbed network is compared with the original."""
 
     network: Network
     markers: Integers
@@ -131,68 +173,78 @@ class _Trial:
     seed: int
     max_steps: int | None
     threads: int | None
+    deadline: Deadline
+    risk: float  # of one row's distance, and of one row's activities together
 
-    def fates(self, net: Network, client: "Client | None" = None) -> Fates:
+    def counts(self, net: Network, client: "Client | None" = None) -> AttractorCounts:
+        self.deadline.check()
         if self.exact:
-            land = dynamics.landscape(net, threads=self.threads, client=client, progress=False)
-            return Fates(land.cycles, land.basins, 1 << len(net.free))
-        seen = dynamics.sample(
+            timeout = self.deadline.remaining
+            land = dynamics.landscape(
+                net, timeout=timeout, threads=self.threads, client=client, progress=False
+            )
+            return AttractorCounts.of(land, self.markers)
+        return sampled_counts(
             net,
-            self.runs,
-            seed=self.seed,  # the same starts for all, so that their luck cancels
+            self.markers,
+            runs=self.runs,
+            seed=self.seed,  # with the same starts, much of the sampling error cancels
             asynchronous=self.asynchronous,
             max_steps=self.max_steps,
             threads=self.threads,
             client=client,
-            progress=False,
+            deadline=self.deadline,
         )
-        return Fates(seen.cycles, seen.hits, seen.runs, seen.early_hits)
 
-    def compare(self, before: Fates, site: list[Perturbation]) -> list[tuple[float, ...]]:
-        """For each: distance, low, high, the share unsettled, attractors, and markers' activity."""
-        rows, mirrors = [], dict[str, Fates]()
+    def effects(self, before: AttractorCounts, site: list[Perturbation]) -> list[_Effect]:
+        rows, mirrors = [], dict[str, AttractorCounts]()
         for perturbation in site:
             net = perturbations.apply(self.network, perturbation, self.knockout)
             if not self.exact:
-                after = self.fates(net)
+                after = self.counts(net)
             elif net.form.fingerprint in mirrors:
                 after = mirrors[net.form.fingerprint].mirrored()
             else:
-                after = mirrors[_mirror_image(net.form).fingerprint] = self.fates(net)
+                after = mirrors[_mirror_image(net.form).fingerprint] = self.counts(net)
             compared = np.zeros(net.size, np.bool_)
             compared[self.markers if len(self.markers) else net.free] = True
-            effect = total_variation(before, after, compared, unsettled_is_a_fate=self.asynchronous)
-            rows.append(
-                (*effect, after.unsettled, len(after.cycles), *after.activity(self.markers))
-            )
+            distance, low, high = total_variation(before, after, compared, self.risk)
+            measures = after.unsettled, after.attractor_count, after.activity
+            intervals = self._activity_intervals(after)
+            rows.append(_Effect(perturbation, distance, (low, high), *measures, intervals))
         return rows
 
-    def ranked(self, before: Fates, tried: list[Perturbation], table: Floats) -> Screen:
-        order = np.argsort(-table[:, 0].round(12), kind="stable")
-        table = table[order]
+    def ranked(self, before: AttractorCounts, rows: list[_Effect]) -> Screen:
+        rows = sorted(rows, key=lambda row: -round(row.distance, 12))
         return Screen(
             self.network,
-            perturbations=tuple(tried[row] for row in order),
-            distances=table[:, 0],
-            intervals=table[:, 1:3],
-            unsettled=table[:, 3],
-            attractor_counts=table[:, 4].astype(np.int64),
+            perturbations=tuple(row.perturbation for row in rows),
+            distances=np.array([row.distance for row in rows]),
+            intervals=np.array([row.interval for row in rows]),
+            unsettled=np.array([row.unsettled for row in rows]),
+            attractor_counts=np.array([row.attractor_count for row in rows]),
             markers=tuple(self.network.names[i] for i in self.markers) or None,
-            activity=table[:, 5:],
-            baseline_activity=before.activity(self.markers),
+            activity=np.array([row.activity for row in rows]),
+            activity_intervals=np.array([row.activity_intervals for row in rows]),
+            baseline_activity=before.activity,
+            baseline_activity_intervals=self._activity_intervals(before),
             baseline_unsettled=before.unsettled,
-            baseline_attractors=len(before.cycles),
+            baseline_attractors=before.attractor_count,
             knockout=self.knockout,
             asynchronous=self.asynchronous,
             runs=None if self.exact else self.runs,
             seed=None if self.exact else self.seed,
         )
 
+    def _activity_intervals(self, counts: AttractorCounts) -> Floats:
+        return counts.activity_intervals(self.risk / max(len(self.markers), 1))
+
 
 def _mirror_image(form: IntegerForm) -> IntegerForm:
-    """The form that does to reversed states what this one does to states.
+    """The form that has the same dynamics with every node reversed.
 
-    In a self-dual network, a knock-out and an over-expression are such a pair.
+    In a self-dual network, a node's knock-out and its over-expression are mirror images, so one
+    sweep serves for both.
     """
     return replace(form, bias=-form.bias)
 
@@ -201,7 +253,7 @@ def _is_exact(method: str, asynchronous: bool, free: int, count: int) -> bool:
     if one_of("method", method, ("auto", "exact", "sample")) == "auto":
         return not asynchronous and (free <= _ALWAYS_CHEAP or count << free <= _CHEAP_STATES)
     if method == "exact" and asynchronous:
-        raise ValueError("Asynchronous updates can only be sampled; leave `method` at 'auto'.")
+        raise ValueError("Asynchronous updates can only be sampled. Leave `method` at 'auto'.")
     if method == "exact" and free > MAX_UNSAVED_BITS:
         raise TooLarge(
             f"An exact screen has at most {MAX_UNSAVED_BITS} free nodes, got {free:,}. Leave "

@@ -5,19 +5,19 @@ from typing import Any
 import numpy as np
 
 from threshnet.dynamics import Landscape, landscape
-from threshnet.network import Network, ties
-from threshnet.network.integer_form import integer_form
-from threshnet.network.weights import GivenRows, rows_of
+from threshnet.network import Network
+from threshnet.network.batch_ties import which_can_tie
 from threshnet.runtime.arrays import Integers
+from threshnet.runtime.clock import Deadline
 from threshnet.runtime.parallel import spread, thread_count
 
 SIDE_BY_SIDE = range(15, 25)
-"""The free neurons for which whole sweeps go to different threads.
+"""The numbers of free nodes for which each thread sweeps a network of its own.
 
-Shorter sweeps would only fight for Python's lock. Longer ones, like samples, run one at a time on
-all the threads, so that Ctrl-C need not wait for them.
+Shorter sweeps spend most of their time in Python, where threads cannot run together. Longer sweeps
+run one at a time on all threads, so that Ctrl-C need not wait for them.
 """
-_STATES_A_TURN = 1 << 23  # short turns cost more in handovers than they gain in balance
+_STATES_PER_TASK = 1 << 23  # smaller tasks cost more to hand out than they gain in balance
 
 MEASURES = np.dtype(
     [
@@ -33,18 +33,23 @@ MEASURES = np.dtype(
 )
 
 
-def measure(networks: list[Network], threads: int | None) -> tuple[Any, Integers]:
+def measure(
+    networks: list[Network], threads: int | None, deadline: Deadline
+) -> tuple[Any, Integers]:
     """Each network's measures, and (network, period, count) for every period that it has."""
     free, table = len(networks[0].free), np.zeros(len(networks), MEASURES)
     inner, outer = (1, thread_count(threads)) if free in SIDE_BY_SIDE else (threads, 1)
-    each, found = max(1, min(_STATES_A_TURN >> free, -(-len(networks) // outer))), {}
+    each, found = max(1, min(_STATES_PER_TASK >> free, -(-len(networks) // outer))), {}
 
-    def turn(first: int) -> tuple[list[Landscape], list[bool]]:
+    def sweep(net: Network) -> Landscape:
+        return landscape(net, timeout=deadline.remaining, threads=inner, progress=False)
+
+    def task(first: int) -> tuple[list[Landscape], list[bool]]:
         some = networks[first : first + each]
-        return [landscape(net, threads=inner, progress=False) for net in some], _can_tie(some)
+        return list(map(sweep, some)), which_can_tie(some)
 
     firsts = range(0, len(networks), each)
-    for first, (swept, tied) in spread(turn, firsts, threads=outer):
+    for first, (swept, tied) in spread(task, firsts, threads=outer):
         found[first], table["can_tie"][first : first + each] = swept, tied
     lands = [land for first in firsts for land in found[first]]
     for name in "basin_entropy", "mean_transient", "longest_transient":
@@ -58,19 +63,3 @@ def measure(networks: list[Network], threads: int | None) -> tuple[Any, Integers
     base = lengths.max() + 1
     pairs, counts = np.unique(owners * base + lengths, return_counts=True)
     return table, np.column_stack((*np.divmod(pairs, base), counts))
-
-
-def _can_tie(networks: list[Network]) -> list[bool]:
-    """Real weights hardly ever tie, and one test of all their rows together shows that faster."""
-    first = networks[0]
-    if not first.held:
-        rows = [rows_of(net.weights, net.thresholds) for net in networks]
-        indptrs, *others = map(np.concatenate, zip(*rows, strict=True))
-        lengths = np.diff(indptrs.reshape(len(networks), -1))
-        joined = GivenRows(np.concatenate(([0], np.cumsum(lengths))), *others)
-        names = first.names * len(networks)
-        if not ties.can_tie(
-            integer_form(joined, first.coding, None, {}, np.zeros(len(names), int), names)
-        ):
-            return [False] * len(networks)
-    return [net.can_tie() for net in networks]

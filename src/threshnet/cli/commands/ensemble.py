@@ -29,16 +29,18 @@ def _listing(text: str) -> Any:
 
 @may_take_network
 def command(
-    size: Annotated[str | None, _listing("Neurons in each random network.")] = None,
+    size: Annotated[str | None, _listing("Nodes in each random network.")] = None,
     count: Annotated[
         int, typer.Option(metavar="N", min=1, help="Networks for each combination of settings.")
     ] = 100,
     symmetry: Annotated[str, _listing("The correlation of W_ij and W_ji.")] = "0",
     dilution: Annotated[str, _listing("The chance that a weight is zero.")] = "0",
-    in_degree: Annotated[str | None, _listing("Inputs to each neuron.")] = None,
+    in_degree: Annotated[str | None, _listing("Inputs to each node.")] = None,
     law: Annotated[
         Literal["gaussian", "uniform", "sign"] | None,
-        typer.Option(help="The weights' law. Default: gaussian, or uniform for reweighting."),
+        typer.Option(
+            help="The weights' distribution. Default: gaussian, or uniform for reweighting."
+        ),
     ] = None,
     self_loops: Annotated[bool, typer.Option("--self-loops", help="Draw the diagonal.")] = False,
     null: Annotated[
@@ -49,6 +51,7 @@ def command(
     as_json: options.Json = False,
     csv: options.Csv = None,
     plot: options.Plot = None,
+    timeout: options.Timeout = None,
     threads: options.Threads = None,
     scheduler: options.Scheduler = None,
     **reading: Any,
@@ -69,6 +72,7 @@ def command(
             self_loops=self_loops,
             null=null,
             seed=seed,
+            timeout=timeout,
             threads=threads,
             client=client,
             **({} if named else _conventions(reading)),

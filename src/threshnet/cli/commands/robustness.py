@@ -7,6 +7,7 @@ import typer
 import threshnet as tn
 from threshnet.cli import options, output
 from threshnet.cli.network_argument import takes_network
+from threshnet.runtime.clock import Deadline
 from threshnet.views.tables import percent, state_cells, text_table
 
 if TYPE_CHECKING:
@@ -32,6 +33,7 @@ def command(
     as_json: options.Json = False,
     csv: options.Csv = None,
     plot: options.Plot = None,
+    timeout: options.Timeout = None,
     threads: options.Threads = None,
 ) -> None:
     """See whether attractors survive one flipped node."""
@@ -41,18 +43,19 @@ def command(
             raise ValueError(
                 "The Derrida curve follows the network's schedule; drop --asynchronous."
             )
-        result = tn.studies.derrida(network, seed=seed)
+        result = tn.studies.derrida(network, seed=seed, timeout=timeout)
         rows = zip(result.distances, result.means, result.errors, strict=True)
         cells = [(distance, f"{mean:.3f}", f"{error:.3f}") for distance, mean, error in rows]
         text = [result.summary(), text_table(["flipped", "then differ", "standard error"], cells)]
     else:
-        walking: dict[str, Any] = {"seed": seed, "max_steps": max_steps, "threads": threads}
+        deadline = Deadline(timeout)
+        how: dict[str, Any] = {"seed": seed, "max_steps": max_steps, "threads": threads}
         found = (
-            tn.sample(network, asynchronous=asynchronous, **walking)
+            tn.sample(network, asynchronous=asynchronous, timeout=timeout, **how)
             if asynchronous or len(network.free) > _MOST_SWEPT
-            else tn.landscape(network, threads=threads)
+            else tn.landscape(network, timeout=timeout, threads=threads)
         )
-        result = tn.studies.robustness(found, top=top, **walking)
+        result = tn.studies.robustness(found, top=top, timeout=deadline.remaining, **how)
         text = [found.summary().splitlines()[0], result.summary(), _table(result)]
     with output.saving(result, csv=csv, plot=plot):
         if as_json:
@@ -83,7 +86,7 @@ def _table(result: "Robustness") -> str:
 
 
 def _destinations(result: "Robustness", source: int) -> str:
-    """The likeliest of the attractors in the table, and the rest lumped together."""
+    """The likeliest of the attractors in the table, with all others as one entry."""
     away = (result.sources == source) & (result.destinations != source)
     shares = dict(zip(result.destinations[away].tolist(), result.shares[away], strict=True))
     listed = [to for to in shares if 0 <= to < len(result.by_neuron)][:_DESTINATIONS_SHOWN]

@@ -36,7 +36,7 @@ def command(
     ] = "hold",
     asynchronous: options.Asynchronous = False,
     method: Annotated[
-        Literal["auto", "exact", "sample"], typer.Option(help="auto is exact where that is cheap.")
+        Literal["auto", "exact", "sample"], typer.Option(help="auto is exact where that is quick.")
     ] = "auto",
     runs: options.Runs = 10_000,
     seed: options.Seed = 0,
@@ -45,6 +45,7 @@ def command(
     as_json: options.Json = False,
     csv: options.Csv = None,
     plot: options.Plot = None,
+    timeout: options.Timeout = None,
     threads: options.Threads = None,
     scheduler: options.Scheduler = None,
 ) -> None:
@@ -64,6 +65,7 @@ def command(
             runs=runs,
             seed=seed,
             max_steps=max_steps,
+            timeout=timeout,
             threads=threads,
             client=client,
         )
@@ -90,6 +92,12 @@ def _table(effects: "Screen", top: int) -> str:
         columns["unsettled"] = list(map(percent, unsettled))
     for place, marker in enumerate(effects.markers or ()):
         shares = [effects.baseline_activity[place], *effects.activity[:top, place]]
-        columns[f"{marker} on"] = [percent(share) if share >= 0 else "" for share in shares]
+        columns[f"{marker} on"] = list(map(percent, shares))
+        if not effects.exact:
+            ends = (
+                effects.baseline_activity_intervals[place],
+                *effects.activity_intervals[:top, place],
+            )
+            columns[f"{marker} interval"] = [" to ".join(map(percent, pair)) for pair in ends]
     table = text_table(list(columns), zip(*columns.values(), strict=True))
     return table + rows_left_out(len(effects.labels) - len(labels))
