@@ -1,5 +1,6 @@
 """What is drawn is read back, from the pixels or the artists, and compared with the result."""
 
+import dataclasses
 import itertools
 
 import numpy as np
@@ -10,13 +11,17 @@ from matplotlib.text import Text
 
 import threshnet as tn
 from threshnet import views
-from threshnet.dynamics import Orbit
-from threshnet.network.states import to_text
+from threshnet.dynamics import Landscape, Orbit
+from threshnet.dynamics.cycles import Cycles
+from threshnet.dynamics.state_sets import StateSet, StateSets
+from threshnet.network.states import from_text, to_text
+from threshnet.runtime.bits import pack
 from threshnet.views import style
 from threshnet.views.attractors import certainty
 from threshnet.views.diagram import half_sizes
 from threshnet.views.layout import place
 from threshnet.views.saving import render
+from threshnet.views.tables import attractor_lines
 from threshnet.views.wiring import edge_arrays
 
 TOGGLE = tn.Network([[0, -1], [-1, 0]])
@@ -114,6 +119,23 @@ def test_every_edge_is_an_arrow_of_its_sign(ax):
     assert arrows(views.plot_wiring(net, ax)) == expected
 
 
+def test_logical_rules_are_drawn_without_their_gates(ax):
+    net = tn.Network.from_rules({"A": "B ^ S", "B": "A & !S"})
+    blue, red, green = map(to_rgb, (style.BLUE, style.VERMILION, style.GREEN))
+    expected = [("A", "B", blue), ("B", "A", green), ("S", "A", green), ("S", "B", red)]
+    assert arrows(views.plot_wiring(net, ax)) == expected
+    assert "3 nodes (1 input) and 4 edges" in words(ax)
+
+
+def test_a_large_logical_model_is_a_matrix_of_signs(ax):
+    rules = {f"x{k}": f"x{k}" for k in range(101)} | {"x0": "x1 ^ x2", "x1": "x0 & !x2"}
+    image = views.plot_wiring(tn.Network.from_rules(rules), ax).images[0]
+    colours = image.to_rgba(image.get_array())[..., :3]
+    assert np.argwhere(colours.min(axis=2) < 1).tolist() == [[0, 1], [0, 2], [1, 0], [1, 2]]
+    expected = map(to_rgb, (style.GREEN, style.BLUE, style.VERMILION))
+    assert np.allclose(colours[[0, 1, 1], [1, 0, 2]], list(expected))
+
+
 @pytest.mark.parametrize(("size", "in_degree"), [(2, 1), (5, 4), (30, 1), (70, 2), (100, 3)])
 def test_boxes_never_overlap(size, in_degree):
     net = tn.studies.random_network(size, in_degree=in_degree, seed=size)
@@ -135,8 +157,10 @@ def test_a_huge_matrix_is_drawn_in_blocks(ax):
     assert "4 by 4 nodes" in words(ax)
 
 
-def test_small_flow_has_an_arrow_from_every_state_to_its_successor(awkward, ax):
-    net = awkward.hold({3: True})
+@pytest.mark.parametrize("gated", [False, True])
+def test_small_flow_has_an_arrow_from_every_state_to_its_successor(awkward, gated, ax):
+    rules = {"A": "B ^ C", "B": "A", "C": "D & E"}
+    net = (tn.Network.from_rules(rules) if gated else awkward).hold({3: True})
     states = {to_text(net.bits(bits))[0] for bits in itertools.product([False, True], repeat=5)}
     views.plot_flow(tn.landscape(net), ax)
     expected = sorted((state, to_text(net.step(state))[0]) for state in states)
@@ -235,6 +259,35 @@ def test_portrait_draws_the_line_of_the_kernel(ax):
 def test_bad_input_is_named(yeast, draw, message):
     with pytest.raises(ValueError, match=message):
         draw(yeast)
+
+
+def test_an_attractor_that_is_a_set_prints_and_plots(ax):
+    weights = [[1, 0, 0], [1, 0, -1], [1, 1, 0]]
+    net = tn.Network(weights, [0, 0, 1], coding="binary", tie="off", names="SAB")
+    found = StateSet.of(net, ["111", "100", "110", "101"])
+    listing = StateSets.of(3, pack(from_text(["000"])), [found])
+    land = Landscape(net, listing, np.array([4, 4]), None)
+    views.plot_attractors(land, ax)
+    assert dark_at(ax, ax.get_xticks(), [0]).tolist() == [[False, True]]
+    assert "1 complex" in words(ax)
+    table = views.attractor_table(land.attractors, net.names)
+    assert "complex (4 states)  100    S" in table
+    assert "111    S, A, B" in table
+    assert attractor_lines(land.attractors[1], net.names, 3) == [("1??", "S")]
+    with pytest.raises(ValueError, match="cannot be asynchronous"):
+        views.plot_flow(land, ax)
+
+
+def test_a_basin_of_2_to_the_100_plots(ax):
+    cycles = Cycles.of(101, [from_text([digit * 101]) for digit in "01"])
+    land = Landscape(tn.Network(np.eye(101)), cycles, np.array([2**100] * 2, object), None)
+    bars = views.plot_attractors(land, ax).child_axes[0].patches
+    assert [bar.get_height() for bar in bars] == [0.5, 0.5]
+    assert "all 2^101 states" in words(ax)
+    with pytest.raises(ValueError, match="not counted"):
+        views.plot_transients(land, ax)
+    counted = dataclasses.replace(land, transients=np.array([2, 2**101 - 2], object))
+    assert b"Transients" in render(counted, "svg", picture=views.plot_transients, dpi=30)
 
 
 def test_attractors_are_numbered_from_zero(yeast):

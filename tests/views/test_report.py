@@ -1,6 +1,7 @@
 import base64
 import dataclasses
 import json
+import pickle
 from html.parser import HTMLParser
 from pathlib import Path
 from types import SimpleNamespace
@@ -51,12 +52,41 @@ def test_a_small_network_is_exact_and_the_page_stands_alone(yeast, write):
     assert "binary: a node counts as 1 when it is on, and as 0" in page.text
     assert "Knock-outs and over-expression proved" in page.text
     assert "Asynchronous" not in page.text
+    assert all("synchronous updates" in claim.text for claim in survey.claims())
     assert not page.tags & {"script", "link", "iframe"}
     assert len(page.addresses) == 8
     for address in page.addresses:
         kind, data = address.split(",")
         assert kind == "data:image/svg+xml;base64"
         assert ElementTree.fromstring(base64.b64decode(data)).tag.endswith("svg")
+
+
+def test_claims_name_their_updates(write):
+    # The toggle's cycle exists only if both nodes are updated at once.
+    toggle = tn.Network([[0, -1], [-1, 0]])
+    survey, _ = write(toggle, asynchronous=True)
+    assert survey.claims()[0].text.endswith("and 1 cycle, under synchronous updates.")
+    scheduled, _ = write(toggle.replace(schedule=[0, 1]))
+    assert scheduled.claims()[0].text.endswith("and 0 cycles, under the scheduled updates.")
+    assert (survey.evidence, scheduled.to_dict()["evidence"]) == ("estimate", "exact")
+    assert survey == pickle.loads(pickle.dumps(survey)) != scheduled
+    assert hash(survey) == hash(pickle.loads(pickle.dumps(survey)))
+
+
+def test_a_network_that_always_oscillates_is_still_screened(write):
+    net = tn.Network.from_edges([("A", "A", -1), ("S", "M", 1)])
+    survey, _ = write(net, asynchronous=True, markers="M", runs=400)
+    assert survey.screen.distances[0] == pytest.approx(0.5, abs=0.08)
+
+
+def test_a_logical_model_is_reported_with_its_rules(write):
+    net = tn.Network.from_rules({"A": "B & !S | !B & S", "B": "A"})
+    survey, page = write(net, asynchronous=True, runs=200)
+    assert "A (B & !S) | (!B & S) B A" in page.text
+    assert "Inputs S." in page.text
+    assert "threshold" not in page.text
+    assert len(survey.screen.labels) == 6
+    assert survey.robustness.by_neuron.shape == (2, 3)
 
 
 def test_names_stay_text(awkward, write):
@@ -82,7 +112,7 @@ def test_too_many_attractors_are_counted_and_not_claimed(write):
     survey, page = write(tn.Network(sparse.eye_array(300)), runs=50)
     assert statuses(survey) == ["proved", "unknown", "estimated"]
     assert f"exactly {2**300:,}" in page.text
-    assert "Attractors proved" not in page.text
+    assert "Attractors under synchronous updates proved" not in page.text
 
 
 def test_a_count_too_long_to_print_is_given_as_a_power(write):
@@ -99,8 +129,8 @@ def test_fixed_points_are_listed_where_only_cycles_are_too_many(write):
 
 def test_without_time_there_is_still_an_honest_page(write):
     survey, page = write(tn.studies.random_network(200, seed=0), timeout=0)
-    assert statuses(survey) == ["unknown", "estimated"]
-    assert "10 runs from random starts (seed 0) reached no attractor in" in page.text
+    assert (statuses(survey), survey.evidence) == (["unknown", "estimated"], "partial")
+    assert "10 synchronous runs from random starts (seed 0) reached no attractor in" in page.text
     assert "no time for all 10,000 runs" in page.text
 
 

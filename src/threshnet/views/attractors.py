@@ -4,9 +4,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.colors import ListedColormap
 from matplotlib.ticker import MaxNLocator
 
 from threshnet.dynamics.attractor_result import AttractorResult
+from threshnet.dynamics.cycles import Cycles
 from threshnet.results import counted
 from threshnet.runtime.arrays import Floats, Integers
 from threshnet.runtime.checks import whole_number
@@ -17,11 +19,14 @@ if TYPE_CHECKING:
     from threshnet.dynamics import Landscape, Orbit
 
 _STATES_OF_A_CYCLE = 16
-_COLUMNS_AN_ATTRACTOR = 3  # on average, beyond which fewer attractors are drawn
+_COLUMNS_PER_ATTRACTOR = 3  # if the average is higher, fewer attractors are drawn
 _GAP = 0.35  # columns between attractors
 _BARS_HEIGHT = 1.15
 _MOST_BARS = 150
 _KEY = "Dark is on, pale is off."
+_COMPLEX_KEY = "A complex attractor is shaded by time on, and is green where that is unknown."
+_UNKNOWN = ListedColormap([style.GREEN])
+_MOST_WRITTEN_BITS = 40  # a larger number of states is given as a power of two
 
 
 def plot_attractors(found: AttractorResult, ax: Axes | None = None, *, top: int = 20) -> Axes:
@@ -30,22 +35,23 @@ def plot_attractors(found: AttractorResult, ax: Axes | None = None, *, top: int 
     Parameters
     ----------
     found
-        From `landscape`, whose bars are exact; `sample`, whose bars have 95% intervals; or
-        `attractors`, which has no bars.
+        The result of `landscape`, `sample` or `attractors`. A landscape has exact bars, a sample
+        has bars with 95% intervals, and a search has none.
     ax
-        By default, those of a new pyplot figure of a suitable size. The bars are in
-        `ax.child_axes[0]`.
+        The Matplotlib axes to draw in. The default is a new pyplot figure of a suitable size.
+        The bars are drawn in `ax.child_axes[0]`.
     top
         The most attractors to draw. Long cycles leave room for fewer.
     """
     style.expect(found, "AttractorResult", "the result of landscape, attractors or sample")
-    periods = found.periods[: whole_number("top", top, least=1)]
-    widths = np.minimum(periods, _STATES_OF_A_CYCLE)
-    widths = widths[np.cumsum(widths) <= max(_COLUMNS_AN_ATTRACTOR * top, _STATES_OF_A_CYCLE)]
+    sizes, listing = found.sizes[: whole_number("top", top, least=1)], found.listing
+    is_cycles = isinstance(listing, Cycles)
+    widths = np.minimum(sizes, _STATES_OF_A_CYCLE) if is_cycles else np.ones(len(sizes), np.int64)
+    widths = widths[np.cumsum(widths) <= max(_COLUMNS_PER_ATTRACTOR * top, _STATES_OF_A_CYCLE)]
     if not len(widths):
         ax = style.canvas(ax, 4, 0.1)
         ax.set_axis_off()
-        style.entitle(ax, "No attractor was found", certainty(found))
+        style.add_title(ax, "No attractor was found", certainty(found))
         return ax
     gap = max(_GAP, widths.sum() / 70)
     lefts = np.cumsum(widths + gap) - widths - gap
@@ -54,30 +60,37 @@ def plot_attractors(found: AttractorResult, ax: Axes | None = None, *, top: int 
     ax = style.canvas(ax, float(np.clip(0.34 * span, 2.8, 6.8)), rows + bars)
     share = max(rows / (rows + bars), 0.5)
     for number, (left, width) in enumerate(zip(lefts, widths, strict=True)):
-        states = found.cycles.bits_at(found.cycles.starts[number] + np.arange(width))
-        style.cells(ax, states.T, left=left, gap=0.08)
+        levels = _levels(found, number, width).T
+        style.cells(ax, levels, left=left, gap=0.08)
+        if (unknown := np.isnan(levels)).any():
+            style.cells(ax, np.where(unknown, 0, np.nan), _UNKNOWN, left=left, gap=0.08)
     ax.set(xlim=(-_GAP / 2, max(span, 4) + _GAP / 2), ylim=(size - 0.5, size - 0.5 - size / share))
 
     cycles = bool((widths > 1).any())
     style.frame(ax, "attractor" + " (a cycle has a column for each state)" * cycles, sides="")
-    ax.set_xticks(lefts + widths / 2, _captions(periods, widths), size=style.SMALL)
+    captions = [_caption(k, sizes[k], width, is_cycles) for k, width in enumerate(widths.tolist())]
+    ax.set_xticks(lefts + widths / 2, captions, size=style.SMALL)
     unnamed = name_rows(ax, node_labels(found.network), share=share)
     if bars:
         above = ax.inset_axes((0, share + 0.09 * (1 - share), 1, 0.86 * (1 - share)))
         above.set_xlim(ax.get_xlim())
         _basin_bars(above, columns, lefts + widths / 2, widths)
-    cut = f"The first {len(widths)} of {len(found.cycles):,} are drawn."
-    cut *= len(widths) < len(found.cycles)
+    cut = f"The first {len(widths)} of {len(listing):,} are drawn."
+    cut *= len(widths) < len(listing)
     title = "Fixed points" if getattr(found, "max_period", None) == 1 else "Attractors"
-    style.entitle(ax, title, certainty(found), cut, unnamed, _KEY)
+    style.add_title(
+        ax, title, certainty(found), cut, unnamed, _KEY, _COMPLEX_KEY * bool(found.complex_count)
+    )
     return ax
 
 
 def certainty(found: Any) -> str:
     """Whether a list of attractors is proved or sampled, in a sentence or two."""
-    kinds = style.kinds_of(found)
+    kinds = style.class_names(found)
     if "Landscape" in kinds:
-        return f"Exact, over all {found.state_count:,} states."
+        free = len(found.network.free)
+        count = f"{found.state_count:,}" if free <= _MOST_WRITTEN_BITS else f"2^{free}"
+        return f"Exact, over all {count} states."
     if "Sample" in kinds:
         runs = counted(found.runs, "asynchronous run" if found.asynchronous else "run")
         runs += f" with {counted(len(found.start), 'node')} set at the start" * bool(found.start)
@@ -94,9 +107,9 @@ def plot_trajectory(orbit: "Orbit", ax: Axes | None = None, *, steps: int = 200)
     Parameters
     ----------
     orbit
-        From `threshnet.dynamics.Orbit.of(network, start)`.
+        The result of `threshnet.dynamics.Orbit.of(network, start)`.
     ax
-        As for `plot_attractors`.
+        The Matplotlib axes to draw in. The default is a new pyplot figure of a suitable size.
     steps
         The last step to draw.
     """
@@ -116,15 +129,25 @@ def plot_trajectory(orbit: "Orbit", ax: Axes | None = None, *, steps: int = 200)
             orbit.transient - 0.5, count - 0.5, fill=False, ec=style.GREEN, lw=1.6, clip_on=False
         )
     cut = f"Steps after {count - 1:,} are not drawn." * (count < len(orbit.states))
-    style.entitle(ax, "Trajectory", ending, cut, name_rows(ax, node_labels(orbit.network)), _KEY)
+    style.add_title(ax, "Trajectory", ending, cut, name_rows(ax, node_labels(orbit.network)), _KEY)
     return ax
 
 
 def plot_transients(land: "Landscape", ax: Axes | None = None) -> Axes:
-    """Draw how many states take each number of steps to reach an attractor."""
+    """Draw how many states take each number of steps to reach an attractor.
+
+    Parameters
+    ----------
+    land
+        The result of `landscape`.
+    ax
+        The Matplotlib axes to draw in. The default is a new pyplot figure of a suitable size.
+    """
     style.expect(land, "Landscape", "the result of landscape")
+    if land.transients is None:
+        raise ValueError("This landscape's transients were not counted. Draw its attractors.")
     ax = style.canvas(ax, 4.2, 2.2)
-    counts = land.transients
+    counts = land.transients.astype(np.float64)
     each = -(-len(counts) // _MOST_BARS)
     starts = np.arange(0, len(counts), each)
     heights = np.add.reduceat(counts, starts)
@@ -143,7 +166,7 @@ def plot_transients(land: "Landscape", ax: Axes | None = None) -> Axes:
     ax.xaxis.set_major_locator(MaxNLocator(8, integer=True, steps=[1, 2, 5], min_n_ticks=1))
     style.frame(ax, "steps to an attractor", "states")
     figures = f"The mean is {land.mean_transient:,.1f}, and the longest {land.longest_transient:,}."
-    style.entitle(
+    style.add_title(
         ax, "Transients", certainty(land), figures, f"A bar spans {each:,} steps." * (each > 1)
     )
     return ax
@@ -153,11 +176,18 @@ def _height(nodes: int) -> float:
     return 4.5 if nodes > MOST_NAMED else nodes * max(ROW_HEIGHT, min(0.26, 3.4 / nodes))
 
 
-def _captions(periods: Integers, widths: Integers) -> list[str]:
-    pairs = enumerate(zip(periods, widths, strict=False))
-    return [
-        f"{k}" + f"\n{some} of {every:,} states" * int(some < every) for k, (every, some) in pairs
-    ]
+def _levels(found: AttractorResult, number: int, width: int) -> Floats:
+    """The first states of a cycle, or for a complex attractor the activity of each node."""
+    listing = found.listing
+    if isinstance(listing, Cycles):
+        return listing.bits_at(listing.starts[number] + np.arange(width)).astype(np.float64)
+    return listing.take(np.array([number])).activity(np.arange(found.network.size))
+
+
+def _caption(number: int, size: int | None, drawn: int, is_cycle: bool) -> str:
+    if size == drawn:
+        return str(number)
+    return f"{number}\n{drawn} of {size:,} states" if is_cycle else f"{number}\ncomplex"
 
 
 def _basin_bars(ax: Axes, columns: dict[str, Floats], places: Floats, widths: Integers) -> None:

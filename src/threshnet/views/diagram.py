@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -16,16 +16,21 @@ from threshnet.runtime.arrays import Floats, Integers
 from threshnet.views import style
 from threshnet.views.labels import as_text
 
+Tip: TypeAlias = Literal["arrow", "bar", "diamond"]
+
+BOX = "#F4F6F8CC"
+"""The usual fill. It is translucent, so that an arrow under a box does not seem to end there."""
+
 _HALF_HEIGHT = 7.0
 _CLEARANCE = 1.5  # between a box and an arrow's tip
 _HEAD = 5.0
-_LOOP = 14.0  # the reach of an arrow from a box to itself
+_LOOP = 14.0  # how far an arrow from a box to itself sticks out
 _TIP_ROOM = 9.0
-_CROWDING = np.array([0.35, 0.35, 0.9])  # the cost of company at a tail, a middle and a tip
+_CROWDING = np.array([0.35, 0.35, 0.9])  # the cost of another arrow near a tail, middle or tip
 _CROSSING = 6.0  # the cost of passing under a box
-_PARTING = 17.0  # between the middles of two arrows that run opposite ways
+_SEPARATION = 17.0  # between the middles of two arrows that run opposite ways
 _CORNER = 5.0
-# The shapes of arrows: how far each bows to its left, and how much it snakes.
+# The shapes of arrows: how far each bends to its left, and how strongly it is S-shaped.
 _BENDS = np.tile(np.append(0, np.outer([0.09, 0.18, 0.28, 0.4, 0.55], [-1, 1])), 3)
 _TWISTS = np.repeat([0, 0.45, -0.45], len(_BENDS) // 3)
 _SAMPLES = 40
@@ -57,7 +62,7 @@ class Diagram:
         return routes
 
     def fit(self, ax: Axes | None, routes: Floats) -> tuple[Axes, float]:
-        """Axes that hold it all, and by what they scale it."""
+        """Return axes that hold the whole diagram, and the factor by which they scale it."""
         corners = [self.centres - self.halves, self.centres + self.halves, routes.reshape(-1, 2)]
         low, high = np.vstack(corners).min(axis=0) - 5, np.vstack(corners).max(axis=0) + 5
         size = (high - low) / style.POINTS
@@ -69,31 +74,31 @@ class Diagram:
         style.frame(ax, sides="")
         return ax, scale
 
-    def draw_boxes(self, ax: Axes, dark: NDArray[np.bool_], scale: float) -> None:
-        """The boxes with their labels, those that are `dark` in white on dark."""
+    def draw_boxes(self, ax: Axes, fills: Sequence[str], scale: float) -> None:
+        """Draw the boxes in the given colours, with their labels."""
         rounded = f"round, pad=0, rounding_size={_CORNER}"
         boxes = [
             FancyBboxPatch(centre - half, 2 * half[0], 2 * half[1], rounded)
             for centre, half in zip(self.centres, self.halves, strict=True)
         ]
-        # An arrow that has to pass under a box shows through, lest it seem to start there.
-        faces = np.where(dark, style.DARK, "#F4F6F8CC").tolist()
         line: dict[str, Any] = {"edgecolors": style.DARK, "linewidths": 0.6 * scale, "zorder": 2.5}
-        ax.add_collection(PatchCollection(boxes, facecolors=faces, **line), False)
+        ax.add_collection(PatchCollection(boxes, facecolors=fills, **line), False)
         text = as_text(self.labels)
         text |= {"ha": "center", "va": "center_baseline", "in_layout": False}
-        for (x, y), label, filled in zip(self.centres, self.labels, dark, strict=True):
-            colour = "white" if filled else style.INK
+        for (x, y), label, fill in zip(self.centres, self.labels, fills, strict=True):
+            colour = "white" if fill == style.DARK else style.INK
             ax.text(x, y, label, size=style.FONT * scale, color=colour, **text)
 
     def _curves(self, sources: Integers, targets: Integers) -> Floats:
-        """Of several shapes for each arrow, that which crosses least and has its tip to itself."""
+        """Choose each arrow's shape so that it avoids boxes and the tips of other arrows."""
         shapes = zip(_BENDS, _TWISTS, strict=True)
-        choices = np.stack([self._bows(sources, targets, shape) for shape in shapes], axis=1)
-        # Two arrows between the same boxes each keep to their own right.
+        choices = np.stack(
+            [self._trimmed_arcs(sources, targets, shape) for shape in shapes], axis=1
+        )
+        # Two arrows between the same boxes both bend to their right.
         mutual = np.isin(sources + 1j * targets, targets + 1j * sources)[:, None]
         chords = np.linalg.norm(self.centres[sources] - self.centres[targets], axis=1)[:, None]
-        costs = np.abs(_BENDS + mutual * _PARTING / chords) + 3 * np.abs(_TWISTS)
+        costs = np.abs(_BENDS + mutual * _SEPARATION / chords) + 3 * np.abs(_TWISTS)
         x, y = choices[..., 0], choices[..., 1]
         low, high = (np.stack([edge(x, 2), edge(y, 2)], axis=2) for edge in (np.min, np.max))
         for box, (centre, half) in enumerate(zip(self.centres, self.halves + 2, strict=True)):
@@ -102,7 +107,9 @@ class Diagram:
             costs[near] += _CROSSING * _inside(choices[near], centre, half).any(axis=1)
         return np.asarray(choices[range(len(choices)), _least_crowded(choices, costs)])
 
-    def _bows(self, sources: Integers, targets: Integers, shape: tuple[float, float]) -> Floats:
+    def _trimmed_arcs(
+        self, sources: Integers, targets: Integers, shape: tuple[float, float]
+    ) -> Floats:
         starts, ends, fine = self.centres[sources], self.centres[targets], np.linspace(0, 1, 120)
         points = _arc(starts, ends, shape, fine)
         first = _inside(points, starts[:, None], self.halves[sources, None]).argmin(axis=1)
@@ -110,21 +117,21 @@ class Diagram:
         times = np.linspace(fine[first - 1], fine[near.argmax(axis=1) - 1], _SAMPLES).T
         return _arc(starts, ends, shape, times)
 
-    def _loop(self, box: int, crowd: Floats) -> Floats:
-        """A petal on whichever side of the box is farthest from other arrows and boxes."""
+    def _loop(self, box: int, obstacles: Floats) -> Floats:
+        """A self-loop, on the side of the box that is farthest from other arrows and boxes."""
         sides = np.array([[1, 0], [0, 1], [0, -1], [-1, 0]])
         feet = self.centres[box] + sides * self.halves[box]
-        crowd = np.vstack([crowd, np.delete(self.centres, box, axis=0)])
-        distances = np.linalg.norm((feet + sides * _LOOP / 2)[:, None] - crowd, axis=2)
+        obstacles = np.vstack([obstacles, np.delete(self.centres, box, axis=0)])
+        distances = np.linalg.norm((feet + sides * _LOOP / 2)[:, None] - obstacles, axis=2)
         side = distances.min(axis=1, initial=2 * _LOOP).argmax()
         angles = np.linspace(0, np.pi - 0.12, _SAMPLES)[:, None]
         out, across = _LOOP * np.sin(angles), np.cos(angles) * (3.5 + 5 * np.sin(angles))
         return np.asarray(feet[side] + out * sides[side] + across * sides[side, ::-1])
 
 
-def draw_arrows(ax: Axes, routes: Floats, colour: str, widths: ArrayLike, *, bars: bool) -> None:
-    """Draw routes that end in arrowheads, or else in bars."""
-    tips = routes[:, -1]
+def draw_arrows(ax: Axes, routes: Floats, colour: str, widths: ArrayLike, tip: Tip) -> None:
+    """Draw routes, each with the given shape at its end."""
+    tips, bars = routes[:, -1], tip == "bar"
     distances = np.linalg.norm(routes - tips[:, None], axis=2)
     near = np.logical_and.accumulate(distances[:, ::-1] < (1.5 if bars else _HEAD), axis=1)[:, ::-1]
     along = tips - routes[range(len(routes)), np.maximum(near.argmax(axis=1) - 1, 0)]
@@ -135,7 +142,9 @@ def draw_arrows(ax: Axes, routes: Floats, colour: str, widths: ArrayLike, *, bar
         heads = [tips + wing, tips - wing, base - wing, base + wing]
     else:
         base, wing = tips - _HEAD * along, 2.4 * across
-        heads = [tips, base - wing, base + wing]
+        middle = (tips + base) / 2
+        corners = [middle - wing, base, middle + wing]
+        heads = [tips, *(corners if tip == "diamond" else [base - wing, base + wing])]
     shafts = np.where(near[..., None], (base + 0.5 * along)[:, None], routes)
     lines = LineCollection(list(shafts), colors=colour, linewidths=np.ravel(widths).tolist())
     ax.add_collection(lines, False)
@@ -143,7 +152,7 @@ def draw_arrows(ax: Axes, routes: Floats, colour: str, widths: ArrayLike, *, bar
 
 
 def _least_crowded(choices: Floats, costs: Floats) -> Integers:
-    """Let each arrow in turn, twice over, take the shape that is cheapest given the others'."""
+    """Give each arrow in turn its cheapest shape, given the other arrows. Do that twice."""
     arrows, chosen = np.arange(len(choices)), costs.argmin(axis=1)
     marks = choices[:, :, [0, _SAMPLES // 2, -1]] @ np.array([1, 1j])
     for arrow in [*arrows, *arrows]:

@@ -31,21 +31,22 @@ _MOST_BINS = 40
 def plot_ensemble(
     table: "Ensemble", ax: Axes | None = None, *, measure: str = "attractors", x: str | None = None
 ) -> Axes:
-    """Draw a measure's mean against a setting, with 95% intervals and a curve for the others.
+    """Draw a measure's mean against a setting, with 95% intervals.
 
-    If no setting varies, draw its histogram, and for null models mark the original network.
+    Each combination of the other settings gets its own curve. If no setting varies, the measure's
+    histogram is drawn instead. For null models, it marks the original network.
 
     Parameters
     ----------
     table
-        From `ensemble`.
+        The result of `ensemble`.
     ax
-        As for `plot_attractors`.
+        The Matplotlib axes to draw in. The default is a new pyplot figure of a suitable size.
     measure
-        "attractors", "fixed_points", "period_2", "longest_period", "basin_entropy",
+        What to draw: "attractors", "fixed_points", "period_2", "longest_period", "basin_entropy",
         "largest_basin", "mean_transient" or "longest_transient".
     x
-        One of `table.settings`; by default, that with the most values.
+        Which of `table.settings` goes on the horizontal axis. The default has the most values.
     """
     style.expect(table, "Ensemble", "the result of ensemble")
     measure = one_of("measure", measure, _MEASURES)
@@ -83,10 +84,10 @@ def _curves(ax: Axes, table: "Ensemble", measure: str, x: str | None) -> None:
         ax.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False, fontsize=style.SMALL)
     style.frame(ax, _SETTINGS.get(along, along), _MEASURES[measure])
     each = int(means["networks"][0])
-    how = f"Means of {each:,} networks a point, with 95% intervals."
+    how = f"Means of {each:,} networks per point, with 95% intervals."
     cut = f"The first {len(_MARKERS)} of {len(curves)} curves are drawn."
     cut *= len(curves) > len(_MARKERS)
-    style.entitle(ax, "Ensemble", how if each > 1 else "One network a point.", cut)
+    style.add_title(ax, "Ensemble", how if each > 1 else "One network per point.", cut)
 
 
 def _histogram(ax: Axes, table: "Ensemble", measure: str) -> None:
@@ -103,4 +104,6 @@ def _histogram(ax: Axes, table: "Ensemble", measure: str) -> None:
     ax.locator_params("y", integer=True, nbins=6)
     style.frame(ax, _MEASURES[measure], "networks")
     title = "Null models" if table.observed else "Ensemble"
-    style.entitle(ax, title, f"A sample of {counted(len(values), 'network')}, each swept exactly.")
+    style.add_title(
+        ax, title, f"A sample of {counted(len(values), 'network')}, each swept exactly."
+    )

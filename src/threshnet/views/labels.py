@@ -1,4 +1,4 @@
-"""Users' names in pictures: never typeset, never too long, and in a font that has their letters."""
+"""Node names in pictures: shown as plain text, shortened, and in a font that has their letters."""
 
 import collections
 import functools
@@ -21,11 +21,11 @@ MOST_NAMED = 100
 
 _LONGEST = 26
 _SMALLEST_FONT = 5.0
-_NAMED_OF_MANY = 25
+_NAMED_OF_MANY = 25  # how many names are shown if not all fit
 
 
 def shortened(names: Iterable[str], longest: int = _LONGEST) -> list[str]:
-    """Names on one short line each. Those that this makes alike are numbered.
+    """Shorten each name to one line. Names that become equal are numbered.
 
     Examples
     --------
@@ -39,7 +39,7 @@ def shortened(names: Iterable[str], longest: int = _LONGEST) -> list[str]:
 
 
 def node_labels(network: "Network", longest: int = _LONGEST) -> list[str]:
-    """The nodes' names, with those that are held marked so."""
+    """The names of the nodes, with a note on each held node."""
     marks = {name: f" (held {'on' if on else 'off'})" for name, on in network.held.items()}
     labels = zip(shortened(network.names, longest), network.names, strict=True)
     return [label + marks.get(name, "") for label, name in labels]
@@ -54,7 +54,7 @@ def as_text(labels: Iterable[str]) -> dict[str, Any]:
 
 @functools.cache
 def font_with(letter: str) -> str | None:
-    """An installed family that has this letter, by preference the one that Matplotlib brings."""
+    """An installed family that has this letter, preferably Matplotlib's own."""
     fonts = sorted(font_manager.fontManager.ttflist, key=lambda font: font.name != "DejaVu Sans")
     for font in fonts:
         regular = font.style == "normal" and font.weight in (400, "normal")
@@ -65,12 +65,12 @@ def font_with(letter: str) -> str | None:
 
 
 def name_rows(ax: Axes, labels: Sequence[str], *, share: float = 1) -> str:
-    """Name the rows, which fill this `share` of the height. Return a note if some go without."""
+    """Label the rows, which fill `share` of the height. Return a note if some are skipped."""
     return _name(ax.yaxis, labels, inches(ax)[1] * share)
 
 
 def name_columns(ax: Axes, labels: Sequence[str]) -> str:
-    """Likewise for the columns."""
+    """Label the columns. Return a note if some are skipped."""
     return _name(ax.xaxis, labels, inches(ax)[0], rotation=90 * (max(map(len, labels)) > 1))
 
 

@@ -1,4 +1,4 @@
-"""Where the boxes of a wiring diagram go."""
+"""Placing the boxes of a wiring diagram."""
 
 import numpy as np
 
@@ -6,17 +6,17 @@ from threshnet.runtime.arrays import Floats, Integers
 
 _ROUNDS = 120
 _ROOM = np.array([9.0, 11.0])  # points that a box keeps clear around itself
-_ROOM_AN_ARROW = 1.1
+_ROOM_PER_ARROW = 1.1
 
 
 def place(halves: Floats, sources: Integers, targets: Integers) -> Floats:
-    """Centres in points, near for linked boxes and never overlapping. They are always the same."""
+    """The boxes' centres in points. Linked boxes are close, and no two overlap."""
     size, between = len(halves), sources != targets
     degrees = np.bincount(np.append(sources[between], targets[between]), minlength=size)
     # A box with many arrows needs room for their tips.
-    airiness = 1.6 if size < 30 else 1  # a large diagram has no room to spare
-    reaches = halves + _ROOM + airiness * _ROOM_AN_ARROW * degrees[:, None]
-    radii = reaches.mean(axis=1) + 3 * airiness
+    spacing = 1.6 if size < 30 else 1  # a large diagram has no room to spare
+    reaches = halves + _ROOM + spacing * _ROOM_PER_ARROW * degrees[:, None]
+    radii = reaches.mean(axis=1) + 3 * spacing
     lengths = np.full((size, size), np.inf)
     lengths[sources, targets] = lengths[targets, sources] = radii[sources] + radii[targets]
     typical = 2 * radii.mean()
@@ -42,12 +42,14 @@ def _path_lengths(lengths: Floats) -> Floats:
 def _stress_layout(wanted: Floats, reaches: Floats) -> Floats:
     """Stress majorisation (Gansner, Koren and North, 2004) from classical scaling.
 
-    In the later rounds the boxes also repel, which a layout of mere points cannot allow for.
+    In the later rounds the boxes also repel, because stress alone ignores their size.
     """
     size = len(wanted)
     centring = np.eye(size) - 1 / size
     values, vectors = np.linalg.eigh(-centring @ wanted**2 @ centring / 2)
-    centres = np.random.default_rng(0).normal(size=(size, 2))  # parts nodes that are wired alike
+    centres = np.random.default_rng(0).normal(
+        size=(size, 2)
+    )  # separates nodes that are wired alike
     centres[:, :size] += (vectors * np.sqrt(np.abs(values)))[:, :-3:-1]
     weights = np.divide(1, wanted**2, out=np.zeros_like(wanted), where=wanted > 0)
     totals = np.maximum(weights.sum(axis=1, keepdims=True), 1e-12)
@@ -61,7 +63,7 @@ def _stress_layout(wanted: Floats, reaches: Floats) -> Floats:
 
 
 def _push_apart(centres: Floats, reaches: Floats) -> Floats:
-    """A move for each box, away from those that are too near it."""
+    """A move for each box, away from the boxes that are too near it."""
     offsets, needed = centres[:, None] - centres, reaches[:, None] + reaches
     nearness = np.hypot(*(offsets / needed).T)
     np.fill_diagonal(nearness, 1)

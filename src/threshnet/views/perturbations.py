@@ -1,4 +1,4 @@
-"""Pictures of what a change does: screens, flipped neurons, and the Derrida curve."""
+"""Pictures of what a change does: screens, flipped nodes, and the Derrida curve."""
 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
@@ -22,7 +22,17 @@ _TABLE_START = 1.08
 
 
 def plot_screen(effects: "Screen", ax: Axes | None = None, *, top: int = 25) -> Axes:
-    """Draw the `top` perturbations' effects as bars, beside how often each marker is then on."""
+    """Draw the largest effects of a screen as bars, beside the share of time each marker is on.
+
+    Parameters
+    ----------
+    effects
+        The result of `screen`.
+    ax
+        The Matplotlib axes to draw in. The default is a new pyplot figure of a suitable size.
+    top
+        The most perturbations to draw.
+    """
     style.expect(effects, "Screen", "the result of screen")
     labels = shortened(effects.labels[: whole_number("top", top, least=1)], 44)
     count, markers = len(labels), (effects.markers or ())[:_MOST_MARKERS]
@@ -34,21 +44,32 @@ def plot_screen(effects: "Screen", ax: Axes | None = None, *, top: int = 25) -> 
     ax = _bars(ax, distances, intervals, len(markers), exact=effects.exact)
     _table(ax, activity, shortened(markers), "effect (total variation)", "time on")
     updates = "asynchronous run" if effects.asynchronous else "run"
-    style.entitle(
+    style.add_title(
         ax,
         "Screen",
         "Exact." if effects.runs is None else _estimated(counted(effects.runs, updates) + " each"),
         f"The largest {count} of {len(effects.distances):,} effects are drawn."
         * (count < len(effects.distances)),
         f"The table has the first {len(markers)} markers." * (markers != (effects.markers or ())),
-        "Some runs did not settle." * bool(effects.unsettled.any() or effects.baseline_unsettled),
+        "Runs that did not settle count by their late-time average."
+        * bool(effects.unsettled.any() or effects.baseline_unsettled),
         name_rows(ax, labels),
     )
     return ax
 
 
 def plot_robustness(flips: "Robustness", ax: Axes | None = None, *, top: int = 12) -> Axes:
-    """Draw each attractor's chance of surviving one flipped neuron, and where else it goes."""
+    """Draw each attractor's chance of surviving one flipped node, and where else flips lead.
+
+    Parameters
+    ----------
+    flips
+        The result of `studies.robustness`.
+    ax
+        The Matplotlib axes to draw in. The default is a new pyplot figure of a suitable size.
+    top
+        The most attractors to draw.
+    """
     style.expect(flips, "Robustness", "the result of studies.robustness")
     examined = len(flips.by_neuron)
     count = min(whole_number("top", top, least=1), examined)
@@ -70,12 +91,20 @@ def plot_robustness(flips: "Robustness", ax: Axes | None = None, *, top: int = 1
     cut = f"The first {count} of {examined:,} are drawn." * (count < examined)
     cut = cut or "There may be other attractors." * (not flips.complete)
     unnamed = name_rows(ax, [str(number) for number in range(count)])
-    style.entitle(ax, "Robustness to one flipped node", how, cut, unnamed)
+    style.add_title(ax, "Robustness to one flipped node", how, cut, unnamed)
     return ax
 
 
 def plot_derrida(curve: "Derrida", ax: Axes | None = None) -> Axes:
-    """Draw how far apart two states end against how far they began, with 95% intervals."""
+    """Draw how far apart two states end against how far they began, with 95% intervals.
+
+    Parameters
+    ----------
+    curve
+        The result of `studies.derrida`.
+    ax
+        The Matplotlib axes to draw in. The default is a new pyplot figure of a suitable size.
+    """
     style.expect(curve, "Derrida", "the result of studies.derrida")
     ax = style.canvas(ax, 3.2, 2.8)
     reach = 1.04 * max(curve.distances[-1], curve.means.max())
@@ -87,7 +116,7 @@ def plot_derrida(curve: "Derrida", ax: Axes | None = None) -> Axes:
     ax.locator_params(integer=True, nbins=6, steps=[1, 2, 5])
     style.frame(ax, "nodes flipped", f"nodes that differ after {counted(curve.steps, 'step')}")
     how = _estimated(f"{curve.pairs:,} pairs a point")
-    style.entitle(ax, "Derrida curve", how, "Above the dashed line, damage spreads.")
+    style.add_title(ax, "Derrida curve", how, "Above the dashed line, differences grow.")
     return ax
 
 
@@ -96,7 +125,7 @@ def _estimated(evidence: str) -> str:
 
 
 def _bars(ax: Axes | None, shares: Floats, intervals: Floats, columns: int, *, exact: bool) -> Axes:
-    """A bar from 0 to 1 in each row, with room on the right for a table."""
+    """Draw a bar from 0 to 1 in each row, with room on the right for a table."""
     reach = _TABLE_START + columns * _CELL_WIDTH / _BARS_WIDTH if columns else 1.0
     ax = style.canvas(ax, _BARS_WIDTH * reach, _ROW_HEIGHT * max(len(shares), 3))
     rows, (low, high) = np.arange(len(shares)), intervals.T
@@ -108,7 +137,7 @@ def _bars(ax: Axes | None, shares: Floats, intervals: Floats, columns: int, *, e
 
 
 def _table(ax: Axes, shares: Floats, headings: Sequence[str], of_bars: str, of_table: str) -> None:
-    """Shares in shaded cells beside the bars, and the labels under both."""
+    """Draw shares in shaded cells beside the bars, and the labels under both."""
     width, reach = _CELL_WIDTH / _BARS_WIDTH, ax.get_xlim()[1]
     places = _TABLE_START + width * (np.arange(len(headings)) + 0.5)
     style.frame(ax, of_bars, sides="bottom")

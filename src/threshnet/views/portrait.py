@@ -16,8 +16,8 @@ from threshnet.views import style
 if TYPE_CHECKING:
     from threshnet.learning import MeanField
 
-# Shape as well as colour tells the kinds of equilibrium apart.
-_LOOKS: dict[str, dict[str, Any]] = {
+# The kinds of equilibrium differ in shape as well as in colour.
+_STYLES: dict[str, dict[str, Any]] = {
     "attracting": {"color": style.BLUE, "marker": "o"},
     "attracting set": {"color": style.BLUE, "marker": "o"},
     "saddle": {"color": style.VERMILION, "marker": "X"},
@@ -30,7 +30,7 @@ _STREAMS = "#A9B1BA"
 def plot_phase_portrait(
     flow: "MeanField", ax: Axes | None = None, *, starts: ArrayLike | None = None
 ) -> Axes:
-    """Draw how the weights move under Oja's rule with crosstalk, and where they rest.
+    """Draw how the weights move under Oja's rule with crosstalk, and their equilibria.
 
     With more than two weights, the picture is of the plane through the two leading equilibria,
     which the flow never leaves.
@@ -38,11 +38,11 @@ def plot_phase_portrait(
     Parameters
     ----------
     flow
-        A `MeanField` of at least two weights.
+        A `MeanField` with at least two weights.
     ax
-        As for `plot_attractors`.
+        The Matplotlib axes to draw in. The default is a new pyplot figure of a suitable size.
     starts
-        Weights, as rows, whose exact trajectories are drawn too, projected on the plane.
+        Initial weights, one in each row. Their trajectories are drawn, projected on the plane.
     """
     style.expect(flow, "MeanField", "a MeanField")
     plane = _plane(flow)
@@ -68,7 +68,7 @@ def plot_phase_portrait(
         if inside.any():
             kind = family.stability.replace("_", " ")
             basis, level = family.basis[inside] @ plane.T, float(bool(family.mu))
-            key[kind] = _quadric(ax, grid, basis, family.signs[inside], level, _LOOKS[kind])
+            key[kind] = _quadric(ax, grid, basis, family.signs[inside], level, _STYLES[kind])
     key = _kernel(ax, flow, plane) | key
 
     ax.set(xlim=(-reach, reach), ylim=(-reach, reach), aspect="equal")
@@ -79,7 +79,7 @@ def plot_phase_portrait(
         handle.set_label(label)
     style.legend_below(ax, list(key.values()), drop=32, columns=3)
     cut = f"An invariant plane among {flow.size:,} weights." * (flow.size > 2)
-    style.entitle(ax, "Phase portrait", "The mean flow of Oja's rule.", cut)
+    style.add_title(ax, "Phase portrait", "The mean flow of Oja's rule.", cut)
     return ax
 
 
@@ -132,6 +132,6 @@ def _kernel(ax: Axes, flow: "MeanField", plane: Floats) -> dict[str, Artist]:
     if kernel.dimension and (flow.size == 2 or sum(f.multiplicity for f in flow.equilibria) < 2):
         rows = kernel.basis[_within(plane, kernel.basis)] @ plane.T
         if len(rows) == 1:
-            line = ax.axline((0, 0), tuple(rows[0]), color=_LOOKS[kind]["color"], lw=2)
+            line = ax.axline((0, 0), tuple(rows[0]), color=_STYLES[kind]["color"], lw=2)
             return {f"ker C, {kind}": line}
-    return {kind: ax.plot(0, 0, ls="", ms=6, zorder=4, **_LOOKS[kind])[0]}
+    return {kind: ax.plot(0, 0, ls="", ms=6, zorder=4, **_STYLES[kind])[0]}

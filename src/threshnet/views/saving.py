@@ -1,4 +1,4 @@
-"""From a result to a picture file, without pyplot or a display."""
+"""Saving the picture of a result to a file, without pyplot or a display."""
 
 import io
 import os
@@ -19,7 +19,7 @@ from threshnet.views.ensembles import plot_ensemble
 from threshnet.views.labels import font_with
 from threshnet.views.perturbations import plot_derrida, plot_robustness, plot_screen
 from threshnet.views.portrait import plot_phase_portrait
-from threshnet.views.style import Sheet, kinds_of
+from threshnet.views.style import AutoSizedFigure, class_names
 from threshnet.views.suffixes import picture_format
 from threshnet.views.wiring import plot_wiring
 
@@ -36,7 +36,7 @@ _PICTURES: dict[str, Picture] = {
     "MeanField": plot_phase_portrait,
 }
 # Text stays editable, as journals ask, and one picture always gives the same bytes. Matplotlib
-# reads these from its global settings alone, so they are lent under a lock.
+# reads these options only from its global settings, so they are set briefly, under a lock.
 _WHILE_SAVING: dict[Any, Any] = {
     "svg.fonttype": "none",
     "svg.hashsalt": "threshnet",
@@ -68,13 +68,13 @@ def save_plot(
         A network, a `MeanField`, an `Orbit`, or the result of `landscape`, `attractors`, `sample`,
         `screen`, `ensemble`, `robustness` or `derrida`.
     path
-        Its ending chooses the format: .png, .svg, .pdf, .eps, .jpg, .tif or .webp.
+        The file to write. Its ending is .png, .svg, .pdf, .eps, .jpg, .tif or .webp.
     picture
         One of the `plot_` functions, in place of the usual one for this result.
     dpi
-        The resolution of whatever is made of pixels.
+        The resolution of the parts that are made of pixels, in dots per inch.
     **options
-        For that function.
+        Further arguments of the `plot_` function, such as `top`.
     """
     data = render(result, picture_format(path), picture=picture, dpi=dpi, **options)
     with atomic_write(path) as draft:
@@ -85,31 +85,31 @@ def render(
     result: object, form: str, *, picture: Picture | None, dpi: float, **options: Any
 ) -> bytes:
     """The contents of a picture file."""
-    draw, sheet, data = picture or usual_picture(result), Sheet(), io.BytesIO()
-    FigureCanvasAgg(sheet)
-    sheet.set_layout_engine("none")
+    draw, figure, data = picture or usual_picture(result), AutoSizedFigure(), io.BytesIO()
+    FigureCanvasAgg(figure)
+    figure.set_layout_engine("none")
     with _LOCK, mpl.rc_context(_WHILE_SAVING), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
-        draw(result, sheet.add_axes((0, 0, 1, 1)), **options)
+        draw(result, figure.add_axes((0, 0, 1, 1)), **options)
         # Asking for "tight" would draw everything twice.
-        bounds = sheet.get_tightbbox().padded(0.08)
-        sheet.savefig(data, format=form, dpi=dpi, bbox_inches=bounds, **_BY_FORMAT.get(form, {}))
-    if form != "svg":  # whose text is drawn by whatever shows it
-        _warn_of_missing_letters(sheet)
+        bounds = figure.get_tightbbox().padded(0.08)
+        figure.savefig(data, format=form, dpi=dpi, bbox_inches=bounds, **_BY_FORMAT.get(form, {}))
+    if form != "svg":  # the viewer of an SVG file supplies the fonts
+        _warn_of_missing_letters(figure)
     return data.getvalue()
 
 
 def usual_picture(result: object) -> Picture:
     """The `plot_` function that suits a result."""
-    for kind in kinds_of(result):
+    for kind in class_names(result):
         if kind in _PICTURES:
             return _PICTURES[kind]
     hint = "Draw its `.network`." if hasattr(result, "network") else "See `help(save_plot)`."
     raise ValueError(f"There is no picture of a {type(result).__name__}. {hint}")
 
 
-def _warn_of_missing_letters(sheet: Sheet) -> None:
-    letters = set("".join(text.get_text() for text in sheet.findobj(Text)))
+def _warn_of_missing_letters(figure: AutoSizedFigure) -> None:
+    letters = set("".join(text.get_text() for text in figure.findobj(Text)))
     if missing := sorted(each for each in letters if not each.isascii() and not font_with(each)):
         warnings.warn(
             f"No installed font has the letters {''.join(missing[:20])}, so they show as boxes. "

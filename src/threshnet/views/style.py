@@ -1,4 +1,4 @@
-"""The look that all pictures share. It is set on each artist, and never in `rcParams`."""
+"""The style that all pictures share. It is set on each artist, and never in `rcParams`."""
 
 import textwrap
 from typing import Any
@@ -14,13 +14,13 @@ from numpy.typing import ArrayLike
 
 from threshnet.runtime.arrays import Floats
 
-# Okabe and Ito's colours, which stay apart under every common kind of colour blindness.
+# Okabe and Ito's colours, which can be told apart with every common kind of colour blindness.
 BLUE, VERMILION, GREEN, ORANGE = "#0072B2", "#D55E00", "#009E73", "#E69F00"
 SERIES = BLUE, VERMILION, GREEN, ORANGE, "#CC79A7", "#56B4E9", "#000000", "#777777"
 EXACT, ESTIMATE = BLUE, ORANGE
 INK, GREY, PALE, DARK = "#1A1A1A", "#666666", "#E9ECEF", "#24384D"
 OFF_TO_ON = LinearSegmentedColormap.from_list("off to on", [PALE, DARK])
-# It jumps at the middle, so that the least weight still shows its sign.
+# The colour jumps at the middle, so that the smallest weight still shows its sign.
 _SIGNS = [
     (0, VERMILION),
     (0.492, "#F8E0CC"),
@@ -36,12 +36,12 @@ POINTS = 72  # to the inch
 STANDARD_ERRORS = 1.96  # either side of a mean, for 95%
 
 _MARGINS = np.array([1.8, 1.5])  # inches, for the labels of a figure that pyplot shows
-_MOST_CELLS = 12_000  # drawn as shapes; more become an image
+_MOST_CELLS = 12_000  # a table with more cells is drawn as an image, not as shapes
 _NOTE_WIDTH = 0.56 * SMALL / POINTS  # of an average character
 
 
-class Sheet(Figure):
-    """A figure that pyplot does not know, and that takes the size its one picture asks for."""
+class AutoSizedFigure(Figure):
+    """A figure outside pyplot, which `canvas` resizes to suit its one picture."""
 
 
 def canvas(ax: Axes | None, width: float, height: float) -> Axes:
@@ -56,7 +56,7 @@ def canvas(ax: Axes | None, width: float, height: float) -> Axes:
         return figure.add_subplot(figure.add_gridspec(1, 1, **place)[0])
     if not isinstance(ax, Axes):
         raise ValueError(f"`ax` must be Matplotlib axes or None, got a {type(ax).__name__}.")
-    if isinstance(ax.figure, Sheet):
+    if isinstance(ax.figure, AutoSizedFigure):
         ax.figure.set_size_inches(width, height)
     return ax
 
@@ -67,19 +67,19 @@ def inches(ax: Axes) -> Floats:
     return np.asarray(np.divide(box.size, ax.figure.dpi))
 
 
-def kinds_of(value: object) -> list[str]:
-    """The names of a value's classes. Asking by name spares importing every kind of result."""
+def class_names(value: object) -> list[str]:
+    """The names of a value's classes. Testing by name avoids importing every kind of result."""
     return [kind.__name__ for kind in type(value).__mro__]
 
 
 def expect(value: object, kind: str, source: str) -> None:
     """Refuse a value that a picture is not made for."""
-    if kind not in kinds_of(value):
+    if kind not in class_names(value):
         raise ValueError(f"This picture needs {source}, got a {type(value).__name__}.")
 
 
-def entitle(ax: Axes, title: str, *notes: str) -> None:
-    """A title, and under it how certain the picture is and what it leaves out."""
+def add_title(ax: Axes, title: str, *notes: str) -> None:
+    """Add a title, with notes on how certain the picture is and what it leaves out."""
     lines = textwrap.wrap(" ".join(filter(None, notes)), max(24, int(inches(ax)[0] / _NOTE_WIDTH)))
     pad = 9 + 1.25 * SMALL * len(lines)
     ax.set_title(title, loc="left", y=1, pad=pad, size=FONT + 1.5, weight="bold", color=INK)
@@ -100,7 +100,7 @@ def frame(ax: Axes, x: str = "", y: str = "", *, sides: str = "left bottom") -> 
 
 
 def legend_below(ax: Axes, handles: list[Artist], *, drop: float = 4, columns: int = 4) -> None:
-    """A key that starts `drop` points under the axes, where it hides nothing."""
+    """Add a key that starts `drop` points under the axes, where it hides nothing."""
     ax.legend(
         handles=handles,
         loc="upper left",
@@ -140,7 +140,7 @@ def cells(
 
 
 def short_percent(share: float) -> str:
-    """A share in about two digits, which never rounds to all or nothing.
+    """A percentage with about two digits, which is never rounded to 0% or 100%.
 
     Examples
     --------

@@ -1,4 +1,4 @@
-"""The names that pictures may have, which can be checked without loading Matplotlib."""
+"""The file endings of pictures, which can be checked without loading Matplotlib."""
 
 import os
 from pathlib import Path
@@ -7,7 +7,7 @@ PICTURE_SUFFIXES = ".png", ".svg", ".pdf", ".eps", ".jpg", ".jpeg", ".tif", ".ti
 
 
 def picture_format(path: str | os.PathLike[str]) -> str:
-    """The format that a file's name asks for."""
+    """The format that a file's ending stands for."""
     if (suffix := Path(path).suffix.lower()) not in PICTURE_SUFFIXES:
         known = ", ".join(PICTURE_SUFFIXES)
         raise ValueError(f"A picture's name ends in one of {known}; got {path}.")

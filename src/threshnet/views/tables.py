@@ -7,7 +7,9 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
 
-# What a terminal would obey: control codes other than the line feed, and changes of direction.
+    from threshnet.dynamics import Attractor
+
+# Control codes other than the line feed, and codes that change the direction of text.
 _CONTROLS = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 _NUMERIC = re.compile(r"[-+<>]?[\d.,]+(e[-+]?\d+)?%?|")
 _STATES_SHOWN = 12  # of one cycle
@@ -16,7 +18,7 @@ _WIDEST_STATE = 100
 
 
 def printable(text: str) -> str:
-    r"""Write control characters as escapes, so that a terminal shows them and does not obey them.
+    r"""Write control characters as escapes, so that a terminal shows them and ignores them.
 
     Examples
     --------
@@ -28,6 +30,13 @@ def printable(text: str) -> str:
 
 def text_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     """Lay out cells in columns, with numbers to the right. No line is wrapped.
+
+    Parameters
+    ----------
+    header
+        The heading of each column.
+    rows
+        The cells of each row. They may be anything that prints.
 
     Examples
     --------
@@ -56,23 +65,53 @@ def attractor_table(
     *,
     top: int = 20,
 ) -> str:
-    """The first `top` attractors, a line for each state, with the nodes that are on in it.
+    """Return a table of attractors as text, with a line for each state and the nodes on in it.
 
-    They are numbered from 0, as in `attractors`. `columns` maps each further heading to the
-    function that gives an attractor's cell.
+    Parameters
+    ----------
+    attractors
+        The `attractors` of a result. They are numbered from 0.
+    names
+        The names of the network's nodes.
+    columns
+        Further columns. Each heading maps to a function that gives an attractor's cell.
+    top
+        The most attractors to show.
     """
     columns = columns or {}
     rows: list[list[object]] = []
     for position in range(min(top, len(attractors))):
         attractor = attractors[position]
-        lead = [position, attractor.period, *(cell(attractor) for cell in columns.values())]
-        for cells in state_cells(attractor.states[:_STATES_SHOWN], names):
+        lead = [position, period_text(attractor), *(cell(attractor) for cell in columns.values())]
+        for cells in attractor_lines(attractor, names, _STATES_SHOWN):
             rows.append([*lead, *cells])
             lead = [""] * len(lead)
-        if attractor.period > _STATES_SHOWN:
-            rows.append([*lead, "...", f"and {attractor.period - _STATES_SHOWN:,} more states"])
     table = text_table(["#", "period", *columns, "state", "on"], rows) if rows else ""
     return table + rows_left_out(len(attractors) - top)
+
+
+def period_text(attractor: "Attractor") -> str:
+    """An attractor's period. A complex attractor has none, so its size stands instead."""
+    if attractor.period is not None:
+        return str(attractor.period)
+    return "complex" if attractor.size is None else f"complex ({attractor.size:,} states)"
+
+
+def attractor_lines(
+    attractor: "Attractor", names: Sequence[str], most: int
+) -> list[tuple[str, str]]:
+    """The cells of `state_cells` for up to `most` states, and a line on those that are left out.
+
+    A complex attractor with more states is given by its subcube, with ? for the nodes that vary.
+    """
+    size = attractor.size
+    is_short = size is not None and size <= most
+    if (attractor.period or is_short) and (states := attractor.states) is not None:
+        rest = [("...", f"and {len(states) - most:,} more states")] * (len(states) > most)
+        return state_cells(states[:most], names) + rest
+    if attractor.subcube is not None:
+        return [_cells(str(attractor.subcube), names)]
+    return [*state_cells([attractor.state], names), ("...", "and other states")]
 
 
 def rows_left_out(count: int) -> str:
@@ -84,18 +123,19 @@ def state_cells(states: "ArrayLike", names: Sequence[str]) -> list[tuple[str, st
     """Each state as text, and as the names of the nodes that are on. Long ones are cut short."""
     from threshnet.network.states import to_text
 
-    cells = []
-    for text in to_text(states):
-        on = [name for name, bit in zip(names, text, strict=True) if bit == "1"]
-        listed = ", ".join(on[:_NAMES_SHOWN]) or "(none)"
-        if len(on) > _NAMES_SHOWN:
-            listed += f" and {len(on) - _NAMES_SHOWN:,} more"
-        cells.append((text if len(text) <= _WIDEST_STATE else f"{text[:20]}...", listed))
-    return cells
+    return [_cells(text, names) for text in to_text(states)]
+
+
+def _cells(text: str, names: Sequence[str]) -> tuple[str, str]:
+    on = [name for name, digit in zip(names, text, strict=True) if digit == "1"]
+    listed = ", ".join(on[:_NAMES_SHOWN]) or "(none)"
+    if len(on) > _NAMES_SHOWN:
+        listed += f" and {len(on) - _NAMES_SHOWN:,} more"
+    return text if len(text) <= _WIDEST_STATE else f"{text[:20]}...", listed
 
 
 def percent(fraction: float) -> str:
-    """A share that never rounds to all or nothing.
+    """A share as a percentage, which is never rounded to 0% or 100%.
 
     Examples
     --------

@@ -1,4 +1,4 @@
-"""Finding out what can be found about any network in bounded time."""
+"""Choosing and running the analyses of a report, within a time limit."""
 
 import contextlib
 import time
@@ -9,11 +9,10 @@ import numpy as np
 from numba.core import event
 
 from threshnet import dynamics, studies
-from threshnet.dynamics.attractor_result import AttractorResult
 from threshnet.errors import TooLarge, Undecided
 from threshnet.network import Network
 from threshnet.network.names import Node
-from threshnet.runtime.progress import Progress, Report, reporting
+from threshnet.runtime.progress import Progress, reporting
 from threshnet.views.html_report.survey import Survey
 
 if TYPE_CHECKING:
@@ -23,6 +22,7 @@ if TYPE_CHECKING:
 Found = TypeVar("Found")
 
 _ALWAYS_SWEPT = 20  # free nodes; this takes milliseconds, whatever the network
+_TRIAL_SWEPT = 26  # free nodes of the trial that predicts the time of a larger sweep
 _MOST_SWEPT = 36
 _MOST_LISTED = 100_000
 _MOST_SCREENED_EXACTLY = 26  # free nodes
@@ -31,12 +31,13 @@ _SCREEN_RUNS = 2000
 _FIRST_RUNS, _FIRST_STEPS = 10, 100
 _EXAMINED = 12
 _TRAJECTORY_STEPS = 100
-# What cannot be stopped is kept to about a second or less, counted in edges times states.
+_TOLERATED_EXCESS = 3  # predictions are rough, so work is tried unless it is this far over its time
+# Work without a time limit is kept to about a second. It is counted in edges times states.
 _FIRST_WORK, _LISTING_WORK, _DERRIDA_WORK = 2 * 10**7, 3 * 10**8, 10**9
 
 
-class Surveyor:
-    """Shares `timeout` seconds out among the analyses. The arguments are those of `report`."""
+class AnalysisRunner:
+    """Shares `timeout` seconds among the analyses. The arguments are those of `report`."""
 
     def __init__(
         self, network: Network, runs: int, seed: int, timeout: float, threads: int | None
@@ -46,11 +47,13 @@ class Surveyor:
         self._step_work = network.size + len(network.form.weights)
         self._compiling = event.TimingListener()
         self._end = self._now() + timeout
+        self._last_duration = 0.0  # of the last analysis that `_attempt` finished
+        self._seconds_per_run: dict[bool, float] = {}  # by whether the runs are asynchronous
 
     def survey(
         self, *, asynchronous: bool, markers: Iterable[Node] | None, progress: Progress
     ) -> Survey:
-        """Run them all, each chosen in the light of those before it."""
+        """Run the analyses. The results of the earlier ones decide which later ones are tried."""
         network, free = self._network, len(self._network.free)
         with (
             event.install_listener("numba:compile", self._compiling),
@@ -58,7 +61,7 @@ class Surveyor:
         ):
             report(0, 5)
             sample = self._sample(asynchronous=False) if free > _ALWAYS_SWEPT else None
-            shuffled = self._sample(asynchronous=True) if asynchronous else None
+            random = self._sample(asynchronous=True) if asynchronous else None
             report(1, 5)
             land = self._landscape(sample)
             search = None if land or not sample else self._search(self._listable(_period(sample)))
@@ -67,73 +70,83 @@ class Surveyor:
             steady = self._search(count, 1) if count and count <= self._listable(1) else None
             steady = steady if steady and steady.complete else None
             report(3, 5)
-            basis = shuffled or land or sample
-            screen = self._screen(basis, markers) if free else None
+            basis = random or land or sample
+            screen = self._screen(basis, markers) if free and basis else None
             report(4, 5)
-            flips = self._robustness(basis) if free and basis and len(basis.cycles) else None
+            flips = self._robustness(basis) if free and basis and len(basis.attractors) else None
         start = np.random.default_rng(self.seed).integers(2, size=network.size, dtype=np.bool_)
         orbit = dynamics.Orbit.of(network, start, max_steps=_TRAJECTORY_STEPS)
         derrida = self._derrida() if free > 1 else None
         sample = None if land else sample
         return Survey(
-            network, land, search, sample, count, steady, shuffled, screen, flips, derrida, orbit
+            network, land, search, sample, count, steady, random, screen, flips, derrida, orbit
         )
 
     def _now(self) -> float:
-        """A clock that stands still during compilation, so that a first report is no poorer."""
-        return time.monotonic() - float(self._compiling.duration if self._compiling.done else 0)
+        """A clock that stops during compilation, so that the first report finds as much."""
+        return time.monotonic() - self._compile_time()
 
-    def _allowance(self, share: float = 1 / 3) -> float:
-        """A share of the time that is left. The last analyses need leave less to others."""
-        return share * max(0.0, self._end - self._now())
+    def _compile_time(self) -> float:
+        return float(self._compiling.duration if self._compiling.done else 0)
 
-    def _patience(self, seconds: float) -> Report:
-        """A `progress` callback that gives up once the work is clearly going to take too long."""
-        end = self._now() + seconds
-        first: tuple[float, int] | None = None  # the pace is taken from here, after any setting up
+    def _share(self, fraction: float = 1 / 3) -> float:
+        """A fraction of the seconds that are left."""
+        return fraction * max(0.0, self._end - self._now())
 
-        def check(done: int, total: int) -> None:
-            nonlocal first
-            now = self._now()
-            since, before = first = first or (now, done)
-            paced = done > before and now - since > seconds / 10
-            hopeless = paced and (now - since) * (total - before) / (done - before) > 2 * seconds
-            if done < total and (now > end or hopeless):
-                raise Undecided("Out of time.")
-
-        return check
-
-    def _try(
-        self, seconds: float, analysis: Callable[..., Found], *arguments: Any, **options: Any
+    def _attempt(
+        self,
+        seconds: float,
+        expected: float,
+        analysis: Callable[..., Found],
+        *arguments: Any,
+        **options: Any,
     ) -> Found | None:
-        with contextlib.suppress(Undecided, TooLarge):
-            patience = self._patience(seconds)
-            return analysis(*arguments, threads=self._threads, progress=patience, **options)
+        """Run an analysis, or return None if it takes more than `seconds`, or is expected to."""
+        end = self._now() + seconds
+        options |= {"threads": self._threads, "progress": False}
+        while 0 < _TOLERATED_EXCESS * (left := end - (start := self._now())) > expected:
+            compiled = self._compile_time()
+            with contextlib.suppress(Undecided, TooLarge):
+                found = analysis(*arguments, timeout=left, **options)
+                self._last_duration = self._now() - start
+                return found
+            if self._compile_time() == compiled:  # otherwise compiling used its time, so try again
+                break
         return None
 
     def _sample(self, *, asynchronous: bool) -> "Sample":
-        """As many of the runs as there is time for. A few short ones are always made."""
+        """Make as many of the runs as there is time for, and at least a few short ones."""
         how: dict[str, Any] = {"seed": self.seed, "asynchronous": asynchronous}
-        runs, end = min(self.runs, _FIRST_RUNS), self._now() + self._allowance()
+        runs, end, pace = min(self.runs, _FIRST_RUNS), self._now() + self._share(), 0.0
         steps = int(np.clip(_FIRST_WORK // (runs * self._step_work), 1, _FIRST_STEPS))
         brief: dict[str, Any] = {"max_steps": steps, "threads": self._threads, "progress": False}
         seen = dynamics.sample(self._network, runs, **how, **brief)
-        while (left := end - self._now()) > 0:
-            more = self._try(left, dynamics.sample, self._network, runs, **how)
-            seen = more or seen
-            if not more or runs == self.runs:
+        while more := self._attempt(
+            end - self._now(), pace * runs, dynamics.sample, self._network, runs, **how
+        ):
+            # Up to 64 runs take as long as one, so the first few say little about the pace.
+            seen, pace = more, self._last_duration / max(runs, 64)
+            if runs == self.runs:
                 break
             runs = min(self.runs, 10 * runs)
+        self._seconds_per_run[asynchronous] = pace
         return seen
 
     def _landscape(self, sample: "Sample | None") -> "Landscape | None":
+        network = self._network
         if sample is None:
-            return dynamics.landscape(self._network, threads=self._threads, progress=False)
-        # If runs hardly ever meet, the core has millions of states and would fill the memory.
-        crowded = sample.runs >= 1000 and len(sample.cycles) > 0.99 * sample.runs
-        if crowded or len(self._network.free) > _MOST_SWEPT:
+            return dynamics.landscape(network, threads=self._threads, progress=False)
+        # If hardly any two runs end alike, the attractors are too many to keep in memory.
+        too_many = sample.runs >= 1000 and len(sample.attractors) > 0.99 * sample.runs
+        if too_many or len(network.free) > _MOST_SWEPT:
             return None
-        return self._try(self._allowance(), dynamics.landscape, self._network)
+        expected, extra = 0.0, network.free[_TRIAL_SWEPT:].tolist()
+        if len(extra) > 2:
+            smaller = network.hold({network.names[node]: False for node in extra})
+            if not self._attempt(self._share(), 0, dynamics.landscape, smaller):
+                return None
+            expected = self._last_duration * 2 ** len(extra)
+        return self._attempt(self._share(), expected, dynamics.landscape, network)
 
     def _listable(self, period: float) -> int:
         """How many attractors of a period can be listed in about a second."""
@@ -144,39 +157,46 @@ class Surveyor:
             self._network,
             max_period=max_period,
             limit=limit,
-            timeout=self._allowance(),
+            timeout=self._share(),
             threads=self._threads,
             progress=False,
         )
 
     def _count(self) -> int | None:
         with contextlib.suppress(Undecided, TooLarge):
-            seconds = self._allowance()
+            seconds = self._share()
             return dynamics.count_fixed_points(
                 self._network, timeout=seconds, threads=self._threads
             )
         return None
 
-    def _screen(self, basis: Any, markers: Iterable[Node] | None) -> "Screen | None":
-        if len(basis.cycles) > _MOST_LISTED:
+    def _screen(
+        self, basis: "Landscape | Sample", markers: Iterable[Node] | None
+    ) -> "Screen | None":
+        if len(basis.attractors) > _MOST_LISTED:
             return None
         free, runs = len(self._network.free), min(self.runs, _SCREEN_RUNS)
         how: dict[str, Any] = {"method": "sample", "runs": runs, "seed": self.seed}
+        asynchronous = isinstance(basis, dynamics.Sample) and basis.asynchronous
         if isinstance(basis, dynamics.Sample):
-            # Without markers, a screen compares whole attractors, and so has to know them.
+            # Without markers, a screen compares whole attractors, so most must have been seen.
             vague = not markers and (basis.unseen > 0.1 or free > _MOST_SCREENED)
-            slow = basis.runs < self.runs or 2 * basis.unsettled > basis.runs
-            if vague or slow:
+            # Unsettled runs on a schedule widen each interval by their share.
+            unsettled = not asynchronous and 2 * basis.unsettled > basis.runs
+            if vague or unsettled or basis.runs < self.runs:
                 return None
-            how["asynchronous"] = basis.asynchronous
         elif free <= _MOST_SCREENED_EXACTLY:
             how["method"] = "exact"
-        seconds = self._allowance(3 / 4)
-        return self._try(seconds, studies.screen, self._network, markers=markers, **how)
+        expected = 2 * free * runs * self._seconds_per_run.get(asynchronous, 0)
+        how |= {"markers": markers, "asynchronous": asynchronous}
+        return self._attempt(self._share(3 / 4), expected, studies.screen, self._network, **how)
 
-    def _robustness(self, basis: AttractorResult) -> "Robustness | None":
+    def _robustness(self, basis: "Landscape | Sample") -> "Robustness | None":
+        asynchronous = isinstance(basis, dynamics.Sample) and basis.asynchronous
+        flips = int(basis.sizes[:_EXAMINED].sum()) * len(self._network.free)
+        expected = flips * self._seconds_per_run.get(asynchronous, 0)
         how = {"top": _EXAMINED, "seed": self.seed}
-        return self._try(self._allowance(1), studies.robustness, basis, **how)
+        return self._attempt(self._share(1), expected, studies.robustness, basis, **how)
 
     def _derrida(self) -> "Derrida":
         work = self._step_work + 50 * self._network.size  # choosing the flips costs most
@@ -186,4 +206,4 @@ class Surveyor:
 
 def _period(sample: "Sample") -> float:
     """A guess at the length of a typical attractor."""
-    return float(sample.periods.mean()) if len(sample.cycles) else sample.max_steps
+    return float(sample.sizes.mean()) if len(sample.attractors) else sample.max_steps

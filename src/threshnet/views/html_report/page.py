@@ -12,6 +12,9 @@ import jinja2
 import numpy as np
 
 from threshnet.dynamics.attractor_result import AttractorResult
+from threshnet.errors import TooLarge
+from threshnet.logic.notation import as_text
+from threshnet.logic.rule_network import RuleNetwork
 from threshnet.network import Network
 from threshnet.network.model import checked_network
 from threshnet.network.names import Node, as_nodes
@@ -21,22 +24,23 @@ from threshnet.runtime.files import atomic_write
 from threshnet.runtime.progress import Progress
 from threshnet.views.attractors import plot_transients
 from threshnet.views.flow import MOST_FREE_NODES, plot_flow
-from threshnet.views.html_report.analyses import Surveyor
-from threshnet.views.html_report.survey import Survey
+from threshnet.views.html_report.analyses import AnalysisRunner
+from threshnet.views.html_report.survey import Survey, updates_of
 from threshnet.views.saving import Picture, render
-from threshnet.views.tables import percent, printable, state_cells
+from threshnet.views.tables import attractor_lines, percent, period_text, printable
 from threshnet.views.wiring import edge_arrays
 
 _ATTRACTORS_LISTED = 20
 _STATES_LISTED = 8  # of one cycle
 _NODES_LISTED = 200
 _INPUTS_LISTED = 30  # of one node
+_LONGEST_RULE = 500  # characters
 
 
 class _Row(NamedTuple):
     """An attractor in a table."""
 
-    period: int
+    period: str
     figures: list[str]
     states: list[tuple[str, str]]
 
@@ -57,27 +61,33 @@ def report(
     """Analyse a network of any size, and write one self-contained HTML page about it.
 
     The page has the exact landscape where that is quick, and otherwise a complete search, a count
-    of fixed points and a sample, as far as each reaches. It marks every finding as proved,
+    of fixed points and a sample, as far as time allows. It marks every finding as proved,
     estimated or unknown.
 
     Parameters
     ----------
     network
-        Of any size.
+        A network of any size.
     path
-        The page to write.
+        The HTML file to write.
     title
-        Its heading.
+        The heading of the page.
     asynchronous
-        Add the frequencies under random updates, and use those for the screen and robustness.
+        Add the attractors' frequencies under asynchronous updates, and use these updates for the
+        screen and for robustness.
     markers
-        The nodes that the screen compares. By default, all that are free.
-    runs, seed
-        Of each sample. It has fewer runs if time is short, and says so.
+        The nodes on which the screen compares outcomes. The default is all free nodes.
+    runs
+        How many random starts to follow in each sample. If time is short there are fewer, and the
+        page says so.
+    seed
+        The seed of the random numbers.
     timeout
-        About how many seconds the analyses may take in all. Compiling and drawing come on top.
-    threads, progress
-        As for `sample`.
+        About how many seconds the analyses may take in all. Compiling and drawing take extra time.
+    threads
+        How many threads to use. The default is one for each core.
+    progress
+        Whether a long call shows its progress on standard error, or a function of (done, total).
 
     Returns
     -------
@@ -89,14 +99,15 @@ def report(
     runs, seed = whole_number("runs", runs, least=1), whole_number("seed", seed)
     if Deadline(timeout).remaining == math.inf:
         raise ValueError(f"A report needs a finite `timeout` in seconds, got {timeout!r}.")
-    surveyor = Surveyor(network, runs, seed, timeout, threads)
-    with atomic_write(path) as draft:  # first, so that a bad path costs no analysis
-        survey = surveyor.survey(asynchronous=asynchronous, markers=named, progress=progress)
-        draft.write_text(_page(survey, title, surveyor), encoding="utf-8")
+    runner = AnalysisRunner(network, runs, seed, timeout, threads)
+    with atomic_write(path) as draft:  # a bad path then fails before the analyses
+        survey = runner.survey(asynchronous=asynchronous, markers=named, progress=progress)
+        draft.write_text(_page(survey, title, runner), encoding="utf-8")
     return survey
 
 
-def _page(survey: Survey, title: str, surveyor: Surveyor) -> str:
+def _page(survey: Survey, title: str, runner: AnalysisRunner) -> str:
+    network = survey.network
     templates = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent),
         autoescape=True,
@@ -108,10 +119,12 @@ def _page(survey: Survey, title: str, surveyor: Surveyor) -> str:
     return templates.get_template("page.html").render(
         title=title,
         survey=survey,
-        network=survey.network,
-        surveyor=surveyor,
-        rules=_rules(survey.network),
-        flows=len(survey.network.free) <= MOST_FREE_NODES,
+        network=network,
+        runner=runner,
+        own_updates=updates_of(network),
+        is_logical=isinstance(network, RuleNetwork),
+        rules=_formulas(network) if isinstance(network, RuleNetwork) else _weighted_inputs(network),
+        flows=len(network.free) <= MOST_FREE_NODES,
         plot_flow=plot_flow,
         plot_transients=plot_transients,
         version=importlib.metadata.version("threshnet"),
@@ -119,24 +132,22 @@ def _page(survey: Survey, title: str, surveyor: Surveyor) -> str:
 
 
 def _image(result: object, picture: Picture | None = None) -> str:
-    """A picture as an address. In an image, unlike inline SVG, nothing can act on the page."""
+    """A picture as a data URL. Unlike inline SVG, an image cannot act on the page."""
     data = render(result, "svg", picture=picture, dpi=200)
     return f"data:image/svg+xml;base64,{base64.b64encode(data).decode()}"
 
 
 def _rows(found: AttractorResult) -> list[_Row]:
-    count = min(len(found.cycles), _ATTRACTORS_LISTED)
     columns, rows = found.columns(), []
-    for number in range(count):
+    for number, attractor in enumerate(found.attractors[:_ATTRACTORS_LISTED]):
         figures = _figures({name: column[number] for name, column in columns.items()})
-        states = found.cycles.bits(number)
-        cells = state_cells(states[:_STATES_LISTED], found.network.names)
-        rows.append(_Row(len(states), figures, cells))
+        lines = attractor_lines(attractor, found.network.names, _STATES_LISTED)
+        rows.append(_Row(period_text(attractor), figures, lines))
     return rows
 
 
 def _figures(own: dict[str, Any]) -> list[str]:
-    """What a landscape or a sample knows of one attractor; a search knows none of it."""
+    """The cells for one attractor's basin or frequency. A search has neither."""
     if "basin" in own:
         return [f"{own['basin']:,}", percent(own["fraction"])]
     if "hits" in own:
@@ -146,8 +157,20 @@ def _figures(own: dict[str, Any]) -> list[str]:
     return []
 
 
-def _rules(network: Network) -> list[tuple[str, str, str]]:
-    """Each of the first nodes' name, threshold and inputs."""
+def _formulas(network: RuleNetwork) -> list[tuple[str, str]]:
+    """The name and logical rule of each of the first nodes."""
+    rules = []
+    for name, formula in zip(network.names[:_NODES_LISTED], network.formulas, strict=False):
+        try:
+            text = as_text(formula)
+        except TooLarge:
+            text = "(too long to write)"
+        rules.append((name, text if len(text) <= _LONGEST_RULE else f"{text[:_LONGEST_RULE]} ..."))
+    return rules
+
+
+def _weighted_inputs(network: Network) -> list[tuple[str, str, str]]:
+    """The name, threshold and inputs of each of the first nodes."""
     sources, targets, weights = edge_arrays(network)
     count = min(network.size, _NODES_LISTED)
     starts, rules = np.searchsorted(targets, np.arange(count + 1)), []

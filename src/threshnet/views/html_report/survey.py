@@ -1,12 +1,13 @@
 """What a report found out about a network, and how certain each finding is."""
 
 import math
+import os
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from threshnet.dynamics.attractor_result import AttractorResult
 from threshnet.network import Network
-from threshnet.results import Result, counted, network_fields
+from threshnet.results import Evidence, Result, counted, network_fields
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -14,7 +15,7 @@ if TYPE_CHECKING:
     from threshnet.dynamics import Landscape, Orbit, Sample, Search
     from threshnet.studies import Derrida, Robustness, Screen
 
-_LONGEST_NUMBER = 10**100  # that is written out
+_LARGEST_WRITTEN = 10**100  # a larger number is given as a power of ten
 
 
 class Claim(NamedTuple):
@@ -26,7 +27,7 @@ class Claim(NamedTuple):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Survey(Result):
-    """The results behind a report. Each is None if it was not needed, or was out of reach.
+    """The results behind a report. Each is None if it was not needed, or would take too long.
 
     Attributes
     ----------
@@ -35,13 +36,17 @@ class Survey(Result):
     landscape
         The exact landscape.
     search, sample
-        In its place: the attractors that a search found, and those that random starts reached.
+        Without a landscape, the attractors that a search found, and those that random starts
+        reached.
     fixed_points, steady
-        If that search is incomplete: the exact number of fixed points, and a complete list.
+        If the search is incomplete, the exact number of fixed points, and a complete list of them.
     asynchronous
         The asynchronous sample, if one was asked for.
-    screen, robustness, derrida, orbit
-        The further studies, and the trajectory from a random start.
+    screen, robustness, derrida
+        The screen of knock-outs and over-expressions, the effect of flipping one node, and the
+        Derrida curve.
+    orbit
+        The trajectory from one random start.
     """
 
     network: Network
@@ -57,16 +62,27 @@ class Survey(Result):
     orbit: "Orbit"
 
     @property
+    def evidence(self) -> Evidence:
+        """The certainty of the weakest of `claims()`.
+
+        It is "partial" if one is unknown, "estimate" if one is estimated, and otherwise "exact".
+        """
+        statuses = {claim.status for claim in self.claims()}
+        if "unknown" in statuses:
+            return "partial"
+        return "estimate" if "estimated" in statuses else "exact"
+
+    @property
     def found(self) -> AttractorResult:
         """The best list of attractors: the landscape, a complete search, or else the sample."""
         proved = self.search if self.search and self.search.complete else None
-        sampled = self.sample if self.sample and len(self.sample.cycles) else None
+        sampled = self.sample if self.sample and len(self.sample.attractors) else None
         best = self.landscape or proved or sampled or self.search
         assert best is not None  # there is a search whenever there is no landscape
         return best
 
     def claims(self) -> list[Claim]:
-        """What is known of the attractors, and how."""
+        """What is known of the attractors, under which updates, and how certain it is."""
         claims = _swept(self.landscape) if self.landscape else self._searched()
         if self.sample and not self.landscape:
             claims.append(_sampled(self.sample))
@@ -81,8 +97,17 @@ class Survey(Result):
         """The table of `found`."""
         return self.found.to_frame()
 
-    def to_dict(self) -> dict[str, Any]:
-        """The conventions and the claims as plain data, ready for JSON."""
+    def to_csv(self, path: str | os.PathLike[str]) -> None:
+        """Save the table of `found` as CSV.
+
+        Parameters
+        ----------
+        path
+            The file to write.
+        """
+        self.found.to_csv(path)
+
+    def _data(self) -> dict[str, Any]:
         claims = [claim._asdict() for claim in self.claims()]
         return {**network_fields(self.network), "claims": claims}
 
@@ -91,38 +116,53 @@ class Survey(Result):
 
     def _searched(self) -> list[Claim]:
         if self.search and self.search.complete:
-            return [Claim("proved", f"The attractors are exactly {self.search.census()}.")]
+            return [_complete(self.search)]
         lists = [each for each in (self.search, self.sample) if each]
         known = max(self.fixed_points or 0, *(each.fixed_point_count for each in lists))
         known += max(each.cycle_count for each in lists)
-        floor = f" It has at least {known:,}." if 0 < known < _LONGEST_NUMBER else ""
-        claims = [Claim("unknown", f"The full list of attractors was out of reach.{floor}")]
+        floor = f" It has at least {known:,}." if 0 < known < _LARGEST_WRITTEN else ""
+        text = f"The full list of attractors under {updates_of(self.network)} was out of reach."
+        claims = [Claim("unknown", text + floor)]
         if self.fixed_points is not None:
             claims.insert(0, _counted(self.fixed_points))
         return claims
 
 
+def updates_of(network: Network) -> str:
+    """The network's own kind of update, in words."""
+    return "the scheduled updates" if network.schedule else "synchronous updates"
+
+
+def _complete(found: AttractorResult) -> Claim:
+    updates = updates_of(found.network)
+    return Claim("proved", f"The attractors are exactly {found.census()}, under {updates}.")
+
+
 def _swept(land: "Landscape") -> list[Claim]:
-    census = f"The attractors are exactly {land.census()}."
     basins = (
-        f"The largest basin holds {land.basins[0]:,} of all {counted(land.state_count, 'state')}. "
-        f"No state takes more than {counted(land.longest_transient, 'step')} to settle."
+        f"Under {updates_of(land.network)}, the largest basin holds {land.basins[0]:,} of all "
+        f"{counted(land.state_count, 'state')}."
     )
-    return [Claim("proved", census), Claim("proved", basins)]
+    if land.longest_transient is not None:
+        basins += f" No state takes more than {counted(land.longest_transient, 'step')} to settle."
+    return [_complete(land), Claim("proved", basins)]
 
 
 def _counted(fixed_points: int) -> Claim:
-    if fixed_points < _LONGEST_NUMBER:
-        return Claim("proved", f"The number of fixed points is exactly {fixed_points:,}.")
-    power = math.log10(fixed_points)
-    return Claim("proved", f"The exact count of fixed points is about 10^{power:.2f}.")
+    if fixed_points < _LARGEST_WRITTEN:
+        text = f"The number of fixed points is exactly {fixed_points:,}"
+    else:
+        text = f"The exact count of fixed points is about 10^{math.log10(fixed_points):.2f}"
+    return Claim("proved", f"{text}, under any updates.")
 
 
 def _sampled(seen: "Sample") -> Claim:
-    runs = counted(seen.runs, "asynchronous run" if seen.asynchronous else "run")
+    kind = "scheduled" if seen.network.schedule else "synchronous"
+    runs = counted(seen.runs, f"{'asynchronous' if seen.asynchronous else kind} run")
     runs += f" from random starts (seed {seen.seed})"
-    if not len(seen.cycles):
-        return Claim("estimated", f"{runs} reached no attractor in {seen.max_steps:,} steps.")
+    if not len(seen.attractors):
+        goal = "fixed point" if seen.asynchronous else "attractor"
+        return Claim("estimated", f"{runs} reached no {goal} in {seen.max_steps:,} steps.")
     text = f"{runs} reached {seen.census()}"
     if seen.unsettled:
         text += f"; {seen.unsettled:,} did not settle in {counted(seen.max_steps, 'step')}"
