@@ -5,8 +5,8 @@ import pytest
 import threshnet as tn
 from tests import oracle
 from tests.studies.test_attractor_counts import assert_matches_the_chain
-from tests.studies.test_robustness import assert_flips_follow_the_definition
-from tests.studies.test_screen import distance
+from tests.studies.test_flips import assert_flips_follow_the_definition
+from tests.studies.test_screening import distance
 from threshnet.studies import derrida, reweighted, rewired
 
 XOR = tn.Network.from_rules({"A": "B ^ S", "B": "A"})

@@ -9,7 +9,6 @@ from PIL import Image
 import threshnet as tn
 from threshnet import views
 from threshnet.dynamics import Orbit
-from threshnet.views.labels import as_text, shortened
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -34,27 +33,6 @@ def test_names_stay_text(awkward, tmp_path, make, picture):
     assert {"$a_{$", "β-катенин", "=1+1 & {{ 7*7 }}"} <= set(texts)
     assert any(text.startswith("<script>") for text in texts)
     assert any(text.startswith("yyy") and "…" in text and len(text) < 30 for text in texts)
-
-
-def test_shortened_names_stay_distinct_and_on_one_line():
-    names = ["a" * 40 + digit + "a" * 40 for digit in "12"] + ["two\nlines\x1b"]
-    assert len(set(shortened(names))) == 3
-    assert shortened(names)[2] == r"two\nlines\x1b"
-
-
-def test_a_letter_that_the_usual_font_lacks_comes_from_another(tmp_path):
-    name = "\N{CIRCLED LATIN CAPITAL LETTER A}"  # in STIX, which Matplotlib brings
-    assert as_text([name])["fontfamily"][-1] not in ("DejaVu Sans", "sans-serif")
-    views.save_plot(tn.Network([[1]], names=[name]), tmp_path / "a.png", dpi=30)
-
-
-def test_a_letter_that_no_font_has_gives_one_warning(tmp_path):
-    net = tn.Network([[1]], names=["\U0010fffd"])
-    with pytest.warns(UserWarning, match="No installed font") as caught:
-        views.save_plot(net, tmp_path / "a.png", dpi=30)
-    assert len(caught) == 1
-    views.save_plot(net, tmp_path / "a.svg")
-    assert "\U0010fffd" in svg_texts(tmp_path / "a.svg")
 
 
 @pytest.mark.parametrize(
@@ -109,37 +87,3 @@ assert tn.views.plot_wiring(net) is plt.gca()
 plt.savefig("b.png")
 """
     subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True)
-
-
-@pytest.mark.parametrize(
-    ("command", "title"),
-    [
-        ("plot c-elegans", "Wiring"),
-        ("plot c-elegans --kind weights", "Weights"),
-        ("plot c-elegans --kind transients", "Transients"),
-        ("plot c-elegans --kind flow", "Flow of states"),
-        ("landscape c-elegans", "Attractors"),
-        ("attractors c-elegans --max-period 1", "Fixed points"),
-        ("sample c-elegans --runs 50", "Attractors"),
-        ("run c-elegans", "Trajectory"),
-        ("screen c-elegans", "Screen"),
-        ("robustness c-elegans", "Robustness to one flipped node"),
-        ("robustness c-elegans --derrida", "Derrida curve"),
-        ("ensemble --size 3,4 --count 5", "Ensemble"),
-        ("portrait 2,0;0,1 --crosstalk 0.2", "Phase portrait"),
-    ],
-)
-def test_commands_plot(cli, command, title):
-    outcome = cli(*command.split(), "--plot", "a.svg")
-    assert outcome.status == 0, outcome.err
-    assert title in svg_texts("a.svg")
-
-
-@pytest.mark.parametrize(
-    ("command", "message"),
-    [("plot sclc-33 --kind flow", "at most 14"), ("portrait 2,0;1", "square of numbers")],
-)
-def test_commands_refuse(cli, command, message):
-    outcome = cli(*command.split(), "-o", "a.svg")
-    assert outcome.status == 2
-    assert message in outcome.err

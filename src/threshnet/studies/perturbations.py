@@ -55,7 +55,7 @@ def by_site(
     count += double * math.comb(len(singles), 2) * len(on_nodes) ** 2
     if count > _MOST_PERTURBATIONS:
         raise TooLarge(
-            f"A screen tries at most {_MOST_PERTURBATIONS:,} perturbations, and this has {count:,}. "
+            f"A screen tries at most {_MOST_PERTURBATIONS:,} perturbations; this has {count:,}. "
             "Choose some `nodes`, or fewer `kinds`."
         )
     if not count:

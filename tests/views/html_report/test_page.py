@@ -1,6 +1,5 @@
 import base64
 import dataclasses
-import json
 import pickle
 from html.parser import HTMLParser
 from pathlib import Path
@@ -189,13 +188,3 @@ def test_an_interrupted_search_leaves_the_old_page(tmp_path, monkeypatch):
 def test_bad_options_are_refused(yeast, write, options, message):
     with pytest.raises(ValueError, match=message):
         write(yeast.network, **options)
-
-
-def test_the_command(cli):
-    Path("toggle.topo").write_text("Source Target Type\nA B 2\nB A 2\n")
-    outcome = cli("report", "toggle.topo", "-o", "a.html", "--asynchronous", "--json")
-    claims = json.loads(outcome.out)["claims"]
-    assert [claim["status"] for claim in claims] == ["proved", "proved", "estimated"]
-    assert Page("a.html").text.startswith("toggle.topo")
-    assert all(claim["text"] in Page("a.html").text for claim in claims)
-    assert cli("report", "toggle.topo", "-o", "toggle.topo").status == 2

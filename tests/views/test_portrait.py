@@ -1,0 +1,35 @@
+import numpy as np
+import pytest
+
+import threshnet as tn
+from threshnet import views
+
+
+@pytest.mark.parametrize("moment", [[[2, 0.3], [0.3, 1]], np.diag([3, 2, 1])])
+def test_portrait_marks_the_limit_of_a_trajectory(moment, ax):
+    flow = tn.MeanField(moment, 0.2)
+    views.plot_phase_portrait(flow, ax, starts=np.ones(flow.size))
+    lines = {line.get_label(): line.get_xydata() for line in ax.lines}
+    assert np.allclose(lines["trajectory"][-1], lines["attracting"][0])
+    assert np.allclose(
+        *(np.linalg.norm(w) for w in (lines["saddle"][0], flow.equilibria[1].weights))
+    )
+
+
+def test_portrait_draws_a_circle_of_equilibria(ax):
+    views.plot_phase_portrait(tn.MeanField(np.eye(2)), ax)
+    circle = ax.collections[-1].get_paths()[0].vertices
+    assert np.allclose(np.linalg.norm(circle, axis=1), 1, atol=0.01)
+
+
+def test_portrait_takes_an_indefinite_matrix(ax):
+    flow = tn.MeanField([[2, 0], [0, -1]], 0.1)
+    points = np.vstack([line.get_xydata() for line in views.plot_phase_portrait(flow, ax).lines])
+    assert len(points) == 5
+    assert np.allclose(flow.velocity(points), 0)
+
+
+def test_portrait_draws_the_line_of_the_kernel(ax):
+    views.plot_phase_portrait(tn.MeanField([[1, 1], [1, 1]], 0.2), ax)
+    (line,) = [line for line in ax.lines if line.get_label().startswith("ker C")]
+    assert sum(line.get_xy2()) == pytest.approx(0)
