@@ -140,11 +140,12 @@ def draw_arrows(ax: Axes, routes: Floats, colour: str, widths: ArrayLike, tip: T
     if bars:
         base, wing = tips - 1.5 * along, 3.4 * across
         heads = [tips + wing, tips - wing, base - wing, base + wing]
+    elif tip == "diamond":
+        base, wing = tips - _HEAD * along, 2.8 * across
+        heads = [tips, tips - 4 * along - wing, tips - 8 * along, tips - 4 * along + wing]
     else:
         base, wing = tips - _HEAD * along, 2.4 * across
-        middle = (tips + base) / 2
-        corners = [middle - wing, base, middle + wing]
-        heads = [tips, *(corners if tip == "diamond" else [base - wing, base + wing])]
+        heads = [tips, base - wing, base + wing]
     shafts = np.where(near[..., None], (base + 0.5 * along)[:, None], routes)
     lines = LineCollection(list(shafts), colors=colour, linewidths=np.ravel(widths).tolist())
     ax.add_collection(lines, False)
