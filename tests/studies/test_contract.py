@@ -49,10 +49,10 @@ def test_no_time_gives_no_answer(name):
     "endless",
     [
         lambda **how: tn.screen(tn.Network([[-1]]), asynchronous=True, max_steps=10**15, **how),
-        lambda **how: tn.screen(tn.studies.random_network(38), method="exact", **how),
+        lambda **how: tn.screen(tn.studies.random_network(30), method="exact", **how),
         lambda **how: robustness(tn.sample(YEAST, 9, asynchronous=True), repeats=10**12, **how),
         lambda **how: derrida(YEAST, steps=10**12, **how),
-        lambda **how: tn.ensemble(38, 1, **how),
+        lambda **how: tn.ensemble(30, 1, **how),
     ],
 )
 def test_time_runs_out_in_the_middle_of_the_work(endless):

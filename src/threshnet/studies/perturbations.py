@@ -79,7 +79,7 @@ def apply(network: Network, perturbation: Perturbation, knockout: Knockout) -> N
             continue
         changes["held"][target] = kind == "overexpression"
         # With gates, `without` reads a removed node as off, so holding it off has the same effect.
-        if kind == "knockout" and knockout == "remove" and not network.form.gate_count:
+        if kind == "knockout" and knockout == "remove" and network.has_weights:
             others = np.arange(network.size) != target
             changes["weights"] = changes.get("weights", network.weights) * others
     return network.replace(**changes)

@@ -152,8 +152,10 @@ def _figures(own: dict[str, Any]) -> list[str]:
         return [f"{own['basin']:,}", percent(own["fraction"])]
     if "hits" in own:
         span = f"{percent(own['low'])} to {percent(own['high'])}"
-        frustration = "" if math.isnan(own["frustration"]) else f"{own['frustration']:.3f}"
-        return [f"{own['hits']:,}", percent(own["fraction"]), span, frustration]
+        cells = [f"{own['hits']:,}", percent(own["fraction"]), span]
+        if "frustration" in own:  # a network with gates has none
+            cells.append("" if math.isnan(own["frustration"]) else f"{own['frustration']:.3f}")
+        return cells
     return []
 
 
