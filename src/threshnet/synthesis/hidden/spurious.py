@@ -17,7 +17,7 @@ def spurious_cycles(weights: Integers, wanted: Spins, deadline: Deadline) -> lis
     Without thresholds, the mirror images of the states are wanted too.
     """
     network = network_of(weights)
-    cycles = dynamics.landscape(network, progress=lambda done, total: deadline.check()).cycles
+    cycles = dynamics.landscape(network, progress=False, timeout=deadline.remaining).cycles
     self_dual = weights.shape[1] == len(weights)
     found = cycles.find((np.vstack([wanted, -wanted]) if self_dual else wanted) > 0)
     unwanted = np.setdiff1d(np.arange(len(cycles)), found)[:_AT_ONCE]
