@@ -10,7 +10,7 @@ from threshnet.runtime.clock import Deadline
 from threshnet.synthesis.cores import constructions, rank_one
 from threshnet.synthesis.design import network_of
 from threshnet.synthesis.hidden import sat_search
-from threshnet.synthesis.transition_graph import Chart
+from threshnet.synthesis.transition_graph import TransitionGraph
 
 
 def settles_as_designed(design, self_dual, steps=400):
@@ -72,17 +72,19 @@ def test_the_complete_search_finds_planted_cores(seed):
     count = seed % 3  # so many neurons are forgotten, and have to be found again
     visible = np.vstack(cycles)[:, count:].astype(np.int8)
     lengths = [len(cycle) for cycle in cycles]
-    chart = Chart.of_cycles(visible, lengths, [False] * len(cycles), self_dual=self_dual)
-    found = sat_search.place(chart, count, Deadline(None), owners=chart.sources, exact_core=True)
-    assert cycles_of(network_of(found.weights)) == chart_cycles(chart, found.hidden)
+    graph = TransitionGraph.of_cycles(visible, lengths, [False] * len(cycles), self_dual=self_dual)
+    found = sat_search.search_by_sat(
+        graph, count, Deadline(None), classes=graph.sources, exact_core=True
+    )
+    assert cycles_of(network_of(found.weights)) == chart_cycles(graph, found.hidden)
 
 
-def chart_cycles(chart, hidden):
-    states, found = np.hstack([chart.states, hidden]), set()
-    for end in np.flatnonzero(chart.targets <= chart.sources):
-        run = states[chart.targets[end] : end + 1]
-        run = np.vstack([run, -run]) if chart.signs[end] < 0 else run
-        found |= {truth.as_transitions(sign * run) for sign in (1, -1)[: 1 + chart.self_dual]}
+def chart_cycles(graph, hidden):
+    states, found = np.hstack([graph.states, hidden]), set()
+    for end in np.flatnonzero(graph.targets <= graph.sources):
+        run = states[graph.targets[end] : end + 1]
+        run = np.vstack([run, -run]) if graph.signs[end] < 0 else run
+        found |= {truth.as_transitions(sign * run) for sign in (1, -1)[: 1 + graph.self_dual]}
     return found
 
 
@@ -92,23 +94,25 @@ def test_constructions_have_exactly_the_core(seed):
     lengths = rng.integers(1, 4, rng.integers(1, 4)).tolist()
     mirrored = (self_dual & (rng.random(len(lengths)) < 0.6)).tolist()
     visible = rng.choice(np.int8([-1, 1]), (sum(lengths), 3))
-    chart = Chart.of_cycles(visible, lengths, mirrored, self_dual=self_dual)
+    graph = TransitionGraph.of_cycles(visible, lengths, mirrored, self_dual=self_dual)
     for found in (
-        constructions.one_for_each_state(chart),
-        constructions.clocked(chart, Deadline(None)),
+        constructions.one_for_each_state(graph),
+        constructions.with_counter(graph, Deadline(None)),
     ):
-        assert cycles_of(network_of(found.weights)) == chart_cycles(chart, found.hidden)
-    assert found.hidden_count == constructions.clock_size(chart)
+        assert cycles_of(network_of(found.weights)) == chart_cycles(graph, found.hidden)
+    assert found.hidden_count == constructions.counter_hidden_count(graph)
 
 
 @pytest.mark.parametrize("seed", range(12))
-def test_the_funnel_has_exactly_the_core(seed):
+def test_the_rank_one_term_has_exactly_the_core(seed):
     rng = np.random.default_rng(seed)
     visible = rng.choice(np.int8([-1, 1]), (13 + seed % 2, 14))
-    chart = Chart.of_cycles(visible, [1, len(visible) - 1], [False] * 2, self_dual=seed % 4 < 2)
-    tries = (rank_one.funnelled(chart, rng, Deadline(None)) for _ in range(10))
+    graph = TransitionGraph.of_cycles(
+        visible, [1, len(visible) - 1], [False] * 2, self_dual=seed % 4 < 2
+    )
+    tries = (rank_one.rank_one_weights(graph, rng, Deadline(None)) for _ in range(10))
     weights = next(found for found in tries if found is not None)
-    assert cycles_of(network_of(weights)) == chart_cycles(chart, visible[:, :0])
+    assert cycles_of(network_of(weights)) == chart_cycles(graph, visible[:, :0])
 
 
 @pytest.mark.parametrize("seed", range(8))

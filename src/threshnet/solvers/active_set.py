@@ -1,8 +1,8 @@
-"""The shortest vector that meets linear inequalities, in floating point.
+"""The shortest vector that satisfies linear inequalities, in floating point.
 
-This is the dual method of Goldfarb and Idnani (1983) for the identity Hessian. Unlike SciPy's
-solvers it returns after a set amount of work and carries on later, so it can be interrupted.
-Its answer is only a guess: `separation` confirms it.
+This is the dual active-set method of Goldfarb and Idnani (1983), for the identity Hessian. Unlike
+SciPy's solvers, it works in short slices, so a deadline or Ctrl-C can stop it. Its answer is only a
+guess, which `separation` confirms in integers.
 """
 
 import math
@@ -17,14 +17,14 @@ from threshnet.runtime.memory import require_memory
 
 _RUNNING, _FEASIBLE, _INFEASIBLE = 0, 1, 2
 _WORK_PER_CALL = 10**8  # multiplications: some tens of milliseconds
-_STEPS_PER_DIMENSION = 50  # far more than it takes, unless rounding errors make it go in circles
+_STEPS_PER_DIMENSION = 50  # reached only if rounding errors make the method cycle
 _ROWS_PER_DIMENSION = 24
 _VIOLATED = 1e-9
 _DEPENDENT = 1e-20
 
 
 class Guess(NamedTuple):
-    """A solution, or None if there seems to be none, and the rows that decide the matter."""
+    """A solution, or None if there seems to be none, and the active or conflicting rows."""
 
     weights: Floats | None
     support: Integers
@@ -33,19 +33,23 @@ class Guess(NamedTuple):
 def shortest_solution(rows: Spins, bounds: Floats, deadline: Deadline) -> Guess:
     """Minimise the length of w subject to `rows @ w >= bounds`."""
     count, width = rows.shape
-    room = min(count, width) + 1
-    require_memory(8 * room * (room + width), f"Solving for {width} weights at once")
-    weights, prices, active = np.zeros(width), np.zeros(room), np.zeros(room, np.int64)
-    basis, triangle = np.empty((room, width)), np.empty((room, room))
-    steps = 1 + min(_WORK_PER_CALL // (1 + (count + 4 * room) * width), _STEPS_PER_DIMENSION * room)
+    capacity = min(count, width) + 1
+    require_memory(8 * capacity * (capacity + width), f"Solving for {width} weights at once")
+    weights, multipliers, active = np.zeros(width), np.zeros(capacity), np.zeros(capacity, np.int64)
+    basis, triangle = np.empty((capacity, width)), np.empty((capacity, capacity))
+    steps = 1 + min(
+        _WORK_PER_CALL // (1 + (count + 4 * capacity) * width), _STEPS_PER_DIMENSION * capacity
+    )
     size = 0
-    for _ in range(1 + _STEPS_PER_DIMENSION * room // steps):
+    for _ in range(1 + _STEPS_PER_DIMENSION * capacity // steps):
         deadline.check()
-        status, size = _advance(rows, bounds, weights, prices, active, basis, triangle, size, steps)
+        status, size = _advance(
+            rows, bounds, weights, multipliers, active, basis, triangle, size, steps
+        )
         if status == _FEASIBLE:
             return Guess(weights, active[:size])
         if status == _INFEASIBLE:
-            return Guess(None, active[: size + 1][prices[: size + 1] > _VIOLATED])
+            return Guess(None, active[: size + 1][multipliers[: size + 1] > _VIOLATED])
     return Guess(None, active[:size])
 
 
@@ -54,56 +58,56 @@ def _advance(
     rows: Spins,
     bounds: Floats,
     weights: Floats,
-    prices: Floats,
+    multipliers: Floats,
     active: Integers,
     basis: Floats,
     triangle: Floats,
     size: int,
     steps: int,
 ) -> tuple[int, int]:
-    """Take in a badly violated row, `steps` times.
+    """Add a strongly violated row to the active set, up to `steps` times.
 
-    The first `size` entries of `active` are the rows that hold with equality, with `prices` as
-    their multipliers. Those rows equal `triangle @ basis`, and `basis` is orthonormal. If the
-    rows conflict, `prices` is left holding the combination that shows it.
+    The first `size` entries of `active` are the rows that hold with equality, and `multipliers` are
+    their Lagrange multipliers. The active rows equal `triangle @ basis`, where `basis` is
+    orthonormal. If the rows conflict, `multipliers` is left holding the combination that shows it.
     """
-    rates, entering = np.empty(len(prices)), len(rows) - 1
+    rates, entering = np.empty(len(multipliers)), len(rows) - 1
     for _ in range(steps):
         entering, shortfall = _most_violated(rows, bounds, weights, entering)
         if entering < 0:
             return _FEASIBLE, size
-        price = 0.0
+        multiplier = 0.0
         while True:
             length = _split_off(rows[entering], basis, triangle, size, rates)
             full = shortfall / length if length > _DEPENDENT and size < len(weights) else math.inf
             step, leaving = full, -1
             for k in range(size):
-                if rates[k] > _VIOLATED and prices[k] < step * rates[k]:
-                    step, leaving = prices[k] / rates[k], k
+                if rates[k] > _VIOLATED and multipliers[k] < step * rates[k]:
+                    step, leaving = multipliers[k] / rates[k], k
             active[size] = entering
             if step == math.inf:
                 for k in range(size):
-                    prices[k] = -rates[k]
-                prices[size] = 1.0
+                    multipliers[k] = -rates[k]
+                multipliers[size] = 1.0
                 return _INFEASIBLE, size
             if full < math.inf:
                 _add_multiple(weights, step * math.sqrt(length), basis[size])
                 shortfall -= step * length
             for k in range(size):
-                prices[k] -= step * rates[k]
-            price += step
+                multipliers[k] -= step * rates[k]
+            multiplier += step
             if leaving < 0:
                 break
-            _drop(leaving, prices, active, basis, triangle, size)
+            _drop(leaving, multipliers, active, basis, triangle, size)
             size -= 1
-        prices[size] = price
+        multipliers[size] = multiplier
         size += 1
     return _RUNNING, size
 
 
 @kernel(fastmath={"reassoc", "contract"})
 def _most_violated(rows: Spins, bounds: Floats, weights: Floats, i: int) -> tuple[int, float]:
-    """The worst of a sample of rows after row i, or -1 if every row holds."""
+    """The most violated of a sample of rows after row i, or -1 if every row holds."""
     count, sample = len(rows), _ROWS_PER_DIMENSION * (len(weights) + 8)
     stride = 1 if count <= sample else int(0.618 * count)  # spreads a sample over sorted rows
     while math.gcd(stride, count) > 1:
@@ -123,9 +127,10 @@ def _most_violated(rows: Spins, bounds: Floats, weights: Floats, i: int) -> tupl
 
 @kernel(fastmath={"reassoc", "contract"})
 def _split_off(row: Spins, basis: Floats, triangle: Floats, size: int, rates: Floats) -> float:
-    """Write `row` as `rates` times the active rows plus a rest, and return its squared length.
+    """Write `row` as `rates` times the active rows plus an orthogonal remainder.
 
-    The rest's direction is left in `basis[size]`, and the row's coordinates in `triangle[size]`.
+    Returns the remainder's squared length. Its direction is left in `basis[size]`, and the row's
+    coordinates in `triangle[size]`.
     """
     rest, coordinates = basis[size], triangle[size]
     for j in range(len(rest)):
@@ -154,11 +159,11 @@ def _split_off(row: Spins, basis: Floats, triangle: Floats, size: int, rates: Fl
 
 @kernel
 def _drop(
-    leaving: int, prices: Floats, active: Integers, basis: Floats, triangle: Floats, size: int
+    leaving: int, multipliers: Floats, active: Integers, basis: Floats, triangle: Floats, size: int
 ) -> None:
     """Remove an active row, and rotate the basis until `triangle` is triangular again."""
     for k in range(leaving, size - 1):
-        prices[k], active[k] = prices[k + 1], active[k + 1]
+        multipliers[k], active[k] = multipliers[k + 1], active[k + 1]
         for j in range(k + 2):
             triangle[k, j] = triangle[k + 1, j]
     for k in range(leaving, size - 1):

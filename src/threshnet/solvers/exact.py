@@ -28,11 +28,12 @@ pickle.dump(function(*matrices), sys.stdout.buffer)
 """
 
 
-class Verdict(NamedTuple):
-    """The two sides of Motzkin's alternative, as arrays of Python integers.
+class ExactSolution(NamedTuple):
+    """A solution of linear inequalities or a proof that there is none, in Python integers.
 
-    `weights` is `rows[support].T @ multipliers`, and the multipliers are positive. Either it is
-    zero, which proves that the inequalities conflict, or it points along their shortest solution.
+    `weights` equals `rows[support].T @ multipliers`, and the multipliers are positive. If `weights`
+    is zero, the inequalities conflict (Motzkin's theorem). Otherwise it is a multiple of their
+    shortest solution.
     """
 
     weights: NDArray[Any]
@@ -61,11 +62,11 @@ def null_space(matrix: NDArray[Any]) -> NDArray[Any]:
     return _from_flint(columns).T[:count]
 
 
-def decide(rows: Spins, strict: int, hint: Integers, deadline: Deadline) -> Verdict:
-    """Solve `rows @ w >= 0`, with at least 1 in the first `strict` rows, or refute it.
+def decide(rows: Spins, strict: int, hint: Integers, deadline: Deadline) -> ExactSolution:
+    """Solve `rows @ w >= 0`, with at least 1 in the first `strict` rows, or prove it impossible.
 
     This is Lawson and Hanson's non-negative least squares for `[rows, bounds].T @ t = (0, 1)`. It
-    always ends, and takes a single step if `hint` is the right support.
+    always ends, and it takes a single step if `hint` lists the rows of the right support.
     """
     extended = np.column_stack([rows, np.arange(len(rows)) < strict])
     support = hint
@@ -78,7 +79,7 @@ def decide(rows: Spins, strict: int, hint: Integers, deadline: Deadline) -> Verd
         residual[-1] -= denominator
         if not residual.any() or (slack := _product(extended, residual)).min() >= 0:
             common = np.gcd.reduce(multipliers)
-            return Verdict(residual[:-1] // common, support, multipliers // common)
+            return ExactSolution(residual[:-1] // common, support, multipliers // common)
         support, point = np.append(support, slack.argmin()), np.array([*point, fmpq(0)])
         support, point = _descend(extended, support, point, deadline)
 
@@ -156,6 +157,7 @@ def _spans(matrix: NDArray[Any], columns: NDArray[Any]) -> NDArray[np.bool_]:
 
 
 def _numerators(fractions: NDArray[Any]) -> tuple[NDArray[Any], int]:
+    """The numerators over the least common denominator, and that denominator."""
     denominator = fmpq(1).q
     for fraction in fractions:
         denominator = denominator.lcm(fraction.q)

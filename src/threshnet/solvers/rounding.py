@@ -1,6 +1,6 @@
-"""From real weights to small integers that do the same, checked in 64-bit integer arithmetic.
+"""Turn real weights into small integers that give the same outputs, checked in 64-bit integers.
 
-Neither rounding nor shrinking changes a weight's sign or a zero, so both respect any wiring.
+Rounding and shrinking never reverse a weight's sign or change a zero, so they respect any wiring.
 """
 
 import numpy as np
@@ -11,17 +11,17 @@ from threshnet.runtime.jit import kernel
 
 WEIGHT_SUM_LIMIT = 2.0**59  # of one row, so that a network's integer form has room for it
 _GROWTH = 1.1
-_SHRINKING_PASSES = 4  # more gain next to nothing
+_SHRINKING_PASSES = 4  # further passes gain almost nothing
 
 
 def nearest_integers(rows: Spins, weights: Floats) -> Integers | None:
-    """The first rounded multiple w of `weights` that has `rows @ w > 0`, if any has."""
+    """The smallest rounded multiple w of `weights` with `rows @ w > 0`, or None."""
     whole, fields = np.empty(len(weights), np.int64), np.empty(len(rows), np.int64)
     return whole if _round(rows, weights, whole, fields) else None
 
 
 def small_integers(rows: Spins, weights: Floats, *, biased: bool) -> Integers | None:
-    """Like `nearest_integers`, with each weight then moved towards zero where it can be.
+    """Like `nearest_integers`, but each weight is then moved towards zero where possible.
 
     If `biased`, the last weight is the bias, whose size does not matter.
     """
@@ -33,7 +33,7 @@ def small_integers(rows: Spins, weights: Floats, *, biased: bool) -> Integers | 
 
 
 def shrunk(rows: Spins, weights: Integers, *, biased: bool) -> Integers:
-    """An integer solution of `rows @ w > 0`, with weights moved towards zero where they can be."""
+    """Move the weights of an integer solution of `rows @ w > 0` towards zero where possible."""
     whole = weights.copy()
     _shrink(rows, whole, rows @ whole, biased)
     return whole
@@ -42,7 +42,7 @@ def shrunk(rows: Spins, weights: Integers, *, biased: bool) -> Integers:
 def round_together(
     inputs: Spins, outputs: Spins, weights: Floats, deadline: Deadline
 ) -> Integers | None:
-    """Round a whole matrix on one scale, which keeps it symmetric, so that it gives `outputs`."""
+    """Round a whole matrix so that it gives `outputs`. One common scale keeps it symmetric."""
     real_inputs, scale = inputs.astype(np.float64), 0.6
     while scale * inputs.shape[1] < 2**52:  # floating point holds such sums of integers exactly
         deadline.check()
@@ -54,10 +54,10 @@ def round_together(
 
 
 def without_ties(weights: Integers, *, biased: bool) -> Integers:
-    """Give each row an odd sum, so that no state is a tie, and change it on no other state.
+    """Give each row an odd sum. This removes all ties and changes no other output.
 
-    A row of even sum has even fields, so any one of its entries can move by one. A row of
-    zeros without a bias is left alone, since the wiring may allow it nothing else.
+    A row with an even sum has even fields, so any one of its entries can move by one. A row of
+    zeros without a bias is left alone, since the wiring may allow it no edge.
     """
     odd = weights.copy()
     even = np.flatnonzero((odd.sum(axis=1) % 2 == 0) & (biased | odd.any(axis=1)))
@@ -92,7 +92,7 @@ def _round(rows: Spins, weights: Floats, whole: Integers, fields: Integers) -> b
 
 @kernel
 def _shrink(rows: Spins, whole: Integers, fields: Integers, biased: bool) -> None:
-    """Move each weight towards zero by one, with the bias if need be, while no field suffers."""
+    """Move each weight towards zero by one, adjusting the bias, while all fields stay positive."""
     last, i = len(whole) - 1, 0
     for turn in range(_SHRINKING_PASSES * len(whole)):
         j = turn % len(whole)

@@ -9,7 +9,7 @@ from pysat.solvers import Cadical195
 
 from threshnet.runtime.clock import Deadline
 
-_SLICE = 0.05  # seconds between looks at the clock and the keyboard
+_SLICE = 0.05  # seconds between checks of the deadline and for Ctrl-C
 _LEAST_BUDGET = 250  # conflicts
 _OUTCOMES = {1: True, -1: False, 0: None}
 

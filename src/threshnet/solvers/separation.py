@@ -1,4 +1,8 @@
-"""The problem under all others: integers w with `rows @ w > 0`, or a proof that there are none."""
+"""Find integers w with `rows @ w > 0`, or prove that there are none.
+
+All of synthesis comes down to this problem of linear separation. Floating point finds a candidate,
+and exact arithmetic confirms it or takes over.
+"""
 
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -13,14 +17,14 @@ from threshnet.solvers.active_set import Guess, shortest_solution
 from threshnet.solvers.rounding import shrunk, small_integers
 
 if TYPE_CHECKING:
-    from threshnet.solvers.exact import Verdict
+    from threshnet.solvers.exact import ExactSolution
 
 
 class Conflict(NamedTuple):
     """Rows that cannot all hold, and the positive Python integers that prove it.
 
-    With these multipliers the rows add up to zero, except in columns of known sign, where the
-    sum is zero or of the opposite sign.
+    With these multipliers the rows add up to zero. In a column whose weight has a required sign,
+    the sum may also have the opposite sign.
     """
 
     rows: Integers
@@ -29,7 +33,7 @@ class Conflict(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Inequalities:
-    """`rows @ w > 0` and `signs * w >= 0`, where the last `biases` columns are not edges."""
+    """The system `rows @ w > 0` and `signs * w >= 0`. Its last `biases` columns are no edges."""
 
     rows: Spins
     signs: Spins
@@ -37,31 +41,31 @@ class Inequalities:
 
     @property
     def edges(self) -> int:
-        """How many columns stand for edges."""
+        """The number of columns that stand for edges."""
         return len(self.signs) - self.biases
 
     def only_rows(self, chosen: NDArray[Any]) -> "Inequalities":
-        """The same with some of the rows."""
+        """The system that has only the chosen rows."""
         return replace(self, rows=self.rows[chosen])
 
     def only_columns(self, chosen: Integers) -> "Inequalities":
-        """The same with some of the columns, among them all biases."""
+        """The system that has only the chosen columns, which must include all biases."""
         return replace(self, rows=self.rows.take(chosen, axis=1), signs=self.signs[chosen])
 
     def solve(self, deadline: Deadline) -> Integers | Conflict:
-        """Small integer weights, or a conflict among at most as many rows as columns, plus one."""
+        """Small integer weights, or a conflict. It has at most one row more than columns."""
         if not len(self.rows):
             return np.zeros(len(self.signs), np.int64)
         guess = self.guess(deadline)
         if guess.weights is not None and (whole := self.rounded(guess.weights)) is not None:
             return whole
-        verdict = self.decide(guess, deadline)
-        if not verdict.weights.any():
-            examples = np.flatnonzero(verdict.support < len(self.rows))
-            examples = examples[np.argsort(verdict.support[examples])]
-            multipliers = verdict.multipliers[examples]
-            return Conflict(verdict.support[examples], multipliers // np.gcd.reduce(multipliers))
-        whole = self.rounded((verdict.weights / np.abs(verdict.weights).max()).astype(np.float64))
+        exact = self.decide(guess, deadline)
+        if not exact.weights.any():
+            examples = np.flatnonzero(exact.support < len(self.rows))
+            examples = examples[np.argsort(exact.support[examples])]
+            multipliers = exact.multipliers[examples]
+            return Conflict(exact.support[examples], multipliers // np.gcd.reduce(multipliers))
+        whole = self.rounded((exact.weights / np.abs(exact.weights).max()).astype(np.float64))
         if whole is None:
             raise TooLarge("Weights exist, but those found do not fit in 64-bit integers.")
         return whole
@@ -72,14 +76,14 @@ class Inequalities:
         bounds = (np.arange(len(rows)) < len(self.rows)).astype(np.float64)
         return shortest_solution(rows, bounds, deadline)
 
-    def decide(self, guess: Guess, deadline: Deadline) -> "Verdict":
-        """The solution of widest margin or a conflict, exactly."""
+    def decide(self, guess: Guess, deadline: Deadline) -> "ExactSolution":
+        """The exact solution of widest margin, or an exact conflict."""
         from threshnet.solvers.exact import decide
 
         return decide(self._with_sign_rows(), len(self.rows), guess.support, deadline)
 
     def rounded(self, weights: Floats) -> Integers | None:
-        """A small integer solution in about this direction, if there is one."""
+        """A small integer solution near the direction of `weights`, or None."""
         return small_integers(self.rows, self.signed(weights), biased=self.biases == 1)
 
     def signed(self, weights: Floats) -> Floats:
@@ -87,7 +91,7 @@ class Inequalities:
         return np.where(self.signs * weights < 0, 0.0, weights)
 
     def shrunk(self, weights: Integers) -> Integers:
-        """A solution in which no edge is heavier than in this one, and some may be lighter."""
+        """A solution in which no edge has a larger absolute weight than in the given one."""
         return shrunk(self.rows, weights, biased=self.biases == 1)
 
     def _with_sign_rows(self) -> Spins:

@@ -1,8 +1,9 @@
-"""From wanted dynamics to weights, or to a proof that there are none.
+"""Find weights that give wanted dynamics, or prove that there are none.
 
-The user's `tables` become a `request`, which is a `chart` of states and transitions with words
-for its messages. With a `wiring` that is a `problem`, whose parts are the inequalities of
-`solving`. `transitions` and `cores` build on that, and return a `design` or explain `conflicts`.
+`tables` parses the user's states into a `Request`: the required transitions, with labels for error
+messages. A `Problem` joins these transitions with a `Wiring`, and splits them into the linear
+inequalities that `solvers` decides. `transitions` and `cores` hold the searches. They return a
+`Design`, or raise an error that `conflicts` puts into words.
 """
 
 import lazy_loader

@@ -1,4 +1,4 @@
-"""The result of any synthesis."""
+"""The result of synthesis, and the exact check that every synthesised network must pass."""
 
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
@@ -22,22 +22,23 @@ DEFAULT_TIMEOUT = 60.0  # seconds, for every search of this package
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Design(Result):
-    """A network that does what was asked, confirmed in exact integer arithmetic.
+    """A network that does what was asked, as confirmed in exact integer arithmetic.
 
     Attributes
     ----------
     network : Network
+        The network that was found. Its weights are integers, and its updates are synchronous.
     states : tuple of arrays
-        Each sequence, cycle and fixed point asked for, with states as rows, and the hidden
-        neurons' values after the visible ones.
+        Each sequence, cycle and fixed point that was asked for, with a state in each row. The
+        hidden nodes' values follow those of the given nodes.
     hidden : int
-        How many hidden neurons there are.
+        The number of hidden nodes.
     missed : tuple of int
-        The transitions that a best fit gave up, counted from 0 in the order given.
+        The transitions that a best fit does not make, counted from 0 in the order given.
     goal : str
-        What was minimised or maximised, if anything.
+        What was minimised or maximised, or "" if nothing was.
     proven_optimal : bool
-        Whether it is proved that no network meets that goal better. False if there is no goal.
+        Whether it is proved that no network meets the goal better. It is False if there is no goal.
     """
 
     network: Network
@@ -59,7 +60,7 @@ class Design(Result):
         return "partial" if self.goal and not self.proven_optimal else "exact"
 
     def misses(self) -> list[tuple[str, list[str]]]:
-        """Each missed transition in words, with the nodes that come out wrong."""
+        """For each missed transition: where it was given, and which nodes get the wrong value."""
         request, missed = self._request, list(self.missed)
         wrong = _wrong_values(self.network, request)[missed]
         names = np.array(request.names)
@@ -73,10 +74,10 @@ class Design(Result):
             self._claim,
             f"Network: {self.network.describe()}",
             f"Edges: {np.count_nonzero(weights)}; largest weight: {weights.max()}; "
-            f"hidden neurons: {self.hidden}",
+            f"hidden nodes: {self.hidden}",
         ]
         if self.goal:
-            lines.append(f"Goal: {self.goal} ({verdict(self.proven_optimal)})")
+            lines.append(f"Goal: {self.goal} ({optimality(self.proven_optimal)})")
         if self.missed:
             shown = self.misses()[:_MISSES_SHOWN]
             lines += [f"Missed: {place} (wrong: {', '.join(nodes)})" for place, nodes in shown]
@@ -107,13 +108,13 @@ def designed_fields(network: Network) -> dict[str, Any]:
     return network_fields(network) | {"weights": network.weights, "thresholds": network.thresholds}
 
 
-def verdict(proven: bool) -> str:
-    """Whether a result is proved optimal, in words."""
+def optimality(proven: bool) -> str:
+    """Say whether a result is proved optimal."""
     return "proved optimal" if proven else "the best found, not proved optimal"
 
 
-def vouch(correct: bool) -> None:
-    """Let no network out that failed its final check."""
+def assert_verified(correct: bool) -> None:
+    """Raise `AssertionError` if a network failed its final check, so that it is never returned."""
     if not correct:
         raise AssertionError("A synthesised network failed its check. This is a bug in threshnet.")
 
@@ -121,7 +122,7 @@ def vouch(correct: bool) -> None:
 def network_of(
     weights: Integers, coding: Coding = "spin", names: tuple[str, ...] | None = None
 ) -> Network:
-    """The network for weights over spins, which have the bias in a last column if there is one."""
+    """Build the network for weights over spins. An extra last column holds the biases."""
     edges, bias = weights[:, : len(weights)], weights[:, len(weights) :].sum(axis=1)
     if coding == "spin":
         return Network(edges, -bias, names=names)
@@ -144,7 +145,7 @@ def confirmed(
     """Build the network, and check that it makes every output that `problem` asks for."""
     network = network_of(weights, request.coding, request.names)
     wrong = _wrong_values(network, request)
-    vouch(not (wrong & (problem.outputs != 0)).any())
+    assert_verified(not (wrong & (problem.outputs != 0)).any())
     missed, total = tuple(np.flatnonzero(wrong.any(axis=1)).tolist()), len(wrong)
     flaws = f", with {wrong.sum():,} of {wrong.size:,} values wrong" * bool(missed)
     claim = claim or f"Makes {total - len(missed):,} of {counted(total, 'transition')}{flaws}."

@@ -1,4 +1,4 @@
-"""What was asked for: series of states, laid out as transitions."""
+"""The transitions that the user asked for, with the labels that error messages need."""
 
 import functools
 import itertools
@@ -10,11 +10,11 @@ import numpy as np
 
 from threshnet.network.states import Coding, States, from_bits
 from threshnet.runtime.arrays import Integers, Spins
-from threshnet.synthesis.transition_graph import Chart
+from threshnet.synthesis.transition_graph import TransitionGraph
 
 
 class Series(NamedTuple):
-    """`copies` sequences or cycles of one `length`, and how messages refer to their rows."""
+    """`copies` sequences of one `length`, or cycles if `closed`. `place` names their rows."""
 
     copies: int
     length: int
@@ -23,8 +23,8 @@ class Series(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Request(Chart):
-    """A chart with the user's words for it."""
+class Request(TransitionGraph):
+    """A transition graph with the user's series, node names and coding."""
 
     series: tuple[Series, ...]
     names: tuple[str, ...]
@@ -37,12 +37,12 @@ class Request(Chart):
         return np.append(0, np.cumsum(np.repeat(lengths, copies)))
 
     def rows_where(self, chosen: Callable[[Series], bool]) -> Integers:
-        """The rows of some of the series."""
+        """The rows of the series for which `chosen` is true."""
         sizes = [run.copies * run.length for run in self.series]
         return np.flatnonzero(np.repeat([chosen(run) for run in self.series], sizes))
 
     def place(self, row: int) -> str:
-        """Where a state was given, in words."""
+        """Say where the user gave a state, such as "row 2 of cycle 0"."""
         for run in self.series:
             if row < (rows := run.copies * run.length):
                 break
@@ -50,20 +50,20 @@ class Request(Chart):
         return run.place(row)
 
     def describe(self, transition: int) -> str:
-        """A transition, in words."""
+        """Name a transition by its two states, such as "row 2 -> row 3"."""
         source, target = int(self.sources[transition]), int(self.targets[transition])
         after = "itself" if source == target else self.place(target)
         return f"{self.place(source)} -> {after}"
 
     def with_hidden(self, values: Spins) -> "Request":
-        """The same with more neurons, called h0, h1, ..., that take these values."""
+        """Add hidden nodes, named h0, h1, ..., that take these values."""
         count = values.shape[1]
         fresh = (f"h{k}" for k in range(count + len(self.names)) if f"h{k}" not in self.names)
         names = self.names + tuple(fresh)[:count]
         return replace(self, states=np.hstack([self.states, values]), names=names)
 
     def as_given(self) -> tuple[States, ...]:
-        """Each series in the user's coding."""
+        """The states of each series, in the user's coding."""
         states = from_bits(self.states > 0, self.coding)
         states.flags.writeable = False
         ends = itertools.accumulate(run.copies * run.length for run in self.series)
@@ -74,10 +74,10 @@ class Request(Chart):
         return tuple(itertools.chain.from_iterable(stacks))
 
 
-def laid_out(
+def request_from_series(
     states: Spins, series: Sequence[Series], names: Sequence[str], coding: Coding, self_dual: bool
 ) -> Request:
-    """The request in which each state leads to the next of its series."""
+    """Build the request in which each state leads to the next state of its series."""
     copies, lengths, closed, _ = zip(*series, strict=True)
     ends = np.cumsum(each := np.repeat(lengths, copies)) - 1
     following = np.arange(1, len(states) + 1)

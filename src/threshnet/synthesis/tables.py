@@ -1,4 +1,4 @@
-"""The user's tables of states, checked and turned into a request."""
+"""Group the user's states into sequences, cycles and fixed points, and make a request of them."""
 
 import functools
 import itertools
@@ -12,13 +12,13 @@ from threshnet.network.state_parser import is_labelled, parse_tables
 from threshnet.network.states import OFF, Coding
 from threshnet.runtime.checks import one_of
 from threshnet.synthesis.cube import spins
-from threshnet.synthesis.request import Request, Series, laid_out
+from threshnet.synthesis.request import Request, Series, request_from_series
 
 _STEADY = "the fixed points"
 
 
 class _Table(NamedTuple):
-    """One table, or a `stack` of several of one shape, end to end and titled by their kind."""
+    """One table of states, or a `stack` of several tables of one shape, joined end to end."""
 
     title: str
     closed: bool
@@ -27,7 +27,7 @@ class _Table(NamedTuple):
     stack: int = 1
 
     def series(self, *, titled: bool) -> Series:
-        """The layout, in which each fixed point is a cycle of its own."""
+        """The table's series, of which each fixed point is one. Messages name it if `titled`."""
         copies = len(self.rows) if self.title == _STEADY else self.stack
         length = len(self.rows) // self.stack
         place = functools.partial(_place, self._replace(rows=None), length, titled)
@@ -77,7 +77,7 @@ def read_request(
             'coding "spin".'
         )
     states = spins(np.concatenate([table.bits for table in parsed]))
-    return laid_out(states, series, parsed[0].names, coding, bool(self_dual))
+    return request_from_series(states, series, parsed[0].names, coding, bool(self_dual))
 
 
 def _is_frame(table: object) -> bool:
@@ -91,7 +91,7 @@ def _listed(option: str, value: Any) -> Any:
 
 
 def _sized(value: Any) -> Any:
-    """A list in place of an iterator. Whatever has labels or is no collection stays as it is."""
+    """Turn an iterator or a sparse matrix into something that has a length and can be indexed."""
     if hasattr(value, "toarray"):
         return value.toarray()
     if is_labelled(value) or isinstance(value, np.ndarray | str) or not isinstance(value, Iterable):
@@ -109,6 +109,7 @@ def _depth(value: Any) -> int:
 
 
 def _each(kind: str, tables: Any) -> list[_Table]:
+    """The tables of the option `sequences` or `cycles`."""
     tables = _listed(f"{kind}s", tables)
     # A bare table of cycles could be one cycle or several fixed points.
     if _is_frame(tables) or (kind == "sequence" and len(tables) and _depth(tables) == 2):
@@ -120,7 +121,7 @@ def _each(kind: str, tables: Any) -> list[_Table]:
 
 
 def _stacked(tables: Any) -> NDArray[Any] | None:
-    """Numeric tables of one shape as one array, which spares thousands of them a look each."""
+    """Numeric tables of one shape as one array, so that thousands are checked at once."""
     if not (isinstance(tables, np.ndarray) or set(map(type, tables)) <= {np.ndarray, list, tuple}):
         return None
     try:

@@ -18,7 +18,7 @@ _SIGNS: dict[object, float] = {1: 1, -1: -1, "+": 1, "-": -1, "unknown": math.na
 
 @dataclass(frozen=True, eq=False)
 class Wiring:
-    """Whether each weight may be `positive` and whether `negative`, with row = target."""
+    """Whether each weight may be `positive`, and whether it may be `negative`. Row = target."""
 
     positive: Bits
     negative: Bits
@@ -27,26 +27,26 @@ class Wiring:
 
     @classmethod
     def complete(cls, size: int) -> "Wiring":
-        """The wiring that allows everything."""
+        """The wiring that allows every edge with either sign."""
         return cls(np.ones((size, size), bool), np.ones((size, size), bool))
 
     @property
     def restricted(self) -> bool:
-        """Whether anything is ruled out."""
+        """Whether any weights are ruled out."""
         return self.symmetric or not (self.positive.all() and self.negative.all())
 
     @property
     def loopless(self) -> Bits:
-        """Whether each neuron is denied a self-loop."""
+        """For each node, whether its self-loop is ruled out."""
         return ~(self.positive.diagonal() | self.negative.diagonal())
 
     def with_self_loops(self) -> "Wiring":
-        """The same, with a self-loop of either sign allowed wherever there was none."""
+        """Also allow a self-loop of either sign on each node that had none."""
         added = np.diag(self.loopless)
         return Wiring(self.positive | added, self.negative | added, self.symmetric)
 
     def with_hidden(self, count: int) -> "Wiring":
-        """The same with more neurons, which may have any edge to and from all the others."""
+        """Add hidden nodes, which may have any edge to and from all other nodes."""
         size = len(self.positive) + count
         positive = np.ones((size, size), bool) if self.self_loops else ~np.eye(size, dtype=bool)
         negative, old = positive.copy(), slice(size - count)
@@ -76,7 +76,7 @@ def checked_wiring(
 
 
 def _signs(wiring: Any, names: Sequence[str]) -> Floats:
-    """A matrix that is positive, negative, NaN for an unknown sign, or 0 for no edge."""
+    """The wiring as a matrix: positive, negative, NaN for an unknown sign, or 0 for no edge."""
     if isinstance(wiring, Network):
         # A node that keeps its value on a tie acts as if it had a weak positive self-loop.
         keeps = wiring.tie == "keep" and may_tie(wiring)
@@ -103,7 +103,7 @@ def _signs(wiring: Any, names: Sequence[str]) -> Floats:
 
 
 def _lists_edges(wiring: Any) -> bool:
-    """Names tell a list of edges from the rows of a matrix."""
+    """Whether this is a list of edges, which start with names, and not a matrix."""
     return isinstance(wiring, list | tuple | set) and all(
         isinstance(edge, list | tuple) and edge and isinstance(edge[0], str) for edge in wiring
     )

@@ -5,7 +5,7 @@ import collections
 import numpy as np
 
 from threshnet.runtime.arrays import Integers, Spins
-from threshnet.synthesis.cube import bits_for, spins, spins_of
+from threshnet.synthesis.cube import bits_for, numbered_states, spins
 from threshnet.synthesis.design import network_of
 from threshnet.synthesis.transition_graph import Solution
 
@@ -13,8 +13,8 @@ from threshnet.synthesis.transition_graph import Solution
 def full_cycle(size: int) -> Integers:
     """Self-dual weights that make one cycle through all states.
 
-    Each field is 1 or -1 when all neurons agree, and at least 3 in size otherwise. So a small
-    change gives the state of all ones any successor, and alters nothing else.
+    Each field is 1 or -1 when all nodes agree, and at least 3 in absolute value otherwise. A small
+    change can therefore give the state of all ones any successor without altering anything else.
     """
     weights = np.full((1, 1), -1)[:size, :size]
     for n in range(1, size):
@@ -24,7 +24,7 @@ def full_cycle(size: int) -> Integers:
 
 
 def mirror_cycle(half: int) -> Solution:
-    """A self-dual network whose only cycle is its own mirror image, and half of its states."""
+    """A self-dual network whose only cycle is its own mirror image, and that cycle's first half."""
     weights = full_cycle(1 + bits_for(half))
     states = _ending_at_ones(weights)[-half:]
     weights[:, 0] -= states[0] + weights.sum(axis=1)
@@ -32,16 +32,17 @@ def mirror_cycle(half: int) -> Solution:
 
 
 def counter_size(lengths: list[int]) -> int:
-    """The number of neurons of `counter`."""
+    """The number of nodes of `counter`."""
     copies = collections.Counter(lengths)
     return bits_for(max(copies)) + len(copies) - 1 + bits_for(max(copies.values()))
 
 
 def counter(lengths: list[int]) -> Solution:
-    """A network with thresholds and just these cycles, and their states end to end.
+    """A network with thresholds that has exactly these cycle lengths, and the cycles' states.
 
-    It has a full cycle that is cut short, selectors that say at which length, and a number that
-    tells cycles of one length apart. Selectors and number settle by themselves.
+    It has three groups of nodes. The first runs through a full cycle that is cut short. Selector
+    nodes say at which length it is cut. The last group holds a binary number that tells cycles of
+    one length apart. The selectors and the number settle by themselves.
     """
     copies = collections.Counter(lengths)
     kinds, counts = list(copies), np.array(list(copies.values()))
@@ -51,7 +52,7 @@ def counter(lengths: list[int]) -> Solution:
     weights = np.zeros((size, size + 1), np.int64)
 
     def add_by_kind(rows: slice, biases: Integers) -> None:
-        """Bias some neurons by `biases[k]` while kind k is selected, with no selector for 0."""
+        """Add `biases[k]` to some nodes while length k is selected. Length 0 has no selector."""
         weights[rows, selectors] += (halves := (biases[1:] - biases[0]).T // 2)
         weights[rows, -1] += biases[0] + halves.sum(axis=1)
 
@@ -72,7 +73,9 @@ def counter(lengths: list[int]) -> Solution:
         seen[length] += 1
         serials.append(seen[length])
     chosen = np.array([position[length] for length in lengths])[:, None] == np.arange(1, len(kinds))
-    settled = np.repeat(np.hstack([spins(chosen), spins_of(np.array(serials), digits)]), lengths, 0)
+    settled = np.repeat(
+        np.hstack([spins(chosen), numbered_states(np.array(serials), digits)]), lengths, 0
+    )
     phases = np.arange(sum(lengths)) - np.repeat(np.cumsum(lengths), lengths)
     return Solution(np.hstack([orbit[phases], settled]), weights)
 

@@ -1,4 +1,4 @@
-"""Least networks: the fewest neurons whose attractors have given periods."""
+"""Find the smallest network whose attractors have given periods."""
 
 import collections
 import itertools
@@ -11,14 +11,14 @@ from threshnet.network.names import default_names
 from threshnet.runtime.arrays import Spins
 from threshnet.runtime.checks import whole_number
 from threshnet.runtime.clock import Deadline
-from threshnet.synthesis.cores.constructions import clocked
+from threshnet.synthesis.cores.constructions import with_counter
 from threshnet.synthesis.cores.counters import mirror_cycle
 from threshnet.synthesis.cube import bits_for
 from threshnet.synthesis.design import DEFAULT_TIMEOUT, Design, confirmed
 from threshnet.synthesis.hidden.fewest import fewest
 from threshnet.synthesis.problem import Problem
-from threshnet.synthesis.request import Series, laid_out
-from threshnet.synthesis.transition_graph import Chart, Solution
+from threshnet.synthesis.request import Series, request_from_series
+from threshnet.synthesis.transition_graph import Solution, TransitionGraph
 
 _MOST_STATES = 2**22
 
@@ -26,7 +26,7 @@ _MOST_STATES = 2**22
 def embed(
     periods: Iterable[int], *, self_dual: bool = False, timeout: float | None = DEFAULT_TIMEOUT
 ) -> Design:
-    """Find the fewest neurons whose attractors have exactly these periods.
+    """Find a network with the fewest nodes whose attractors have exactly these periods.
 
     Parameters
     ----------
@@ -35,13 +35,15 @@ def embed(
     self_dual
         Whether the thresholds must be zero.
     timeout
-        Seconds. A construction always gives a network; the time goes on finding a smaller one.
+        The seconds to spend on finding a smaller network, or None for no limit. A construction
+        always gives a first network.
 
     Returns
     -------
     Design
-        In spins, with the cycles as its `states`, in the order of `periods`. Its `proven_optimal`
-        says whether it is proved that no smaller network without ties has these periods.
+        The network is in spins, and `states` holds its cycles in the order of `periods`.
+        `proven_optimal` says whether it is proved that no smaller network without ties has these
+        periods.
 
     Examples
     --------
@@ -52,20 +54,20 @@ def embed(
     deadline, self_dual = Deadline(timeout), bool(self_dual)
     lengths = _checked(periods, self_dual)
     least = max(1, bits_for(sum(lengths)))
-    chart = next(_charts(lengths, self_dual))
-    built = _constructed(chart)
-    charts = {built.hidden_count: chart}  # the one that each size was solved for
+    graph = next(_graphs(lengths, self_dual))
+    built = _constructed(graph)
+    graphs = {built.hidden_count: graph}  # the graph that each size was solved for
 
     def attempt(size: int, share: Deadline) -> Solution | None:
-        """Refuting a size takes refuting each way of pairing cycles with their mirror images."""
+        """A size is too small only if it is for every way of pairing cycles with mirrors."""
         from threshnet.synthesis.cores.core_search import CoreSearch
 
         refuted = True
-        for chart in _charts(lengths, self_dual):
+        for graph in _graphs(lengths, self_dual):
             share.check()
             try:
-                if found := CoreSearch(chart).attempt(size, share):
-                    charts[size] = chart
+                if found := CoreSearch(graph).attempt(size, share):
+                    graphs[size] = graph
                     return found
                 refuted = False
             except Unrealizable:
@@ -73,17 +75,19 @@ def embed(
             except Undecided:
                 refuted = False
         if refuted:
-            raise Unrealizable(f"{size} neurons are too few.")
+            raise Unrealizable(f"{size} nodes are too few.")
         return None
 
     (states, weights), proven = fewest(attempt, least, built, deadline)
-    cycles = _unfolded(charts[len(weights)], states)
+    cycles = _with_mirror_images(graphs[len(weights)], states)
     series = [Series(1, length, True, "row {}".format) for length in lengths]
     ordered = np.vstack([cycles[length].pop() for length in lengths])
-    request = laid_out(ordered, series, default_names(len(weights)).names, "spin", self_dual)
+    request = request_from_series(
+        ordered, series, default_names(len(weights)).names, "spin", self_dual
+    )
     claim = "The attractors have exactly the periods asked for."
     problem = Problem.of(request)
-    return confirmed(request, problem, weights, goal="fewest neurons", proven=proven, claim=claim)
+    return confirmed(request, problem, weights, goal="fewest nodes", proven=proven, claim=claim)
 
 
 def _checked(periods: Iterable[int], self_dual: bool) -> list[int]:
@@ -101,8 +105,8 @@ def _checked(periods: Iterable[int], self_dual: bool) -> list[int]:
     return lengths
 
 
-def _charts(lengths: list[int], self_dual: bool) -> Iterator[Chart]:
-    """The cycles, with no neurons yet, for each choice of those that are their own mirror image."""
+def _graphs(lengths: list[int], self_dual: bool) -> Iterator[TransitionGraph]:
+    """The cycles, without any nodes yet, for each choice of which are their own mirror image."""
     copies = collections.Counter(lengths)
     choices = [range(n % 2, 1 + n * (length % 2 == 0), 2) for length, n in copies.items()]
     for own_mirrors in itertools.product(*choices) if self_dual else [()]:
@@ -111,26 +115,26 @@ def _charts(lengths: list[int], self_dual: bool) -> Iterator[Chart]:
             cycles += [(length // 2, True)] * own + [(length, False)] * ((n - own) // 2)
         listed, mirrored = map(list, zip(*cycles, strict=True))
         blank = np.empty((sum(listed), 0), np.int8)
-        yield Chart.of_cycles(blank, listed, mirrored, self_dual=self_dual)
+        yield TransitionGraph.of_cycles(blank, listed, mirrored, self_dual=self_dual)
 
 
-def _constructed(chart: Chart) -> Solution:
-    if len(chart.states) == 1 and not chart.self_dual:  # no neuron at all would be no network
+def _constructed(graph: TransitionGraph) -> Solution:
+    if len(graph.states) == 1 and not graph.self_dual:  # a network needs a node
         return Solution(np.ones((1, 1), np.int8), np.array([[0, 1]]))
-    if chart.targets[-1] == 0 and chart.signs[-1] < 0:
-        return mirror_cycle(len(chart.states))
-    built = clocked(chart, Deadline(None))
-    assert built is not None  # there is no visible neuron to fail
+    if graph.targets[-1] == 0 and graph.signs[-1] < 0:
+        return mirror_cycle(len(graph.states))
+    built = with_counter(graph, Deadline(None))
+    assert built is not None  # there is no visible node to fail
     return built
 
 
-def _unfolded(chart: Chart, states: Spins) -> dict[int, list[Spins]]:
-    """Every cycle, mirror images included, by its length."""
+def _with_mirror_images(graph: TransitionGraph, states: Spins) -> dict[int, list[Spins]]:
+    """All cycles, including mirror images, grouped by their length."""
     cycles = collections.defaultdict(list)
-    for end in np.flatnonzero(chart.targets <= chart.sources).tolist():
-        run = states[chart.targets[end] : end + 1]
-        if chart.signs[end] < 0:
+    for end in np.flatnonzero(graph.targets <= graph.sources).tolist():
+        run = states[graph.targets[end] : end + 1]
+        if graph.signs[end] < 0:
             cycles[2 * len(run)].append(np.vstack([run, -run]))
         else:
-            cycles[len(run)] += [-run, run] if chart.self_dual else [run]
+            cycles[len(run)] += [-run, run] if graph.self_dual else [run]
     return cycles

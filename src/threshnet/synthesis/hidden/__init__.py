@@ -1,1 +1,1 @@
-"""Searches for hidden neurons: how many, and with which values."""
+"""Searches for hidden nodes: how many are needed, and which values they take."""

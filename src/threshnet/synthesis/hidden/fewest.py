@@ -1,4 +1,4 @@
-"""Searching over the number of neurons, with attempts that may succeed, fail or refute."""
+"""Search over the number of hidden nodes, with attempts that may prove a number too low."""
 
 import contextlib
 from collections.abc import Callable
@@ -9,18 +9,18 @@ from threshnet.runtime.clock import Deadline
 from threshnet.synthesis.transition_graph import Solution
 
 Attempt: TypeAlias = Callable[[int, Deadline], Solution | None]
-"""Try so many hidden neurons for a while. It raises `Unrealizable` if they cannot suffice."""
+"""Tries a number of hidden nodes. Returns None on failure, and raises `Unrealizable` on a proof."""
 
 _SHARE = 1 / 10  # of the time left, for one attempt
-_FIRST_PATIENCE = 2.0
+_FIRST_SECONDS = 2.0
 
 
 def fewest(
     attempt: Attempt, least: int, best: Solution, deadline: Deadline
 ) -> tuple[Solution, bool]:
-    """Improve on `best` by bisection, and say whether it is proved that no fewer neurons do.
+    """Improve on `best` by bisection, and say whether it is proved that no fewer nodes suffice.
 
-    A neuron more never hurts, so refuting one count refutes all below it.
+    An extra node never hurts, so a proof for one number covers all smaller numbers.
     """
     failed = least - 1
     while best.hidden_count - failed > 1 and not deadline.expired:
@@ -36,13 +36,13 @@ def fewest(
     return best, best.hidden_count == least
 
 
-def insist(attempt: Attempt, count: int, deadline: Deadline) -> Solution:
-    """Repeat an attempt with ever more patience, until it succeeds or refutes, or time is up."""
-    patience = _FIRST_PATIENCE
+def retry(attempt: Attempt, count: int, deadline: Deadline) -> Solution:
+    """Repeat an attempt with growing time limits, until it succeeds or raises, or time is up."""
+    seconds = _FIRST_SECONDS
     while True:
-        share = Deadline(min(patience, deadline.remaining))
+        share = Deadline(min(seconds, deadline.remaining))
         with contextlib.suppress(Undecided):
             if found := attempt(count, share):
                 return found
         deadline.check()
-        patience *= 2 if share.expired else 1
+        seconds *= 2 if share.expired else 1

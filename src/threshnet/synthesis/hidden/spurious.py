@@ -1,4 +1,4 @@
-"""The cycles that a network has beyond those of a chart, from its exhaustive landscape."""
+"""Find the unwanted cycles of a network, from its exhaustive landscape."""
 
 import numpy as np
 
@@ -12,9 +12,9 @@ _AT_ONCE = 64
 
 
 def spurious_cycles(weights: Integers, wanted: Spins, deadline: Deadline) -> list[Spins]:
-    """Some cycles through none of the `wanted` states; an empty list proves that there are none.
+    """Some cycles that contain no `wanted` state. An empty list proves that there are none.
 
-    Without thresholds, the mirror images of the states are wanted too.
+    In a self-dual network, the mirror images of the states are wanted too.
     """
     network = network_of(weights)
     cycles = dynamics.landscape(network, progress=False, timeout=deadline.remaining).cycles

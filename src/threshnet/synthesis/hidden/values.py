@@ -1,4 +1,4 @@
-"""Hidden neurons: values for them with which the transitions become possible."""
+"""Find values for hidden nodes with which the transitions become possible."""
 
 import bisect
 import itertools
@@ -9,15 +9,15 @@ from threshnet.errors import Undecided, Unrealizable
 from threshnet.runtime.arrays import Integers, Spins
 from threshnet.runtime.checks import whole_number
 from threshnet.runtime.clock import Deadline
-from threshnet.synthesis.cube import bits_for, identities, spins
-from threshnet.synthesis.hidden.fewest import fewest, insist
-from threshnet.synthesis.problem import Obstacle, Problem
-from threshnet.synthesis.transition_graph import Chart, Solution
+from threshnet.synthesis.cube import bits_for, first_equal, spins
+from threshnet.synthesis.hidden.fewest import fewest, retry
+from threshnet.synthesis.problem import InfeasiblePart, Problem
+from threshnet.synthesis.transition_graph import Solution, TransitionGraph
 from threshnet.synthesis.wiring import Wiring
 
-_WALK_WORK = 2 * 10**9  # multiplications that one walk may cost
-_LONGEST_WALK = 1000
-_STEPS_PER_CONFLICT = 25  # about what it takes to remove one
+_MOST_WORK = 2 * 10**9  # multiplications that one local search may cost
+_MOST_STEPS = 1000
+_STEPS_PER_CONFLICT = 25  # about how many steps it takes to remove a conflict
 _UPHILL = 0.05  # the chance of accepting one conflict more
 _HORIZON = 64  # steps of the future by which equal states are told apart
 
@@ -30,78 +30,85 @@ def hidden_count(hidden: object) -> int | None:
 
 
 def hidden_values(
-    chart: Chart, wiring: Wiring, count: int | None, deadline: Deadline
+    graph: TransitionGraph, wiring: Wiring, count: int | None, deadline: Deadline
 ) -> tuple[Solution, bool]:
-    """A solution with `count` hidden neurons or else few, and whether no fewer would do."""
-    from threshnet.synthesis.hidden.sat_search import place, within_reach
+    """A solution with `count` hidden nodes, or with as few as can be found if that is None.
 
-    def guess(count: int, share: Deadline, most_steps: int = _LONGEST_WALK) -> Solution | None:
-        found = walk(shorter, wiring, count, random, share, most_steps=most_steps)
+    Also returns whether it is proved that no fewer would do.
+    """
+    from threshnet.synthesis.hidden.sat_search import is_tractable, search_by_sat
+
+    def guess(count: int, share: Deadline, most_steps: int = _MOST_STEPS) -> Solution | None:
+        found = local_search(shorter, wiring, count, random, share, most_steps=most_steps)
         return found and Solution(found.hidden[rows], found.weights)
 
     def attempt(count: int, share: Deadline) -> Solution | None:
         found = guess(count, share)
-        if found is None and not wiring.restricted and within_reach(chart, count):
-            return place(chart, count, share)
+        if found is None and not wiring.restricted and is_tractable(graph, count):
+            return search_by_sat(graph, count, share)
         return found
 
-    shorter, rows = _without_repeats(chart)
-    random, least = np.random.default_rng(0), _bits_to_tell_apart(chart)
-    # Idle neurons would break the symmetry of symmetric weights.
+    shorter, rows = _without_repeats(graph)
+    random, least = np.random.default_rng(0), _bits_to_tell_apart(graph)
+    # The nodes that `padded` adds would make symmetric weights asymmetric.
     may_need_none = not least and not (count and wiring.symmetric)
-    if may_need_none and (plain := walk(chart, wiring, 0, random, deadline)):
-        return plain.padded(chart, count or 0), True
+    if may_need_none and (plain := local_search(graph, wiring, 0, random, deadline)):
+        return plain.padded(graph, count or 0), True
     if count is not None:
         refuse_fewer_than(least, count, "equal states that have different futures")
-        return insist(attempt, count, deadline), False
-    # Random values do once there are about two neurons for every three transitions.
-    count = max(1, least, len(shorter.sources) * 2 // 3 - chart.size)
+        return retry(attempt, count, deadline), False
+    # Random values suffice once there are about two nodes for every three transitions.
+    count = max(1, least, len(shorter.sources) * 2 // 3 - graph.size)
     while (best := guess(count, deadline, most_steps=0)) is None:
         if wiring.symmetric and count > 16 + 4 * len(shorter.states):
-            raise Undecided("No hidden neurons were found that do this with symmetric weights.")
+            raise Undecided("No hidden nodes were found that do this with symmetric weights.")
         count += 1 + count // 3
     return fewest(attempt, max(1, least), best, deadline)
 
 
 def refuse_fewer_than(least: int, count: int, what: str) -> None:
-    """Raise `Unrealizable` if `count` hidden neurons are too few to tell some states apart."""
+    """Raise `Unrealizable` if `count` hidden nodes are too few to tell some states apart."""
     if count < least:
         raise Unrealizable(
-            f"It takes at least {least} hidden neurons to tell apart the {what}; got {count}."
+            f"It takes at least {least} hidden nodes to tell apart the {what}; got {count}."
         )
 
 
-def walk(
-    chart: Chart,
+def local_search(
+    graph: TransitionGraph,
     wiring: Wiring,
     count: int,
     random: np.random.Generator,
     deadline: Deadline,
     *,
-    most_steps: int = _LONGEST_WALK,
+    most_steps: int = _MOST_STEPS,
 ) -> Solution | None:
-    """From random hidden values, flip one in some conflict at a time, unless conflicts multiply."""
+    """Search for hidden values, from a random start.
+
+    Each step flips one hidden value in a conflicting transition. The flip is kept if it leaves no
+    more conflicts than before, and now and then if it leaves one more.
+    """
 
     def problem(values: Spins) -> Problem:
-        return Problem.of(chart.with_hidden(values), widened)
+        return Problem.of(graph.with_hidden(values), widened)
 
-    widened, width = wiring.with_hidden(count), chart.size + count
-    values = spins(random.integers(2, size=(len(chart.states), count)))
-    cost = len(chart.sources) * width ** (5 if wiring.symmetric else 3)
-    steps = min(_WALK_WORK // cost, most_steps) if count else 0
-    hopeless = steps // _STEPS_PER_CONFLICT
-    conflicts = _conflicts(problem(values), hopeless, deadline) if steps else []
+    widened, width = wiring.with_hidden(count), graph.size + count
+    values = spins(random.integers(2, size=(len(graph.states), count)))
+    cost = len(graph.sources) * width ** (5 if wiring.symmetric else 3)
+    steps = min(_MOST_WORK // cost, most_steps) if count else 0
+    most_conflicts = steps // _STEPS_PER_CONFLICT
+    conflicts = _conflicts(problem(values), most_conflicts, deadline) if steps else []
     for _ in range(steps):
-        if not 0 < len(conflicts) <= hopeless:
+        if not 0 < len(conflicts) <= most_conflicts:
             break
         transition = random.choice(conflicts[random.integers(len(conflicts))])
         tried = values.copy()
-        ends = chart.sources[transition], chart.targets[transition]
+        ends = graph.sources[transition], graph.targets[transition]
         tried[ends[random.integers(2)], random.integers(count)] *= -1
         limit = len(conflicts) + (random.random() < _UPHILL)
         if len(left := _conflicts(problem(tried), limit, deadline)) <= limit:
             values, conflicts = tried, left
-    if conflicts or isinstance(weights := problem(values).solve(deadline), Obstacle):
+    if conflicts or isinstance(weights := problem(values).solve(deadline), InfeasiblePart):
         return None
     return Solution(values, weights)
 
@@ -117,16 +124,17 @@ def _conflicts(problem: Problem, limit: int, deadline: Deadline) -> list[Integer
     return found
 
 
-def _without_repeats(chart: Chart) -> tuple[Chart, Integers]:
-    """Where the rest of a sequence has come before, lead into that. Also, where each row went.
+def _without_repeats(graph: TransitionGraph) -> tuple[TransitionGraph, Integers]:
+    """Merge the end of each sequence with an earlier occurrence of the same states.
 
-    A series that settles or goes round, or a replicate, then needs no more neurons for its length.
+    Replicates, and series that settle or cycle, then need no extra hidden nodes for their length.
+    Also returns each old row's new number.
     """
-    size = len(chart.states)
+    size = len(graph.states)
     continues, stops = np.zeros(size, bool), np.ones(size, bool)
-    continues[chart.sources], stops[chart.sources] = chart.targets > chart.sources, False
-    # Two characters a row, so that a search for text matches neither across series nor askew.
-    marks = np.column_stack([identities(chart.states) + 2, continues])
+    continues[graph.sources], stops[graph.sources] = graph.targets > graph.sources, False
+    # Each row becomes two characters, so that a text search never matches across a series' end.
+    marks = np.column_stack([first_equal(graph.states) + 2, continues])
     text, rows, start = "".join(map(chr, marks.ravel().tolist())), np.arange(size), 0
 
     def earlier(row: int) -> int:
@@ -138,16 +146,16 @@ def _without_repeats(chart: Chart) -> tuple[Chart, Integers]:
             rows[row] = rows[before]
         start = last + 1
     kept, rows = np.unique(rows, return_inverse=True)
-    links = np.isin(chart.sources, kept)
-    sources, targets = rows[chart.sources[links]], rows[chart.targets[links]]
-    return Chart(chart.states[kept], sources, targets, chart.self_dual), rows
+    links = np.isin(graph.sources, kept)
+    sources, targets = rows[graph.sources[links]], rows[graph.targets[links]]
+    return TransitionGraph(graph.states[kept], sources, targets, graph.self_dual), rows
 
 
-def _bits_to_tell_apart(chart: Chart) -> int:
+def _bits_to_tell_apart(graph: TransitionGraph) -> int:
     """A lower bound: equal states whose futures differ need different hidden values."""
-    following = np.full(len(chart.states), -1)
-    following[chart.sources] = chart.targets
-    present = identities(chart.states)
+    following = np.full(len(graph.states), -1)
+    following[graph.sources] = graph.targets
+    present = first_equal(graph.states)
     future, most = present, 1  # rows share a number while their futures agree; -1 once they end
     for _ in range(_HORIZON):
         known = np.flatnonzero((following >= 0) & (future[following] >= 0))

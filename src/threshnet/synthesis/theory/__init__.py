@@ -1,1 +1,1 @@
-"""Bounds, constructions and tests on a given network."""
+"""Bounds, constructions and tests from Accardi and Aiello's paper, and network equivalence."""

@@ -1,4 +1,4 @@
-"""How the rank of a self-dual network without ties limits its core."""
+"""Bounds on the core (the states on attractors) of a self-dual network, from its weights' rank."""
 
 import math
 from typing import Any
@@ -10,10 +10,17 @@ from threshnet.runtime.checks import whole_number
 
 
 def core_bound(n: int, rank: int) -> int:
-    """The best bound known on the core of n neurons whose weights have this rank.
+    """The best bound known on the number of states on attractors, for weights of a given rank.
 
-    It holds for self-dual networks without ties only. It is the number of open orthants that a
-    subspace of this dimension can meet (Schläfli; Cover 1965).
+    The bound holds only for self-dual networks without ties. It is the number of open orthants that
+    a subspace of this dimension can meet (Schläfli; Cover 1965).
+
+    Parameters
+    ----------
+    n
+        The number of nodes.
+    rank
+        The rank of the weight matrix, from 1 to `n`.
 
     Examples
     --------
@@ -28,7 +35,16 @@ def core_bound(n: int, rank: int) -> int:
 
 
 def rank_bound(n: int, rank: int) -> int:
-    """Accardi and Aiello's bound, which equals `core_bound` for ranks 1, n - 1 and n only.
+    """Accardi and Aiello's bound on the number of states on attractors.
+
+    It equals `core_bound` for the ranks 1, n - 1 and n, and is larger for the others.
+
+    Parameters
+    ----------
+    n
+        The number of nodes.
+    rank
+        The rank of the weight matrix, from 1 to `n`.
 
     Examples
     --------
@@ -42,7 +58,12 @@ def rank_bound(n: int, rank: int) -> int:
 def refined_hypothesis(v: ArrayLike) -> bool:
     """Whether `refined_bound` applies to a matrix.
 
-    No column may be zero, and every two columns must agree in sign in some row and differ in some.
+    No column may be zero. Any two columns must agree in sign in some row, and differ in another.
+
+    Parameters
+    ----------
+    v
+        The matrix that `refined_bound` would be given.
     """
     return _flaw(_signs(v)) is None
 
@@ -53,8 +74,9 @@ def refined_bound(v: ArrayLike) -> int:
     Parameters
     ----------
     v
-        K by N - K, such that the weights' column space is the set of (-y V, y) after reordering
-        the neurons. `subspace_signs` finds it for a network. It must meet `refined_hypothesis`.
+        A matrix V of shape (K, N - K), for N nodes and rank K. After reordering the nodes, the
+        weights' column space must be the set of all (-y V, y). `subspace_signs` finds V for a
+        network. It must meet `refined_hypothesis`.
 
     Examples
     --------
@@ -72,7 +94,7 @@ def refined_bound(v: ArrayLike) -> int:
 def _checked(n: int, rank: int) -> tuple[int, int]:
     n, rank = whole_number("n", n, least=1), whole_number("rank", rank, least=1)
     if rank > n:
-        raise ValueError(f"The rank of {n} neurons' weights is at most {n}, got {rank}.")
+        raise ValueError(f"The rank of {n} nodes' weights is at most {n}, got {rank}.")
     return n, rank
 
 

@@ -1,4 +1,4 @@
-"""A network's rank, beside how far one step contracts its states."""
+"""The rank of a network's weights, and how many states one step merges."""
 
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -27,18 +27,19 @@ _CHUNK_BITS = 16
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Degeneration(Result):
-    """How many states share an image: what Accardi and Aiello call quadrant degeneration.
+    """How many states share a successor. Accardi and Aiello call this quadrant degeneration.
 
     Attributes
     ----------
     network : Network
+        The network that was examined.
     rank : int
-        That of the weights: exact if they are whole numbers, and otherwise numerical.
+        The rank of the weights. It is exact if they are whole numbers, and numerical otherwise.
     sharing : dict
-        `sharing[k]` is the number of states that are the image of exactly k states, for k > 0.
+        `sharing[k]` is the number of states that are the successor of exactly k states, for k > 0.
     bound : int or None
-        `core_bound` for this rank, which limits `images` too. None unless the network is
-        self-dual, synchronous and without ties, and its weights are whole numbers.
+        `core_bound` for this rank, which also limits `images`. It is None unless the network is
+        self-dual and synchronous, and has whole weights and no ties.
     """
 
     network: Network
@@ -53,7 +54,7 @@ class Degeneration(Result):
 
     @property
     def images(self) -> int:
-        """The number of states that are some state's image."""
+        """The number of states that are the successor of some state."""
         return sum(self.sharing.values())
 
     def summary(self) -> str:
@@ -81,7 +82,15 @@ class Degeneration(Result):
 
 
 def rank(network: Network, *, timeout: float | None = None) -> int:
-    """The rank of the weights: exact if they are whole numbers, and otherwise numerical."""
+    """The rank of the weights: exact if they are whole numbers, and numerical otherwise.
+
+    Parameters
+    ----------
+    network
+        A network with weights.
+    timeout
+        The seconds after which it raises `Undecided`, or None for no limit.
+    """
     deadline, weights = Deadline(timeout), as_dense(with_weights(network, "The rank").weights)
     deadline.check()
     if (whole := _whole(weights)) is None:
@@ -90,7 +99,14 @@ def rank(network: Network, *, timeout: float | None = None) -> int:
 
 
 def degeneration(network: Network, *, timeout: float | None = None) -> Degeneration:
-    """Count how many states share each image, by visiting all of them.
+    """Count how many states share each successor (image), by visiting all states.
+
+    Parameters
+    ----------
+    network
+        A network with weights, and with at most 28 nodes that are not held.
+    timeout
+        The seconds after which it raises `Undecided`, or None for no limit.
 
     Examples
     --------
@@ -120,7 +136,15 @@ def degeneration(network: Network, *, timeout: float | None = None) -> Degenerat
 
 
 def subspace_signs(network: Network, *, timeout: float | None = None) -> Integers:
-    """The signs of a matrix V that `refined_bound` takes for this network."""
+    """The signs of the matrix V that `refined_bound` needs for a network.
+
+    Parameters
+    ----------
+    network
+        A self-dual, synchronous network with whole weights and no ties.
+    timeout
+        The seconds after which it raises `Undecided`, or None for no limit.
+    """
     deadline = Deadline(timeout)
     if reason := _why_no_bound(with_weights(network, "The refined bound")):
         raise ValueError(f"The rank bounds do not apply to this network: {reason}.")
@@ -137,7 +161,7 @@ def with_weights(network: Network, purpose: str) -> Network:
 
 
 def is_self_dual(network: Network) -> bool:
-    """Whether, in spins, it has neither thresholds nor held neurons."""
+    """Whether the network has no held nodes and, written in spins, no thresholds."""
     return not (network.held or network.recode("spin").thresholds.any())
 
 

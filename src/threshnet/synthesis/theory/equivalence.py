@@ -22,14 +22,16 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Equivalence(Result):
-    """The verdict on two networks. It is true if they are proved to agree on every state.
+    """The comparison of two networks. It is true if they are proved to agree on every state.
 
     Attributes
     ----------
-    first, second : Network
-        The second has its nodes in the order of the first.
+    first : Network
+        The first network.
+    second : Network
+        The second network, with its nodes in the order of the first.
     state : array or None
-        A state on which they differ, in the coding of the first.
+        A state on which the networks differ, in the coding of the first, or None if there is none.
     """
 
     first: Network
@@ -84,8 +86,14 @@ def equivalent(
 ) -> Equivalence:
     """Prove that two networks send every state to the same state, or find one where they do not.
 
-    They may differ in weights, coding, tie rule and schedule. Nodes are matched by name, or by
-    position if one network has no names of its own. It raises `Undecided` if time runs out.
+    Parameters
+    ----------
+    first, second
+        Networks with the same nodes. They may have weights or logical rules, and may differ in
+        coding, tie rule and schedule. Nodes are matched by name, or by position if one network has
+        only the default names x0, x1, ...
+    timeout
+        The seconds after which it raises `Undecided`, or None for no limit.
 
     Examples
     --------
@@ -101,6 +109,7 @@ def equivalent(
 
 
 def _aligned(network: Network, model: Network) -> Network:
+    """The network with its nodes in the order of `model`."""
     if network.size != model.size:
         raise ValueError(f"The networks must have one size, got {model.size} and {network.size}.")
     if set(network.names) != set(model.names):

@@ -13,21 +13,29 @@ from threshnet.runtime.arrays import Integers
 from threshnet.runtime.checks import whole_number
 from threshnet.runtime.clock import Deadline
 from threshnet.solvers.exact import row_basis
-from threshnet.synthesis.cube import identities, spins, spins_of
+from threshnet.synthesis.cube import first_equal, numbered_states, spins
 
-_MOST_NEURONS, _MOST_RANK = 32, 24
+_MOST_NODES, _MOST_RANK = 32, 24
 _CHUNK = 2**14
 
 
 class HadamardNetwork(NamedTuple):
-    """A self-dual network without ties, and the `states` that its core is known to hold."""
+    """A network from `hadamard_network`. This is a plain named tuple, without `to_frame`.
+
+    Attributes
+    ----------
+    network : Network
+        A self-dual network without ties.
+    states : array
+        The states in the span of the chosen columns, as rows. They all lie on attractors.
+    """
 
     network: Network
     states: States
 
     @property
     def lower_bound(self) -> int:
-        """The core has at least so many states."""
+        """The number of `states`, which is a lower bound on the size of the core."""
         return len(self.states)
 
 
@@ -39,19 +47,23 @@ def hadamard_network(
     seed: int = 0,
     timeout: float | None = None,
 ) -> HadamardNetwork:
-    """A network of rank K that sends each state in the span of K columns to its mirror image.
+    """Build a network of rank K with many states on attractors, from a Hadamard matrix.
+
+    It sends each state in the span of K of the matrix's columns to its mirror image.
 
     Parameters
     ----------
     matrix
-        A Hadamard matrix, or a power of two for Sylvester's of that size. At most 32 rows.
+        A Hadamard matrix of at most 32 rows, or a power of two for Sylvester's matrix of that size.
     columns
-        Which columns span, or a number K for the first K.
+        The positions of the columns, or a number K for the first K columns.
     times
-        A matrix B that permutes the states in the span. The weights are then the product AB, and
-        the cycles on those states are the cycles of -B. N times B must be whole.
+        A matrix B that permutes the states in the span, and whose entries are multiples of 1/N. The
+        weights A are then replaced by AB, whose cycles on these states are the cycles of -B.
     seed
-        For the generic part of the weights, which breaks the ties.
+        The seed for the random part of the weights, which removes the ties.
+    timeout
+        The seconds after which it raises `Undecided`, or None for no limit.
 
     Examples
     --------
@@ -80,9 +92,9 @@ def hadamard_network(
 def _hadamard(matrix: int | ArrayLike) -> Integers:
     given = np.asarray(matrix)
     size = len(given) if given.ndim else whole_number("matrix", matrix, least=1)
-    if size > _MOST_NEURONS:
+    if size > _MOST_NODES:
         raise TooLarge(
-            f"Breaking the ties needs 64-bit weights at {_MOST_NEURONS} neurons; got {size}."
+            f"Breaking the ties needs 64-bit weights at {_MOST_NODES} nodes; got {size}."
         )
     if not given.ndim:
         shared_bits = np.bitwise_count(np.arange(size)[:, None] & np.arange(size))
@@ -97,7 +109,7 @@ def _hadamard(matrix: int | ArrayLike) -> Integers:
 
 
 def _states_in_span(columns: Integers, deadline: Deadline) -> States:
-    """A vector in the span is fixed by K of its entries, so try all signs for those."""
+    """A vector in the span is determined by K of its entries, so try all signs for those."""
     if (count := columns.shape[1]) > _MOST_RANK:
         raise TooLarge(f"Listing the states takes at most {_MOST_RANK} columns, got {count}.")
     basis, denominator = row_basis(columns.T, deadline)
@@ -106,17 +118,17 @@ def _states_in_span(columns: Integers, deadline: Deadline) -> States:
     found = []
     for start in range(0, 2**count, _CHUNK):
         deadline.check()
-        vectors = spins_of(np.arange(start, min(start + _CHUNK, 2**count)), count) @ basis
+        vectors = numbered_states(np.arange(start, min(start + _CHUNK, 2**count)), count) @ basis
         found.append(np.sign(vectors[(np.abs(vectors) == unit).all(axis=1)]).astype(np.int64))
     return np.vstack(found)
 
 
 def _permuting(times: ArrayLike, states: States) -> Integers:
-    """A whole multiple of B, once it is checked."""
+    """Check the matrix B, and return its smallest whole multiple."""
     size, given = states.shape[1], np.asarray(times, dtype=np.float64)
     if given.shape == (size, size) and np.allclose(whole := np.rint(size * given), size * given):
         images = states @ whole.T
-        first = identities(spins(np.vstack([states, np.sign(images)])))[len(states) :]
+        first = first_equal(spins(np.vstack([states, np.sign(images)])))[len(states) :]
         permutes = np.array_equal(np.sort(first), np.arange(len(states)))
         if permutes and (np.abs(images) == size).all():
             factor: Integers = whole.astype(np.int64)

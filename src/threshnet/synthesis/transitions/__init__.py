@@ -1,1 +1,1 @@
-"""Individual synthesis: networks that make given transitions, and what those transitions force."""
+"""Networks that make given transitions (individual synthesis), and what the transitions force."""

@@ -1,4 +1,4 @@
-"""What can follow a sequence: each neuron is forced or free, so the next states form a subcube."""
+"""Which states can follow a sequence. Each node's next value is either forced or free."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -12,8 +12,8 @@ from threshnet.runtime.arrays import Bits, Spins
 from threshnet.runtime.clock import Deadline
 from threshnet.runtime.memory import require_memory
 from threshnet.solvers.separation import Conflict
-from threshnet.synthesis.conflicts import refuse_contradictions, solved
-from threshnet.synthesis.cube import spins_of
+from threshnet.synthesis.conflicts import refuse_contradictions, weights_for
+from threshnet.synthesis.cube import numbered_states
 from threshnet.synthesis.design import DEFAULT_TIMEOUT
 from threshnet.synthesis.problem import Problem
 from threshnet.synthesis.request import Request
@@ -25,14 +25,18 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Continuations(Result):
-    """The states that some network visits next after a sequence.
+    """The states that can come next, over all networks that make a sequence.
 
     Attributes
     ----------
-    names, coding
-        Those of the sequence.
+    names : tuple of str
+        The nodes.
+    coding : str
+        The coding in which `states()` writes the states.
     pattern : str
-        Character k is 1 if node k is forced on, 0 if it is forced off, and ? if it is free.
+        Character k is 1 if node k must turn on, 0 if it must turn off, and ? if it can do either.
+    self_dual : bool
+        Whether only networks with thresholds of zero were considered.
     """
 
     names: tuple[str, ...]
@@ -52,7 +56,7 @@ class Continuations(Result):
 
     @property
     def forced(self) -> dict[str, bool]:
-        """Whether each of the other nodes turns on."""
+        """For each node that is not free, whether it must turn on."""
         marks = zip(self.names, self.pattern, strict=True)
         return {name: mark == "1" for name, mark in marks if mark != "?"}
 
@@ -66,7 +70,7 @@ class Continuations(Result):
         require_memory(24 * len(self.names) << min(len(self.free), 99), "Listing the next states")
         marks = np.array(list(self.pattern))
         bits = np.tile(marks == "1", (self.count, 1))
-        bits[:, marks == "?"] = spins_of(np.arange(self.count), len(self.free))[:, ::-1] > 0
+        bits[:, marks == "?"] = numbered_states(np.arange(self.count), len(self.free))[:, ::-1] > 0
         return from_bits(bits, self.coding)
 
     def summary(self) -> str:
@@ -90,17 +94,20 @@ class Continuations(Result):
 
 
 class Criteria(NamedTuple):
-    """Quick tests that are sufficient and not necessary: False proves nothing.
+    """Quick sufficient tests on a sequence. True is a proof, but False proves nothing.
+
+    This is a plain named tuple, without `to_frame` or `to_dict`.
 
     Attributes
     ----------
-    independent
-        The states before the transitions are linearly independent, so every neuron can make them.
-    outside_span
-        For each neuron: all ones is outside the span of its inequalities written in 0 and 1, so
-        it can make the transitions.
-    may_turn_on, may_turn_off
-        For each neuron: if it can make the transitions, then it can go on to this value.
+    independent : bool
+        Whether the states before the transitions are linearly independent. If so, every node can
+        make its transitions.
+    outside_span : array of bool
+        For each node, whether the vector of ones lies outside the span of its inequalities, written
+        in 0 and 1. If so, the node can make its transitions.
+    may_turn_on, may_turn_off : array of bool
+        For each node that can make its transitions, True shows that it can take this value next.
     """
 
     independent: bool
@@ -117,10 +124,27 @@ def continuations(
     names: Iterable[object] | None = None,
     timeout: float | None = DEFAULT_TIMEOUT,
 ) -> Continuations:
-    """Find which neurons are forced after a sequence of states, and which are free.
+    """Find which states can come after a sequence, in any network that makes the sequence.
 
-    The arguments are as for `synthesize`. It raises `Unrealizable` if no network makes the
-    sequence itself.
+    Parameters
+    ----------
+    sequence
+        A table with a state in each row, in any form that `synthesize` takes.
+    self_dual
+        Whether to consider only networks with spins and thresholds of zero.
+    coding
+        The coding of the result, "spin" or "binary". By default it is that of the states.
+    names
+        The nodes' names. By default they are a DataFrame's columns, or x0, x1, ...
+    timeout
+        The limit in seconds, or None for no limit.
+
+    Raises
+    ------
+    Unrealizable
+        If no network makes the sequence itself.
+    Undecided
+        If time runs out.
 
     Examples
     --------
@@ -132,21 +156,21 @@ def continuations(
     request = read_request([sequence], self_dual=self_dual, coding=coding, names=names)
     refuse_contradictions(request)
     problem, last = Problem.of(request), _last(request)
-    weights = solved(request, problem, deadline)
-    # This network shows one possible value of each neuron. It remains to try the other.
+    weights = weights_for(request, problem, deadline)
+    # This network shows one possible value of each node. It remains to try the other.
     shown = np.sign(weights @ last).astype(np.int8)
     other = replace(
         problem,
         inputs=np.vstack([problem.inputs, last]),
         outputs=np.vstack([problem.outputs, -shown]),
     )
-    # The last state's own earlier successor settles every neuron at once.
+    # If the last state has occurred before, its successor is known and no node is free.
     repeats = (np.abs(problem.inputs @ last.astype(np.int64)) == len(last)).any()
     free = np.zeros(len(shown), bool)
     if not repeats:
-        *_, (_, free) = other.easy_parts(deadline)
-        for neuron in np.flatnonzero(~free).tolist():
-            free[neuron] = not isinstance(other.part(neuron).system.solve(deadline), Conflict)
+        *_, (_, free) = other.solve_in_batch(deadline)
+        for node in np.flatnonzero(~free).tolist():
+            free[node] = not isinstance(other.part(node).system.solve(deadline), Conflict)
     pattern = "".join(np.where(free, "?", np.where(shown > 0, "1", "0")))
     return Continuations(request.names, request.coding, pattern, request.self_dual)
 
@@ -154,7 +178,17 @@ def continuations(
 def sufficient_criteria(
     sequence: Any, *, self_dual: bool = False, timeout: float | None = None
 ) -> Criteria:
-    """Apply the sufficient tests of Accardi and Aiello to a sequence of states, exactly."""
+    """Apply Accardi and Aiello's sufficient tests to a sequence, in exact arithmetic.
+
+    Parameters
+    ----------
+    sequence
+        A table with a state in each row, in any form that `synthesize` takes.
+    self_dual
+        Whether the networks have spins and thresholds of zero, as in the paper.
+    timeout
+        The seconds after which it raises `Undecided`, or None for no limit.
+    """
     from threshnet.solvers.exact import rank
 
     deadline = Deadline(timeout)
@@ -170,9 +204,10 @@ def sufficient_criteria(
 
 
 def ones_outside_span(inputs: Spins, outputs: Spins, deadline: Deadline) -> Bits:
-    """The paper's test for each neuron, in a form that needs one elimination for all of them.
+    """The paper's span test for each node, with one elimination for all nodes.
 
-    By duality it holds exactly if some weights of sum -1 give the outputs as their very fields.
+    By duality the test holds exactly if some weights that sum to -1 give fields equal to the
+    outputs.
     """
     from threshnet.solvers.exact import spans
 

@@ -1,4 +1,4 @@
-"""Individual synthesis: a network that makes the given transitions."""
+"""Find a network that makes the given transitions."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -15,7 +15,7 @@ from threshnet.synthesis.conflicts import (
     refuse_contradictions,
     refuse_long_cycles,
     refuse_shared_states,
-    solved,
+    weights_for,
 )
 from threshnet.synthesis.design import DEFAULT_TIMEOUT, Design, confirmed
 from threshnet.synthesis.hidden.values import hidden_count, hidden_values
@@ -45,46 +45,54 @@ def synthesize(
 ) -> Design:
     """Find small integer weights that make the given transitions without a tie.
 
-    The network may have other attractors too; `synthesize_core` rules those out.
+    The network may have other attractors too. Use `synthesize_core` to rule those out.
 
     Parameters
     ----------
-    sequences, cycles
-        Lists of tables with a state in each row: of -1/+1, of 0/1, or as text. A DataFrame also
-        names the nodes and the rows. A cycle is given once round.
+    sequences
+        A list of tables, in each of which every state leads to the next. A table has a state in
+        each row, as -1/+1, 0/1, booleans or text. A DataFrame also names the nodes and the rows.
+    cycles
+        A list of tables whose last state also leads to the first. Do not repeat the first state.
     fixed_points
         A table of steady states.
     self_dual
-        Whether the states are spins and the thresholds zero.
+        Whether the network must have spins and thresholds of zero.
     hidden
-        How many neurons to add, whose values are free; "auto" for as few as can be found.
+        How many hidden nodes to add, or "auto" for as few as can be found. A hidden node may take
+        any values, and may connect to every node.
     wiring
-        The edges allowed: `{(source, target): 1, -1 or "unknown"}`, a list of `(source, target,
-        sign)` by name, a matrix of signs with row = target and NaN for unknown, or a `Network`,
-        whose rule "keep" counts as positive self-loops. A needless edge may get weight 0.
+        The edges that are allowed; by default all are. Give `{(source, target): sign}` or a list of
+        `(source, target, sign)`, where a sign is 1, -1 or "unknown". Or give a matrix of signs with
+        row = target and NaN for unknown. Or give a `Network`, whose edges are then allowed with
+        their signs; if it keeps values on a tie, positive self-loops are allowed too. An allowed
+        edge may get weight 0.
     self_loops
-        False forbids them, and True allows those that the wiring does not list.
+        False forbids all self-loops. True also allows those that the wiring does not list.
     symmetric
-        Whether each edge must weigh the same as its reverse.
+        Whether each edge must have the same weight as its reverse.
     objective
-        "widest-margin", "smallest-sum" or "smallest-max" of a neuron's absolute weights, or
-        "fewest-edges".
+        Which weights to prefer for each node: "widest-margin", "fewest-edges", or the
+        "smallest-sum" or "smallest-max" of their absolute values.
     best_fit
-        If no network makes all transitions, get the fewest values wrong instead of raising.
+        If no network makes all transitions, return one that gets the fewest values wrong.
     coding
-        The network's coding. By default that of the states, where nothing but 1 counts as spins.
-        Booleans and text of 0s and 1s give "binary", unless `self_dual`.
+        The network's coding, "spin" or "binary". By default it is that of the states. Numbers that
+        are all 1 count as spins. Booleans and text such as "110" count as binary, unless
+        `self_dual` is set.
     names
-        The nodes' names. By default a DataFrame's columns, or those of a `Network` as `wiring`.
+        The nodes' names, to which labelled states are matched. By default they are a DataFrame's
+        columns, or the names of a `Network` given as `wiring`, or x0, x1, ...
     timeout
-        Seconds. When they are over, the best network so far is returned as not proved optimal.
+        The limit in seconds, or None for no limit. If it interrupts an optimisation, the best
+        network so far is returned, and `proven_optimal` is False.
 
     Raises
     ------
     Unrealizable
         If it is proved that there is no such network.
     Undecided
-        If there is neither a network nor a proof in time.
+        If time runs out with neither a network nor a proof.
 
     Examples
     --------
@@ -96,7 +104,7 @@ def synthesize(
     if objective is not None:
         one_of("objective", objective, OBJECTIVES)
     if best_fit and count != 0:
-        raise ValueError("Ask for hidden neurons or for a best fit, not both.")
+        raise ValueError("Ask for hidden nodes or for a best fit, not both.")
     given = sequences, cycles, fixed_points
     request = read_request(*given, self_dual=self_dual, coding=coding, names=names)
     if isinstance(wiring, Network) and request.names == default_names(wiring.size).names:
@@ -112,23 +120,23 @@ def synthesize(
         (values, weights), fewest = hidden_values(request, allowed, count, deadline)
         request, added = request.with_hidden(values), values.shape[1]
         problem = Problem.of(request, allowed.with_hidden(added))
-        goals |= {"fewest hidden neurons": fewest} if count is None else {}
+        goals |= {"fewest hidden nodes": fewest} if count is None else {}
     elif best_fit:
         share = deadline.share(1 / 2 if objective else 1)
         problem, weights, goals["fewest wrong values"] = fitted(Problem.of(request, allowed), share)
     else:
         problem = Problem.of(request, allowed)
-        weights = solved(request, problem, deadline, USE_HIDDEN, USE_BEST_FIT)
+        weights = weights_for(request, problem, deadline, USE_HIDDEN, USE_BEST_FIT)
     if objective is not None:
         weights, proven = optimised(problem, weights, objective, deadline)
-        # Other hidden values, or other values given up, might allow better weights.
+        # Other hidden values, or other dropped outputs, might allow better weights.
         goals[objective.replace("-", " ")] = proven and not added and bool(problem.outputs.all())
     goal, proven = ", then ".join(goals), bool(goals) and all(goals.values())
     return confirmed(request, problem, weights, hidden=added, goal=goal, proven=proven)
 
 
 def _check_series(request: Request, *, exactly: bool) -> None:
-    """Refuse what is plainly a slip, and if `exactly`, what plainly cannot be done."""
+    """Refuse a sequence of one state and, if `exactly`, transitions that contradict."""
     for series in request.series:
         if not series.closed and series.length < 2:
             raise ValueError(

@@ -1,4 +1,4 @@
-"""The best weights among those that solve one part: each objective improves on a solution."""
+"""The objectives. Each takes weights that solve one part of a problem, and improves on them."""
 
 import contextlib
 import math
@@ -21,8 +21,8 @@ Improvement: TypeAlias = Callable[[Inequalities, Integers, Deadline], tuple[Inte
 
 _LARGEST_EXACT = 10**9  # a widest margin that needs larger integers is rounded instead
 _MARGIN_KEPT = 0.999
-_MOST_EXACT_ROWS = 64  # with more that touch the margin, its integers are seldom small
-_SPENT = 0.05  # seconds left of a share that a solver has used up
+_MOST_EXACT_ROWS = 64  # with more active rows, the exact solution seldom has small integers
+_SPENT = 0.05  # a share with fewer seconds left counts as used up
 
 
 def optimised(
@@ -32,21 +32,24 @@ def optimised(
 
     def improve(number: int, share: Deadline) -> bool:
         part = problem.part(number)
-        # Half of the work on a margin is worth nothing, so there is no point in sharing time.
+        # An unfinished margin gives no better weights, so each part may use all the time.
         share = deadline if objective == "widest-margin" else share
         values, proven = OBJECTIVES[objective](part.system, part.take(weights), share)
         part.put(weights, values)
         return proven
 
     weights = weights.copy()
-    proven = in_shares(list(range(problem.part_count)), improve, deadline)
+    proven = improve_in_turn(list(range(problem.part_count)), improve, deadline)
     return (weights if objective == "widest-margin" else problem.tie_free(weights)), proven
 
 
-def in_shares(
+def improve_in_turn(
     parts: list[int], improve: Callable[[int, Deadline], bool], deadline: Deadline
 ) -> bool:
-    """Share the time among parts, then what is left among the unproved. True if all are proved."""
+    """Give each part an equal share of the time, then give the rest to the parts cut short.
+
+    Returns whether every part is proved optimal.
+    """
     proven = dict.fromkeys(parts, False)
     for _ in range(2):
         cut_short = []
@@ -97,7 +100,7 @@ def _smallest_max(
 def _smallest(
     system: Inequalities, start: Integers, size: int, measure: str, deadline: Deadline
 ) -> tuple[Integers, bool]:
-    """Look for integers whose `measure` is below `size`, which is that of `start`."""
+    """Search for integer weights whose `measure` is below `size`, the measure of `start`."""
     if not size:
         return start, True
     model, cap = Model(), size - 1
@@ -119,14 +122,14 @@ def _smallest(
         return start, proven
     better = np.array(values[: len(start)], np.int64)
     better[: len(signs)] -= values[len(start) :]
-    # The bias is free, and so is any weight below the largest: keep no more of them than needed.
+    # The cost ignores the bias and any weight below the largest, so shrink those as well.
     return system.shrunk(better), proven
 
 
 def _fewest_edges(
     system: Inequalities, start: Integers, deadline: Deadline
 ) -> tuple[Integers, bool]:
-    """The concessions are the edges: each as positive, and then each as negative."""
+    """Find a cheapest set of relaxations, of which each allows one edge with one sign."""
     edges = system.edges
     possible = np.concatenate([system.signs[:edges] >= 0, system.signs[:edges] <= 0])
     solutions = {}

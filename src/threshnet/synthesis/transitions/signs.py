@@ -1,4 +1,4 @@
-"""Which edges the data force: those that every network that fits them has, with one sign."""
+"""Find the edges that every network that fits the data has, with the same sign."""
 
 import contextlib
 from dataclasses import dataclass
@@ -20,16 +20,18 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class ForcedSigns(Result):
-    """For each edge, whether the data force its sign.
+    """For each edge of a design, whether the data force it to exist with its sign.
 
     Attributes
     ----------
     network : Network
+        The design's network.
     signs : array
-        With row = target: 1 or -1 where it is proved that every network that fits has a weight
-        of this sign, and otherwise 0.
+        With row = target. An entry is 1 or -1 if it is proved that every network that fits the data
+        has a weight of this sign there. Otherwise it is 0.
     decided : array of bool
-        False where time ran out. Elsewhere a 0 in `signs` means that some network does without.
+        False where time ran out. Where it is True, a 0 in `signs` means that some network fits the
+        data without this edge.
     """
 
     network: Network
@@ -67,10 +69,17 @@ class ForcedSigns(Result):
 
 
 def forced_signs(design: Design, *, timeout: float | None = DEFAULT_TIMEOUT) -> ForcedSigns:
-    """Say for each edge of a design whether every network that fits the data has its sign.
+    """Say for each edge of a design whether every network that fits the data has it.
 
-    The networks in question keep to the same wiring, and make the same transitions with the same
-    hidden values, apart from any values that a best fit gave up.
+    The networks considered obey the same wiring and make the same transitions, with the same values
+    of any hidden nodes. Values that a best fit got wrong are left open.
+
+    Parameters
+    ----------
+    design
+        The result of `synthesize`.
+    timeout
+        The limit in seconds, or None for no limit. Edges that are left over are marked undecided.
 
     Examples
     --------
@@ -83,38 +92,38 @@ def forced_signs(design: Design, *, timeout: float | None = DEFAULT_TIMEOUT) -> 
         raise ValueError(f"Expected the result of `synthesize`, got a {type(design).__name__}.")
     deadline, size = Deadline(timeout), design.network.size
     signs = np.sign(np.asarray(design.network.weights)).astype(np.int64)
-    # A last column for the biases, which are not in question.
+    # A last column for the biases, which are never tested.
     forced, decided = np.zeros((size, size + 1), np.int64), np.ones((size, size + 1), np.int64)
     decided[:, :size] = signs == 0
     with contextlib.suppress(Undecided):
         for part in design._problem.parts():
             needed, settled = part.take(forced), part.take(decided)
             try:
-                _settle(part.system, np.flatnonzero(settled == 0), needed, settled, deadline)
+                _decide_group(part.system, np.flatnonzero(settled == 0), needed, settled, deadline)
             finally:
                 part.put(forced, needed)
                 part.put(decided, settled)
     return ForcedSigns(design.network, signs * forced[:, :size], decided[:, :size] == 1)
 
 
-def _settle(
+def _decide_group(
     system: Inequalities, group: Integers, needed: Integers, settled: Integers, deadline: Deadline
 ) -> None:
-    """Try doing without a whole group of edges, and halve it if that fails.
+    """Try to remove a whole group of edges. If that fails, try each half of the group.
 
-    The solutions are a convex set, so an edge that cannot be zero cannot change its sign either.
+    The solutions form a convex set, so an edge that cannot be zero cannot change its sign either.
     """
     if not len(group := group[settled[group] == 0]):
         return
     columns = np.delete(np.arange(len(needed)), group)
     rest = system.only_columns(columns)
     # A group's failure decides nothing, so it needs no exact proof.
-    hopeful = len(group) == 1 or rest.guess(deadline).weights is not None
-    if hopeful and not isinstance(found := rest.solve(deadline), Conflict):
+    may_succeed = len(group) == 1 or rest.guess(deadline).weights is not None
+    if may_succeed and not isinstance(found := rest.solve(deadline), Conflict):
         settled[group] = settled[columns[found == 0]] = 1
         return
     if len(group) == 1:
         needed[group] = settled[group] = 1
         return
     for half in np.array_split(group, 2):
-        _settle(system, half, needed, settled, deadline)
+        _decide_group(system, half, needed, settled, deadline)
