@@ -43,6 +43,13 @@ def sparse_network(seed, size, hubs=0):
     return drawn.replace(weights=weights, thresholds=rng.integers(-2, 3, size) * rng.integers(2))
 
 
+def sparse_rules(seed, size, inputs=0, **conventions):
+    """Random rules that each read a few of four nodes. The first nodes are inputs."""
+    rng, names = np.random.default_rng(seed), [f"x{i}" for i in range(size)]
+    rules = {name: oracle.random_rule(rng, list(rng.choice(names, 4)), 2) for name in names}
+    return tn.Network.from_rules(rules | {name: name for name in names[:inputs]}, **conventions)
+
+
 def rings(*lengths):
     """Separate rings in which each neuron copies the one before."""
     starts = np.cumsum([0, *lengths])

@@ -18,6 +18,7 @@ from tests.dynamics.search.networks import (
     emt72,
     rings,
     sparse_network,
+    sparse_rules,
     sparse_weights,
     true_cycles,
 )
@@ -61,6 +62,16 @@ def test_agrees_with_the_landscape_past_the_size_that_is_swept_at_once():
         )
 
 
+def test_rules_with_inputs_agree_with_the_landscape():
+    for seed in range(8):
+        blocks = np.array_split(np.random.default_rng(seed).permutation(21), 1 + seed % 3)
+        net = sparse_rules(seed, 21, inputs=3, schedule=blocks)
+        cycles = sorted(oracle.cycle_texts(tn.landscape(net)))
+        assert oracle.cycle_texts(tn.attractors(net)) == cycles, seed
+        fixed = [cycle for cycle in cycles if len(cycle) == 1]
+        assert oracle.cycle_texts(tn.attractors(net, max_period=1)) == fixed, seed
+
+
 def test_small_networks_agree_with_the_oracle():
     for seed in range(60):
         net, max_period = oracle.random_network(seed), [None, 1, 2][seed % 3]
@@ -68,6 +79,7 @@ def test_small_networks_agree_with_the_oracle():
         assert oracle.cycle_texts(found) == true_cycles(net, max_period), seed
 
 
+@pytest.mark.kernels
 def test_separate_parts_combine_in_every_phase(monkeypatch):
     monkeypatch.setattr(listing, "_TINY", -1)
     for seed in range(40):

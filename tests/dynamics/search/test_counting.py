@@ -4,7 +4,12 @@ import numpy as np
 import pytest
 
 import threshnet as tn
-from tests.dynamics.search.networks import CASES, case_network, emt72
+from tests.dynamics.search.networks import CASES, case_network, emt72, sparse_rules
+from threshnet.dynamics.search.elimination import eliminate
+from threshnet.dynamics.search.model_counting import counter, decomposition
+from threshnet.dynamics.search.portfolio import Method, first_answer
+from threshnet.dynamics.search.reduction import reduce
+from threshnet.runtime.clock import Deadline
 
 
 def test_the_72_node_emt_network():
@@ -25,6 +30,45 @@ def test_counts_are_exact_past_64_bits():
         lucas.append(lucas[-1] + lucas[-2])
     expected = lucas[size] + round(2 * math.cos(size * math.pi / 3))
     assert tn.count_fixed_points(tn.Network(weights)) == expected > 2**64
+
+
+@pytest.mark.kernels
+@pytest.mark.parametrize("quick_cache", [8, 1 << 17])
+def test_components_agree_with_elimination_on_rules_with_inputs(monkeypatch, quick_cache):
+    """Without room in its first cache, the counter decomposes the network."""
+    monkeypatch.setattr(counter, "_QUICK_CACHE", quick_cache)
+    monkeypatch.setattr(counter, "_FULL_CACHE", 1 << 18)
+    monkeypatch.setattr(counter, "_WEIGHTS_PER_CALL", 50)
+    monkeypatch.setattr(decomposition, "_WIDEST_BAG", 7)
+    counts = set()
+    for seed in range(20):
+        for part in reduce(sparse_rules(seed, 30, inputs=10).form, Deadline(None)).parts:
+            attempts = counter.count_by_components(part.form), eliminate(part.form)
+            ours, theirs = (first_answer([Method(each)], Deadline(None)) for each in attempts)
+            assert ours == theirs, seed
+            counts.add(ours)
+    assert len(counts) > 10
+
+
+def test_a_full_cache_gives_no_count(monkeypatch):
+    monkeypatch.setattr(counter, "_QUICK_CACHE", 64)
+    monkeypatch.setattr(counter, "_FULL_CACHE", 256)
+    (part,) = (part for part in reduce(emt72().form, Deadline(None)).parts if len(part.nodes) > 20)
+    assert first_answer([Method(counter.count_by_components(part.form))], Deadline(None)) is None
+
+
+def test_hundreds_of_inputs_are_counted_exactly():
+    """A latch may hold either value, unless its two inputs differ and so switch it off."""
+    latches = 400
+    rules = {f"L{k}": f"L{k} & !(I{k} ^ I{k + 1})" for k in range(latches)}
+    assert tn.count_fixed_points(tn.Network.from_rules(rules)) == 2 * 3**latches
+
+
+def test_the_decomposition_of_a_line_starts_in_its_middle():
+    line = tn.Network(np.eye(41) + np.eye(41, k=1) + np.eye(41, k=-1))
+    levels = first_answer([Method(decomposition.node_levels(line.form))], Deadline(None))
+    assert abs(np.flatnonzero(levels == 0).mean() - 20) <= 2
+    assert np.abs(np.diff(levels)).max() == 1
 
 
 def test_a_hub_with_thirty_free_inputs_of_real_weights():

@@ -12,12 +12,15 @@ from tests.dynamics.search.networks import (
     CASES,
     case_network,
     sparse_network,
+    sparse_rules,
     sparse_weights,
     true_cycles,
 )
 from threshnet.dynamics.search import counting, elimination, listing, sieve, strategy
 from threshnet.dynamics.search.candidates import INNER, NogoodIndex, list_survivors
+from threshnet.dynamics.search.model_counting import counter
 from threshnet.dynamics.search.portfolio import Method, first_answer
+from threshnet.logic import clauses
 from threshnet.runtime.clock import Deadline
 
 ENGINES = {
@@ -27,6 +30,7 @@ ENGINES = {
     "branching": (strategy._branch, [1]),
 }
 COUNTERS = {
+    "components": counter.count_by_components,
     "elimination": elimination.eliminate,
     "branching": lambda form: counting._by_branching(form, 2),
     "rings": lambda form: counting._by_sat(form, Deadline(None)),
@@ -43,6 +47,12 @@ def only(monkeypatch):
     return use
 
 
+def small_networks():
+    """Networks of weights, and networks of rules, which mostly have gates and inputs."""
+    yield from enumerate(map(oracle.random_network, range(150)))
+    yield from enumerate(map(oracle.random_rule_network, range(60)))
+
+
 def swept_cycles(net, max_period=None):
     cycles = sorted(oracle.cycle_texts(tn.landscape(net)))
     return [cycle for cycle in cycles if len(cycle) <= (max_period or len(cycle))]
@@ -52,8 +62,8 @@ def swept_cycles(net, max_period=None):
 def test_engine_agrees_with_the_oracle_under_every_convention(only, name):
     engine, periods = ENGINES[name]
     only(engine)
-    for seed in range(150):
-        net, max_period = oracle.random_network(seed), periods[seed % len(periods)]
+    for seed, net in small_networks():
+        max_period = periods[seed % len(periods)]
         found = tn.attractors(net, max_period=max_period)
         assert found.complete
         assert oracle.cycle_texts(found) == true_cycles(net, max_period), seed
@@ -67,6 +77,18 @@ def test_engine_agrees_with_the_landscape_on_hubs_with_real_weights(only, name):
         net, max_period = sparse_network(seed, 16, hubs=2), periods[seed % len(periods)]
         found = tn.attractors(net, max_period=max_period)
         assert oracle.cycle_texts(found) == swept_cycles(net, max_period), seed
+
+
+@pytest.mark.parametrize("name", ["paths", "rings"])
+def test_engine_corrects_the_rounded_weights_of_gates(only, monkeypatch, name):
+    monkeypatch.setattr(clauses, "_MOST_PRIME_CLAUSES", 1)
+    monkeypatch.setattr(clauses, "_RESOLUTION", 1)
+    engine, periods = ENGINES[name]
+    only(engine)
+    for seed in range(15):
+        net, max_period = oracle.random_rule_network(seed), periods[seed % len(periods)]
+        found = tn.attractors(net, max_period=max_period)
+        assert oracle.cycle_texts(found) == true_cycles(net, max_period), seed
 
 
 def test_proving_neurons_frozen_loses_no_cycle(only, monkeypatch):
@@ -93,7 +115,7 @@ def test_the_sieve_agrees_with_the_landscape(only, monkeypatch):
     sifted = []
 
     def engine(known, resources):
-        sifted.append(known.form.size > INNER + 1)
+        sifted.append(known.form.node_count > INNER + 1)
         return (strategy._sieve if sifted[-1] else strategy._sweep)(known, resources)
 
     only(engine)
@@ -106,6 +128,11 @@ def test_the_sieve_agrees_with_the_landscape(only, monkeypatch):
             net = tn.Network(sparse_weights(np.random.default_rng(seed), 18, 3), tie="off")
         assert oracle.cycle_texts(tn.attractors(net)) == swept_cycles(net), seed
     assert sum(sifted) > 20
+    sifted.clear()
+    for seed in range(6):
+        net = sparse_rules(seed, 16)
+        assert oracle.cycle_texts(tn.attractors(net)) == swept_cycles(net), seed
+    assert sum(sifted) > 2
 
 
 def test_the_sieve_alone_solves_a_reference_case_in_several_rounds(only, monkeypatch):
@@ -137,8 +164,7 @@ def test_counter_agrees_with_the_oracle_and_the_landscape(monkeypatch, name):
         return first_answer([Method(COUNTERS[name](form))], Deadline(None))
 
     monkeypatch.setattr(counting, "_count", count)
-    for seed in range(150):
-        net = oracle.random_network(seed)
+    for seed, net in small_networks():
         assert tn.count_fixed_points(net) == len(true_cycles(net, 1)), seed
     for seed in range(10):
         net = sparse_network(seed, 16, hubs=2)

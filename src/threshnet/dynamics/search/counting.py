@@ -3,9 +3,10 @@
 from threshnet.dynamics.search import branching
 from threshnet.dynamics.search.elimination import eliminate
 from threshnet.dynamics.search.known_cycles import Full, KnownCycles
+from threshnet.dynamics.search.model_counting import counter
 from threshnet.dynamics.search.portfolio import Attempt, Method, first_answer
 from threshnet.dynamics.search.reduction import reduce
-from threshnet.dynamics.search.strategy import SMALL, is_sparse, sat_rings
+from threshnet.dynamics.search.strategy import is_sparse, sat_rings
 from threshnet.errors import TooLarge
 from threshnet.network import Network
 from threshnet.network.integer_form import IntegerForm
@@ -22,14 +23,16 @@ def count_fixed_points(
 ) -> int:
     """The exact number of fixed points, without listing them.
 
-    It is the same under every schedule, and under asynchronous updates.
+    The number is the same under every schedule, and under asynchronous updates.
 
     Parameters
     ----------
+    net
+        The network. If it has inputs, the count is over all of their values.
     timeout
-        Seconds after which to give up.
+        The seconds after which to give up. The default is no limit.
     threads
-        By default, every core.
+        The number of threads, which only dense networks use. The default is one for each core.
 
     Raises
     ------
@@ -55,20 +58,27 @@ def count_fixed_points(
 
 
 def _count(form: IntegerForm, deadline: Deadline, threads: int) -> int:
-    methods, sparse = [], form.size > SMALL and is_sparse(form)
-    if form.size <= branching.MOST_ROWS:
-        methods.append(Method(_by_branching(form, threads), _HEAD_START * sparse))
-    if sparse:
-        methods.append(Method(_by_sat(form, deadline), _HEAD_START))
-    if methods:
-        methods.append(Method(eliminate(form), _HEAD_START * (not sparse)))
-    count = first_answer(methods, deadline)
+    count = first_answer(_methods(form, deadline, threads), deadline)
     if count is None:
         raise TooLarge(
-            f"No exact count reaches a part of {form.size:,} nodes with {len(form.weights):,} "
-            "weights. Hold some nodes, or use `sample` for the commonest fixed points."
+            f"No exact count reaches a part of {form.node_count:,} nodes that is so densely "
+            "connected. Hold some nodes, or use `sample` for the commonest fixed points."
         )
     return count
+
+
+def _methods(form: IntegerForm, deadline: Deadline, threads: int) -> list[Method[int]]:
+    """The methods that may count a part. The first has a head start."""
+    attempts, sparse = [], is_sparse(form)
+    if sparse and form.node_count <= counter.MOST_NODES:
+        attempts.append(counter.count_by_components(form))
+    if form.size <= branching.MOST_ROWS and not form.gate_count:
+        attempts.append(_by_branching(form, threads))
+    if sparse or attempts:
+        attempts.append(eliminate(form))
+    if sparse:
+        attempts.insert(1, _by_sat(form, deadline))
+    return [Method(attempt, _HEAD_START * (k > 0)) for k, attempt in enumerate(attempts)]
 
 
 def _by_branching(form: IntegerForm, threads: int) -> Attempt[int]:
