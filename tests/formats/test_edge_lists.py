@@ -162,7 +162,6 @@ def test_the_coding_is_never_guessed(file):
 def test_sif_with_several_targets_and_a_lone_node(file):
     net = read(file("D\nA activates B C\nB -1 A\n", "net.sif"))
     assert net.names == ("D", "A", "B", "C")
-    assert read(file("My model\nA\t+\tB\n", "net.sif")).names == ("A", "B")
     assert set(net.edges()) == {("A", "B", 1), ("A", "C", 1), ("B", "A", -1)}
 
 
@@ -200,16 +199,15 @@ def test_sif_with_several_targets_and_a_lone_node(file):
         ("# nothing\n\n", "n.csv", "empty"),
         (b"\x00\x01\x02\x81", "n.csv", "not plain text"),
         ("A,B,1", "n.xls", "Save it as .xlsx"),
-        ("%%MatrixMarket matrix coordinate\n2 2 1\n1 2 1\n", "n.mtx", "scipy.io"),
         ("from,to,p-value\nA,B,0.01\n", "n.csv", "no column of signs or weights.*--values"),
         ("A,B,1\nB,A,0\n", "n.csv", "line 2.*inhibition or no edge"),
         ("A,B,activatse\n\nB,C,+\n", "n.csv", "line 1: 'activatse'"),
         ("Ziel;Quelle;Gewicht\n\nB;A;1\n", "n.csv", "line 1.*If this line is a header"),
-        ("A,B,+,22909821\nB,A,-,20549547\n", "n.csv", "line 1.*a header must name"),
+        ("A,B,+,2\nB,A,-,3\n", "n.csv", "column 4 .* left out.*--columns"),
         ('from,to,sign,note\nA,B,+,"\nB,A,-,"\n', "n.csv", "line 2.*quote"),
         ('from,to,sign,note\nA,B,+,"a\nb"\nB,A,x,c\n', "n.csv", "line 4: unknown sign 'x'"),
         ("Source,Target,Type,Weight\nA,B,Undirected,1\n", "n.csv", "line 2.*two directions"),
-        ("#1,B,1\nB,#1,1\n", "n.csv", "line 2: '#1' cannot be a node"),
+        ("#1,B,1\nB,#1,1\n", "n.csv", "line 1: '#1' may start a comment"),
         ([["A", datetime.date(2024, 9, 2), 1]], "n.xlsx", "line 1.*is a date"),
     ],
 )

@@ -141,7 +141,7 @@ def test_several_sheets_need_a_choice(file):
 
 
 def test_a_formula_without_a_saved_value_is_not_zero(file):
-    with pytest.raises(ValueError, match="line 1: column 2 has an empty cell"):
+    with pytest.raises(ValueError, match=r"line 1: the formula .* B1 has no stored value"):
         read(file([[0, "=1+1", 0], [1, 0, 0], [0, 0, 1]], "net.xlsx"))
 
 

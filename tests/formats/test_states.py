@@ -115,7 +115,7 @@ def test_times_that_run_backwards(file):
         ("A,B,C\n,1,1\n1,1,1\n0,0,1\n", r"line 2, column 1.*empty"),
         ("A B C\nx y 1\n1 1 1\n0 0 1\n", r"line 2, column 1.*'x'"),
         ("gene,p,q\nA,1,0.5\nB,0,1\n", r"line 2, column 3.*'0.5'"),
-        ("A,B\n1,0\n-1,1\n", r"mixes.*line 2, column 2.*line 3, column 1"),
+        ("A,B\n1,0\n-1,1\n", r"not a mix.*line 2, column 2.*line 3, column 1"),
         ("A,B,A\n1,0,1\n", r"'A' is in column 1 and in column 3"),
         ("A,B\n1,0,1\n1,1,0\n0,1,1\n", r"line 2: expected 2 cells"),
         ("A,B\n-,-\n1,-1\n", r"line 2, column 1.*off or missing"),
@@ -129,3 +129,10 @@ def test_times_that_run_backwards(file):
 def test_bad_tables_are_named_by_place(file, text, message):
     with pytest.raises(ValueError, match=message):
         read_states(file(text))
+
+
+def test_tables_compare_by_their_contents(file):
+    table = read_states(file("time,A\n0,1\n1,0\n"))
+    same = read_states(file("Title\ntime;A\n0;on\n1;off\n", "other.csv"))
+    assert (table, hash(table)) == (same, hash(same))
+    assert table != read_states(file("time,A\n0,1\n1,1\n"))

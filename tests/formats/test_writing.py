@@ -104,7 +104,12 @@ def test_names_come_back_as_reported(tmp_path, suffix, layout, names):
     back = tn.read(tmp_path / f"net{suffix}", coding="spin")
     assert back.names == tuple(renamings.get(name, name) for name in names)
     assert back.weights.tolist() == net.weights.tolist()
-    assert not renamings.keys() & AWKWARD
+    unfit = {
+        ".csv": [],
+        ".sif": ["=1+1", "-x"],
+        ".topo": ["=1+1", "-x", "a b", 'say "hi"', "<b>&amp;"],
+    }
+    assert renamings.keys() & AWKWARD == set(names) & set(unfit[suffix])
 
 
 def test_a_spreadsheet_shows_names_as_text(tmp_path):

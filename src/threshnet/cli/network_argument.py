@@ -9,7 +9,9 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeAlias
 import typer
 
 from threshnet import formats
-from threshnet.cli.options import Encoding, Sheet, node_list, spare_inputs, switches
+from threshnet.cli import options, output
+from threshnet.cli.options import node_list, spare_inputs, switches
+from threshnet.formats import file_types
 
 if TYPE_CHECKING:
     from threshnet.network import Network
@@ -19,7 +21,7 @@ Command: TypeAlias = Callable[..., None]
 
 
 def takes_network(command: Command) -> Command:
-    """Give a command the parameters of `load` in place of its first, which gets the network."""
+    """Give a command the parameters of `load`, and pass it the network as its first argument."""
     _, *own = inspect.signature(command).parameters.values()
     shared = inspect.signature(load).parameters
 
@@ -73,8 +75,11 @@ def load(
         Literal["signs", "weights"] | None,
         typer.Option(help="Whether 2 means inhibition (signs) or a weight of 2."),
     ] = None,
-    sheet: Sheet = None,
-    encoding: Encoding = None,
+    unsigned: options.Unsigned = None,
+    repeated: options.Repeated = None,
+    columns: options.Columns = None,
+    sheet: options.Sheet = None,
+    encoding: options.Encoding = None,
     schedule: Annotated[
         str | None,
         typer.Option(
@@ -90,7 +95,7 @@ def load(
         list[str] | None, typer.Option(metavar="NODE", help="Remove a node. May be repeated.")
     ] = None,
 ) -> "Network":
-    """The network that the command line describes."""
+    """Return the network that the command line describes."""
     held = switches(hold)
     # A folder for its results may well have a model's name.
     reader = formats.read if Path(network).exists() and not Path(network).is_dir() else _bundled
@@ -103,7 +108,12 @@ def load(
         values=values,
         sheet=sheet,
         encoding=encoding,
+        unsigned=unsigned,
+        repeated=repeated,
+        columns=options.column_roles(columns),
     )
+    if hasattr(found, "formulas") or file_types.by_suffix(network).holds == "rules":
+        _list_inputs(found.inputs)
     if schedule is not None:
         found = found.replace(schedule=_blocks(schedule, found.names))
     if removed := node_list(without, set(found.names)):
@@ -111,6 +121,13 @@ def load(
             raise ValueError(f"{name!r} is given to both --hold and --without. Choose one.")
         found = found.without(removed)
     return found.hold(held) if held else found
+
+
+def _list_inputs(inputs: tuple[str, ...]) -> None:
+    """Show the inputs, because a mistyped name in a rule becomes one."""
+    if inputs:
+        count = f"{len(inputs):,} input{'s' * (len(inputs) > 1)}"
+        output.note(f"The rules have {count}, which --hold can set: {', '.join(inputs)}.")
 
 
 def _bundled(name: str, **conventions: Any) -> "Network":

@@ -119,6 +119,24 @@ Encoding = Annotated[
         "--encoding", metavar="NAME", help="The encoding of the text files, such as cp1253."
     ),
 ]
+Unsigned = Annotated[
+    Literal["drop"] | None,
+    typer.Option("--unsigned", help="Leave out the edges whose sign is unknown or dual."),
+]
+Repeated = Annotated[
+    Literal["sum", "drop"] | None,
+    typer.Option(
+        "--repeated", help="Add the rows of a repeated pair, or drop the pairs whose rows disagree."
+    ),
+]
+Columns = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--columns",
+        metavar="ROLE=NAME",
+        help="Name an edge list's source, target, weight or sign column, or one to ignore.",
+    ),
+]
 StatesIn = Annotated[
     Literal["rows", "columns"] | None,
     typer.Option("--states-in", help="Where the states are, if the table's labels do not say."),
@@ -172,6 +190,17 @@ def node_list(values: Iterable[str] | None, names: Collection[str]) -> list[str]
             nodes.append(joined[count - 1])
             del parts[:count]
     return list(filter(None, nodes))
+
+
+def column_roles(values: Iterable[str] | None) -> dict[str, list[str]] | None:
+    """Read `source=pre,weight=synapses` from an option that may be repeated."""
+    found: dict[str, list[str]] = {}
+    for part in (part for value in values or () for part in re.split(r",(?=\s*\w+=)", value)):
+        role, _, name = map(str.strip, part.partition("="))
+        if not name:
+            raise ValueError(f"Expected --columns ROLE=NAME, as in weight=synapses; got {part!r}.")
+        found.setdefault(role, []).append(name)
+    return found or None
 
 
 def switches(values: Iterable[str] | None) -> dict[str | int, bool]:

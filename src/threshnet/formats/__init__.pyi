@@ -1,7 +1,7 @@
 from .bundled import model, model_names, model_notes
 from .reading import read
-from .tables.edge_lists import read_wiring
 from .tables.state_tables import StateTable, read_states
+from .wirings import read_wiring
 from .writing import write
 
 __all__ = [

@@ -11,13 +11,12 @@ from numpy.lib import format as npy
 
 from threshnet.formats import json_format
 from threshnet.formats.source import FilePath, Source, check_archive, library_reading
-from threshnet.formats.tables.matrices import matrix_fields
+from threshnet.formats.square_matrices import BYTES_A_WEIGHT, matrix_fields, square_numbers
 from threshnet.network import Network
-from threshnet.network.weights import Numbers, as_dense, as_numbers
+from threshnet.network.weights import Numbers, as_dense
 from threshnet.runtime.memory import require_memory
 
 _LARGEST_UNPACKED = 64 << 30
-_BYTES_A_WEIGHT = 40  # as read, in the network, and in its integer form
 _SPARSE_PARTS = ("data", "indices", "indptr")
 
 
@@ -26,7 +25,7 @@ def read_npy(source: Source) -> dict[str, Any]:
     path = source.path
     with library_reading(path, "a NumPy array of numbers"), Path(path).open("rb") as file:
         matrix = _load(path, file, Path(path).stat().st_size)
-    return matrix_fields(source, _square(path, matrix))
+    return matrix_fields(source, square_numbers(path, matrix))
 
 
 def write_npy(network: Network, names: list[str], path: Path) -> None:
@@ -86,18 +85,9 @@ def _load(path: FilePath, file: IO[bytes], size: int) -> Numbers:
         raise ValueError("it holds pickled objects, which are never loaded")
     if math.prod(shape) * max(1, dtype.itemsize) > size:
         raise ValueError(f"it declares the shape {shape}, but has only {size:,} bytes")
-    require_memory(math.prod(shape) * _BYTES_A_WEIGHT, f"Reading {path}")
+    require_memory(math.prod(shape) * BYTES_A_WEIGHT, f"Reading {path}")
     file.seek(0)
     return npy.read_array(file, allow_pickle=False)
-
-
-def _square(path: FilePath, matrix: Numbers) -> Numbers:
-    if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1] or not matrix.size:
-        raise ValueError(f"{path}: a matrix must be square, but this has the shape {matrix.shape}.")
-    try:
-        return as_numbers(matrix, "weights")
-    except ValueError as error:
-        raise ValueError(f"{path}: {error}") from None
 
 
 def _sparse(path: FilePath, arrays: dict[str, Numbers], size: int) -> Any:

@@ -12,7 +12,14 @@ _FOLDER = Path(__file__).parent / "published"
 
 
 def model(name: str, **conventions: Any) -> Network:
-    """A published model, under its paper's conventions unless others are given as for `read`.
+    """Load a published model, with the coding and tie rule of its paper.
+
+    Parameters
+    ----------
+    name
+        One of `model_names()`, such as "budding-yeast".
+    **conventions
+        Options of `read`, such as `tie`, which take the place of the paper's.
 
     Examples
     --------
@@ -23,12 +30,18 @@ def model(name: str, **conventions: Any) -> Network:
 
 
 def model_names() -> list[str]:
-    """The names that `model` takes."""
+    """List the names that `model` takes."""
     return sorted(path.stem for path in _FOLDER.glob("*.json"))
 
 
 def model_notes(name: str) -> dict[str, str]:
-    """A model's description, its citation, and notes on where its numbers come from."""
+    """Return a model's description, its citation, and notes on where its numbers come from.
+
+    Parameters
+    ----------
+    name
+        One of `model_names()`.
+    """
     document = json.loads(_file(name).read_bytes())
     return {key: document[key] for key in ("description", "citation", "notes")}
 

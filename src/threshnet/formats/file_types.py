@@ -50,20 +50,27 @@ class FileType:
         return "encoding" in self.options
 
 
-_OF_EDGES = ("values",)
+EDGE_OPTIONS = ("values", "unsigned", "repeated", "columns")
 TABLE = FileType(
     (".csv", ".tsv", ".txt"),
     "weights",
     "tables.reading:read_weights",
     "tables.writing:write_edges",
     "renaming:table_cell",
-    options=("encoding", "rows", *_OF_EDGES),
+    options=("encoding", "rows", *EDGE_OPTIONS),
 )
 WORKBOOK = dataclasses.replace(
-    TABLE, suffixes=(".xlsx", ".xlsm"), options=("sheet", "rows", *_OF_EDGES)
+    TABLE, suffixes=(".xlsx", ".xlsm"), options=("sheet", "rows", *EDGE_OPTIONS)
 )
-TOPO = dataclasses.replace(TABLE, suffixes=(".topo", ".tpo"), writer="tables.writing:write_topo")
-SIF = dataclasses.replace(TABLE, suffixes=(".sif",), writer="tables.writing:write_sif")
+TOPO = dataclasses.replace(
+    TABLE,
+    suffixes=(".topo", ".tpo"),
+    writer="tables.writing:write_topo",
+    naming="renaming:topo_name",
+)
+SIF = dataclasses.replace(
+    TABLE, suffixes=(".sif",), writer="tables.writing:write_sif", naming="renaming:sif_name"
+)
 NPY = FileType(
     (".npy",), "weights", "arrays:read_npy", "arrays:write_npy", options=("rows", "values")
 )
@@ -73,6 +80,13 @@ _RULES = (
     rf"(?im)^[ \t]*+(targets *, *(factors|functions)\b|(\d+ *: *)?{_NAME} *\* *=|\$\w+ *:)"
     rf"|\A(?=[^=]*=)([ \t]*+(#.*+|{_NAME} *+(=.*+|\Z))?(\n|\Z))*+\Z"
     rf"|\A(?=[^&|!]*[&|!])([ \t]*+(#.*+|{_NAME} *+(,[^,\n]*+|\Z))?(\n|\Z))*+\Z"
+)
+GRAPHML = FileType(
+    (".graphml",),
+    "weights",
+    "graphml:read_graphml",
+    opening=r"(?s)\A\s*(?=<).*<graphml\b",
+    options=("encoding", *EDGE_OPTIONS),
 )
 FILE_TYPES = (
     FileType(
@@ -103,6 +117,14 @@ FILE_TYPES = (
     TOPO,
     SIF,
     NPY,
+    GRAPHML,
+    FileType((".mat",), "weights", "scipy_files:read_matlab", options=("sheet", "rows", "values")),
+    FileType(
+        (".mtx",),
+        "weights",
+        "scipy_files:read_matrix_market",
+        options=("encoding", "rows", "values", "repeated"),
+    ),
 )
 WRITTEN = tuple(
     suffix
@@ -114,8 +136,7 @@ WRITTEN = tuple(
 # Formats that are not read, with the way out. Some would otherwise pass for tables.
 _FOREIGN = {
     (".xls", ".ods", ".numbers"): "Save it as .xlsx.",
-    (".mtx", ".mat"): "Load it with scipy.io and pass the matrix to Network, or save it as CSV.",
-    (".graphml", ".gml", ".gexf", ".dot"): "Load it with NetworkX, for Network.from_graph.",
+    (".gml", ".gexf", ".dot"): "Save it as GraphML, or load it for Network.from_graph.",
     (".gz", ".bz2", ".xz", ".zip"): "Unpack it first.",
 }
 _OPENING_LENGTH = 5000
@@ -134,6 +155,8 @@ def by_suffix(path: str | os.PathLike[str]) -> FileType:
 
 def by_opening(text: str, named: FileType) -> FileType:
     """Return the format that a text's first lines identify, or else the one that its name gives."""
+    if named in (TOPO, SIF):  # a lone name such as a=b would pass for a rule
+        return named
     start = text[:_OPENING_LENGTH]
     kinds = (kind for kind in (named, *FILE_TYPES) if kind.opening)
     return next((kind for kind in kinds if re.search(kind.opening or "", start)), named)

@@ -4,7 +4,16 @@ import os
 from typing import Any
 
 from threshnet.formats import file_types
-from threshnet.formats.source import Axis, FilePath, OptionNeeded, Source, Values
+from threshnet.formats.source import (
+    Axis,
+    Columns,
+    FilePath,
+    OptionNeeded,
+    Repeated,
+    Source,
+    Unsigned,
+    Values,
+)
 from threshnet.formats.stored import stored_network
 from threshnet.network import Network
 from threshnet.network.integer_form import Tie
@@ -28,33 +37,48 @@ def read(
     values: Values | None = None,
     sheet: str | None = None,
     encoding: str | None = None,
+    unsigned: Unsigned | None = None,
+    repeated: Repeated | None = None,
+    columns: Columns | None = None,
     **conventions: Any,
 ) -> Network:
-    """Read a network from an edge list, a matrix, our JSON or .npz, a .bnet or an SBML-qual file.
+    """Read a network from a file. The end of the file's name gives its format.
 
-    What changes the answer is never guessed: the error says which option is needed. An option
-    that is given takes the place of what the file states.
+    The formats are edge lists and matrices, logical rules, GraphML, and threshnet's own .json and
+    .npz. Nothing that changes the answer is guessed: the error says which option is needed. An
+    option that you give takes the place of what the file states.
 
     Parameters
     ----------
     path
-        The file. Tables may be text or .xlsx, and a bare matrix .npy.
+        The file. A table may be text or .xlsx, and a matrix also .npy, .mat or .mtx.
     coding
-        "spin" or "binary". Needed unless the format settles it; topo files are spins.
+        "spin" if a node that is off counts as -1, or "binary" if it counts as 0. It is needed
+        unless the format settles it. Topo files are spins.
     tie
-        "keep", "on" or "off". By default the file's, or else "keep".
+        What a node does when its input equals its threshold: "keep", "on" or "off". The default
+        is the file's rule, or else "keep".
     thresholds
-        A file of nodes and their thresholds, or anything that `Network` takes.
+        A file of nodes and their thresholds, or thresholds as `Network` takes them.
     rows
-        Whether a matrix's rows are the "sources" or the "targets". Needed unless it is symmetric
-        or its top left cell says so.
+        Whether a matrix's rows are the "sources" or the "targets". It is needed unless the matrix
+        is symmetric or its top left cell says which.
     values
-        "signs" if 2 means inhibition, or "weights". Needed where it could be either.
+        "signs" if 2 means inhibition, or "weights". It is needed where a 2 could be either.
     sheet
-        The sheet of a workbook that has several tables.
+        The sheet of a workbook that has several tables, or the matrix in a .mat file.
     encoding
         The encoding of a text file and of its file of thresholds, such as "cp1253". By default
         UTF-8, UTF-16 with its byte order mark and Windows-1252 are read.
+    unsigned
+        "drop" leaves out the edges whose sign is unknown or dual. Their nodes stay.
+    repeated
+        "sum" adds the rows of a pair that is listed more than once. "drop" leaves out the pairs
+        whose rows disagree.
+    columns
+        Which column of an edge list is the "source", "target", "weight" or "sign", as in
+        `{"weight": "synapses"}`. Give a heading, or a number counted from 1. Once the weight or
+        the sign is named, unknown columns are ignored. "ignore" lists columns to leave out.
     **conventions
         `schedule`, `held` or `names`, as for `Network`.
     """
@@ -63,7 +87,9 @@ def read(
     nodes = thresholds if isinstance(thresholds, str | os.PathLike) else None
     kind = file_types.by_suffix(path)
     try:
-        found = _parse(Source(path, encoding, sheet, rows, values, nodes))
+        found = _parse(
+            Source(path, encoding, sheet, rows, values, unsigned, repeated, columns, nodes)
+        )
     except OptionNeeded as error:
         also = coding is None and kind is not file_types.TOPO
         reminder = f"\nThe coding is needed too. {_CHOOSE_CODING}" if also else ""
@@ -94,12 +120,11 @@ def _parse(source: Source) -> dict[str, Any] | Network:
         kind = file_types.by_opening(source.text, kind)
     source.warn_unless(kind.options, "whose format does not need it")
     reader = file_types.function(kind.reader)
-    found: dict[str, Any] | Network
-    if kind.holds == "weights":
-        found = reader(source)
-        return found
-    found = reader(source.path, source.text) if kind.is_text else reader(source.path)
-    if isinstance(found, Network) or source.thresholds is None:
+    arguments = (source.path, source.text) if kind.is_text else (source.path,)
+    found: dict[str, Any] | Network = (
+        reader(source) if kind.holds == "weights" else reader(*arguments)
+    )
+    if isinstance(found, Network) or kind.holds == "weights" or source.thresholds is None:
         return found
     from threshnet.formats.tables.node_lists import with_thresholds
 

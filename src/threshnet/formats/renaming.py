@@ -5,7 +5,8 @@ import re
 import unicodedata
 from collections.abc import Callable, Sequence
 
-from threshnet.formats.tables.table import as_seen
+from threshnet.formats.tables.sif import is_gate, looks_like_edge
+from threshnet.formats.tables.words import as_seen
 
 # What BoolNet and other readers of rules take for an operator or a constant, in any letter case.
 _RESERVED = re.compile(
@@ -14,7 +15,7 @@ _RESERVED = re.compile(
 
 
 def renamed(names: Sequence[str], clean: Callable[[str], str]) -> list[str]:
-    """Distinct clean names. Those that are clean already stay as they are."""
+    """Return distinct names that a format can hold. A name that `clean` keeps is not changed."""
     cleaned = list(map(clean, names))
     taken = {name for name, candidate in zip(names, cleaned, strict=True) if name == candidate}
     suffixes: dict[str, itertools.count[int]] = {}
@@ -27,7 +28,7 @@ def renamed(names: Sequence[str], clean: Callable[[str], str]) -> list[str]:
 
 
 def identifier(name: str) -> str:
-    """A name as .bnet and SBML allow it.
+    """Return a name as .bnet and SBML allow it.
 
     Examples
     --------
@@ -40,10 +41,28 @@ def identifier(name: str) -> str:
 
 
 def table_cell(name: str) -> str:
-    """A name that is read back from a table as it was written."""
+    """Return a name that is read back from a table as it was written."""
     text = as_seen(re.sub("[\0-\x1f\ud800-\udfff\ufffe\uffff]", "_", name))
     text = re.sub(r"""(?<![^,; "])'(?=[-=+@])""", "_", text.strip())
     return re.sub("^(?=#|```|sep=|$)", "_", text)
+
+
+def sif_name(name: str) -> str:
+    """Return a name that a SIF file holds without quotes, which Cytoscape would take as letters.
+
+    Examples
+    --------
+    >>> [sif_name(name) for name in ("Cyclin A", "Cln1,2", "=A1", "and1")]
+    ['Cyclin A', 'Cln1,2', '_=A1', 'and1_']
+    """
+    text = re.sub('^(?=[-=+@"])', "_", table_cell(name))
+    text = "_".join(text.split()) if looks_like_edge(text) else text
+    return text + "_" * bool(is_gate(text))
+
+
+def topo_name(name: str) -> str:
+    """Return a name that a topo file holds. RACIPE splits lines at spaces, and knows no quotes."""
+    return re.sub(r'[\s"]|[,;]$|^(?=[-=+@])', "_", table_cell(name))
 
 
 def _latin(character: str) -> str:

@@ -7,7 +7,7 @@ import os
 import re
 import warnings
 import zipfile
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Literal, TypeAlias
 
@@ -18,11 +18,20 @@ from threshnet.runtime.memory import require_memory
 FilePath: TypeAlias = str | os.PathLike[str]
 Axis: TypeAlias = Literal["sources", "targets"]
 Values: TypeAlias = Literal["signs", "weights"]
+Unsigned: TypeAlias = Literal["drop"]
+Repeated: TypeAlias = Literal["sum", "drop"]
+Columns: TypeAlias = Mapping[str, str | int | Sequence[str | int]]
 
 _LARGEST_TEXT = 512 << 20
 _BYTES_A_CHARACTER = 16  # once the text is cut into Python strings
 _FOREIGN_WORD = re.compile(r"\w{0,20}[^\0-\x7f]\w{0,20}")
-_CHOICES = {"rows": ("sources", "targets"), "values": ("signs", "weights")}
+_CHOICES = {
+    "rows": ("sources", "targets"),
+    "values": ("signs", "weights"),
+    "unsigned": ("drop",),
+    "repeated": ("sum", "drop"),
+}
+_ROLES = ("source", "target", "weight", "sign", "ignore")
 _NAME_THE_ENCODING = "Give its encoding with --encoding (`encoding=` in Python)."
 
 
@@ -39,12 +48,28 @@ class Source:
     sheet: str | None = None
     rows: Axis | None = None
     values: Values | None = None
+    unsigned: Unsigned | None = None
+    repeated: Repeated | None = None
+    columns: Columns | None = None
     thresholds: FilePath | None = None
 
     def __post_init__(self) -> None:
         for name, allowed in _CHOICES.items():
             if (value := getattr(self, name)) is not None:
                 one_of(name, value, allowed)
+
+    @functools.cached_property
+    def chosen(self) -> dict[str, list[str]]:
+        """For each role in `columns`, the headings or numbers of its columns, as text."""
+        if not isinstance(self.columns, Mapping | None):
+            raise ValueError(f"`columns` must be like {{'weight': 'NAME'}}; got {self.columns!r}.")
+        chosen = {
+            one_of("A role in `columns`", role, _ROLES): (
+                list(map(str, names)) if isinstance(names, list | tuple) else [str(names)]
+            )
+            for role, names in (self.columns or {}).items()
+        }
+        return {role: names for role, names in chosen.items() if names}
 
     @functools.cached_property
     def text(self) -> str:
@@ -91,7 +116,7 @@ def check_archive(path: FilePath, *, largest: int, ratio: int) -> None:
 
 @contextlib.contextmanager
 def library_reading(path: FilePath, kind: str) -> Iterator[None]:
-    """Name the file when a library gives up on it, which libraries do with any exception."""
+    """Turn whatever exception a library raises on a bad file into an error that names the file."""
     with Path(path).open("rb"):  # a missing file is an OSError, as everywhere
         pass
     try:
@@ -104,12 +129,12 @@ def library_reading(path: FilePath, kind: str) -> Iterator[None]:
 
 
 def located(path: FilePath, line: int, message: str) -> ValueError:
-    """An error at a line of a file."""
+    """Return an error at a line of a file."""
     return ValueError(f"{path}, line {line}: {message}")
 
 
 def quoted(text: str) -> str:
-    """A piece of a file as a message shows it."""
+    """Return a piece of a file in quotes, and shortened, for a message."""
     return repr(text if len(text) <= 60 else f"{text[:57]}...")
 
 

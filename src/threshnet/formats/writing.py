@@ -31,22 +31,23 @@ def write(
     layout: Literal["edges", "matrix"] | None = None,
     thresholds: FilePath | None = None,
 ) -> dict[str, str]:
-    """Save a network, whole or not at all, in the format that the file's name ends with.
+    """Save a network. The end of the file's name gives the format.
 
-    .json and .npz hold every network exactly. Other formats refuse a network whose dynamics they
-    would change.
+    The file is written whole or not at all. The formats .json and .npz hold every network
+    exactly. Other formats refuse a network whose dynamics they would change.
 
     Parameters
     ----------
     network
-        What to save.
+        The network to save.
     path
         A name that ends in .json, .npz, .bnet, .sbml, .xml, .csv, .tsv, .txt, .xlsx, .topo, .tpo,
         .sif or .npy.
     layout
-        For .csv, .tsv, .txt and .xlsx: "edges", the default, or "matrix".
+        How a .csv, .tsv, .txt or .xlsx file lists the weights: as "edges", which is the default,
+        or as a "matrix".
     thresholds
-        For formats that hold weights alone: a second file, for the nodes and their thresholds.
+        A second file for the nodes and their thresholds, if the format holds only weights.
 
     Returns
     -------
@@ -60,10 +61,8 @@ def write(
     if kind.holds == "weights":
         network.require_weights(f"A {Path(path).suffix} file")
         _check_conventions(network, path, with_thresholds=thresholds is not None)
-        network, names = (
-            _widened(network, weights=kind is not file_types.NPY),
-            _names(network, kind),
-        )
+        network = _widened(network, weights=kind is not file_types.NPY)
+        names = _names(network, kind)
         with contextlib.ExitStack() as drafts:
             writer(network, names, drafts.enter_context(atomic_write(path)))
             if thresholds is not None:
@@ -71,7 +70,7 @@ def write(
                 table_writing.write_thresholds(network, names, draft)
     else:
         with atomic_write(path) as draft:
-            names = writer(network, draft) or network.names
+            names = writer(network, draft) or list(network.names)
     return {was: name for was, name in zip(network.names, names, strict=True) if was != name}
 
 
@@ -99,7 +98,7 @@ def _names(network: Network, kind: file_types.FileType) -> list[str]:
 
 
 def _check_conventions(network: Network, path: FilePath, *, with_thresholds: bool) -> None:
-    """Refuse what would be read back, without a word, as another network."""
+    """Refuse a network that would be read back from a file of weights with other dynamics."""
     lost = {
         "binary coding (topo files are spins)": network.coding == "binary"
         and file_types.by_suffix(path) is file_types.TOPO,
@@ -119,7 +118,7 @@ def _check_conventions(network: Network, path: FilePath, *, with_thresholds: boo
 
 
 def _widened(network: Network, *, weights: bool) -> Network:
-    """The network with the same dynamics in float64, since text does not say it was float32."""
+    """Turn float32 into float64 with the same dynamics, since text does not record the type."""
     fields = ["thresholds", "weights"] if weights else ["thresholds"]
     narrow = {f: array for f in fields if (array := getattr(network, f)).dtype == np.float32}
     if not narrow:
@@ -136,7 +135,7 @@ def _widened(network: Network, *, weights: bool) -> Network:
 
 
 def _as_printed(array: Numbers) -> Numbers:
-    """float32's 0.1 as float64's 0.1, and not as 0.10000000149."""
+    """Widen the numbers as they print, so that 0.1 does not become 0.10000000149."""
     wide = array.astype(np.float64)
     values, source = (a if isinstance(a, np.ndarray) else a.data for a in (wide, array))
     values[...] = source.astype(str).astype(np.float64)

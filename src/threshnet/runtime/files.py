@@ -17,7 +17,7 @@ def is_read_only(path: Path) -> bool:
 
 @contextlib.contextmanager
 def atomic_write(path: str | os.PathLike[str]) -> Iterator[Path]:
-    """Yield a path to write to, which takes the place of `path` if the block succeeds."""
+    """Yield a path to write to, which replaces `path` if the block ends without an error."""
     if Path(path).exists() and not Path(path).is_file():  # a pipe or device cannot be replaced
         yield Path(path)
         return

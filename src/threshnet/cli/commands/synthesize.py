@@ -75,6 +75,9 @@ def command(
         Literal["signs", "weights"] | None,
         typer.Option(help="Whether 2 in the wiring means inhibition (signs) or a weight of 2."),
     ] = None,
+    unsigned: options.Unsigned = None,
+    repeated: options.Repeated = None,
+    columns: options.Columns = None,
     save_thresholds: options.SaveThresholds = None,
     states_in: options.StatesIn = None,
     blank_rows: options.BlankRows = None,
@@ -92,9 +95,15 @@ def command(
             f"{destination} could not hold the thresholds. Use a .json file, or a table with "
             "--save-thresholds FILE."
         )
-    roles, edges = (
-        _roles(kinds or [], len(paths)),
-        _wiring(wiring, rows, values=values, encoding=encoding),
+    roles = _roles(kinds or [], len(paths))
+    edges = _wiring(
+        wiring,
+        rows,
+        values=values,
+        encoding=encoding,
+        unsigned=unsigned,
+        repeated=repeated,
+        columns=options.column_roles(columns),
     )
     nodes = edges.names if isinstance(edges, tn.Network) else [n for e in edges or () for n in e]
     tables = [

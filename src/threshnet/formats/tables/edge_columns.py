@@ -1,179 +1,236 @@
-"""The layout of an edge list: its header, and which column is which."""
+"""The layout of an edge list: which columns hold its ends, its signs and its weights."""
 
 import dataclasses
 import re
 
-import numpy as np
+from threshnet.formats.source import OptionNeeded, quoted
+from threshnet.formats.tables import edge_header, sif
+from threshnet.formats.tables.edge_header import Chosen
+from threshnet.formats.tables.numerals import is_count, is_number, value_of
+from threshnet.formats.tables.signs import FLAGS, is_sign, is_value, sign_of
+from threshnet.formats.tables.spare_columns import are_edge_kinds, entries, is_evidence
+from threshnet.formats.tables.table import Table, mostly
+from threshnet.formats.tables.words import keyword, words_of
 
-from threshnet.formats.tables.numerals import is_number
-from threshnet.formats.tables.separators import INTERNAL
-from threshnet.formats.tables.signs import is_sign
-from threshnet.formats.tables.table import Table, keyword, mostly
-
-_KIND, _PAIR = "(node|gene|name|id|symbol|genesymbol|neuron)?", "(node|gene|protein|neuron|entity)"
-_SOURCE = "source|src|from?|regulator|tf|transcriptionfactor|upstream|parent|pre(synaptic)?"
-_TARGET = "target|tgt|dst|to|regulated|downstream|child|post(synaptic)?"
-_ROLES = {
-    "source": re.compile(f"({_SOURCE}){_KIND}|{_PAIR}[1a]"),
-    "target": re.compile(f"({_TARGET}){_KIND}|{_PAIR}[2b]"),
-    "weight": re.compile("(edge)?(weights?|strength|coupling|w)"),
-    "sign": re.compile("(edge)?(signs?|effect|mode|mor|polarity|regulation)"),
-    "type": re.compile("(edge)?(type|interaction(type)?|relation(ship)?|value)"),
-}
-_TITLE_ROWS, _MOST_COLUMNS = 30, 60
+NAME_THEM = (
+    "Say what the columns are, by heading or number, as in --columns weight=NAME or --columns "
+    'sign=NAME (`columns={"weight": "NAME"}` in Python). Once one is named, unknown columns are '
+    "ignored."
+)
+_SIGN_WORDS = {"sign", "effect", "mode", "regulation", "polarity", "function", "action", "type"}
+_ACCESSION = re.compile(r"[A-Z]{3,}\d{5,}")  # such as RegulonDB's ECK120011345
 
 
 @dataclasses.dataclass(frozen=True)
 class EdgeColumns:
-    """The rows of an edge list below any header, and the positions of its columns.
+    """The rows of an edge list, and the positions of its columns.
 
-    `signs` is a column of signs or of numbers that may be either, and `weights` one that is
-    headed as weights. `headings` are the header's keywords, or empty.
+    Attributes
+    ----------
+    titles
+        The rows above the header.
+    body
+        The rows below the header.
+    header
+        The headings, which are empty if the table has none.
+    sources, targets
+        The columns that name each end. A later one is used where an earlier one is empty.
+    weights
+        The column that is known to hold weights, if any.
+    signs
+        The columns of signs. If the first is the only column of values, it may hold weights.
+    flags
+        Columns that say whether an edge activates (1) or inhibits (-1), with that sign.
+    spare
+        The other columns, apart from those that are known to be harmless.
     """
 
+    titles: Table
     body: Table
-    width: int
-    source: int
-    target: int
-    signs: int | None = None
-    weights: int | None = None
-    headings: tuple[str, ...] = ()
+    header: list[str]
+    sources: list[int]
+    targets: list[int]
+    weights: int | None
+    signs: list[int]
+    flags: dict[int, int]
+    spare: list[int]
 
 
-def by_header(table: Table) -> EdgeColumns | None:
-    """The layout that a header gives, if there is one that names a source and a target."""
-    commented = [
-        re.split(r"\s*[,;\t]\s*|\s+", comment) for comment in table.comments[-_TITLE_ROWS:]
-    ]
-    candidates = [row for row in commented if _is_header(row, table.width, spaced=True)][-1:] or [
-        []
-    ]
-    candidates += map(table.row, range(min(len(table), _TITLE_ROWS)))
-    found = [
-        (start, row)
-        for start, row in enumerate(candidates)
-        if _is_header(row, table.width, spaced=not start or table.separator == " ")
-    ]
-    if not found:
-        return None
-    start, header = next((pair for pair in found if pair[0]), found[0])
-    body = table.below(start)
-    if body.width == len(header) + 1 and _is_numbered(body):  # R's row names have no heading
-        header = ["", *header]
-    nodes = {cell for row in body.sample() for cell in row if not is_number(cell)}
-    for index, row in enumerate(candidates[1:start]):
-        if len(row) == len(header) and any(map(is_value, row)) and nodes.intersection(row):
-            raise table.error(index, f"the edge {table.quote(index)} stands above the header.")
-    headings = tuple(map(keyword, header))
-    roles = _roles(headings)
-    for role in "source", "target", "weight", "sign":
-        if len(roles[role]) > 1:
-            twins = " and ".join(repr(header[column]) for column in roles[role])
-            raise table.error(max(0, start - 1), f"{twins} both name the {role}. Keep one.")
-    ends = roles["source"][0], roles["target"][0]
-    return EdgeColumns(body, len(header), *ends, *_value_columns(body, headings, roles), headings)
+def find_columns(table: Table, chosen: Chosen, *, is_sif: bool = False) -> EdgeColumns:
+    """Work out the layout from the header, the user's choices and the cells."""
+    if found := edge_header.find_header(table, chosen):
+        header, start = found
+        titles, body = table.above(start - 1), table.below(start)
+        roles = edge_header.roles_of(header, chosen)
+    else:
+        titles, body, roles = _by_position(table, is_sif)
+        header = [""] * (3 if is_sif else body.width)
+        roles |= {role: edge_header.positions(header, names) for role, names in chosen.items()}
+        named = {k for role in chosen for k in roles[role]}
+        roles |= {r: [k for k in roles[r] if k not in named] for r in roles.keys() - chosen.keys()}
+    if not len(body):
+        raise ValueError(f"{table.path} has a header, but no edges.")
+    edge_header.require_columns(table, header, chosen)
+    body.require_width(len(header), least=1)
+    _require_one_each(table, header, roles)
+    sources, targets = (
+        sorted(roles[end], key=lambda k: _name_rank(header[k])) for end in ("source", "target")
+    )
+    used = {k for role in roles.keys() - {"sign", "type"} for k in roles[role]}
+    if not header[0] and 0 not in roles["sign"] and _labels_rows(body, used):
+        used.add(0)
+    others = [k for k in range(len(header)) if k not in used]
+    flags, provenance = _flag_columns(body, header, others, roles["sign"] * ("sign" in chosen))
+    others = [k for k in others if k not in flags and k not in provenance]
+    weights, signs = _value_columns(body, header, others, roles, chosen, bool(flags))
+    spare = [k for k in others if k != weights and k not in signs]
+    return EdgeColumns(titles, body, header, sources, targets, weights, signs, flags, spare)
 
 
-def by_position(table: Table, *, sif: bool = False) -> EdgeColumns:
-    """The layout without a header: source, target and value, or the sign in the middle."""
-    body = table.below(_title_rows(table, sif))
-    if sif:
-        return EdgeColumns(_one_target_a_row(body), 3, 0, 2, 1)
-    if body.width == 2:
-        return EdgeColumns(body, 2, 0, 1)
-    rows = [row for row in body.sample() if len(row) == 3]
-    middle, last = ([row[column] for row in rows] for column in (1, 2))
-    symbols = mostly(("+", "-", "-1", "+1").__contains__, middle) and not set(last) & {"+", "-"}
-    if symbols or sum(map(is_value, middle)) > sum(map(is_value, last)):
-        return EdgeColumns(body, 3, 0, 2, 1)
-    return EdgeColumns(body, 3, 0, 1, 2)
+def _require_one_each(table: Table, header: list[str], roles: dict[str, list[int]]) -> None:
+    """Raise unless it is plain which column has each role. Both ends may have ids and names."""
+    paired = len(roles["source"]) > 1 and len(roles["target"]) > 1
+    for role in "source", "target", "weight":
+        ranks = {_name_rank(header[k]) for k in roles[role]}
+        if len(roles[role]) > (len(ranks) if paired and role != "weight" else 1):
+            twins = " and ".join(quoted(header[column]) for column in roles[role])
+            problem = f"{twins} both name the {role}. Choose one"
+        elif not roles[role] and role != "weight":
+            problem = f"no column holds the {role}. Name it"
+        else:
+            continue
+        raise OptionNeeded(
+            f"{table.path}: {problem} with --columns {role}=NAME (`columns=` in Python)."
+        )
 
 
-def is_value(cell: str) -> bool:
-    """Whether a cell holds a number or a sign."""
-    return bool(is_number(cell)) or is_sign(cell)
+def _name_rank(heading: str) -> int:
+    """Order the columns of one end: gene symbols first, and a database's identifiers last."""
+    ranks = {"symbol": 0, "genename": 0, "name": 1, "id": 3}
+    return next((rank for end, rank in ranks.items() if keyword(heading).endswith(end)), 2)
 
 
-def is_known(heading: str) -> bool:
-    """Whether a heading's keyword says what its column is."""
-    return any(words.fullmatch(heading) for words in _ROLES.values())
+def _labels_rows(body: Table, used: set[int]) -> bool:
+    """Whether the first column is an index, as pandas and R write it."""
+    return 0 not in used and len(set(body.cells([0]).column(0))) == len(body)
 
 
-def _roles(headings: tuple[str, ...]) -> dict[str, list[int]]:
-    """The columns that have each role. The one unknown heading of three has the one left over."""
-    roles = {
-        role: [column for column, heading in enumerate(headings) if words.fullmatch(heading)]
-        for role, words in _ROLES.items()
-    }
-    unknown = [k for k, heading in enumerate(headings) if heading and not is_known(heading)]
-    if len(unknown) == 1 and len(list(filter(None, headings))) == 3:
-        roles[next((role for role in ("source", "target") if not roles[role]), "type")] += unknown
-    return roles
+def _flag_columns(
+    body: Table, header: list[str], others: list[int], named: list[int]
+) -> tuple[dict[int, int], list[int]]:
+    """Find columns such as OmniPath's is_stimulation and is_inhibition, with the sign of each.
+
+    Also return the columns beside them that say only which of OmniPath's sources agree.
+    """
+    for prefix in "is", "consensus":
+        stems = {k: keyword(header[k]).removeprefix(prefix) for k in named or others}
+        flags = {
+            k: sign
+            for k, stem in stems.items()
+            if len(stem) > 3 and (sign := sign_of(stem)) and _are_flags(entries(body, k))
+        }
+        if len(set(flags.values())) == 2 or (flags and named):
+            directions = [k for k in others if is_direction(header[k])]
+            directions = [k for k in directions if "consensus" not in words_of(header[k])]
+            rest = (
+                k for k in others if k not in directions and not edge_header.is_known(header[k])
+            )
+            return flags, [k for k in rest if _are_flags(entries(body, k))]
+    return {}, []
+
+
+def is_direction(heading: str) -> bool:
+    """Whether a heading is one such as "directed" or "direction"."""
+    return any(word in ("directed", "direction") for word in words_of(heading))
+
+
+def _are_flags(cells: list[str]) -> bool:
+    return all(cell.casefold() in FLAGS for cell in cells)
 
 
 def _value_columns(
-    body: Table, headings: tuple[str, ...], roles: dict[str, list[int]]
-) -> tuple[int | None, int | None]:
-    """The columns of signs and of weights. A "type" may be neither, such as Gephi's "Directed"."""
-    signs = roles["sign"] + [column for column in roles["type"] if _has_values(body, column)]
-    weights = roles["weight"]
-    if len(signs) > 1 and not weights:
-        weights = [column for column in signs if headings[column] == "value"]
-        signs = [column for column in signs if column not in weights]
-    signs = signs if signs or weights else roles["type"]
-    return next(iter(signs), None), next(iter(weights), None)
+    body: Table,
+    header: list[str],
+    others: list[int],
+    roles: dict[str, list[int]],
+    chosen: Chosen,
+    has_flags: bool,
+) -> tuple[int | None, list[int]]:
+    """Return the column of weights, and the columns of signs."""
+    weights = next(iter(roles["weight"]), None)
+    if "sign" in chosen:
+        return weights, [] if has_flags else roles["sign"]
+    headed = [k for k in (*roles["sign"], *roles["type"]) if k in others]
+    if weights is None and not has_flags and len(headed) == len(others) == 1:
+        return None, headed
+    if weights is None and len(headed) + has_flags > 1:
+        weights = next((k for k in headed if keyword(header[k]) == "value"), None)
+    unknown = [k for k in others if k not in headed and header[k] and not is_evidence(header[k])]
+    cells = {k: entries(body, k) for k in headed + unknown if k != weights}
+    signs = [k for k in cells if _are_signs(cells[k], header[k], headed=k in headed)]
+    if signs or has_flags or "weight" in chosen:
+        return weights, signs
+    # The heading is all there is to go by. Reading the column will show what is wrong with it.
+    return weights, [
+        k
+        for k in headed
+        if k in cells
+        and not are_edge_kinds(cells[k])
+        and (weights is None or k in roles["sign"] or set(map(value_of, cells[k])) <= {1, -1, 2})
+    ][:1]
 
 
-def _is_header(row: list[str], width: int, *, spaced: bool) -> bool:
-    if len(row) > _MOST_COLUMNS:
-        return False
-    headings = tuple(map(keyword, row))
-    if not all(map(_roles(headings).get, ("source", "target"))):
-        return False
-    if any(map(is_value, row)) and len(row) == 3:  # an edge between nodes called TF and target
-        return False
-    # Split at its spaces, a title such as "Edges from regulator to target" is no header.
-    return not spaced or len(row) == width or (len(row) <= 4 and all(map(is_known, headings)))
+def _are_signs(cells: list[str], heading: str, *, headed: bool) -> bool:
+    """Whether a column plainly holds signs. Under any heading, + and - could be a gene's strand."""
+    if headed:
+        return any(map(sign_of, cells[:200])) or {1, -1} >= set(map(value_of, cells)) != set()
+    fitting = not _SIGN_WORDS.isdisjoint(words_of(heading))
+    spelled_out = any(sign_of(cell) and len(cell) > 4 for cell in cells[:200])
+    return (fitting or spelled_out) and mostly(is_sign, cells)
 
 
-def _is_numbered(body: Table) -> bool:
-    counted = all(row[0] == str(number) for number, row in enumerate(body.sample(), 1))
-    return counted and body.separator != ","  # where a decimal comma also adds a cell
+def _by_position(table: Table, is_sif: bool) -> tuple[Table, Table, dict[str, list[int]]]:
+    """Lay out a table without a header: source, target and value, or the sign in the middle."""
+    if is_sif:
+        return table.above(0), sif.one_target_a_row(table), _roles(0, 2, 1)
+    top, first = table.row(0), 0
+    if len(table) > 1 and is_count(top[not top[0] :]) and not all(map(is_number, table.row(1))):
+        start = 1  # R's V1, V2, V3 or pandas' 0, 1, 2, perhaps beside row numbers
+        first = int(not top[0] or table.below(1).width > len(top))
+    else:
+        start = _title_rows(table)
+    body = table.below(start)
+    if body.width < first + 2:
+        raise body.error(0, f"an edge needs a source and a target, got {body.quote(0)}.")
+    rows = [row[first:] for row in body.sample() if len(row) == body.width]
+    columns = list(zip(*rows, strict=True))
+    order: tuple[int, ...] = (0, 1, 2)[: max(2, len(columns))]
+    if len(columns) == 3:
+        _, middle, last = columns
+        symbols = mostly(("+", "-", "-1", "+1").__contains__, middle) and not {*last} & {"+", "-"}
+        if symbols or sum(map(is_value, middle)) > sum(map(is_value, last)):
+            order = 0, 2, 1
+    elif len(columns) > 4 and all(mostly(_ACCESSION.fullmatch, columns[k]) for k in (0, 2)):
+        return table.above(start), body, _roles(1, 3, 4) | {"ignore": [0, 2]}
+    return table.above(start), body, _roles(*(first + k for k in order))
 
 
-def _has_values(body: Table, column: int) -> bool:
-    return any(len(row) > column and is_value(row[column]) for row in body.sample())
+def _roles(source: int, target: int, *sign: int) -> dict[str, list[int]]:
+    return {"source": [source], "target": [target], "sign": [*sign], "weight": [], "type": []}
 
 
-def _title_rows(table: Table, sif: bool) -> int:
-    """How many rows at the top cannot be edges, not even mistyped ones."""
+def _title_rows(table: Table) -> int:
+    """Count the rows at the top that cannot be edges, not even mistyped ones."""
     rows = table.sample()
     start = next(
         (k for k, row in enumerate(rows) if len(row) > 2 and any(map(is_value, row[1:3]))), 0
     )
-    if sif and start == 1 and len(rows[0]) == 1 and " " in rows[0][0]:
-        return start
-    names = {cell for row in rows[start:] for cell in row if not is_value(cell)}
+    names = {cell for row in rows[start:] for cell in row if not is_number(cell)}
     for index, row in enumerate(rows[:start]):
         set_apart = any(map(table.is_set_apart, range(index, start)))
         has_node = bool(names.intersection(row))
-        if len(row) == 3 and (has_node or table.separator != " "):
+        if len(row) in (3, table.width) and (has_node or table.separator != " "):
             return index
-        if not set_apart and (len(row) in ((1, 3) if sif else (2, 3)) or has_node):
+        if (len(row) == 2 and has_node) or (not set_apart and (len(row) in (2, 3) or has_node)):
             return index
     return start
-
-
-def _one_target_a_row(table: Table) -> Table:
-    """SIF may list several targets on a line, or a node on its own."""
-    if np.isin(table.widths, (1, 3)).all():
-        return table
-    texts: list[str] = []
-    counts = []
-    for index, (source, *rest) in enumerate(map(table.row, range(len(table)))):
-        if len(rest) == 1:
-            raise table.error(index, f"expected 'source sign target', got {table.quote(index)}.")
-        edges = [[source, rest[0], target] for target in rest[1:]] or [[source]]
-        texts += map(INTERNAL.join, edges)
-        counts.append(len(edges))
-    return table.with_rows(texts, np.arange(len(table)).repeat(counts), INTERNAL)

@@ -1,117 +1,102 @@
-"""Edge lists: with weights or signs, as .topo and .sif too, and wirings with unknown signs."""
+"""From a table to its edges: with weights or signs, or as a wiring whose signs may be open."""
 
 import dataclasses
-import re
 import warnings
-from pathlib import Path
+from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
-from threshnet.formats.file_types import TOPO
-from threshnet.formats.source import FilePath, Source, Values, quoted
-from threshnet.formats.tables import edge_columns
-from threshnet.formats.tables.edge_columns import EdgeColumns
-from threshnet.formats.tables.edge_values import has_topo_header, read_values
-from threshnet.formats.tables.table import SPREADSHEET_ERRORS, Table, likeness, read_table
+from threshnet.formats import file_types
+from threshnet.formats.repeats import advice_on, merge_repeats
+from threshnet.formats.source import FilePath, OptionNeeded, Source, quoted
+from threshnet.formats.tables import sif
+from threshnet.formats.tables.edge_columns import NAME_THEM, EdgeColumns, find_columns, is_direction
+from threshnet.formats.tables.edge_values import SPELL_SIGNS, has_topo_header, read_values
+from threshnet.formats.tables.signs import FLAGS
+from threshnet.formats.tables.spare_columns import UNDIRECTED, require_harmless
+from threshnet.formats.tables.table import Table
+from threshnet.formats.tables.words import keyword, likeness, spoiled_name
+from threshnet.network.names import Names
 from threshnet.network.weights import Numbers
 
-_HEAD_THEM = (
-    " With more columns, a header must name the 'source', 'target', and 'sign' or 'weight'."
-)
-_NO_NAME = re.compile(r"#.*|\d{4}-\d\d-\d\d 00:00:00")  # the latter is a workbook's date
+Positions = NDArray[np.int64]
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
 class Edges:
-    """Distinct edges between positions in `names`. `topo` says that the file is a topo file."""
+    """Distinct edges between positions in `names`.
+
+    `topo` says that the file is a topo file, and `gates` lists the names that are AND gates.
+    """
 
     names: list[str]
-    sources: NDArray[np.int64]
-    targets: NDArray[np.int64]
+    sources: Positions
+    targets: Positions
     values: Numbers
-    topo: bool
+    topo: bool = False
+    gates: tuple[str, ...] = ()
+
+    def among(self, names: Sequence[str]) -> "Edges":
+        """Return the same edges between positions in another list, which has all their names."""
+        moved = Names(names).indices(self.names)
+        sources, targets = moved[self.sources], moved[self.targets]
+        return dataclasses.replace(self, names=list(names), sources=sources, targets=targets)
 
 
-def read_wiring(
-    path: FilePath,
-    *,
-    values: Values | None = None,
-    sheet: str | None = None,
-    encoding: str | None = None,
-) -> dict[tuple[str, str], int | None]:
-    """Read an edge list as `{(source, target): sign}`, for synthesis.
+def read_edges(table: Table, source: Source, *, wiring: bool = False) -> Edges:
+    """Read the edges, with the nodes in order of first mention.
 
-    A sign is 1 or -1, or None where the file has "u", "?", "unknown", nothing, or no such column.
-    Of a weight only the sign counts, and a weight of 0 is no edge.
+    In a `wiring`, an edge of unknown sign is allowed, and its value is NaN.
     """
-    edges = read_edges(read_table(Source(path, encoding, sheet)), values, unknown_allowed=True)
-    kept, names = edges.values != 0, np.array(edges.names, object)
-    pairs = zip(names[edges.sources[kept]], names[edges.targets[kept]], strict=True)
-    signs = map({1: 1, -1: -1}.get, np.sign(edges.values[kept]).tolist())
-    return dict(zip(pairs, signs, strict=True))
-
-
-def read_edges(table: Table, values: Values | None, *, unknown_allowed: bool = False) -> Edges:
-    """The edges of a table, with the nodes in order of first mention. An unknown sign is NaN."""
-    suffix = Path(table.path).suffix.lower()
-    layout = edge_columns.by_header(table) or edge_columns.by_position(table, sif=suffix == ".sif")
-    if not len(layout.body):
-        raise ValueError(f"{table.path} has a header, but no edges.")
-    layout.body.require_width(layout.width, least=1, advice="" if layout.headings else _HEAD_THEM)
-    _refuse_undirected(layout)
-    names, sources, targets = _nodes(layout)
+    kind = file_types.by_suffix(table.path)
+    layout = find_columns(table, source.chosen, is_sif=kind is file_types.SIF)
+    names, ends = _nodes(layout)
+    layout.titles.require_titles(names)
     _warn_of_lookalikes(table.path, names)
-    declared = layout.body.widths == 1 if suffix == ".sif" else np.zeros(len(sources), bool)
-    for index in np.flatnonzero(((sources < 0) | (targets < 0)) & ~declared)[:1].tolist():
+    lone = (layout.body.widths == 1) & (kind is file_types.SIF)
+    for index in np.flatnonzero((ends.min(axis=1) < 0) & ~lone)[:1].tolist():
         found = layout.body.quote(index)
         raise layout.body.error(index, f"an edge needs a source and a target, got {found}.")
+    declared = list(map(names.__getitem__, dict.fromkeys(ends[lone, 0].tolist())))
+    if declared:
+        ends = ends[~lone]
+        linked = set(map(names.__getitem__, np.flatnonzero(np.bincount(ends.ravel())).tolist()))
+        sif.refuse_spaced_edges(layout.body.select(lone), linked)
+        layout = dataclasses.replace(layout, body=layout.body.select(~lone))
 
-    if declared.any():
-        layout = dataclasses.replace(layout, body=layout.body.select(~declared))
-        sources, targets = sources[~declared], targets[~declared]
-    topo = suffix in TOPO.suffixes or has_topo_header(layout)
-    weights = read_values(layout, values, topo=topo, unknown_allowed=unknown_allowed)
-    first = _first_mentions(layout.body, names, sources, targets, weights)
-    topo = suffix in TOPO.suffixes or (topo and values != "weights")
-    return Edges(names, sources[first], targets[first], weights[first], topo)
+    topo = kind is file_types.TOPO or has_topo_header(layout)
+    values, unsigned = read_values(layout, source, topo=topo, wiring=wiring)
+    _check_spare_columns(layout, source, values, unsigned, wiring=wiring)
+    rows, values = _settled(layout, source, names, ends, values, unsigned, wiring=wiring)
+    gates = tuple(filter(sif.is_gate, names)) if layout.weights is None and not topo else ()
+    topo = kind is file_types.TOPO or (topo and source.values != "weights")
+    edges = Edges(names, ends[rows, 0], ends[rows, 1], values, topo, gates)
+    return edges.among(declared) if len(declared) == len(names) else edges
 
 
-def _nodes(layout: EdgeColumns) -> tuple[list[str], NDArray[np.int64], NDArray[np.int64]]:
-    """The names, and each row's source and target as a position among them, or -1 if empty."""
-    cells = layout.body.cells([layout.source, layout.target])
-    for word in filter(_NO_NAME.fullmatch, cells.words):
-        raise layout.body.error(cells.find(word)[0], f"{quoted(word)} {_problem_with(word)}")
-    first_mention = np.full(len(cells.words), cells.codes.size)
-    np.minimum.at(first_mention, cells.codes.ravel(), np.arange(cells.codes.size))
-    order = np.argsort(first_mention[1:]) + 1  # the first word is the empty one
+def _nodes(layout: EdgeColumns) -> tuple[list[str], Positions]:
+    """Return the names, and each row's source and target as positions among them, -1 if empty."""
+    cells = layout.body.cells([*layout.sources, *layout.targets])
+    codes = cells.codes
+    if codes.shape[1] > 2:
+        halves = np.split(codes, [len(layout.sources)], axis=1)
+        filled = (half[np.arange(len(half)), (half > 0).argmax(axis=1)] for half in halves)
+        codes = np.column_stack(list(filled))
+    first_mention = np.full(len(cells.words), codes.size)
+    np.minimum.at(first_mention, codes.ravel(), np.arange(codes.size))
+    first_mention[0] = codes.size  # the first word is the empty one
+    order = np.argsort(first_mention)[: np.count_nonzero(first_mention < codes.size)]
+    names = list(map(cells.words.__getitem__, order.tolist()))
+    if spoiled := spoiled_name(names):
+        raise layout.body.error(cells.find(spoiled[0])[0], spoiled[1])
     positions = np.full(len(cells.words), -1)
     positions[order] = np.arange(len(order))
-    sources, targets = positions.take(cells.codes).T
-    return list(map(cells.words.__getitem__, order.tolist())), sources, targets
-
-
-def _problem_with(name: str) -> str:
-    if name in SPREADSHEET_ERRORS:
-        return "stands where a node should."
-    if name.startswith("#"):
-        return "cannot be a node, because lines that start with # are comments. Rename it."
-    return "is a date, which spreadsheets make of names such as SEPT2. Type the name as text."
-
-
-def _refuse_undirected(layout: EdgeColumns) -> None:
-    """Gephi lists an undirected edge once, and says so in a column of its own."""
-    columns = [k for k, heading in enumerate(layout.headings) if heading == "type"]
-    if columns and layout.width > 3:
-        kinds = layout.body.cells(columns)
-        for word in kinds.words:
-            if word.casefold() in ("undirected", "mutual"):
-                message = f"this edge is {word}. List each of its two directions as an edge."
-                raise layout.body.error(kinds.find(word)[0], message)
+    return names, positions.take(codes)
 
 
 def _warn_of_lookalikes(path: FilePath, names: list[str]) -> None:
-    """They stay apart, because models do have both a gene wg and its protein WG."""
+    """Warn, but keep such names apart, because models do have both a gene wg and its protein WG."""
     keys = list(map(likeness, names))
     if len(set(keys)) < len(keys):
         last = dict(zip(keys, names, strict=True))
@@ -120,21 +105,84 @@ def _warn_of_lookalikes(path: FilePath, names: list[str]) -> None:
         warnings.warn(message.format(path, *pair), stacklevel=6)
 
 
-def _first_mentions(
-    body: Table, names: list[str], sources: Numbers, targets: Numbers, weights: Numbers
-) -> Numbers | slice:
-    """The rows to keep. An edge may be repeated, but must then have the same value."""
-    keys = targets * len(names) + sources
-    if np.diff(np.sort(keys)).all():
-        return slice(None)
-    _, first, inverse = np.unique(keys, return_index=True, return_inverse=True)
-    earlier = weights[first][inverse]
-    differs = (weights != earlier) & ~(np.isnan(weights) & np.isnan(earlier))
-    for index in np.flatnonzero(differs)[:1].tolist():
-        other = first[inverse[index]]
+def _check_spare_columns(
+    layout: EdgeColumns,
+    source: Source,
+    values: Numbers,
+    unsigned: NDArray[np.bool_],
+    *,
+    wiring: bool,
+) -> None:
+    """Raise if an unused column could change the network, or if no column has the values."""
+    body, header = layout.body, layout.header
+    spare = [k for k in layout.spare if not is_direction(header[k])]
+    left_out = unsigned & (bool(source.unsigned) or not wiring)
+    for column in layout.spare:
+        if column not in spare or keyword(header[column]).endswith("type"):
+            _require_directed(layout, column, ~left_out, flagged=column not in spare)
+    signed = bool(layout.signs or layout.flags)
+    if not source.chosen.keys() & {"weight", "sign"}:
+        signs_known = signed or bool((values < 0).any())
+        require_harmless(body, header, spare, NAME_THEM, signs_known=signs_known)
+    if not (signed or wiring or layout.weights is not None):
         raise body.error(
-            index,
-            f"the edge {names[sources[index]]} -> {names[targets[index]]} is {body.quote(index)} "
-            f"here, but {body.quote(other)} on line {body.lines[other]}. Keep one of them.",
+            0,
+            f"expected a source, a target, and a sign or weight, got {body.quote(0)}. Add that "
+            "column, or head it 'sign' or 'weight'.",
         )
-    return np.sort(first)
+
+
+def _require_directed(
+    layout: EdgeColumns, column: int, kept: NDArray[np.bool_], *, flagged: bool
+) -> None:
+    """Raise at an edge that a column of directions, or Gephi's Type, marks as undirected."""
+    cells = layout.body.cells([column])
+    words = {word: word.casefold() for word in cells.words}
+    forward = ("directed", "forward", "->", *(word for word, flag in FLAGS.items() if flag))
+    doubtful = {
+        w: plain not in forward if flagged else plain in UNDIRECTED for w, plain in words.items()
+    }
+    for index in np.flatnonzero(cells.translate(doubtful)[:, 0] & kept)[:1].tolist():
+        heading = layout.header[column]
+        raise layout.body.error(
+            index,
+            f"the column {quoted(heading)} has {quoted(cells.words[cells.codes[index, 0]])}, but "
+            "an edge runs from its source to its target. List an undirected edge in each of its "
+            f"two directions, and then remove the column or use --columns ignore={heading}.",
+        )
+
+
+def _settled(
+    layout: EdgeColumns,
+    source: Source,
+    names: list[str],
+    ends: Positions,
+    values: Numbers,
+    unsigned: NDArray[np.bool_],
+    *,
+    wiring: bool,
+) -> tuple[Positions, Numbers]:
+    """Return the row and value of each edge, once unknown signs and repeats are dealt with."""
+    body, problems = layout.body, []
+    rows = np.flatnonzero(~unsigned)
+    if wiring and not source.unsigned:
+        rows, values = np.arange(len(body)), np.where(unsigned, np.nan, values)
+    elif len(rows) < len(body) and not source.unsigned:
+        index = int(unsigned.argmax())
+        cell = "".join(cell for k, cell in enumerate(body.row(index)) if k in layout.signs[:1])
+        found = f"unknown sign {quoted(cell)}" if cell else f"{body.quote(index)} has no one sign"
+        message = (
+            f"{found}. The sign is unknown or dual in {len(body) - len(rows):,} of the "
+            f"{len(body):,} rows. {SPELL_SIGNS} To leave such edges out, use --unsigned drop "
+            "(`unsigned=` in Python)."
+        )
+        problems.append(body.error(index, message))
+    merged = merge_repeats(source, (ends[:, 1] * len(names) + ends[:, 0])[rows], values[rows])
+    for first, index in rows[merged.conflicts[:1]].tolist():
+        edge = " -> ".join(map(names.__getitem__, ends[index]))
+        other = body.quote(first) + f" on line {body.lines[first]}" * bool(body.lines[first])
+        message = f"the edge {edge} is {body.quote(index)} here, but {other}."
+        problems.append(body.error(index, f"{message} {advice_on(len(merged.conflicts))}"))
+    if problems:
+        raise OptionNeeded("\n".join(map(str, problems)))
+    return rows[merged.rows], merged.values

@@ -1,42 +1,55 @@
-"""Square matrices, with or without labels."""
+"""Tables that are matrices, with or without labels."""
 
 import re
 from typing import Any
 
 import numpy as np
 
-from threshnet.formats.source import Axis, FilePath, OptionNeeded, Source, Values, quoted
-from threshnet.formats.tables import edge_columns
-from threshnet.formats.tables.node_lists import with_thresholds
-from threshnet.formats.tables.numerals import is_number, read_numbers, value_of
-from threshnet.formats.tables.table import REMARKS, Table, keyword, mostly
+from threshnet.formats.source import Source, quoted
+from threshnet.formats.square_matrices import IF_EDGES, matrix_fields
+from threshnet.formats.tables import edge_header
+from threshnet.formats.tables.numerals import is_count, is_number, read_numbers
+from threshnet.formats.tables.table import Table, mostly
+from threshnet.formats.tables.words import (
+    BIAS,
+    REMARKS,
+    THRESHOLD,
+    is_summary_label,
+    keyword,
+    letters,
+    spoiled_name,
+    summarises,
+)
+from threshnet.network.constructors import weights_from_positions
 from threshnet.network.names import suggestion
 from threshnet.network.weights import Numbers
 
-_SOURCES, _TARGETS = "(sources?|from|regulators?|pre)", "(targets?|to|post)"
-# The rows are named first. A corner with arrows may mean otherwise, and so settles nothing.
-_CORNERS: dict[Axis, re.Pattern[str]] = {
-    "sources": re.compile(rf"(?i){_SOURCES}([\\/_ -]*{_TARGETS})?"),
-    "targets": re.compile(rf"(?i){_TARGETS}([\\/_ -]*{_SOURCES})?"),
-}
-_IF_EDGES = " If these are edges, add the header 'source target weight'."
 _MANY_EDGES = 7  # rows of three numbers that nobody would mean as a matrix
+_NO_NODE = "A matrix with labels need not be square, but this does not seem to be a node."
+_IGNORE = "Remove it, or if it is a column use --columns ignore={} (`columns=` in Python)."
 
 
-def is_matrix(table: Table, rows: Axis | None, values: Values | None) -> bool:
+def is_matrix(table: Table, source: Source) -> bool:
     """Whether a table is a matrix, rather than an edge list."""
-    if layout := edge_columns.by_header(table):  # unless its nodes are called "pre" and "post"
-        labels = {keyword(row[0]) for row in layout.body.sample()}
-        return len(labels) > 1 and labels <= set(layout.headings)
+    if source.chosen.keys() - {"ignore"}:
+        return False
+    if found := edge_header.find_header(table, {}):  # unless its nodes are called pre and post
+        labels = {letters(row[0]) for row in table.below(found[1]).sample()}
+        return len(labels) > 1 and labels <= set(map(letters, found[0]))
     sample = [row for row in table.sample() if len(row) == table.width]
-    if table.width != 3 and sample and all(map(is_number, sample[0])):
+    if (
+        table.width != 3
+        and sample
+        and all(map(is_number, sample[0]))
+        and not (is_count(sample[0]) and len(sample[0]) > 2)
+    ):
         return True
     columns = list(zip(*(sample[1:] or sample), strict=True))
     if any(mostly(lambda cell: cell and not is_number(cell), column) for column in columns[1:3]):
         return False
     numbered = len(columns) == 3 and all(map(str.isdigit, columns[0] + columns[1]))
-    many = len(table) >= _MANY_EDGES or (values is not None and len(table) != 3)
-    return not (numbered and many and rows is None)
+    many = len(table) >= _MANY_EDGES or (source.values is not None and len(table) != 3)
+    return not (numbered and many and source.rows is None)
 
 
 def read_matrix(table: Table, source: Source) -> dict[str, Any]:
@@ -46,77 +59,57 @@ def read_matrix(table: Table, source: Source) -> dict[str, Any]:
         top, start = start, start + 1
     header, body = [] if top is None else table.row(top), table.below(start)
     width = max(body.width, len(header))
-    remarks = len(header) == width == len(body) + 2 and bool(REMARKS.fullmatch(keyword(header[-1])))
-    body.require_width(width, least=width - remarks, advice=" Write 0 where there is no edge.")
-    header, columns = header[: width - remarks], list(range(width - remarks))
+    position, down = _row_labels(body, header, width)
+    header = [""] * (width - len(header)) + header  # R gives its row names no heading
+    edge_header.require_columns(table, header, source.chosen)
+    ignored = edge_header.positions(header, source.chosen.get("ignore", []))
+    ignored += [k for k, label in enumerate(header) if _is_remark(label) and label not in down]
+    columns = [k for k in range(width) if k != position and k not in ignored]
+    if not columns:
+        raise body.error(0, f"expected a matrix of weights, got {body.quote(0)}.")
+    least = max(columns[-1], position or 0) + 1
+    body.require_width(width, least=least, advice=" Write 0 where there is no edge.")
+    across = [] if top is None else [header[k] for k in columns]
+    _require_names(body, down, "row")
+    _require_names(table, across, "column", top)
+    table.above(start if top is None else top).require_titles([*down, *across])
 
-    corner, names = "", header or None
-    if found := _row_labels(body, header, len(columns)):
-        position, names = found
-        corner = header.pop(position) if len(header) == len(columns) else ""
-        columns.pop(position)
-        _require_distinct(body, names, "row")
-    if top is not None:
-        if len(header) != len(columns):
-            raise table.error(top, f"{len(header)} labels stand above {len(columns)} columns.")
-        _require_distinct(table, header, "column", top)
-        if found:
-            columns = [columns[k] for k in _column_order(table, top, header, body, found[1])]
+    corner = "" if position is None else header[position]
+    if down and across and not _is_positional(down, across):
+        across = _respelled(across, down)
+        _check_unmatched(table.below(top or 0), body, columns, down, across)
+        matrix, names = _aligned(body, read_numbers(body, columns, "weight"), down, across)
+        return matrix_fields(source, matrix, names, corner)
     if len(columns) != len(body):
         raise body.error(
             min(len(columns), len(body) - 1),
-            f"a matrix must be square, but this has {len(body)} rows and {len(columns)} columns."
-            + _IF_EDGES * (width == 3),
+            f"a matrix must be square or have labels on both axes, but this has {len(body)} rows "
+            f"and {len(columns)} columns." + IF_EDGES * (width == 3),
         )
-    matrix = read_numbers(body, columns, "weight")
-    return matrix_fields(source, matrix, names, corner)
+    names = across if is_count(down) and across and not is_count(across) else down or across
+    return matrix_fields(source, read_numbers(body, columns, "weight"), names or None, corner)
 
 
-def matrix_fields(
-    source: Source, matrix: Numbers, names: list[str] | None = None, corner: str = ""
-) -> dict[str, Any]:
-    """Return the arguments of `Network` for a square matrix, as it stands in its file."""
-    weights = as_weights(
-        source.path, oriented(source.path, matrix, source.rows, corner), source.values
-    )
-    return with_thresholds({"weights": weights, "names": names}, source)
+def _is_remark(label: str) -> bool:
+    return len(label) > 3 and bool(REMARKS.fullmatch(keyword(label)))
 
 
-def oriented(path: FilePath, matrix: Numbers, rows: Axis | None, corner: str = "") -> Numbers:
-    """The matrix with row = target. The top left cell may say what its rows are."""
-    stated = next((axis for axis, form in _CORNERS.items() if form.fullmatch(corner)), None)
-    if rows and stated and rows != stated:
-        raise ValueError(f"{path} says with {corner!r} that its rows are {stated}, not {rows}.")
-    if not (rows or stated or np.array_equal(matrix, matrix.T)):
-        raise OptionNeeded(
-            f"{path} is not symmetric, and does not say which axis is the source. Use --rows "
-            "sources if the entry in row A, column B is the effect of A on B, or --rows targets "
-            "if it is that of B on A (`rows=` in Python)." + _IF_EDGES * (len(matrix) == 3)
-        )
-    return matrix.T if (rows or stated) == "sources" else matrix
-
-
-def as_weights(path: FilePath, matrix: Numbers, values: Values | None) -> Numbers:
-    """A matrix holds weights, unless `values` says that it holds signs, with 2 for inhibition."""
-    if values != "signs":
-        return matrix
-    for value in np.setdiff1d(matrix, (-1, 0, 1, 2))[:1]:
-        raise ValueError(f"{path} has the unknown sign {value}. Use --values weights.")
-    return np.where(matrix == 2, -1, matrix)
-
-
-def _row_labels(body: Table, header: list[str], width: int) -> tuple[int, list[str]] | None:
-    """Which column labels the rows, 0 or -1, and the labels."""
+def _row_labels(body: Table, header: list[str], width: int) -> tuple[int | None, list[str]]:
+    """Return the column that labels the rows, if any, and the labels."""
     first = _first_cells(body)
     counted = header[:1] == [""] or (
-        width == len(body) + 1 and _same_labels(header[1 - width :], first)
+        len(header) == width - 1 and (is_count(header) or not all(map(is_number, header)))
     )
-    if counted or mostly(lambda cell: not is_number(cell), first):
+    counted = bool(header) and counted and len(set(first)) == len(first)
+    if header[:1] == [""] or counted or mostly(lambda cell: not is_number(cell), first):
+        return 0, first
+    if width == len(body) + 1 and sorted(header[1 - width :]) == sorted(first):
         return 0, first
     if width == len(body) + 1 and not is_number(body.row(0)[-1]):
         last = [body.row(index)[-1] for index in range(len(body))]
-        return None if any(map(is_number, last)) else (-1, last)
-    return None
+        if not any(map(is_number, last)) and not any(map(_is_remark, header[-1:])):
+            return width - 1, last
+    return None, []
 
 
 def _first_cells(table: Table) -> list[str]:
@@ -126,22 +119,22 @@ def _first_cells(table: Table) -> list[str]:
 def _is_numeric_header(table: Table, index: int) -> bool:
     """Whether a row that has numbers holds the labels of the rows below it."""
     row, size = table.row(index), len(table) - index - 1
-    if not size or len(row) not in (size, size + 1):
+    if not size:
         return False
-    if not row[0]:
+    if not row[0] and len(row) > 1:
         return len(set(row)) == len(row)
+    if len(row) not in (size, size + 1):
+        return False
     if table.widths[-1] == size + 1:
         has_corner = len(row) == size or not is_number(row[0])
-        return has_corner and _same_labels(row[-size:], _first_cells(table.below(index + 1)))
-    counts = list(map(value_of, row))  # pandas numbers the columns from 0
-    return size > 1 and counts in (list(range(size)), list(range(1, size + 1)))
+        return has_corner and sorted(row[-size:]) == sorted(_first_cells(table.below(index + 1)))
+    return size > 1 and is_count(row)
 
 
-def _same_labels(across: list[str], down: list[str]) -> bool:
-    return sorted(across) == sorted(down)
-
-
-def _require_distinct(table: Table, labels: list[str], kind: str, row: int | None = None) -> None:
+def _require_names(table: Table, labels: list[str], kind: str, row: int | None = None) -> None:
+    """Raise unless the labels of one axis can name nodes. `row` is that of the columns' labels."""
+    if spoiled := spoiled_name(labels):
+        raise table.error(labels.index(spoiled[0]) if row is None else row, spoiled[1])
     seen: dict[str, int] = {}
     for position, label in enumerate(labels):
         index = position if row is None else row
@@ -152,25 +145,68 @@ def _require_distinct(table: Table, labels: list[str], kind: str, row: int | Non
             raise table.error(index, f"the {kind} {quoted(label)} is also {where}.")
 
 
+def _is_positional(down: list[str], across: list[str]) -> bool:
+    """Whether one axis only counts, as R's row numbers or its V1, V2, ... do."""
+    if is_count(across) and across[0].startswith("V") and all(map(str.isdecimal, down)):
+        return True
+    alike = set(map(_as_r_keeps_it, down)) & set(map(_as_r_keeps_it, across))
+    return not alike and len(down) > 1 and (is_count(down) or is_count(across))
+
+
 def _as_r_keeps_it(label: str) -> str:
-    """R changes a heading's marks, and puts an X or a V before one that starts with a digit."""
-    return re.sub(r"^[vx](?=\d)", "", keyword(label))
+    """R changes a heading's marks, and puts an X before one that starts with a digit."""
+    return re.sub(r"^[vx](?=\d)", "", letters(label))
 
 
-def _column_order(
-    table: Table, top: int, across: list[str], body: Table, down: list[str]
-) -> list[int]:
-    """The column of each row's node, by the strictest likeness under which all labels match."""
-    for key in str, str.casefold, _as_r_keeps_it:
-        positions = {key(label): position for position, label in enumerate(across)}
-        if len(across) == len(down) == len(positions) and positions.keys() == set(map(key, down)):
-            return [positions[key(label)] for label in down]
-    shape = f"{len(down)} rows and {len(across)} columns"
-    rule = "Rows and columns must have the same labels."
-    rule = rule if len(down) == len(across) else f"A matrix must be square, but this has {shape}."
+def _respelled(across: list[str], down: list[str]) -> list[str]:
+    """Give each column the label of its row, where the two differ in letter case or by R's hand."""
+    for key in str.casefold, _as_r_keeps_it:
+        rows, columns = set(down) - set(across), set(across) - set(down)
+        spellings = {key(label): label for label in rows}
+        if len(spellings) == len(rows) and len(set(map(key, columns))) == len(columns):
+            across = [spellings.get(key(a), a) if a in columns else a for a in across]
+    return across
+
+
+def _check_unmatched(
+    header: Table, body: Table, columns: list[int], down: list[str], across: list[str]
+) -> None:
+    """Raise at a label on one axis alone that may be a typing error, or may not be a node."""
     only_across, only_down = set(across) - set(down), set(down) - set(across)
     for label in filter(only_across.__contains__, across):
-        hint = suggestion(label, only_down)
-        raise table.error(top, f"the column {quoted(label)} has no row. {rule}{hint}")
-    label = next(filter(only_down.__contains__, down))
-    raise body.error(down.index(label), f"the row {quoted(label)} has no column. {rule}")
+        problem = f"the column {quoted(label)} has no row"
+        if len(down) == len(across):
+            rule = "A square matrix must have the same labels on both axes."
+            raise header.error(0, f"{problem}. {rule}{suggestion(label, only_down)}")
+        cells = "".join(body.row(0)[columns[across.index(label)] :][:1])
+        if _is_no_node(label) or (cells and not is_number(cells)):
+            raise header.error(0, f"{problem}. {_NO_NODE} {_IGNORE.format(label)}")
+    for label in filter(_is_no_node, filter(only_down.__contains__, down)):
+        problem = f"the row {quoted(label)} has no column. {_NO_NODE}"
+        raise body.error(down.index(label), f"{problem} Remove it.")
+
+
+def _is_no_node(label: str) -> bool:
+    word = keyword(label)
+    is_level = len(word) > 3 and (THRESHOLD.fullmatch(word) or BIAS.fullmatch(word))
+    return bool(is_level) or is_summary_label(label) or word in ("weight", "sign", "value", "θ")
+
+
+def _aligned(
+    body: Table, matrix: Numbers, down: list[str], across: list[str]
+) -> tuple[Any, list[str]]:
+    """Return the square matrix over all labels, in the longer axis's order, and those labels."""
+    for labels, other, numbers in (down, across, matrix), (across, down, matrix.T):
+        named = is_summary_label(labels[-1])
+        if (named or labels[-1] not in other) and summarises(
+            numbers[-1], numbers[:-1], named=named
+        ):
+            problem = f"{quoted(labels[-1])} holds the sums or means of the other weights."
+            raise body.error(-1 if labels is down else 0, f"{problem} {_IGNORE.format(labels[-1])}")
+    names = list(dict.fromkeys(down + across if len(down) >= len(across) else across + down))
+    place = {name: position for position, name in enumerate(names)}
+    rows, columns = (np.array([place[label] for label in axis]) for axis in (down, across))
+    if len(down) == len(across):
+        return (matrix if down == across else matrix[:, np.argsort(columns)]), names
+    i, j = np.nonzero(matrix)
+    return weights_from_positions(columns[j], rows[i], matrix[i, j], len(names)), names

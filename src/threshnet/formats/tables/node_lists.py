@@ -7,15 +7,26 @@ from typing import Any
 import numpy as np
 
 from threshnet.formats.source import Source, quoted
-from threshnet.formats.tables.numerals import is_number, read_numbers
+from threshnet.formats.tables.edge_header import with_row_names
+from threshnet.formats.tables.numerals import is_count, is_number, read_numbers
+from threshnet.formats.tables.parsing import read_table
 from threshnet.formats.tables.separators import INTERNAL
-from threshnet.formats.tables.table import Table, keyword, likeness, mostly, read_table
+from threshnet.formats.tables.spare_columns import require_harmless
+from threshnet.formats.tables.table import Table, mostly
+from threshnet.formats.tables.words import (
+    BIAS,
+    THRESHOLD,
+    is_summary_label,
+    keyword,
+    likeness,
+    spoiled_name,
+    summarises,
+)
 from threshnet.network.names import default_names, suggestion
 from threshnet.network.weights import Numbers
 
 _NAME = re.compile("(node|gene|neuron|protein|name|id|label)(s|name|id)?")
-_THRESHOLD = re.compile("(activation)?(thresholds?|thresh|thr|theta|th|θ)")
-_BIAS = re.compile("bias(es)?|basal.*|(external)?field")
+_VALUE = re.compile("(value|val|level|x|v2|0)s?")
 
 
 def with_thresholds(fields: dict[str, Any], source: Source) -> dict[str, Any]:
@@ -23,19 +34,19 @@ def with_thresholds(fields: dict[str, Any], source: Source) -> dict[str, Any]:
     if source.thresholds is None:
         return fields
     names = fields.get("names") or default_names(fields["weights"].shape[0]).names
-    nodes = Source(source.thresholds, source.encoding)
-    return fields | {"thresholds": read_thresholds(nodes, names, may_add_nodes=False)[1]}
+    return fields | {"thresholds": read_thresholds(source, names, may_add_nodes=False)[1]}
 
 
 def read_thresholds(
     source: Source, names: Sequence[str], *, may_add_nodes: bool
 ) -> tuple[list[str], Numbers]:
-    """The nodes, and the threshold of each; 0 for those that the file leaves out.
+    """Read the source's file of thresholds: the nodes, and their thresholds or else 0.
 
     With `may_add_nodes`, a file that lists all of `names` sets their order and may add others.
     """
-    body, name_column, level_column = _layout(_upright(read_table(source), names))
-    body.refuse_total()
+    table = _upright(read_table(Source(source.thresholds or "", source.encoding)), names)
+    body, name_column, level_column = _layout(table, names)
+    table.above(len(table) - len(body)).require_titles(set(names) - {"node", "threshold"})
     levels = read_numbers(body, [level_column], "threshold")[:, 0]
     if name_column is None:
         if may_add_nodes or len(levels) != len(names):
@@ -53,9 +64,20 @@ def read_thresholds(
                 f"{quoted(name)} has the threshold {levels[index]} here, but {levels[first]} on "
                 f"line {body.lines[first]}. Keep one of them.",
             )
+    if spoiled := spoiled_name(listed):
+        raise body.error(listed[spoiled[0]], spoiled[1])
     known, folded = set(names), set(map(likeness, names))
     complete = may_add_nodes and known <= listed.keys()
     for name, index in listed.items():
+        is_last = index == len(body) - 1
+        if name not in known and (
+            is_summary_label(name) or (is_last and summarises(levels[-1], levels[:-1]))
+        ):
+            raise body.error(
+                index,
+                f"{body.quote(index)} seems to be a row of totals or means. Remove it. If it is a "
+                "node, give it an edge, which may have the weight 0.",
+            )
         if name not in known and (not complete or likeness(name) in folded):
             raise body.error(index, f"there is no node {quoted(name)}.{suggestion(name, names)}")
     order = list(listed if complete else names)
@@ -74,20 +96,28 @@ def _upright(table: Table, names: Sequence[str]) -> Table:
     return table.with_rows(texts, np.full(len(texts), -1), INTERNAL)
 
 
-def _layout(table: Table) -> tuple[Table, int | None, int]:
-    """The rows below the header, the column of names if any, and that of thresholds."""
+def _layout(table: Table, names: Sequence[str]) -> tuple[Table, int | None, int]:
+    """Return the rows below the header, the column of names if any, and that of thresholds."""
     rows = table.sample()
-    if len(rows) > 1 and len(rows[0]) == 2 and not rows[0][0] and rows[0][1] in ("0", "x"):
-        table.require_width(2, least=1)
-        return table.below(1), 0, 1  # a named vector, as pandas and R head it
+    if len(rows) > 1 and rows[0] in (["", "0"], ["", "x"], ["x"], ["V1", "V2"]):
+        body = table.below(1)  # as pandas and R head a vector, with its names or its positions
+        skip = int(rows[0] == ["V1", "V2"] and body.width == 3)
+        body.require_width(skip + 2, least=1)
+        counted = is_count(first := body.cells([0]).column(0)) and set(names).isdisjoint(first)
+        return (
+            body,
+            None if body.width == 1 or (counted and not skip) else skip,
+            min(body.width - 1, skip + 1),
+        )
     entries = (len(row) == table.width and any(map(is_number, row)) for row in rows)
     start = next((index for index, is_entry in enumerate(entries) if is_entry), len(rows))
     for index in reversed(range(start)):
-        if len(rows[index]) >= table.width and (columns := _named_columns(table, index)):
-            if index + 1 == len(table):
+        header, body = with_row_names(rows[index], table.below(index + 1)), table.below(index + 1)
+        if len(header) >= table.width and (columns := _named_columns(table, index, header)):
+            if not len(body):
                 raise table.error(index, "expected nodes and their thresholds below the header.")
-            table.below(index + 1).require_width(len(rows[index]), least=1)
-            return table.below(index + 1), *columns
+            body.require_width(len(header), least=1)
+            return body, *columns
 
     # A row above the first entry is a title, unless it could be a mistyped entry.
     doubtful = (k for k in range(start) if not any(map(table.is_set_apart, range(k, start))))
@@ -100,17 +130,25 @@ def _layout(table: Table) -> tuple[Table, int | None, int]:
     return (body, 1, 0) if level_first and is_number(body.row(0)[0]) else (body, 0, 1)
 
 
-def _named_columns(table: Table, index: int) -> tuple[int | None, int] | None:
-    """The columns of names and of thresholds, if this row is a header."""
-    headings = list(map(keyword, table.row(index)))
-    levels = [k for k, heading in enumerate(headings) if _THRESHOLD.fullmatch(heading)]
+def _named_columns(table: Table, index: int, header: list[str]) -> tuple[int | None, int] | None:
+    """Return the columns of names and of thresholds, if this row is a header."""
+    headings = list(map(keyword, header))
+    levels = [k for k, heading in enumerate(headings) if THRESHOLD.fullmatch(heading)]
     named = [k for k, heading in enumerate(headings) if _NAME.fullmatch(heading)]
     named.sort(key=lambda k: headings[k] == "id")  # beside names, ids only count the rows
-    if not levels and any(map(_BIAS.fullmatch, headings)):
+    if not levels and any(map(BIAS.fullmatch, headings)):
         raise table.error(index, "a bias is minus a threshold. Give a column 'threshold'.")
-    if not levels and not (named and len(headings) == 2):
+    filled = [k for k, heading in enumerate(headings) if heading and k not in named]
+    if not levels and not (len(filled) == 1 and (named or not headings[0]) and len(headings) <= 3):
         return None
     if table.separator == " " and len(headings) != table.width:  # the words of a title
         return None
-    level = levels[0] if levels else 1 - named[0]
-    return next((k for k in (*named, 0, 1) if level != k < len(headings)), None), level
+    level = levels[0] if levels else filled[0]
+    if not levels and not _VALUE.fullmatch(headings[level]):
+        problem = f"the column {quoted(header[level])} may not hold thresholds."
+        raise table.error(index, f"{problem} If it does, head it 'threshold'.")
+    name = next((k for k in (*named, 0, 1) if level != k < len(headings)), None)
+    spare = [k for k, word in enumerate(headings) if k not in (name, level, *named) and (k or word)]
+    advice = "Keep only the nodes and their thresholds in this file."
+    require_harmless(table.below(index + 1), header, spare, advice)
+    return name, level

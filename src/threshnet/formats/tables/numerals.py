@@ -9,11 +9,10 @@ import numpy as np
 
 from threshnet.formats.source import quoted
 from threshnet.formats.tables.table import Table
+from threshnet.formats.tables.words import NUMBER
 from threshnet.network.weights import Numbers
 
-is_number = re.compile(
-    r"[-+\u2212\u2013]?(\d+([.,]\d*)?|[.,]\d+)([eE][-+\u2212]?\d{1,4})?"
-).fullmatch
+is_number = NUMBER.fullmatch
 _PLAIN = str.maketrans({"\u2212": "-", "\u2013": "-", ",": "."})
 _GROUPED = re.compile(r"\D?[1-9]\d{0,2}[.,]\d{3}")  # a thousand, or one?
 _EXACT = 2.0**53
@@ -21,12 +20,21 @@ _REPETITIVE = 20  # cells in a row for each distinct text
 
 
 def value_of(cell: str) -> float:
-    """The number in a cell, or NaN."""
+    """Return the number in a cell, or NaN."""
     return float(cell.translate(_PLAIN)) if is_number(cell) else math.nan
 
 
+def is_count(labels: Sequence[str]) -> bool:
+    """Whether labels only count from 0 or 1, as pandas' 0, 1, 2 and R's V1, V2, V3 do."""
+    size, counts = len(labels), [value_of(label.removeprefix("V")) for label in labels[:1]]
+    if counts not in ([0], [1]):
+        return False
+    first = int(counts[0])
+    return [value_of(label.removeprefix("V")) for label in labels] == [*range(first, first + size)]
+
+
 def read_numbers(table: Table, columns: Sequence[int], what: str) -> Numbers:
-    """Some columns of every row, as integers if all are whole. `what` names one in a message."""
+    """Read some columns, as integers if all are whole. A message calls each number `what`."""
     values = None
     if len(set(table.row(0))) * _REPETITIVE > len(columns):  # or else few texts need parsing
         with contextlib.suppress(ValueError):
@@ -72,7 +80,7 @@ def _is_long_integer(cell: str, value: float) -> bool:
 
 
 def _doubtful(cells: list[str]) -> str | None:
-    """A cell such as 1,234 whose mark the other cells do not show to be a decimal mark."""
+    """Find a cell such as 1,234 where the other cells do not show what its mark means."""
     with_comma, with_point = ([cell for cell in cells if mark in cell] for mark in ",.")
     if not with_comma:
         return None

@@ -5,18 +5,21 @@ import itertools
 import re
 
 from threshnet.formats.source import FilePath, located
+from threshnet.formats.tables.signs import is_value
 
 INTERNAL = "\0"
 """Joins cells that may contain any other separator. No text that is read has it."""
 
 _SAMPLE = 100
 _QUOTED = re.compile(r'"[^"]*"')
+_WRAPPED = re.compile(r'"(?:[^"]|"")*+"')
+_WORD = re.compile(rf"{_WRAPPED.pattern}(?!\S)|\S+")
 _INNER_COMMA = re.compile(r"(?<!\S)([^\s,]*\d),(\d[^\s,]*)(?!\S)")  # 0,5 or Cln1,2
 _TRAILING_COMMENT = re.compile(r"\s#\s.*")
 
 
-def normalised(path: FilePath, lines: list[str], text: str) -> tuple[list[str], str]:
-    """The lines of `text` without quotes or empty cells at their ends, and their separator."""
+def split_table(path: FilePath, lines: list[str], text: str) -> tuple[list[str], str]:
+    """Return the lines without quotes or empty cells at their ends, and their separator."""
     if INTERNAL in text:
         return _trimmed(lines, INTERNAL), INTERNAL
     sample = _later_lines(lines)
@@ -31,8 +34,34 @@ def normalised(path: FilePath, lines: list[str], text: str) -> tuple[list[str], 
     return lines, separator
 
 
+def split_sif(path: FilePath, lines: list[str], text: str) -> tuple[list[str], str]:
+    """Do as `split_table` does, by Cytoscape's rule: if there is any tab, only tabs separate."""
+    if any("\t" in line for line in lines):
+        if '"' not in text:
+            return list(map(str.strip, lines)), "\t"
+        rows = (line.strip().split("\t") for line in lines)
+    else:
+        rows = (_WORD.findall(_TRAILING_COMMENT.sub("", line)) for line in lines)
+        if not any(any(map(is_value, line.split()[1:2])) for line in lines):
+            return split_table(path, lines, text)  # a spreadsheet may have saved it with commas
+    return [INTERNAL.join(map(_unwrapped, row)) for row in rows], INTERNAL
+
+
+def loose_cells(comment: str, separator: str) -> list[str]:
+    """Split a comment as if it were a row, at the table's separator or else at any."""
+    if separator in comment and separator != " ":
+        return [cell.strip(' "') for cell in comment.rstrip(separator).split(separator)]
+    spaced = r"\s*[,;\t]\s*" if re.search("[,;\t]", comment) and separator != " " else r"\s+"
+    return [cell.strip('"') for cell in re.split(spaced, comment)]
+
+
+def _unwrapped(cell: str) -> str:
+    """Take the quotes off a cell that is wholly in quotes. Other quotes belong to the name."""
+    return cell[1:-1].replace('""', '"') if _WRAPPED.fullmatch(cell) else cell
+
+
 def _later_lines(lines: list[str]) -> list[str]:
-    """Some lines from the end of the table's top, which are clear of titles and notes."""
+    """Return some lines from the end of the table's top, which are clear of titles and notes."""
     filled = (line for line in lines if line.strip(" \t,;"))
     top = list(itertools.islice(filled, _SAMPLE))
     later = top[len(top) // 2 :]

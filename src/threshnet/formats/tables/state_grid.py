@@ -1,6 +1,7 @@
-"""The layout of a table of states: its header, its labels, and which way round it is."""
+"""The layout of a table of states: its header, and which way round it is."""
 
 import dataclasses
+import functools
 import itertools
 import re
 from collections.abc import Sequence
@@ -8,26 +9,19 @@ from collections.abc import Sequence
 import numpy as np
 
 from threshnet.formats.source import FilePath, Source
+from threshnet.formats.tables import state_labels
 from threshnet.formats.tables.cells import Cells
-from threshnet.formats.tables.numerals import is_number, value_of
-from threshnet.formats.tables.table import REMARKS, Table, keyword, mostly, read_table
+from threshnet.formats.tables.numerals import is_count, is_number, value_of
+from threshnet.formats.tables.parsing import read_table
+from threshnet.formats.tables.state_labels import NODE, SERIES, STATE, are_states, is_text
+from threshnet.formats.tables.table import Table, mostly
+from threshnet.formats.tables.words import REMARKS, keyword
 from threshnet.network.names import default_names
-
-_WORDS = {"on": 1, "off": 0, "true": 1, "false": 0, "+": 1, "-": -1}
-_NODE = re.compile(r"(node|gene|neuron|protein|species|unit|pixel|variable|tf)(s|name|id)?")
-_STATE = re.compile(
-    r"t|tp|(time|step|state|sample|pattern|obs?|observation|attractor|phase|stage|condition|"
-    r"celltype|phenotype|second|minute|hour|day)s?"
-    r"(points?|steps?|name|id|h|hrs?|hours?|min|minutes?|sec|seconds?|days?)?"
-)
-_SERIES = re.compile(r"(series|trajectory|sequence|replicate|experiment|run|cycle)(name|id)?")
-_LABEL = re.compile(r"(label|name|id|index|class|unnamed0)s?")
-_ALSO_GENES = ("t", "run", "cycle", "id")
 
 
 @dataclasses.dataclass(frozen=True)
 class Grid:
-    """A rectangle of cells under an optional header, and where each lies in its file."""
+    """A rectangle of cells under an optional header, and where each cell lies in its file."""
 
     path: FilePath
     header: list[str] | None
@@ -38,78 +32,42 @@ class Grid:
     repeats: tuple[int, ...] = ()  # rows that follow a repeat of the header
 
     def place(self, row: int, column: int) -> str:
-        """Where a cell is: its line, and then its column."""
+        """Say where a cell is: its line, and then its column."""
         return ", ".join(sorted((self.row_places[row], self.column_places[column]), reverse=True))
+
+    @functools.cached_property
+    def label_columns(self) -> list[int]:
+        """The columns that hold labels rather than a node's values."""
+        return state_labels.label_columns(self.path, self.header, self.cells.column)
 
     @property
     def labelled(self) -> bool:
         """Whether the first column holds labels."""
-        if self.header and not self.header[0]:  # unless it is a node that lacks its name
-            cells = self.cells.column(0)
-            return len(set(cells)) == len(cells) or None in map(state_value, cells)
-        if self.header and _NODE.fullmatch(keyword(self.header[0])):
-            return True
-        return _is_label_column(self, 0) or mostly(_is_text, self.cells.column(0))
-
-
-def state_value(cell: str) -> int | None:
-    """1, 0 or -1 for a cell that holds a node's state."""
-    value = _WORDS.get(cell.casefold(), value_of(cell))
-    return int(value) if value in (1, 0, -1) else None
+        return 0 in self.label_columns
 
 
 def read_grid(source: Source, states_in: str | None, nodes: Sequence[str]) -> Grid:
-    """A table of states, turned so that each state is a row."""
+    """Read a table of states, and turn it so that each state is a row."""
     table = read_table(source)
     if table.width == 1 and re.fullmatch("[01]{2,}", table.row(-1)[0]) and states_in != "columns":
         return _grid(_spelled_out(table))
-    table.refuse_total()
     grid = _labels_first(_grid(table))
     return grid if (states_in or _orientation(grid, nodes)) == "rows" else _transposed(grid)
 
 
-def label_columns(grid: Grid) -> tuple[int | None, int | None, list[int]]:
-    """The columns with the states' labels and with their series, and others that are no nodes."""
-    found = [k for k in range(len(grid.column_places)) if _is_label_column(grid, k)]
-    found = sorted({0, *found}) if grid.labelled else found
-    headings = {k: keyword(grid.header[k]) if grid.header else "" for k in found}
-    series = next((k for k in found if _SERIES.fullmatch(headings[k])), None)
-    others = sorted(set(found) - {series}, key=lambda k: (not _STATE.fullmatch(headings[k]), k))
-    return (others[0] if others else None), series, others[1:]
-
-
-def _is_text(cell: str) -> bool:
-    return not is_number(cell) and cell.casefold() not in _WORDS
-
-
-def _is_label_column(grid: Grid, column: int) -> bool:
-    heading = keyword(written := grid.header[column] if grid.header else "")
-    if not any(words.fullmatch(heading) for words in (_STATE, _SERIES, _LABEL)):
-        return False
-    may_be_gene = heading in _ALSO_GENES and written != "t"  # the gene is T
-    if not may_be_gene or None in map(state_value, grid.cells.column(column)):
-        return True
-    if _SERIES.fullmatch(heading):
-        raise ValueError(
-            f"{grid.path}: {heading!r} in {grid.column_places[column]} may be a node or tell "
-            "series apart. Call it 'series', or give the node a longer name."
-        )
-    return False
-
-
 def _spelled_out(table: Table) -> Table:
-    """A table with a state such as 0110 on each line, as one with a cell for each node."""
-    start = next(i for i, text in enumerate(table.texts) if text.strip()[0] in "01")
+    """Turn a table with a state such as 0110 on each line into one with a cell for each node."""
+    start = next(i for i, text in enumerate(table.texts) if mostly("01?".__contains__, text))
     texts = [" ".join(text) for text in table.texts[start:]]
     return table.with_rows(texts, slice(start, None), " ")
 
 
 def _grid(table: Table) -> Grid:
-    top, start = table.heading(lambda cell: not _is_text(cell))
-    corner = None if top is None else keyword(table.row(top)[0])
-    counting = start + 1 < len(table) and _is_numeric_header(table.row(start), corner is None)
-    if counting and not _SERIES.fullmatch(corner or ""):
+    top, start = table.heading(lambda cell: not is_text(cell))
+    if start + 1 < len(table) and _is_numeric_header(table, top, start):
         top, start = start, start + 1
+    while top and _is_upper_header(table, top - 1):
+        top, start = top - 1, top
     header, body = None if top is None else table.row(top), table.below(start)
     width = max(body.width, len(header or ()))
     repeated = np.array([top is not None and text == table.texts[top] for text in body.texts])
@@ -128,21 +86,52 @@ def _grid(table: Table) -> Grid:
     return Grid(table.path, header, body.cells(range(width)), down, across, *breaks)
 
 
+def _is_numeric_header(table: Table, top: int | None, start: int) -> bool:
+    """Whether a row of numbers counts the columns, as times or as pandas' default names do."""
+    row = table.row(start)
+    if top is not None and _names_series(table.row(top)[0]):
+        return False
+    if any(words.fullmatch(keyword(row[0])) for words in (NODE, STATE, SERIES)):
+        has_header = (
+            top is not None and table.widths[top] == len(row) and not table.is_set_apart(top)
+        )
+        return not (are_states(row[1:]) and (has_header or state_labels.may_be_gene(row[0])))
+    counts = [value_of(cell) for cell in row[is_text(row[0]) :]]
+    rising = all(a < b for a, b in itertools.pairwise(counts))
+    return top is None and rising and (not row[0] or (len(counts) > 2 and counts[-1] > 1))
+
+
+def _is_upper_header(table: Table, index: int) -> bool:
+    """Whether a row above the header is no title, but puts the columns into series."""
+    row = table.row(index)
+    if table.is_set_apart(index) or not 2 < len(row) <= table.width or table.separator == " ":
+        return False
+    return _names_series(row[0]) or not row[0] or len(set(row)) < len(row)
+
+
+def _names_series(heading: str) -> bool:
+    return bool(SERIES.fullmatch(keyword(heading))) or keyword(heading) == "condition"
+
+
 def _with_corner(header: list[str], body: Table) -> list[str]:
-    """R, for one, gives the column of labels no heading."""
+    """Add the empty heading that R, for one, leaves out above the labels."""
     for end, completed in (0, ["", *header]), (-1, [*header, ""]):
-        ends = (state_value(row[end]) for row in body.sample())
-        if len(completed) == body.width and None in ends:
+        cells = [row[end] for row in body.sample()]
+        if len(completed) == body.width and (not are_states(cells) or cells == ["1"]):
             return completed
     raise body.error(0, f"expected {len(header)} cells, as in the header, but got {body.width}.")
 
 
 def _labels_first(grid: Grid) -> Grid:
-    """The grid without columns of remarks, and with labels moved from the end to the front."""
+    """Drop the columns of remarks, and move labels from the last column to the first."""
     headings = list(map(keyword, grid.header or [""] * len(grid.column_places)))
-    order = [k for k, heading in enumerate(headings) if not k or not REMARKS.fullmatch(heading)]
+    order = [
+        k
+        for k, heading in enumerate(headings)
+        if not (k and REMARKS.fullmatch(heading)) or are_states(grid.cells.column(k))
+    ]
     last = grid.cells.column(order[-1])
-    if not grid.labelled and len(set(last)) == len(last) > 2 and all(map(_is_text, last)):
+    if not grid.labelled and len(set(last)) == len(last) > 2 and all(map(is_text, last)):
         order.insert(0, order.pop())
     if order == list(range(len(headings))):
         return grid
@@ -154,16 +143,6 @@ def _labels_first(grid: Grid) -> Grid:
     )
 
 
-def _is_numeric_header(row: list[str], first: bool) -> bool:
-    """Whether a row of numbers counts the columns, as times or as pandas' default names do."""
-    corner = keyword(row[0])
-    if any(words.fullmatch(corner) for words in (_NODE, _STATE, _SERIES)):
-        return corner not in _ALSO_GENES or None in map(state_value, row[1:])
-    counts = [value_of(cell) for cell in row[_is_text(row[0]) :]]
-    rising = all(a < b for a, b in itertools.pairwise(counts))
-    return first and rising and (not row[0] or (len(counts) > 2 and counts[-1] > 1))
-
-
 def _transposed(grid: Grid) -> Grid:
     skip = int(grid.labelled)
     codes, words, across = grid.cells.codes.T[skip:], grid.cells.words, grid.row_places
@@ -172,37 +151,43 @@ def _transposed(grid: Grid) -> Grid:
         known = {word: code for code, word in enumerate(words)}
         labels = [known.setdefault(label, len(known)) for label in grid.header[skip:]]
         codes, words = np.column_stack((np.array(labels, np.int32), codes)), list(known)
-        corner = "series" if skip and _SERIES.fullmatch(keyword(grid.header[0])) else "label"
+        corner = "series" if skip and SERIES.fullmatch(keyword(grid.header[0])) else "index"
         header = [corner, *(header or default_names(len(across)).names)]
         across = ["the header", *across]
     return Grid(grid.path, header, Cells(codes, words), grid.column_places[skip:], across)
 
 
 def _orientation(grid: Grid, nodes: Sequence[str]) -> str:
-    """Where the labels say that the states are."""
+    """Return where the labels say that the states are: "rows" or "columns"."""
     across = grid.header[int(grid.labelled) :] if grid.header else []
     down = grid.cells.column(0) if grid.labelled else []
     corner = keyword(grid.header[0]) if grid.header and grid.labelled else ""
     numbered_across, numbered_down = (all(map(is_number, axis)) for axis in (across, down))
-    state, series = _STATE.fullmatch(corner), _SERIES.fullmatch(corner)
+    repeats_across, repeats_down = (len(set(axis)) < len(axis) for axis in (across, down))
+    state, series = STATE.fullmatch(corner), _names_series(corner)
     known = set(nodes).__contains__
     if mostly(known, across) != mostly(known, down):
         return "rows" if mostly(known, across) else "columns"
     by_rows = (
-        (state and not numbered_across)
-        or (series and len(set(down)) < len(down))
-        or (numbered_down and not numbered_across and not _NODE.fullmatch(corner))
-        or _counts(down, _STATE)
-        or _counts(across, _NODE, "x")
+        (state and not numbered_across and not (series and repeats_across))
+        or (series and repeats_down)
+        or (numbered_down and not numbered_across and not NODE.fullmatch(corner))
+        or any(
+            state_labels.is_time(keyword(across[k - 1])) for k in grid.label_columns if k and down
+        )
+        or _counts(down, STATE)
+        or _counts(across, NODE, "x")
     )
     by_columns = (
-        _NODE.fullmatch(corner)
+        NODE.fullmatch(corner)
         or (state and numbered_across and not numbered_down)
-        or (series and len(set(across)) < len(across))
-        or _counts(across, _STATE)
-        or _counts(down, _NODE, "x")
+        or (series and repeats_across)
+        or _counts(across, STATE)
+        or _counts(down, NODE, "x")
     )
-    if bool(by_rows) != bool(by_columns):
+    # R numbers its rows and heads its columns V1, V2, ..., whatever they hold.
+    unnamed = numbered_down and is_count(across)
+    if bool(by_rows) != bool(by_columns) and not (unnamed and not corner and not numbered_across):
         return "rows" if by_rows else "columns"
     if not across and not down and np.array_equal(grid.cells.codes, grid.cells.codes.T):
         return "rows"
@@ -215,6 +200,7 @@ def _orientation(grid: Grid, nodes: Sequence[str]) -> str:
 
 def _counts(labels: list[str], words: re.Pattern[str], letter: str | None = None) -> bool:
     """Whether all labels are one of these words with a number, such as t1, t2, t3."""
+    if not all(re.search(r"\d", label) for label in labels):
+        return False
     stems = {re.sub(r"\d+", "", keyword(label)) for label in labels}
-    numbered = all(re.search(r"\d", label) for label in labels)
-    return numbered and len(stems) == 1 and bool(letter in stems or words.fullmatch(min(stems)))
+    return len(stems) == 1 and bool(letter in stems or words.fullmatch(min(stems)))

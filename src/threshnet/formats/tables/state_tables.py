@@ -1,94 +1,94 @@
 """Tables of observed states, for synthesis and learning."""
 
+import dataclasses
 import itertools
-import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 
 from threshnet.formats.source import FilePath, Source, quoted
+from threshnet.formats.tables import state_labels
 from threshnet.formats.tables.numerals import is_number
-from threshnet.formats.tables.state_grid import Grid, label_columns, read_grid, state_value
-from threshnet.formats.tables.table import likeness
+from threshnet.formats.tables.series import read_moments, series_starts
+from threshnet.formats.tables.state_grid import Grid, read_grid
+from threshnet.formats.tables.words import is_summary_label, keyword, likeness, spoiled_name
 from threshnet.network.names import default_names
-from threshnet.network.states import Coding, States
+from threshnet.network.state_parser import check_values
+from threshnet.network.states import Coding, States, from_bits
 from threshnet.runtime.checks import one_of
+from threshnet.runtime.values import ByValue
 
-_COUNTER = re.compile(r"(\D*)(\d+(?:\.\d+)?)(\D*)")
 
-
-@dataclass(frozen=True, eq=False)
-class StateTable:
-    """States that were read from a file, in its order.
+@dataclasses.dataclass(frozen=True, eq=False)
+class StateTable(ByValue):
+    """States that were read from a file, in its order. Two tables are equal if their contents are.
 
     Attributes
     ----------
     path
         The file.
     names
-        The nodes; x0, x1, ... if the file does not name them.
+        The nodes' names, which are x0, x1, ... if the file does not name them.
     coding
         "spin" if the file has -1, and otherwise "binary".
     states
-        (states, nodes), in that coding.
+        An array in that coding, with a row for each state and a column for each node.
     labels
         What the file calls each state, or "".
     places
         Where each state is, as a message names it: "Ob_02 (line 3)" or "column 4".
     """
 
-    path: FilePath
+    path: FilePath = dataclasses.field(compare=False)
     names: tuple[str, ...]
     coding: Coding
     states: States
     labels: tuple[str, ...]
-    places: tuple[str, ...]
-    _series: tuple[str, ...] | None
+    places: tuple[str, ...] = dataclasses.field(compare=False)
+    _series: tuple[object, ...] | None  # for each state, what the file calls its series
+    _times: tuple[str, ...]
     _gaps: tuple[int, ...]
 
     def series(self, *, blank_rows: Literal["split", "ignore"] | None = None) -> list[list[int]]:
-        """The positions in `states` of each series.
+        """Return the positions in `states` of each time series.
 
-        A column headed "series" tells them apart. Otherwise one ends where the header is
-        repeated or the labels start to count again. A blank row may end one or mean nothing, so
-        where nothing else settles that, `blank_rows` must.
+        Columns such as "series", "condition" and "replicate" tell the series apart. A series
+        also ends where the header is repeated or the time starts again.
+
+        Parameters
+        ----------
+        blank_rows
+            "split" if a blank row ends a series, or "ignore" if it means nothing. It is needed
+            where the table has blank rows and nothing else to tell its series apart.
         """
         if blank_rows is not None:
             one_of("blank_rows", blank_rows, ("split", "ignore"))
-        if self._series is not None:
-            groups: dict[str, list[int]] = {}
-            for position, name in enumerate(self._series):
-                groups.setdefault(name, []).append(position)
-            return list(groups.values())
-        restarts = self._restarts()
-        if blank_rows is None and restarts is None and 0 < len(self._gaps) < len(self.states) - 1:
+        groups: dict[object, list[int]] = {}
+        blocks = np.searchsorted(
+            self._gaps * (blank_rows == "split"), range(len(self.states)), "right"
+        )
+        for position, key in enumerate(
+            zip(self._series or blocks.tolist(), blocks.tolist(), strict=True)
+        ):
+            groups.setdefault(key, []).append(position)
+        unsettled = self._series is None and 0 < len(self._gaps) < len(self.states) - 1
+        if blank_rows is None and unsettled and read_moments(self._times) is None:
             raise ValueError(
                 f"{self.path}: the blank row above {self.places[self._gaps[0]]} may start a new "
                 "series or mean nothing. Say which with --blank-rows split or --blank-rows ignore."
             )
-        gaps = self._gaps if blank_rows == "split" else ()
-        cuts = sorted({0, *gaps, *(restarts or ()), len(self.states)})
-        return [list(range(start, end)) for start, end in itertools.pairwise(cuts)]
+        return [series for rows in groups.values() for series in self._split_by_time(rows)]
 
-    def _restarts(self) -> list[int] | None:
-        """Where the labels start to count again, or None if they do not count."""
-        found = [match for label in self.labels if (match := _COUNTER.fullmatch(label))]
-        if len(found) < len(self.labels):
-            return None
-        stems, counts = [match.group(1, 3) for match in found], [float(m[2]) for m in found]
-        if len(set(stems)) == len(stems) > 1:
-            return None
-        restarts = [k for k in range(1, len(counts)) if counts[k] <= counts[k - 1]]
-        for start, end in itertools.pairwise([0, *restarts, len(counts)]):
-            # Labels that were sorted as text, t1, t10, t2, fall back but not to the beginning.
-            if restarts and (end - start == 1 or counts[start] > max(1, counts[0])):
-                raise ValueError(
-                    f"{self.path}: {self.places[start]} is out of order. List each series from "
-                    "its first state to its last, or add a column headed 'series'."
-                )
-        return restarts
+    def _split_by_time(self, rows: list[int]) -> list[list[int]]:
+        moments = read_moments([self._times[row] for row in rows])
+        starts, misplaced = series_starts(moments) if moments else ([], None)
+        if misplaced is not None:
+            raise ValueError(
+                f"{self.path}: {self.places[rows[misplaced]]} is out of order. List each series "
+                "from its first state to its last, and tell them apart in a column headed 'series'."
+            )
+        return [rows[start:end] for start, end in itertools.pairwise([0, *starts, len(rows)])]
 
 
 def read_states(
@@ -108,7 +108,7 @@ def read_states(
     states_in
         Whether each state is a row or a column. It is needed where the labels do not say.
     nodes
-        Names that are known to be nodes, such as a wiring's, to recognise their axis by.
+        Names that are known to be nodes, such as a wiring's. They show which axis has the nodes.
     sheet
         The sheet of a workbook that has several tables.
     encoding
@@ -117,19 +117,56 @@ def read_states(
     if states_in is not None:
         one_of("states_in", states_in, ("rows", "columns"))
     grid = read_grid(Source(path, encoding, sheet), states_in, nodes)
-    label, series, others = label_columns(grid)
-    kept = [k for k in range(len(grid.column_places)) if k not in (label, series, *others)]
+    kept = [k for k in range(len(grid.column_places)) if k not in grid.label_columns]
     if not kept or not grid.row_places:
         raise ValueError(f"{path} has labels, but no states.")
-    labels = ("",) * len(grid.row_places) if label is None else tuple(grid.cells.column(label))
+    labels, times, series = _labels(grid)
     places = tuple(
         f"{text} ({place})" if text else place
         for text, place in zip(labels, grid.row_places, strict=True)
     )
-    states = _states(grid, kept)
-    coding: Coding = "spin" if (states < 0).any() else "binary"
-    groups = _series_names(grid, series)
-    return StateTable(path, _names(grid, kept), coding, states, labels, places, groups, grid.gaps)
+    names = _names(grid, kept)
+    if is_summary_label(labels[-1]) or keyword(names[-1]) in ("total", "grandtotal"):
+        place = places[-1] if is_summary_label(labels[-1]) else grid.column_places[kept[-1]]
+        raise ValueError(f"{path}: {place} seems to hold totals or means. Remove or rename it.")
+    states, coding = _states(grid, kept)
+    return StateTable(path, names, coding, states, labels, places, series, times, grid.gaps)
+
+
+def _labels(grid: Grid) -> tuple[tuple[str, ...], tuple[str, ...], tuple[object, ...] | None]:
+    """Return each state's label, the text that may give its time, and what names its series."""
+    column, nothing = grid.cells.column, ("",) * len(grid.row_places)
+    headings = {k: keyword(grid.header[k]) if grid.header else "" for k in grid.label_columns}
+    keys = state_labels.series_columns(headings, column)
+    series: tuple[object, ...] | None = None
+    if keys:
+        series = tuple(
+            zip(*(map(likeness, state_labels.filled_down(column(k))) for k in keys), strict=True)
+        )
+    elif grid.repeats:
+        series = tuple(np.searchsorted(grid.repeats, range(len(nothing)), "right").tolist())
+
+    def unfitness(k: int) -> tuple[bool, ...]:
+        word = headings[k]
+        return k in keys, not state_labels.is_time(word), not state_labels.STATE.fullmatch(word)
+
+    others = [k for k in headings if not state_labels.SERIES.fullmatch(headings[k])]
+    if not others:
+        return nothing, nothing, series
+    best = min(others, key=unfitness)
+    labels = times = tuple(column(best))
+    if best in keys:
+        times = nothing
+    elif (
+        state_labels.is_time(headings[best])
+        and not series
+        and len(set(labels)) < len(labels)
+        and not read_moments(labels)
+    ):
+        # Times such as "early" and "late" are in the order in which they first appear.
+        order: dict[str, int] = {}
+        times = tuple(str(order.setdefault(label, len(order))) for label in labels)
+    return labels, times, series
 
 
 def _names(grid: Grid, kept: list[int]) -> tuple[str, ...]:
@@ -143,39 +180,26 @@ def _names(grid: Grid, kept: list[int]) -> tuple[str, ...]:
         if seen.setdefault(name, column) != column:
             first = grid.column_places[seen[name]]
             raise ValueError(f"{grid.path}: the node {quoted(name)} is in {first} and in {place}.")
+    if spoiled := spoiled_name(seen):
+        raise ValueError(f"{grid.path}, {grid.column_places[seen[spoiled[0]]]}: {spoiled[1]}")
     return tuple(seen)
 
 
-def _states(grid: Grid, kept: list[int]) -> States:
+def _states(grid: Grid, kept: list[int]) -> tuple[States, Coding]:
     cells = grid.cells.take(kept)
 
-    def place(cell: str) -> str:
-        row, column = cells.find(cell)
-        return grid.place(row, kept[column])
+    def describe(row: int, column: int) -> str:
+        cell = cells.words[cells.codes[row, column]]
+        where = f"{grid.path}, {grid.place(row, kept[column])}"
+        return f"the cell at {where}, which is {quoted(cell) if cell else 'empty'}"
 
-    values = {cell: state_value(cell) for cell in cells.distinct()}
-    for cell, value in values.items():
-        if value is None:
-            raise ValueError(
-                f"{grid.path}, {place(cell)}: a state has 0 and 1, or -1 and +1, but this is "
-                f"{quoted(cell) if cell else 'empty'}."
-            )
-    if "-" in values and any(map(is_number, values)):
-        raise ValueError(f"{grid.path}, {place('-')}: among numbers, '-' may be off or missing.")
-    zero, minus = (next((c for c, v in values.items() if v == off), None) for off in (0, -1))
-    if zero and minus:
-        raise ValueError(
-            f"{grid.path} mixes 0/1 with -1/+1: it has {zero!r} at {place(zero)} and {minus!r} at "
-            f"{place(minus)}. Write off in one way."
-        )
-    return cells.translate(values)
-
-
-def _series_names(grid: Grid, column: int | None) -> tuple[str, ...] | None:
-    if column is None:
-        blocks = np.searchsorted(grid.repeats, range(len(grid.row_places)), side="right")
-        return tuple(map(str, blocks)) if grid.repeats else None
-    # A name that stands on the first state alone, as in merged cells, goes on to the next name.
-    return tuple(
-        itertools.accumulate(map(likeness, grid.cells.column(column)), lambda a, b: b or a)
-    )
+    distinct = cells.distinct()
+    if "-" in distinct and any(map(is_number, distinct)):
+        raise ValueError(f"Among numbers, {describe(*cells.find('-'))}, may be off or missing.")
+    # One byte for each cell is enough, since all other values are refused alike.
+    values = {
+        cell: np.int8(state_labels.state_value(cell) if state_labels.is_state(cell) else 2)
+        for cell in cells.words
+    }
+    bits, coding = check_values(cells.translate(values), describe)
+    return from_bits(bits, coding or "binary"), coding or "binary"

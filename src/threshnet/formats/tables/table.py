@@ -1,30 +1,20 @@
-"""The one reader of tables: text or a workbook in, rows of cells with line numbers out."""
+"""A table as rows of text with their line numbers, whatever file it came from."""
 
 import collections
 import dataclasses
 import functools
 import itertools
-import re
-import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from threshnet.formats import file_types
-from threshnet.formats.source import FilePath, Source, check_text_size, located, quoted
-from threshnet.formats.tables import separators
+from threshnet.formats.source import FilePath, quoted
+from threshnet.formats.tables import separators, signs
 from threshnet.formats.tables.cells import Cells
+from threshnet.formats.tables.words import MISSING
 
-SPREADSHEET_ERRORS = ("#N/A", "#REF!", "#NAME?", "#VALUE!", "#DIV/0!", "#NUM!", "#NULL!")
-REMARKS = re.compile("(note|comment|remark|description|reference)s?")
-_NOT_DATA = ("#", "```", "sep=")
-_FORMULA_GUARD = re.compile(r"""'(?<![^,;\t\n\0 "]')(?=[-=+@])""")  # as `write_csv` adds it
-_FOOTNOTE = re.compile(r"(?i)\W*(notes?|sources?|legend|abbreviations?): *\S+ \S")
-_INVISIBLE = re.compile("[\xad\u200b\u200e\u200f\u2060\ufeff]")  # pasted from pages and PDFs
-_DASHES = re.compile("[\u2010-\u2015\u2212]")
-_MISSING = {"", "?", "na", "n/a", "nan", "null", "none", "#n/a"}
 _TITLE_ROWS = 8
 _SAMPLE = 200  # rows that are looked at to learn a table's layout
 
@@ -40,13 +30,13 @@ class Table:
     texts
         Each row, without quotes or empty cells at its end.
     lines
-        The line of the file that each row is on.
+        The line of the file that each row is on, or 0 if the file is not made of lines.
     blanks
         How many blank lines there are above each row.
     separator
         The character between cells; a space if the file has any white space there.
     comments
-        Those above the first row, where NumPy and others put a header.
+        The comments above the first row, where NumPy and others put a header.
     """
 
     path: FilePath
@@ -55,6 +45,13 @@ class Table:
     blanks: NDArray[np.int64]
     separator: str
     comments: tuple[str, ...] = ()
+
+    @classmethod
+    def of_rows(cls, path: FilePath, rows: Iterable[Sequence[str]]) -> "Table":
+        """Make a table of cells that come from no lines of text."""
+        texts = [separators.INTERNAL.join(row) for row in rows]
+        nowhere = np.zeros(len(texts), np.int64)
+        return cls(path, texts, nowhere, nowhere, separators.INTERNAL)
 
     def __len__(self) -> int:
         return len(self.texts)
@@ -78,6 +75,11 @@ class Table:
         """The usual number of cells in a row; the larger where two are equally usual."""
         return _usual(self.widths[len(self) // 3 :])
 
+    def above(self, count: int) -> "Table":
+        """The table's first rows."""
+        count = max(0, count)
+        return self.with_rows(self.texts[:count], slice(count))
+
     def below(self, count: int) -> "Table":
         """The table without its first rows."""
         rest = self.with_rows(self.texts[count:], slice(count, None))
@@ -98,9 +100,9 @@ class Table:
         """Some columns of every row."""
         return Cells.of(self.texts, self.separator, columns)
 
-    def require_width(self, width: int, *, least: int | None = None, advice: str = "") -> None:
+    def require_width(self, width: int, *, least: int, advice: str = "") -> None:
         """Raise at the first row that has more than `width` cells, or fewer than `least`."""
-        ragged = (self.widths > width) | (self.widths < (width if least is None else least))
+        ragged = (self.widths > width) | (self.widths < least)
         for index in np.flatnonzero(ragged)[:1].tolist():
             found = int(self.widths[index])
             commas = found > width and self.separator == ","
@@ -112,9 +114,9 @@ class Table:
             )
 
     def heading(self, is_value: Callable[[str], object]) -> tuple[int | None, int]:
-        """For a grid of values: the row of column labels, if any, and the first row of values.
+        """In a grid of values, find the row of column labels, if any, and the first row of values.
 
-        What stands above them is a title. A header that consists of values is not seen here.
+        The rows above these are titles. A header that consists of values is not seen here.
         """
         start = next(
             (i for i in range(min(len(self), _SAMPLE)) if self._is_data(i, is_value)), None
@@ -131,10 +133,17 @@ class Table:
                 return index, index + 1
         return None, start
 
-    def refuse_total(self) -> None:
-        """Raise if the last row is a spreadsheet's sum, which could pass for data."""
-        if keyword(self.row(-1)[0]) in ("total", "grandtotal"):
-            raise self.error(-1, f"{self.quote(-1)} is a row of totals. Remove it.")
+    def require_titles(self, names: Iterable[str]) -> None:
+        """Raise if a row of this table, which stands above a header, is data and not a title."""
+        known = set(names) if len(self) else set()
+        for index, row in enumerate(map(self.row, range(len(self)))):
+            data = [cell for cell in row if cell in known or signs.is_value(cell)]
+            if len(data) >= max(2, len(row) / 2) and not known.isdisjoint(data):
+                raise self.error(
+                    index,
+                    f"{self.quote(index)} stands above the header or the first row, and would be "
+                    "left out. Give each table a file of its own, and start a remark with #.",
+                )
 
     def is_set_apart(self, index: int) -> bool:
         """Whether a blank line follows a row."""
@@ -144,16 +153,17 @@ class Table:
         """A row as a message shows it."""
         return quoted(self.texts[index].replace(separators.INTERNAL, ","))
 
-    def error(self, index: int, message: str) -> ValueError:
+    def error(self, index: int, message: str, kind: type[ValueError] = ValueError) -> ValueError:
         """An error at a row."""
-        return located(self.path, self.lines[index], message)
+        line = self.lines[index]
+        return kind(f"{self.path}, line {line}: {message}" if line else f"{self.path}: {message}")
 
     def _is_data(self, index: int, is_value: Callable[[str], object]) -> bool:
         row = self.row(index)
         values = [bool(is_value(cell)) for cell in row]
         if len(row) != self.width:  # ragged, rather than a title with a number in it
             return all(values) or (sum(values) > 1 and 2 * sum(values) > len(row))
-        missing = [cell.casefold() in _MISSING for cell in row]
+        missing = [cell.casefold() in MISSING for cell in row]
         all_missing = all(missing[1:]) and sum(missing) > 1 and (len(row) > 2 or bool(row[0]))
         # "Figure 2" is a title if a header follows. Two cells might be a labelled 0 or 1.
         if sum(values) == 1 and (len(row) > 2 or not {"0", "1", "-1"} & set(row)):
@@ -161,62 +171,6 @@ class Table:
             if any(len(r) >= max(2, self.width - 1) and not any(map(is_value, r)) for r in later):
                 return False
         return any(values) or all_missing
-
-
-def read_table(source: Source) -> Table:
-    """Read a text file, or a sheet of a workbook."""
-    path = source.path
-    file_types.refuse_foreign(path)
-    if file_types.by_suffix(path) is not file_types.WORKBOOK:
-        return parse_table(path, source.text)
-    from threshnet.formats.tables.workbooks import read_sheet
-
-    rows = read_sheet(path, source.sheet)
-    check_text_size(path, sum(sum(map(len, row)) for row in rows))  # cells can share one long text
-    text = "\n".join(separators.INTERNAL.join(row).replace("\n", " ") for row in rows)
-    return parse_table(path, text)
-
-
-def parse_table(path: FilePath, text: str) -> Table:
-    """Cut text into rows, whatever its separator, quotes, comments and blank rows."""
-    text = as_seen(text)
-    if "'" in text:
-        text = _FORMULA_GUARD.sub("", text)
-    texts = text.split("\n")
-    skipped = []
-    if "#" in text or "`" in text or "sep=" in text[:1000]:
-        skipped = [i for i, line in enumerate(texts) if line.lstrip().startswith(_NOT_DATA)]
-    comments = {i + 1: texts[i] for i in skipped if not texts[i].startswith(SPREADSHEET_ERRORS)}
-    for line in comments:
-        texts[line - 1] = ""
-
-    texts, separator = separators.normalised(path, texts, text)
-    filled = np.fromiter(map(bool, texts), np.bool_, len(texts))
-    if not filled.any():
-        raise ValueError(f"{path} is empty: it has no rows, apart from any comments.")
-    lines, texts = np.flatnonzero(filled) + 1, list(filter(None, texts))
-    texts = _without_margin(texts, separator)
-    blanks = lines - 1 - np.arange(len(lines)) - np.searchsorted(list(comments), lines)
-    above = tuple(text.strip().strip("# ") for line, text in comments.items() if line < lines[0])
-    return _without_footnotes(Table(path, texts, lines, blanks, separator, above))
-
-
-def as_seen(text: str) -> str:
-    """Text without the differences that nobody can see, such as how an accent is stored."""
-    if text.isascii():
-        return text
-    return unicodedata.normalize("NFC", _INVISIBLE.sub("", text)).replace("\xa0", " ")
-
-
-def keyword(cell: str) -> str:
-    """A heading without its letter case, spaces and punctuation."""
-    return re.sub(r"[\W_]+", "", cell.casefold())
-
-
-def likeness(name: str) -> str:
-    """What is the same in names that are probably one, such as "Zeb1" and "ZEB1."."""
-    plain = name if name.isascii() else _DASHES.sub("-", unicodedata.normalize("NFKC", name))
-    return plain.casefold().rstrip(".")
 
 
 def mostly(test: Callable[[str], object], cells: Iterable[str]) -> bool:
@@ -228,22 +182,3 @@ def mostly(test: Callable[[str], object], cells: Iterable[str]) -> bool:
 def _usual(widths: NDArray[np.int64]) -> int:
     counts = collections.Counter(widths[:_SAMPLE].tolist())
     return int(max(counts, key=lambda width: (counts[width], width), default=1))
-
-
-def _without_footnotes(table: Table) -> Table:
-    """Drop last rows such as "Note: ...", if a blank line sets them apart."""
-    end = len(table)
-    while end and _FOOTNOTE.match(table.texts[end - 1]):
-        end -= 1
-    if not (end and table.is_set_apart(end - 1)):
-        return table
-    body = table.with_rows(table.texts[:end], slice(end))
-    return dataclasses.replace(body, comments=table.comments)
-
-
-def _without_margin(texts: list[str], separator: str) -> list[str]:
-    """Drop the empty columns to the left of a table, in which only its title may stand."""
-    if not texts[-1].startswith(separator):
-        return texts
-    margin = min(len(row) - len(row.lstrip(separator)) for row in texts if separator in row)
-    return [row.removeprefix(separator * margin) for row in texts]

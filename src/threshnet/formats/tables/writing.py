@@ -22,7 +22,7 @@ def write_edges(network: Network, names: list[str], path: Path) -> None:
     """Save source, target and weight."""
     sources, targets, weights = _edges(network)
     if not _mentions_in_order(sources, targets, network.size):
-        # Self-loops first, be they 0, keep the nodes' order and those that have no edge.
+        # Listing every self-loop first, even of weight 0, keeps all the nodes and their order.
         others, nodes = sources != targets, np.arange(network.size)
         sources, targets = (np.append(nodes, ends[others]) for ends in (sources, targets))
         weights = np.append(network.weights.diagonal(), weights[others])
@@ -50,23 +50,27 @@ def write_topo(network: Network, names: list[str], path: Path) -> None:
     for alone in np.setdiff1d(np.arange(network.size), (sources, targets))[:1]:
         name = network.names[alone]
         raise ValueError(f"A topo file cannot hold {name!r}, which has no edge. Use .json or .csv.")
-    labels = np.array(_labels(names, path), object)
+    labels = np.array(names, object)
     rows = zip(labels[sources], labels[targets], np.where(weights > 0, 1, 2).tolist(), strict=True)
     _save(path, ("Source", "Target", "Type"), rows)
 
 
 def write_sif(network: Network, names: list[str], path: Path) -> None:
-    """Save `source sign target`, after the nodes on their own if their order needs that."""
+    """Save `source sign target`, and then each node on its own if the nodes' order needs that.
+
+    Cytoscape takes the separator from the first line, which therefore always has a tab.
+    """
     sources, targets, weights = _signed_edges(network, "A .sif file")
-    labels = np.array(_labels(names, path), object)
-    alone = [] if _mentions_in_order(sources, targets, network.size) else labels.tolist()
+    labels = np.array(names, object)
+    alone = [] if _mentions_in_order(sources, targets, network.size) else names
     edges = zip(labels[sources], np.where(weights > 0, "+", "-"), labels[targets], strict=True)
-    lines = [*alone, *map("\t".join, edges)]
+    lines = [*map("\t".join, edges), *alone]
+    lines[0] += "\t" * (not len(sources))
     path.write_text("\n".join(lines) + "\n", "utf-8", newline="\n")
 
 
 def _edges(network: Network) -> tuple[Numbers, Numbers, Numbers]:
-    """Sources, targets and weights, in the order that mentions the nodes most nearly in turn."""
+    """Return sources, targets and weights, sorted to mention the nodes in turn if possible."""
     targets, sources, values = entries_of(network.weights)
     later = np.maximum(sources, targets)
     order = np.argsort(later * network.size + sources)
@@ -90,7 +94,7 @@ def _mentions_in_order(sources: Numbers, targets: Numbers, size: int) -> bool:
 
 
 def _labels(names: list[str], path: Path) -> list[str]:
-    """Names as cells, which a spreadsheet shows as text."""
+    """Turn names into cells that a spreadsheet shows as text."""
     suffix = path.suffix.lower()
     if suffix in WORKBOOK.suffixes:
         return names

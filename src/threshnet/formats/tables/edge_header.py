@@ -1,0 +1,129 @@
+"""Finding the header of an edge list, and the role that each heading gives its column."""
+
+import re
+from collections.abc import Mapping
+
+from threshnet.formats.source import OptionNeeded, quoted
+from threshnet.formats.tables.numerals import is_number
+from threshnet.formats.tables.separators import loose_cells
+from threshnet.formats.tables.signs import is_sign
+from threshnet.formats.tables.table import Table, mostly
+from threshnet.formats.tables.words import keyword, letters
+
+Chosen = Mapping[str, list[str]]
+"""The user's `columns`: for each role, the headings or the numbers of its columns."""
+
+_KIND = "(node|gene|neuron)?(name|id|symbol)?"
+_PAIR = "(node|gene|protein|neuron|entity)"
+_SOURCE = "source|src|from?|regulator|tf|transcriptionfactor|upstream|parent|pre(synaptic)?"
+_TARGET = "target|tgt|dst|to|regulated|downstream|child|post(synaptic)?"
+_EDGE = "(edge|connection|interaction|synaptic)?"
+_ROLES = {
+    "source": re.compile(f"({_SOURCE}){_KIND}|{_PAIR}[1a]"),
+    "target": re.compile(f"({_TARGET}){_KIND}|{_PAIR}[2b]"),
+    "weight": re.compile(f"{_EDGE}(weights?|strength|coupling|w)"),
+    "sign": re.compile(f"{_EDGE}(signs?|effect|mode|mor|polarity|(modeof)?regulation)"),
+    "type": re.compile(f"{_EDGE}(type|interaction|relation(ship)?|value)"),
+}
+_TITLE_ROWS, _MOST_COLUMNS = 30, 100
+
+
+def find_header(table: Table, chosen: Chosen) -> tuple[list[str], int] | None:
+    """Return the header that names a source and a target, if any, and the first row below it."""
+    for index in range(min(len(table), _TITLE_ROWS)):
+        row = table.row(index)
+        if _is_header(row, chosen) and not _is_edge(table, index) and not _is_prose(table, row):
+            return with_row_names(row, table.below(index + 1)), index + 1
+    for comment in reversed(table.comments[-_TITLE_ROWS:]):  # NumPy puts a header there
+        row = loose_cells(comment, table.separator)
+        fits = len(row) == table.width and (table.separator in comment.replace(" ", ""))
+        if _is_header(row, chosen) and (fits or (len(row) <= 6 and mostly(is_known, row))):
+            return row, 0
+    return None
+
+
+def roles_of(header: list[str], chosen: Chosen) -> dict[str, list[int]]:
+    """Return the columns of each role. The one unknown heading of three has the role left over."""
+    roles = {role: positions(header, names) for role, names in chosen.items()}
+    taken = {column for columns in roles.values() for column in columns}
+    free = {k: keyword(heading) for k, heading in enumerate(header) if k not in taken}
+    for role, words in _ROLES.items():
+        roles.setdefault(role, [k for k, heading in free.items() if words.fullmatch(heading)])
+    unknown = [k for k in free if header[k] and not is_known(header[k])]
+    if len(unknown) == 1 and len(list(filter(None, header))) == 3:
+        roles[next((role for role in ("source", "target") if not roles[role]), "type")] += unknown
+    return roles
+
+
+def positions(header: list[str], names: list[str]) -> list[int]:
+    """Return the columns that these names stand for, as headings or as numbers from 1."""
+    found: list[int] = []
+    for name in names:
+        exact = [k for k, heading in enumerate(header) if heading == name]
+        alike = [k for k, heading in enumerate(header) if letters(heading) == letters(name) != ""]
+        counted = [k for k in range(len(header)) if str(k + 1) == name]
+        found += (counted or exact or alike) if name.isdecimal() else (exact or alike)
+    return found
+
+
+def require_columns(table: Table, header: list[str], chosen: Chosen) -> None:
+    """Raise if `columns` names a column that the table lacks, or gives one column two roles."""
+    taken: set[int] = set()
+    for name in (name for names in chosen.values() for name in names):
+        if not (found := positions(header, [name])):
+            known = f"Its headings are {', '.join(map(quoted, header))}."
+            lacking = (
+                f"No header was found among its {len(header)} columns. Name the source and the "
+                "target too, or give the columns' numbers, counted from 1."
+            )
+            problem = f"{table.path} has no column {name!r}."
+            raise OptionNeeded(f"{problem} {known if any(header) else lacking}")
+        if taken.intersection(found):
+            raise ValueError(f"{table.path}: the column {name!r} is given two roles.")
+        taken.update(found)
+
+
+def is_known(heading: str) -> bool:
+    """Whether a heading says what its column is."""
+    word = keyword(heading)
+    return any(words.fullmatch(word) for words in _ROLES.values())
+
+
+def _is_header(row: list[str], chosen: Chosen) -> bool:
+    if len(row) > _MOST_COLUMNS:
+        return False
+    # Numbers fit any row, so they cannot show that this one is a header.
+    headings = {role: names for role, names in chosen.items() if not names[0].isdecimal()}
+    return all(map(roles_of(row, headings).get, ("source", "target")))
+
+
+def _is_edge(table: Table, index: int) -> bool:
+    """Whether a row that looks like a header is an edge between nodes such as TF and target."""
+    row = table.row(index)
+    below = [table.row(k) for k in range(index + 1, min(len(table), index + _TITLE_ROWS))]
+    for column, cell in enumerate(row[1:3], 1):
+        if is_number(cell) or (is_sign(cell) and not cell.isalpha()):
+            return True
+        if is_sign(cell):  # a word such as "activation" may also head a column of numbers
+            words = (c for other in below for c in other[column : column + 1] if c.isalpha())
+            return any(map(is_sign, words)) or not below or any(row[0] in other for other in below)
+    return False
+
+
+def _is_prose(table: Table, row: list[str]) -> bool:
+    """Whether a row is a title such as "Edges from regulator to target", split at its spaces."""
+    fits = len(row) == table.width or (len(row) <= 4 and all(map(is_known, row)))
+    return table.separator == " " and not fits
+
+
+def with_row_names(header: list[str], body: Table) -> list[str]:
+    """Add the empty heading that R's write.table leaves out above its row numbers."""
+    if body.width != len(header) + 1 or body.separator == ",":  # a decimal comma adds a cell too
+        return header
+    rows = body.sample()
+    numbers = [row[0] for row in rows]
+    if not all(map(str.isdecimal, numbers)) or len(set(numbers)) < len(numbers):
+        return header
+    counted = numbers == [str(k + 1) for k in range(len(rows))]
+    named = not all(cell.isdecimal() for row in rows for cell in row[1:2])
+    return ["", *header] if counted or named else header

@@ -1,0 +1,119 @@
+"""From a text file or a workbook to a `Table`, without its comments, margins and footnotes."""
+
+import dataclasses
+import re
+
+import numpy as np
+
+from threshnet.formats import file_types
+from threshnet.formats.source import FilePath, Source, check_text_size, located, quoted
+from threshnet.formats.tables import separators
+from threshnet.formats.tables.signs import FLAGS, is_value
+from threshnet.formats.tables.table import Table
+from threshnet.formats.tables.words import SPREADSHEET_ERRORS, as_seen
+
+_NOT_DATA = ("#", "```", "sep=")
+_FORMULA_GUARD = re.compile(r"""'(?<![^,;\t\n\0 "]')(?=[-=+@])""")  # as `write_csv` adds it
+_FOOTNOTE = re.compile(r"(?i)\W*(notes?|sources?|legend|abbreviations?): *\S+ \S")
+_SWITCHES = (*FLAGS, "on", "off")
+_TIGHT_COMMENT = re.compile(r"\s*#[^\s#]")
+
+
+def read_table(source: Source) -> Table:
+    """Read a text file, or a sheet of a workbook."""
+    path = source.path
+    file_types.refuse_foreign(path)
+    if file_types.by_suffix(path) is not file_types.WORKBOOK:
+        if source.text[:20].lower().startswith("%%matrixmarket"):
+            raise ValueError(
+                f"{path} is a Matrix Market file, and not a table. To read it as a network, give "
+                "it a name that ends in .mtx."
+            )
+        return _parse(path, source.text)
+    from threshnet.formats.tables.workbooks import read_sheet
+
+    rows = read_sheet(path, source.sheet)
+    check_text_size(path, sum(sum(map(len, row)) for row in rows))  # cells can share one long text
+    text = "\n".join(separators.INTERNAL.join(row).replace("\n", " ") for row in rows)
+    return _parse(path, text)
+
+
+def _parse(path: FilePath, text: str) -> Table:
+    text = as_seen(text)
+    if "'" in text:
+        text = _FORMULA_GUARD.sub("", text)
+    texts = text.split("\n")
+    skipped = []
+    if "#" in text or "`" in text or "sep=" in text[:1000]:
+        skipped = [i for i, line in enumerate(texts) if line.lstrip().startswith(_NOT_DATA)]
+    comments = {i + 1: texts[i] for i in skipped if not texts[i].startswith(SPREADSHEET_ERRORS)}
+    for line in comments:
+        texts[line - 1] = ""
+
+    is_sif = file_types.by_suffix(path) is file_types.SIF
+    split = separators.split_sif if is_sif else separators.split_table
+    texts, separator = split(path, texts, text)
+    filled = np.fromiter(map(bool, texts), np.bool_, len(texts))
+    if not filled.any():
+        raise ValueError(f"{path} is empty: it has no rows, apart from any comments.")
+    lines, texts = np.flatnonzero(filled) + 1, list(filter(None, texts))
+    texts = _without_margin(texts, separator)
+    blanks = lines - 1 - np.arange(len(lines)) - np.searchsorted(list(comments), lines)
+    above = tuple(text.strip().strip("# ") for line, text in comments.items() if line < lines[0])
+    table = _without_footnotes(Table(path, texts, lines, blanks, separator, above))
+    _refuse_doubtful_comments(table, comments)
+    return table
+
+
+def _refuse_doubtful_comments(table: Table, comments: dict[int, str]) -> None:
+    """Raise at a line such as `#2,0,1`, which may be a comment or a row whose label is "#2".
+
+    It is a comment if it has not the shape of a row, or if it is a known node's row with a # added.
+    """
+    tight = {line: text for line, text in comments.items() if _TIGHT_COMMENT.match(text)}
+    if not tight:
+        return
+    sample = table.sample()
+    shapes = set(map(_shape, sample[len(sample) // 2 :])) - {()}
+    known = set(table.cells(range(table.width)).words)
+    for line, text in tight.items():
+        row = separators.loose_cells(text.strip()[1:], table.separator)
+        if _shape(row) not in shapes or (row[0] in known and not row[0].isdigit()):
+            continue
+        # At the top, a header or a sentence may have that shape too.
+        names = [cell for cell, value in zip(row[1:], _shape(row), strict=True) if not value]
+        has_values = any(_shape(row)) and table.separator != " "
+        if line > table.lines[0] or has_values or known.issuperset(names):
+            raise located(
+                table.path,
+                line,
+                f"{quoted('#' + row[0])} may start a comment or be a name. Put a space after the # "
+                "of a comment, or remove the # from a name.",
+            )
+
+
+def _shape(row: list[str]) -> tuple[bool, ...]:
+    """Tell which cells after the first hold values. A single letter may be a name."""
+    words = (cell.casefold() for cell in row[1:])
+    return tuple(
+        (is_value(w) or w in _SWITCHES) and not (len(w) == 1 and w.isalpha()) for w in words
+    )
+
+
+def _without_footnotes(table: Table) -> Table:
+    """Drop last rows such as "Note: ...", if a blank line sets them apart."""
+    end = len(table)
+    while end and _FOOTNOTE.match(table.texts[end - 1]):
+        end -= 1
+    if not (end and table.is_set_apart(end - 1)):
+        return table
+    body = table.with_rows(table.texts[:end], slice(end))
+    return dataclasses.replace(body, comments=table.comments)
+
+
+def _without_margin(texts: list[str], separator: str) -> list[str]:
+    """Drop the empty columns to the left of a table, in which only its title may stand."""
+    if not texts[-1].startswith(separator):
+        return texts
+    margin = min(len(row) - len(row.lstrip(separator)) for row in texts if separator in row)
+    return [row.removeprefix(separator * margin) for row in texts]

@@ -1,0 +1,69 @@
+"""The rule for columns that a reader does not use: each is harmless, or the read stops.
+
+A column is harmless if its heading says that it holds evidence, references or notes. Otherwise
+its cells decide. Numbers, signs and flags may change the network, and so may any other word
+as long as nothing else says which edges inhibit.
+"""
+
+import re
+from collections.abc import Iterable
+
+from threshnet.formats.source import OptionNeeded, quoted
+from threshnet.formats.tables.signs import FLAGS, is_value
+from threshnet.formats.tables.table import Table, mostly
+from threshnet.formats.tables.words import MISSING, words_of
+
+UNDIRECTED = ("undirected", "mutual", "bidirectional")
+
+_EVIDENCE = re.compile(
+    "(note|comment|remark|description|annotation|ref|reference|citation|author|pmid|pubmed|doi|"
+    "url|year|evidence|confidence|likelihood|curation|database|resource|id|suid|index|unnamed|"
+    "organism|species|p|pval|pvalue|padj|fdr|color|selected)s?|sources"
+)
+_DYNAMICS = re.compile("(weight|strength|sign|effect|threshold|bias|direct|inhib|repress|activ).*")
+_EDGE_KINDS = re.compile(r"(?i)directed|(chem|elec)\w*([ _]synapse)?|gap[ _]?(junction)?s?")
+_PUBMED_IDS = re.compile(r"\d{5,}|\d+(;\d+)+")
+
+
+def is_evidence(heading: str) -> bool:
+    """Whether a heading says that its column has no bearing on the dynamics."""
+    words = words_of(heading)
+    return any(map(_EVIDENCE.fullmatch, words)) and not any(map(_DYNAMICS.fullmatch, words))
+
+
+def entries(body: Table, column: int) -> list[str]:
+    """Return the distinct cells of a column, without the missing ones."""
+    return [cell for cell in body.cells([column]).words if cell.casefold() not in MISSING]
+
+
+def are_edge_kinds(cells: list[str]) -> bool:
+    """Whether cells say only what kind of link an edge is, such as a synapse's type."""
+    return all(_EDGE_KINDS.fullmatch(cell) or cell.casefold() in UNDIRECTED for cell in cells)
+
+
+def require_harmless(
+    body: Table, header: list[str], columns: Iterable[int], advice: str, *, signs_known: bool = True
+) -> None:
+    """Raise, and name them, if any of these unused columns could change the network."""
+    doubtful = [
+        f"{quoted(header[column]) if header[column] else column + 1} (with {quoted(cells[0])})"
+        for column in columns
+        if not is_evidence(header[column])
+        and (cells := entries(body, column))
+        and not _is_harmless(cells, header[column], signs_known)
+    ]
+    if doubtful:
+        listed = f"column{'s' * (len(doubtful) > 1)} {', '.join(doubtful[:8])}"
+        raise OptionNeeded(
+            f"{body.path}: the {listed} would be left out, but could give signs, weights, "
+            f"thresholds or directions. {advice}"
+        )
+
+
+def _is_harmless(cells: list[str], heading: str, signs_known: bool) -> bool:
+    if not heading and signs_known and mostly(_PUBMED_IDS.fullmatch, cells):  # as in TRRUST
+        return True
+    if any(cell.casefold() in UNDIRECTED for cell in cells):
+        return False
+    could_be_values = mostly(lambda cell: is_value(cell) or cell.casefold() in FLAGS, cells)
+    return are_edge_kinds(cells) or (signs_known and not could_be_values)

@@ -1,0 +1,151 @@
+"""Which columns of a table of states hold labels, and which of those tell series apart.
+
+A heading alone never makes a column of 0s and 1s a label, because genes have names such as STEP,
+IDS and Ob. The exceptions are a few words that name no gene, such as "time" and "series".
+"""
+
+import itertools
+import math
+import re
+from collections.abc import Callable
+
+from threshnet.formats.source import FilePath, quoted
+from threshnet.formats.tables.numerals import is_number, value_of
+from threshnet.formats.tables.table import mostly
+from threshnet.formats.tables.words import MISSING, keyword
+
+_SUFFIX = "s?(points?|steps?|name|id|h|hrs?|hours?|min|minutes?|sec|seconds?|days?)?"
+_TIME = re.compile(f"t|tp|(time|step|second|minute|hour|day){_SUFFIX}")
+_DESCRIPTION = re.compile(f"(state|pattern|attractor|phase|stage|phenotype){_SUFFIX}")
+_CONDITION = re.compile(f"condition{_SUFFIX}")
+_NAMING = re.compile("(label|name|class)s?")
+_INDEX = re.compile("(id|index|unnamed0)s?")
+_NO_GENE = re.compile(
+    "time.*|(series|trajectory|sequence|replicate|experiment|condition|sample|label|name|index|"
+    "unnamed0)(s|name|id)?"
+)
+_WORDS = {"on": 1, "off": 0, "true": 1, "false": 0, "+": 1, "-": -1}
+
+NODE = re.compile("(node|gene|neuron|protein|species|unit|pixel|variable|tf)(s|name|id)?")
+SERIES = re.compile("(series|trajectory|sequence|replicate|experiment|run|cycle)(name|id)?")
+STATE = re.compile(
+    f"{_TIME.pattern}|{_DESCRIPTION.pattern}|(sample|obs?|observation|condition|celltype){_SUFFIX}"
+)
+
+Column = Callable[[int], list[str]]
+"""Gives the cells of a column."""
+
+
+def state_value(cell: str) -> float:
+    """Return the number that a cell stands for, or NaN."""
+    return _WORDS.get(cell.casefold(), value_of(cell))
+
+
+def is_state(cell: str) -> bool:
+    """Whether a cell can be a node's value."""
+    return state_value(cell) in (1, 0, -1)
+
+
+def is_text(cell: str) -> bool:
+    """Whether a cell is neither a number nor a word for on or off."""
+    return math.isnan(state_value(cell))
+
+
+def are_states(cells: list[str]) -> bool:
+    """Whether a column has states, and nothing else but missing values."""
+    present = [cell for cell in set(cells) if cell.casefold() not in MISSING]
+    return bool(present) and all(map(is_state, present))
+
+
+def may_be_gene(heading: str) -> bool:
+    """Whether a heading is written like a gene's name: in capitals, or short but not t."""
+    word = keyword(heading)
+    if heading == "t" or _NO_GENE.fullmatch(word) or (NODE.fullmatch(word) and word != "tf"):
+        return False
+    return heading.isupper() or len(word) <= 3
+
+
+def label_columns(path: FilePath, header: list[str] | None, column: Column) -> list[int]:
+    """Return the columns that hold labels rather than a node's values."""
+    found = [0] if _first_has_labels(header, column(0)) else []
+    kinds = STATE, SERIES, _NAMING, _INDEX
+    headings = dict(enumerate(map(keyword, header or ())))
+    candidates = [k for k, word in headings.items() if any(kind.fullmatch(word) for kind in kinds)]
+    # Plain cases come first, since the others depend on whether the states have labels already.
+    for k in sorted(
+        candidates, key=lambda k: (may_be_gene((header or [])[k]), are_states(column(k)))
+    ):
+        labelled = any(not SERIES.fullmatch(headings[other]) for other in found)
+        if k not in found and _has_labels(
+            path, (header or [])[k], column(k), k == len(found), labelled
+        ):
+            found.append(k)
+    return sorted(found)
+
+
+def series_columns(headings: dict[int, str], column: Column) -> list[int]:
+    """Of the columns of labels, given with their keywords, return those that name a series."""
+    timed = any(map(is_time, headings.values()))
+
+    def names_series(k: int) -> bool:
+        word, cells = headings[k], filled_down(column(k))
+        if SERIES.fullmatch(word):
+            return True
+        describes = is_time(word) or _DESCRIPTION.fullmatch(word) or _NAMING.fullmatch(word)
+        if describes or len(set(cells)) == len(cells):
+            return False
+        in_blocks = any(itertools.starmap(str.__eq__, itertools.pairwise(cells)))
+        if all(map(is_number, cells)) and not _CONDITION.fullmatch(word):  # it may count the rows
+            return timed and in_blocks
+        return timed or in_blocks or bool(_CONDITION.fullmatch(word))
+
+    return list(filter(names_series, headings))
+
+
+def is_time(word: str) -> bool:
+    """Whether a heading's keyword says that its column holds times."""
+    return bool(_TIME.fullmatch(word))
+
+
+def filled_down(cells: list[str]) -> list[str]:
+    """Repeat each label in the empty cells below it, which merged cells leave."""
+    last = ""
+    return [last := cell or last for cell in cells]
+
+
+def _first_has_labels(header: list[str] | None, cells: list[str]) -> bool:
+    if header and (not header[0] or NODE.fullmatch(keyword(header[0]))):
+        counts = _could_count(cells) and not (header[0] and may_be_gene(header[0]))
+        return counts or not are_states(cells)
+    return mostly(lambda cell: is_text(cell) and cell.casefold() not in MISSING, cells)
+
+
+def _could_count(cells: list[str]) -> bool:
+    """Whether 0s and 1s could number the states of one series, or of several."""
+    return len(cells) == 1 or cells == ["0", "1"] * (len(cells) // 2)
+
+
+def _has_labels(
+    path: FilePath, heading: str, cells: list[str], first: bool, labelled: bool
+) -> bool:
+    """Whether a column with a heading such as "step" holds labels."""
+    word, gene_like = keyword(heading), may_be_gene(heading)
+    if heading == "t" or _NO_GENE.fullmatch(word):
+        return True
+    if not are_states(cells):  # a gene with one mistyped value must not vanish either
+        is_gene = (
+            gene_like and labelled and len(set(cells)) < len(cells) and mostly(is_state, cells)
+        )
+        return not is_gene or bool(SERIES.fullmatch(word))
+    if SERIES.fullmatch(word):
+        raise ValueError(
+            f"{path}: {quoted(heading)} may be a node or tell series apart. Call it 'series', or "
+            "give the node a longer name."
+        )
+    counts = not labelled and _could_count(cells)
+    if counts and gene_like and first and len(cells) > 1:
+        raise ValueError(
+            f"{path}: {quoted(heading)} may be a node or count the states. Call it 'time', or put "
+            "a column 'time' before it."
+        )
+    return counts and not gene_like
