@@ -35,7 +35,9 @@ def is_matrix(table: Table, source: Source) -> bool:
         return False
     if found := edge_header.find_header(table, {}):  # unless its nodes are called pre and post
         labels = {letters(row[0]) for row in table.below(found[1]).sample()}
-        return len(labels) > 1 and labels <= set(map(letters, found[0]))
+        return len(labels) > 1 and labels <= set(
+            map(letters, found[0][len(found[0]) > len(labels) :])
+        )
     sample = [row for row in table.sample() if len(row) == table.width]
     if (
         table.width != 3

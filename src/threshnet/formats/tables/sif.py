@@ -37,7 +37,10 @@ def looks_like_edge(name: str) -> bool:
 
 def refuse_spaced_edges(lone: Table, linked: set[str]) -> None:
     """Raise at a lone name that is probably an edge, typed with spaces in a file with tabs."""
-    for index, name in enumerate(map(str.strip, lone.texts)):
+    names = list(map(str.strip, lone.texts))
+    if linked and linked.issubset(names):  # then the lone names are a list of all the nodes
+        return
+    for index, name in enumerate(names):
         if name in linked or not looks_like_edge(name):
             continue
         words = name.split()
