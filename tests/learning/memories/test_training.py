@@ -82,6 +82,14 @@ def test_weights_that_fix_every_state_are_refused(inputs, targets, options):
         tn.learn(inputs, targets, **options)
 
 
+def test_binary_coding_keeps_the_scale_of_weights_that_fall_off_steeply():
+    x = hadamard(128)[:64]
+    spin, binary = (tn.learn(p, rule="delta", crosstalk=0.3) for p in (x, x > 0))
+    assert_close(binary.weights, spin.weights)
+    states = np.vstack([hadamard(128), spins(100, 128)]) > 0
+    np.testing.assert_array_equal(binary.step(states), spin.step(states) > 0)
+
+
 def test_many_patterns_are_stored_if_they_leave_a_direction_out():
     x = spins(40, 6)[:, [0, 1, 2, 3, 4, 5] * 3]
     network = tn.learn(x, rule="delta")

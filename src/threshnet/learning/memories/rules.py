@@ -132,7 +132,7 @@ def _subspace_limit(pairs: Pairs, crosstalk: Crosstalk, kept: Bits) -> Floats:
         from scipy.linalg import solve_continuous_lyapunov
 
         # W keeps rotating, but W'W converges. G is replaced by the K that has G'K + KG = 2 G'G.
-        drift = values[:, None] ** 2 * within.T
+        drift = values[:, None] ** 2 * within.T / crosstalk.norm
         within = np.asarray(solve_continuous_lyapunov(drift.T, 2 * within @ drift), np.float64)
     coefficients = np.linalg.solve(within, crosstalk.apply(axes)).T @ (left / values).T
     return tie_safe_weights(coefficients, pairs.inputs, crosstalk, kept)

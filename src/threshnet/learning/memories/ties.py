@@ -20,6 +20,7 @@ from numpy.typing import NDArray
 from threshnet.learning.arrays import EPSILON
 from threshnet.learning.crosstalk import Crosstalk
 from threshnet.network import Network
+from threshnet.network.recoding import thresholds_for
 from threshnet.network.states import Coding
 from threshnet.network.whole_rows import as_multiples
 from threshnet.runtime.arrays import Bits, Floats
@@ -69,7 +70,7 @@ def snap_to_multiples(rows: Floats, noise: float) -> Bits:
 
 
 def recoded(network: Network, coding: Coding) -> Network:
-    """Recode a learned network without changing the scale of its weights.
+    """Recode a learned network, whose spin thresholds are 0, and keep the scale of its weights.
 
     A threshold in the other coding needs the sum of a row. If that sum is inexact,
     `Network.recode` replaces the weights by integers. Rounding each row's unit makes it exact.
@@ -81,7 +82,9 @@ def recoded(network: Network, coding: Coding) -> Network:
     grid = grid_for(np.abs(rows).sum(axis=1).max())
     whole, units = _make_whole(rows, 4 * EPSILON * np.abs(rows).max(axis=1))
     units[whole] = np.maximum(1, np.rint(units[whole] / grid)) * grid
-    return network.replace(weights=rows * units[:, None]).recode(coding)
+    rows *= units[:, None]
+    thresholds = thresholds_for(coding, rows, network.thresholds)
+    return network.replace(weights=rows, thresholds=thresholds, coding=coding)
 
 
 @kernel
