@@ -181,21 +181,21 @@ def recall(
     for first in range(0, len(states), _BATCH):
         batch = slice(first, first + _BATCH)
         states[batch] = _run(network, states[batch], steps, deadline)
-    plain, balanced = _overlaps(states.reshape(count, cues, size), pairs.targets[:, None] > 0)
+    plain, balanced = _overlaps(states.reshape(count, cues, size), pairs.targets > 0)
     return Recall(network, frozen(plain), frozen(balanced), noise, steps, overlap, seed)
 
 
 def _overlaps(states: Bits, targets: Bits) -> tuple[Floats, Floats]:
-    """The plain and the balanced overlaps, along the last axis."""
-    size, active = states.shape[-1], targets.sum(axis=-1)
-    errors = states != targets
-    wrong, missed = errors.sum(axis=-1), (errors & targets).sum(axis=-1)
+    """The plain and the balanced overlaps of (P, cues, N) states with (P, N) targets."""
+    size, active = targets.shape[1], targets.sum(axis=1, keepdims=True)
+    on = states.astype(float) @ np.stack([targets, ~targets], axis=2).astype(float)
+    missed, extra = active - on[..., 0], on[..., 1]
     # A target that is all on or all off has only one group, which gives the plain overlap.
     groups = 1 + (active % size > 0)
-    rates = missed / np.maximum(1, active) + (wrong - missed) / np.maximum(1, size - active)
+    rates = missed / np.maximum(1, active) + extra / np.maximum(1, size - active)
     # Without rounding, the chance imbalance of a random pattern would fail cues on the boundary.
     weighted = np.rint(size * rates / groups)
-    return (size - 2 * wrong) / size, (size - 2 * weighted) / size
+    return (size - 2 * (missed + extra)) / size, (size - 2 * weighted) / size
 
 
 def _run(network: Network, states: Bits, steps: int, deadline: Deadline) -> Bits:

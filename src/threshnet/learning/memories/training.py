@@ -9,6 +9,7 @@ from threshnet.learning.memories.patterns import as_pairs
 from threshnet.learning.memories.rules import Diagonal, find_rule, require_connections
 from threshnet.learning.memories.ties import recoded
 from threshnet.network import Network
+from threshnet.network.names import default_names
 from threshnet.network.states import Coding
 from threshnet.runtime.clock import Deadline
 from threshnet.runtime.memory import require_memory
@@ -87,4 +88,6 @@ def learn(
     weights = chosen.limit(pairs, mixing, kept)
     require_connections(weights, "Store fewer patterns, or different ones.")
     deadline.check()
-    return recoded(Network(weights, names=pairs.names), coding or pairs.coding)
+    # Checking the default names again would take a fifth of the time for a small network.
+    labels = None if pairs.names == default_names(size).names else pairs.names
+    return recoded(Network(weights, names=labels), coding or pairs.coding)
