@@ -161,9 +161,9 @@ def online(count, rng):
 
     def peer():
         w = np.eye(50)[1]
-        for x, blurred in zip(X, X @ T, strict=True):
+        for x, mixed in zip(X, X @ T, strict=True):
             output = w @ x
-            w += 0.01 * output * (blurred - output * w)
+            w += 0.01 * output * (mixed - output * w)
 
     return lambda: tn.OjaPCA(crosstalk=ERROR, learning_rate=0.01, center=False).fit(X), peer
 
