@@ -11,7 +11,6 @@ import resource
 import statistics
 
 import numpy as np
-from tests.sweep.networks import full_cycle
 
 import threshnet as tn
 from benchmarks.harness import (
@@ -24,6 +23,7 @@ from benchmarks.harness import (
     run_baseline,
     run_boolnet,
 )
+from tests.dynamics.sweep.networks import full_cycle
 
 GOALS = [
     ("dense with thresholds", 16, 2),

@@ -4,7 +4,7 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from tests.sweep.networks import full_cycle
+from tests.dynamics.sweep.networks import full_cycle
 
 import threshnet as tn
 from benchmarks.breadth import Case
