@@ -4,11 +4,11 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from tests.dynamics.sweep.networks import full_cycle
 
 import threshnet as tn
 from benchmarks.breadth import Case
 from benchmarks.harness import random_weights
+from tests.dynamics.sweep.networks import full_cycle
 
 
 def sparse_weights(size, rng):
