@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from threshnet.cli.output import note
 
-_PATIENCE = 2.0  # seconds of compilation, in all, that pass without a word
+_PATIENCE = 2.0  # seconds of compilation, in all, before the notice is shown
 _NOTICE = (
     "Compiling for this machine. Later runs reuse the result, provided that the installation, "
     "your home or NUMBA_CACHE_DIR is writable."
@@ -27,7 +27,7 @@ def announcing_compilation() -> Iterator[None]:
 
 
 class _Stopwatch:
-    """Runs during compilations, which nest, and which Numba does one thread at a time."""
+    """Adds up the time of compilations. They may be nested, but never run side by side."""
 
     def __init__(self) -> None:
         self._depth = 0

@@ -40,12 +40,12 @@ def executor_of(client: "Client") -> Iterator[Executor]:
         raise ConnectionError(
             "Several Dask workers died on one task, perhaps for lack of memory. See their logs."
         ) from error
-    except Exception as error:  # which one depends on the call that noticed
+    except Exception as error:  # its type depends on the call that noticed the loss
         if isinstance(error, CancelledError) or client.status != "running":
             raise ConnectionError("The Dask scheduler was lost, or cancelled the work.") from error
         raise
 
 
 def slot_count(client: "Client") -> int:
-    """How many tasks the cluster runs at once now; 1 while it waits for its first worker."""
+    """How many tasks the cluster can run at once, or 1 while it has no worker."""
     return max(1, sum(client.nthreads().values()))

@@ -47,7 +47,7 @@ def prefetch(typing: Any, array: Any, index: Any) -> Any:
 
 @intrinsic
 def rarely(typing: Any, condition: Any) -> Any:
-    """`if rarely(condition):` keeps a seldom taken branch from claiming a hot loop's registers."""
+    """`if rarely(condition):` tells LLVM to optimise for the case that the condition is false."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         bit = ir.IntType(1)

@@ -14,7 +14,7 @@ from threshnet.runtime.kernel_cache import KernelCache
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 signed: Callable[[Any], int] = np.int64  # type: ignore[assignment]
-"""A kernel's cast to int64. On a constant argument, it spares the callee a second compilation."""
+"""A kernel's cast to int64. Use it on a constant argument, or the callee is compiled twice."""
 
 
 @overload
@@ -29,7 +29,7 @@ def kernel(function: Any = None, /, **options: Any) -> Any:
     """
     if function is None:
         return functools.partial(kernel, **options)
-    # NumPy's error model spares every division a test for zero.
+    # With NumPy's error model, a division does not test for zero.
     compiled = numba.njit(function, nogil=True, error_model="numpy", **options)
     compiled._compile_for_args = functools.partial(
         compile_interruptibly, compiled._compile_for_args, function.__module__

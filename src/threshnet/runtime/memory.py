@@ -7,7 +7,7 @@ _ALWAYS_FITS = 1 << 26  # bytes; asking about less would cost more time than it 
 
 
 def available_memory() -> int:
-    """Bytes that this process can still take."""
+    """The bytes of memory that this process can still take."""
     import psutil
 
     room = [psutil.virtual_memory().available, *memory_left()]

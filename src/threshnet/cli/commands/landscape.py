@@ -28,7 +28,7 @@ def command(
         typer.Option(
             metavar="FILE",
             callback=options.writable,
-            help="Save progress here, and resume from it.",
+            help="Save the sweep in this file as it goes. If the file exists, continue from it.",
         ),
     ] = None,
     timeout: options.Timeout = None,
