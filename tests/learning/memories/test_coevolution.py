@@ -75,12 +75,8 @@ def test_the_landscape_can_be_taken_as_it_changes():
 
 def test_a_threshold_that_is_zero_for_spins_stays_zero():
     start = tn.Network([[0.1, 0.2], [0.7, 0.1]], [0.15, 0.4], coding="binary")
-    learned = coevolve(
-        start, 1, patterns=["11", "10"], rate=1, diagonal="keep", targets=["11", "00"]
-    )
-    spin = tn.learn(["11", "10"], ["11", "00"], diagonal="keep")
-    assert learned.network.form.fingerprint == spin.form.fingerprint
-    assert learned.network.thresholds.tolist() == [0.5, 0.5]
+    run = coevolve(start, 1, patterns=["10"], rate=1, diagonal="keep")
+    assert run.network.thresholds.tolist() == [0, 0]  # and not 3e-17, which would break a tie
 
 
 def test_labelled_patterns_are_matched_to_the_nodes():
