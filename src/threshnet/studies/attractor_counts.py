@@ -9,10 +9,11 @@ from threshnet.dynamics import Landscape
 from threshnet.dynamics.cycles import Cycles
 from threshnet.dynamics.projection import joined
 from threshnet.dynamics.sampling.confidence import lower_limit, upper_limit
-from threshnet.dynamics.sampling.random_starts import random_batches, start_subcube
+from threshnet.dynamics.sampling.random_starts import random_batches
 from threshnet.dynamics.simulation import late_time
 from threshnet.dynamics.simulation.simulator import Simulator
 from threshnet.dynamics.simulation.tally import distinct_states, unroll
+from threshnet.dynamics.starts import start_subcube
 from threshnet.network import Network
 from threshnet.runtime.arrays import Bits, Floats, Integers, Words
 from threshnet.runtime.bits import from_words, pack, to_words

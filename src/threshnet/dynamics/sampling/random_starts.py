@@ -1,18 +1,17 @@
 """Sampling: runs from random starts."""
 
-from collections.abc import Iterator, Mapping
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from threshnet.dynamics.sampling.result import Sample
 from threshnet.dynamics.simulation.simulator import Batch, Ends, Simulator
 from threshnet.dynamics.simulation.tally import Tally, distinct_states, unroll
+from threshnet.dynamics.starts import Start, given_values, start_subcube
 from threshnet.network import Network
 from threshnet.network.model import checked_network
-from threshnet.network.names import Switch
-from threshnet.network.subcube import FREE, Subcube
-from threshnet.results import counted
+from threshnet.network.subcube import Subcube
 from threshnet.runtime.bits import text_order, to_words
 from threshnet.runtime.checks import whole_number
 from threshnet.runtime.clock import Deadline
@@ -28,7 +27,7 @@ def sample(
     *,
     seed: int = 0,
     asynchronous: bool = False,
-    start: Mapping[Any, Switch] | Subcube | None = None,
+    start: Start = None,
     max_steps: int | None = None,
     timeout: float | None = None,
     threads: int | None = None,
@@ -49,8 +48,8 @@ def sample(
         Update one random node at a time, in place of the network's schedule. Such runs settle
         only in fixed points.
     start
-        Set the initial value of some nodes in every run, as `{node: on or off}` or as a
-        `Subcube`. The nodes can change afterwards. To fix their values, use `Network.hold`.
+        Set the initial value of some nodes in every run, as `{node: on or off}`, a `Subcube` or
+        a whole state. The nodes can change afterwards. To fix their values, use `Network.hold`.
     max_steps
         The number of steps after which a run counts as unsettled. A cycle is sure to be noticed
         within three times its period or its transient, whichever is longer. An asynchronous step
@@ -83,7 +82,7 @@ def sample(
     """
     deadline = Deadline(timeout)
     runs, seed = whole_number("runs", runs, least=1), whole_number("seed", seed)
-    given = _checked_start(checked_network(net), start)
+    given = given_values(checked_network(net), start)
     simulator = Simulator(
         net.form, asynchronous=asynchronous, max_steps=max_steps, remote=client is not None
     )
@@ -112,29 +111,6 @@ def sample(
         start=given,
         max_steps=simulator.max_steps,
     )
-
-
-def start_subcube(net: Network, start: Mapping[str, bool]) -> Subcube:
-    """The states that a run may start from: the given and the held nodes have their values."""
-    values = np.full(net.size, FREE)
-    fixed = net.switches({**start, **net.held})
-    values[list(fixed)] = list(fixed.values())
-    return Subcube.from_values(values)
-
-
-def _checked_start(net: Network, start: Mapping[Any, Switch] | Subcube | None) -> dict[str, bool]:
-    if isinstance(start, Subcube):
-        if len(start.pattern) != net.size:
-            given_size = counted(len(start.pattern), "node")
-            raise ValueError(f"`start` has {given_size}, and the network has {net.size}.")
-        start = start.fixed_nodes(net.names)
-    positions = {} if start is None else net.switches(start)
-    given = {net.names[position]: on for position, on in positions.items()}
-    for name, on in given.items():
-        if net.held.get(name, on) != on:
-            wanted, held = ("on", "off") if on else ("off", "on")
-            raise ValueError(f"Node {name!r} cannot start {wanted}, since it is held {held}.")
-    return given
 
 
 def random_batches(starts: Subcube, runs: int, each: int, seed: int) -> Iterator[Batch]:
