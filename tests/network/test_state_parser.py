@@ -34,6 +34,8 @@ FORMS = {
 }
 CALLS = {
     "step": KEEPER.step,
+    "learn": lambda states: tn.learn(states, names=NAMES),
+    "recall": lambda states: tn.learning.recall(KEEPER, states),
     "synthesize": lambda states: tn.synthesize(fixed_points=states, names=NAMES),
     "collapses": lambda states: tn.synthesis.collapses(KEEPER, states),
 }
@@ -46,6 +48,10 @@ def test_every_function_reads_the_same_states(form):
     design = tn.synthesize(fixed_points=states, names=NAMES)
     assert np.array_equal(np.vstack(design.states) > 0, SPINS > 0)
     assert design.network.coding == coding
+    learned = tn.learn(states, names=NAMES)
+    assert (learned.names, learned.coding) == (NAMES, coding)
+    assert np.array_equal(learned.weights, tn.learn(SPINS).weights)
+    assert (tn.learning.recall(KEEPER, states, targets=SPINS, noise=0).overlaps == 1).all()
 
 
 @pytest.mark.parametrize(
@@ -55,6 +61,8 @@ def test_every_function_reads_the_same_single_state(state):
     assert KEEPER.step(state).ravel().tolist() == SPINS[1].tolist()
     design = tn.synthesize(fixed_points=state, names=NAMES)
     assert np.array_equal(design.states[0] > 0, SPINS[1:] > 0)
+    assert np.array_equal(tn.learn(state, names=NAMES).weights, tn.learn(SPINS[1]).weights)
+    assert (tn.learning.recall(KEEPER, state, targets=SPINS[1], noise=0).overlaps == 1).all()
     for tau, expected in (SPINS[1], True), (SHUFFLED.to_numpy()[1], False):
         net = tn.synthesis.collapsing_network(tau).replace(names=NAMES)
         assert tn.synthesis.collapses(net, state) == expected

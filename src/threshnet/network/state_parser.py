@@ -1,6 +1,7 @@
 """The one parser of the states that users give: numbers, booleans, text or labelled tables."""
 
 import contextlib
+import functools
 from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
 from numbers import Real
 from typing import Any, NamedTuple, TypeAlias
@@ -88,23 +89,27 @@ def parse_tables(
     order = _label_order(tables, nodes, rename)
     nodes = nodes or order
     bits: list[Bits] = []
-    first_off: dict[Coding, Callable[[], str]] = {}
+    first_off: dict[Coding, str] = {}  # for each coding seen, the first cell that shows it
     has_booleans = False
     for table, place in zip(tables, places or [_ROW] * len(tables), strict=True):
         values = _values(table, order, len(nodes.names) if nodes else 0, place)
         nodes = nodes or default_names(values.shape[-1])
-        on, written, example = _checked(values, nodes.names, place)
+        if values.dtype.kind == "b":
+            bits.append(np.ascontiguousarray(values))
+            has_booleans = True
+            continue
+        describe = functools.partial(_describe, values, nodes.names, place)
+        on, written = check_values(values, describe)
+        bits.append(np.ascontiguousarray(on))
+        if written and written not in first_off:
+            first_off[written] = describe(*divmod(int(on.argmin()), on.shape[-1]))
         if written and coding and written != coding and not _is_text(table):
             raise ValueError(
-                f"With coding={coding!r} a node is {OFF[coding]} or 1, got {example()}. "
+                f"With coding={coding!r} a node is {OFF[coding]} or 1, got {first_off[written]}. "
                 "Booleans suit either coding: pass `states > 0`."
             )
-        if written:
-            first_off.setdefault(written, example)
-        has_booleans |= values.dtype.kind == "b"
-        bits.append(on)
     if len(first_off) > 1:
-        raise _mixed(first_off["binary"](), first_off["spin"]())
+        raise _mixed(first_off["binary"], first_off["spin"])
     found = coding or next(iter(first_off), boolean_coding if has_booleans else "spin")
     return [ParsedStates(on, nodes.names if nodes else (), found) for on in bits]
 
@@ -151,17 +156,11 @@ def _mixed(zero: str, minus: str) -> ValueError:
     return ValueError(f"States hold 0 and 1, or -1 and +1, and not a mix. Got {zero}, and {minus}.")
 
 
-def _checked(
-    values: NDArray[Any], names: tuple[str, ...], place: Place
-) -> tuple[Bits, Coding | None, Callable[[], str]]:
-    """A table's bits, its coding if it shows one, and a function that quotes its first off."""
-
-    def describe(row: int, column: int) -> str:
-        where = f" in {place(row)}" if values.ndim == 2 or place is not _ROW else ""
-        return f"{values.item(row * len(names) + column)!r} for {names[column]}{where}"
-
-    on, coding = (values, None) if values.dtype.kind == "b" else check_values(values, describe)
-    return np.ascontiguousarray(on), coding, lambda: describe(*divmod(int(on.argmin()), len(names)))
+def _describe(
+    values: NDArray[Any], names: tuple[str, ...], place: Place, row: int, column: int
+) -> str:
+    where = f" in {place(row)}" if values.ndim == 2 else ""
+    return f"{values.item(row * len(names) + column)!r} for {names[column]}{where}"
 
 
 def _unwrapped(table: Any) -> Any:
@@ -240,6 +239,8 @@ def _in_order(part: Any, order: Names | None) -> NDArray[Any]:
 
 def _values(table: Any, order: Names | None, width: int, place: Place) -> NDArray[Any]:
     """A table as an array of `width` columns, or of any one width if that is 0."""
+    if _is_plain(table, width) and width:
+        return np.asarray(table)
     if isinstance(table, str):
         return _rectangle([table], width, place).reshape(-1)
     if is_labelled(table):

@@ -30,18 +30,20 @@ class _Table(NamedTuple):
         """The table's series, of which each fixed point is one. Messages name it if `titled`."""
         copies = len(self.rows) if self.title == _STEADY else self.stack
         length = len(self.rows) // self.stack
-        place = functools.partial(_place, self._replace(rows=None), length, titled)
+        place = functools.partial(_place, self.title, self.labels, self.stack, length, titled)
         return Series(copies, len(self.rows) // copies, self.closed, place)
 
 
-def _place(table: _Table, length: int, titled: bool, row: int) -> str:
+def _place(
+    title: str, labels: Sequence[object] | None, stack: int, length: int, titled: bool, row: int
+) -> str:
     """Say where a row is, in a table or in a stack of tables of this length."""
     number, row = divmod(row, length)
-    label = row if table.labels is None else table.labels[row]
+    label = row if labels is None else labels[row]
     words = label if isinstance(label, str) else f"row {label}"
-    if table.stack > 1:
-        return f"{words} of {table.title} {number}"
-    return f"{words} of {table.title}" if titled else words
+    if stack > 1:
+        return f"{words} of {title} {number}"
+    return f"{words} of {title}" if titled else words
 
 
 def read_request(
@@ -136,6 +138,8 @@ def _stacked(tables: Any) -> NDArray[Any] | None:
 
 
 def _table(title: str, closed: bool, table: Any) -> _Table:
+    if isinstance(table, np.ndarray) and table.size and _depth(table) == 2:
+        return _Table(title, closed, table)
     table = _sized(table)
     if isinstance(table, Sized) and not len(table):
         raise ValueError(f"There are no states in {title}.")
