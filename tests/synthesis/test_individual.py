@@ -212,6 +212,7 @@ def test_frames_are_aligned_by_name():
         ({"sequences": [[[1, 0], [-1, 1]]]}, "mix. Got 0 for x1 in row 0, and -1 for x0 in row 1"),
         ({"sequences": [np.empty((0, 3))]}, "no states"),
         ({"sequences": [pd.DataFrame({"A": [1, None]}, dtype="Int64")]}, "for A in row 1"),
+        ({"sequences": [np.eye(2), np.eye(3, 2) * 2]}, "2.0 for x0 in row 0 of sequence 1"),
         ({"sequences": 3}, "must be a list"),
         ({"cycles": [[1, 0], [0, 1]]}, r"pass `\[states\]`"),
         ({"cycles": [["10", "01"], ["11", "01"]]}, "(?s)row 1 of cycle 0.*row 1 of cycle 1.*share"),

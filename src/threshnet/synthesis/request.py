@@ -43,11 +43,7 @@ class Request(TransitionGraph):
 
     def place(self, row: int) -> str:
         """Say where the user gave a state, such as "row 2 of cycle 0"."""
-        for run in self.series:
-            if row < (rows := run.copies * run.length):
-                break
-            row -= rows
-        return run.place(row)
+        return place_among(self.series, row)
 
     def describe(self, transition: int) -> str:
         """Name a transition by its two states, such as "row 2 -> row 3"."""
@@ -72,6 +68,15 @@ class Request(TransitionGraph):
             for run, end in zip(self.series, ends, strict=True)
         )
         return tuple(itertools.chain.from_iterable(stacks))
+
+
+def place_among(series: Sequence[Series], row: int) -> str:
+    """Say where a row is, counting through all the series."""
+    for run in series:
+        if row < (rows := run.copies * run.length):
+            break
+        row -= rows
+    return run.place(row)
 
 
 def request_from_series(

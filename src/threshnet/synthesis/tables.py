@@ -12,7 +12,7 @@ from threshnet.network.state_parser import is_labelled, parse_tables
 from threshnet.network.states import OFF, Coding
 from threshnet.runtime.checks import one_of
 from threshnet.synthesis.cube import spins
-from threshnet.synthesis.request import Request, Series, request_from_series
+from threshnet.synthesis.request import Request, Series, place_among, request_from_series
 
 _STEADY = "the fixed points"
 
@@ -66,12 +66,11 @@ def read_request(
     titled = len(tables) > 1 and len(set(labels)) < len(labels)
     series = [table.series(titled=titled) for table in tables]
 
-    parsed = parse_tables(
-        [table.rows for table in tables],
-        names,
-        boolean_coding="spin" if self_dual else "binary",
-        places=[run.place for run in series],
-    )
+    rows, places = [table.rows for table in tables], [run.place for run in series]
+    if _are_alike(rows):  # thousands of short arrays are checked much faster as one
+        rows, places = [np.concatenate(rows)], [functools.partial(place_among, series)]
+    booleans: Coding = "spin" if self_dual else "binary"
+    parsed = parse_tables(rows, names, boolean_coding=booleans, places=places)
     coding = one_of("coding", coding or parsed[0].coding, OFF)
     if self_dual and coding == "binary":
         raise ValueError(
@@ -80,6 +79,12 @@ def read_request(
         )
     states = spins(np.concatenate([table.bits for table in parsed]))
     return request_from_series(states, series, parsed[0].names, coding, bool(self_dual))
+
+
+def _are_alike(tables: list[Any]) -> bool:
+    """Whether there are several tables, and all are arrays of one type and width."""
+    arrays = len(tables) > 1 and set(map(type, tables)) == {np.ndarray}
+    return arrays and len({(table.dtype, table.shape[1:]) for table in tables}) == 1
 
 
 def _is_frame(table: object) -> bool:
