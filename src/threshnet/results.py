@@ -115,8 +115,9 @@ def write_csv(frame: "pd.DataFrame", path: str | os.PathLike[str]) -> None:
     safe = frame.copy(deep=False)
     for position, dtype in enumerate(frame.dtypes):
         if dtype.kind == "O":
-            cells = frame.iloc[:, position].astype(object)
-            safe.isetitem(position, [as_spreadsheet_text(cell) for cell in cells])
+            # As objects, or whole numbers beside a None would be rounded to floats.
+            cells = [as_spreadsheet_text(cell) for cell in frame.iloc[:, position].astype(object)]
+            safe.isetitem(position, np.fromiter(cells, object))
     header = [str(as_spreadsheet_text(name)) for name in frame.columns]
     with atomic_write(path) as draft:
         # Excel reads UTF-8 only after a byte order mark.

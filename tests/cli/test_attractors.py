@@ -31,6 +31,15 @@ def test_ctrl_c_prints_the_result_and_then_fails(cli, monkeypatch):
     assert "interrupted" in done.out
 
 
+def test_asynchronous(cli, tmp_path):
+    (path := tmp_path / "ring.bnet").write_text("A, S & !C\nB, S & !A\nC, S & !B\n")
+    assert "1 fixed point and 1 complex attractor" in cli("attractors", path, "--asynchronous").out
+    found = cli("attractors", path, "--asynchronous", "--json", "--csv", tmp_path / "a.csv").json
+    assert [(a["size"], a["subcube"]) for a in found["attractors"]] == [(1, "0000"), (6, "???1")]
+    assert (found["evidence"], found["asynchronous"]) == ("exact", True)
+    assert "0,1,1,0000,0000,0" in (tmp_path / "a.csv").read_text()
+
+
 def test_counting(cli):
     assert (
         "Fixed points: 7 (exact)" in cli("attractors", "budding-yeast", "--count-fixed-points").out

@@ -40,7 +40,7 @@ def chase():
 
 
 def test_an_attractor_of_four_states_prints_and_exports(chase, tmp_path):
-    result = with_a_set(StateSet.of(chase, ["111", "100", "110", "101"]))
+    result = with_a_set(StateSet(chase, from_text("110")))
     point, found = result.attractors
     assert (found.period, found.size, found.subcube) == (None, 4, Subcube("1??"))
     assert to_text(found.states) == ["100", "101", "110", "111"]

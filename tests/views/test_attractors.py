@@ -75,7 +75,7 @@ def test_transients_are_the_landscapes(yeast, ax):
 def test_an_attractor_that_is_a_set_prints_and_plots(ax):
     weights = [[1, 0, 0], [1, 0, -1], [1, 1, 0]]
     net = tn.Network(weights, [0, 0, 1], coding="binary", tie="off", names="SAB")
-    found = StateSet.of(net, ["111", "100", "110", "101"])
+    found = StateSet(net, from_text("100"))
     listing = StateSets.of(3, pack(from_text(["000"])), [found])
     land = Landscape(net, listing, np.array([4, 4]), None)
     views.plot_attractors(land, ax)

@@ -23,6 +23,7 @@ def design(net):
 MAKERS = {
     "Landscape": tn.landscape,
     "Search": tn.attractors,
+    "AsynchronousSearch": lambda net: tn.attractors(net, asynchronous=True),
     "Sample": lambda net: tn.sample(net, 20, start={1: True}),
     "Orbit": lambda net: dynamics.Orbit.of(net, STATES[0]),
     "Screen": lambda net: tn.screen(net, markers=net.names),

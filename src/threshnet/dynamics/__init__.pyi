@@ -1,3 +1,4 @@
+from .asynchronous.result import AsynchronousSearch
 from .attractor import Attractor
 from .basins import Basin, Landscape
 from .orbit import Orbit
@@ -6,6 +7,7 @@ from .search import Interrupted, Search, attractors, count_fixed_points
 from .sweep import landscape
 
 __all__ = [
+    "AsynchronousSearch",
     "Attractor",
     "Basin",
     "Interrupted",

@@ -3,19 +3,23 @@
 import functools
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from threshnet.dynamics.cycles import Cycles
-from threshnet.network import Network
+from threshnet.network import IntegerForm, Network
 from threshnet.network.states import Coding, States, to_text
 from threshnet.network.subcube import Subcube
 from threshnet.runtime.arrays import Bits, Floats, Integers
-from threshnet.runtime.bits import Packed, pack, unpack
+from threshnet.runtime.bits import Packed, pack, packed_to_words, text_order, to_words
 from threshnet.runtime.values import ByValue
 
+if TYPE_CHECKING:
+    from threshnet.dynamics.asynchronous.extent import Extent
+
+_MOST_VALUES = 1 << 27  # in the list of one set's states, which then takes a gigabyte
 _MOST_EXPORTED = 1000  # states of one set; a table or JSON gives a larger set by its subcube
 
 
@@ -23,38 +27,52 @@ _MOST_EXPORTED = 1000  # states of one set; a table or JSON gives a larger set b
 class StateSet(ByValue):
     """A complex attractor: several states that all reach each other, and reach nothing else.
 
+    One of its states determines it. All else is computed when it is first asked for.
+
     Attributes
     ----------
     network
         The network that has it.
     member
-        One of its states. If `packed` is known, this is the least state as text.
-    size
-        The number of states, or None if they could not be counted.
-    subcube
-        The smallest subcube that holds it, or None if that is not proved.
-    packed
-        All of its states in the order of their text, packed as in `Cycles`, or None if they do
-        not fit.
+        A state that is proved to lie in it.
     """
 
     network: Network
     member: Bits
-    size: int | None
-    subcube: Subcube | None
-    packed: Packed | None
 
-    @classmethod
-    def of(cls, network: Network, states: ArrayLike) -> "StateSet":
-        """Build the set from a list of all of its states."""
-        bits = np.unique(network.bits(states), axis=0)
-        return cls(network, bits[0], len(bits), Subcube.enclosing(bits), pack(bits))
+    def by_least_state(self) -> "StateSet":
+        """The same attractor, whose `member` is its least state if that is quick to find."""
+        least = self.extent.least_if_quick()
+        if least is None:
+            return self
+        found = StateSet(self.network, least.view(np.bool_))
+        vars(found).update(size=self.size, subcube=self.subcube)
+        return found
+
+    @property
+    def extent(self) -> "Extent":
+        """The attractor as the kernels see it: its hull, the rules there, and its states."""
+        return _extent(self.network.form, self.member.tobytes())
+
+    @functools.cached_property
+    def size(self) -> int | None:
+        """The number of states, or None if they cannot be counted."""
+        return self.extent.size
+
+    @functools.cached_property
+    def subcube(self) -> Subcube | None:
+        """The smallest subcube that holds the attractor, or None if that cannot be proved."""
+        values = self.extent.subcube
+        return None if values is None else Subcube.from_values(values)
 
     def bits(self) -> Bits | None:
-        """All of the states as booleans, or None if they do not fit."""
-        if self.packed is None:
+        """All of the states in the order of their text, or None if they do not fit."""
+        if self.size is None or self.size * self.network.size > _MOST_VALUES:
             return None
-        return unpack(self.packed, self.network.size)
+        varying = self.extent.states().view(np.bool_)
+        states = np.repeat(self.member[None], self.size, axis=0)
+        states[:, self.extent.nodes] = varying[text_order(to_words(varying))]
+        return states
 
     @functools.cached_property
     def activity(self) -> Floats:
@@ -64,6 +82,14 @@ class StateSet(ByValue):
         if self.subcube is None:
             return np.full(self.network.size, np.nan)
         return np.where(self.subcube.free, np.nan, self.member)
+
+
+@functools.lru_cache(maxsize=256)  # to keep one for each of a million attractors would not fit
+def _extent(form: IntegerForm, member: bytes) -> "Extent":
+    from threshnet.dynamics.asynchronous.extent import Extent
+    from threshnet.dynamics.asynchronous.rules import rules_of
+
+    return Extent(rules_of(form), np.frombuffer(member, np.int8))
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,9 +113,10 @@ class StateSets(ByValue):
         sets = list(sets)
         members = np.array([found.member for found in sets], np.bool_).reshape(-1, size)
         packed = np.concatenate((pack(members), fixed))
-        ordered = Cycles.distinct(size, packed, np.arange(len(packed) + 1))
-        places = ordered.find(members)
-        return cls(ordered, dict(sorted(zip(places.tolist(), sets, strict=True))))
+        order = text_order(packed_to_words(packed))
+        places = (order < len(sets)).nonzero()[0].tolist()
+        ordered = Cycles(size, packed[order], np.arange(len(packed) + 1))
+        return cls(ordered, {place: sets[order[place]] for place in places})
 
     def __len__(self) -> int:
         return len(self.members)

@@ -21,6 +21,7 @@ _LIMIT = 1_000_000
 @takes_network
 def command(
     network: "Network",
+    asynchronous: options.Asynchronous = False,
     max_period: Annotated[
         int | None,
         typer.Option(metavar="P", min=1, help="Ignore longer cycles; 1 for fixed points alone."),
@@ -55,7 +56,12 @@ def command(
 
     try:
         found = tn.attractors(
-            network, max_period=max_period, limit=limit, timeout=timeout, threads=threads
+            network,
+            asynchronous=asynchronous,
+            max_period=max_period,
+            limit=limit,
+            timeout=timeout,
+            threads=threads,
         )
     except search.Interrupted as interruption:
         found = interruption.found

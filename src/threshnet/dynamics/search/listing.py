@@ -5,6 +5,7 @@ import dataclasses
 import itertools
 import math
 import operator
+from collections.abc import Callable
 
 import numpy as np
 
@@ -38,6 +39,7 @@ _TINY = 14  # free nodes; sweeping them takes less time than reducing the networ
 def attractors(
     net: Network,
     *,
+    asynchronous: bool = False,
     max_period: int | None = None,
     limit: int = 1_000_000,
     timeout: float | None = None,
@@ -53,13 +55,17 @@ def attractors(
     ----------
     net
         The network to search.
+    asynchronous
+        Update one random node at a time, whatever the schedule. The attractors are then fixed
+        points and complex attractors, and the result is an `AsynchronousSearch`.
     max_period
         Ignore cycles that are longer than this; 1 asks for fixed points alone. A small value can
         make a hard search easy.
     limit
         The largest number of attractors to list.
     timeout
-        The seconds after which to stop searching. The default is no limit.
+        The seconds after which to stop searching. The default is no limit, except that an
+        asynchronous search gives up on a step that has not ended within a minute.
     threads
         The number of threads. The default is one for each core.
     progress
@@ -83,14 +89,17 @@ def attractors(
     if max_period is not None:
         max_period = whole_number("max_period", max_period, least=1)
 
-    if len(checked_network(net).free) <= _TINY:
+    if len(checked_network(net).free) <= _TINY and not asynchronous:
         cycles = landscape(net, threads=1, progress=False).cycles
         wanted = np.flatnonzero(cycles.periods <= (max_period or math.inf))
         if len(wanted) <= limit:
             order = text_order(cycles.least_words()[wanted])
             return Search(net, cycles.take(wanted[order]), max_period, None, ("sweep",))
     with reporting(progress, "Searching") as report:
-        found = _by_parts(net, max_period, limit, Resources(deadline, threads, report))
+        search: Callable[[Network, int | None, int, Resources], Search] = _by_parts
+        if asynchronous:
+            from threshnet.dynamics.asynchronous.search import search_attractors as search
+        found = search(net, max_period, limit, Resources(deadline, threads, report))
     if found.stopped == "interrupt":
         raise Interrupted(found)
     return found

@@ -93,4 +93,4 @@ class Interrupted(KeyboardInterrupt):
         self.found = found
 
     def __str__(self) -> str:
-        return f"`.found` has the {counted(len(self.found.cycles), 'attractor')} found so far."
+        return f"`.found` has the {counted(len(self.found.listing), 'attractor')} found so far."
