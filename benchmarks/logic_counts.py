@@ -4,6 +4,7 @@ Times are CPU seconds, without imports and compilation. Inputs are free.
 """
 
 import argparse
+import resource
 import statistics
 import subprocess
 import time
@@ -30,12 +31,16 @@ def ours(path, timeout):
 
 
 def aeon(python, path, timeout):
-    """Its count and time, or two Nones if it runs out of time."""
+    """Its count and time, or two Nones if it runs out of time or crashes."""
+
+    def limit():  # with a second for starting Python
+        resource.setrlimit(resource.RLIMIT_CPU, (timeout + 1, timeout + 1))
+
     program = [python, BASELINE / "aeon_count.py", path]
-    try:
-        done = subprocess.run(program, check=True, capture_output=True, timeout=timeout)
-    except subprocess.TimeoutExpired:
+    done = subprocess.run(program, stdout=subprocess.PIPE, preexec_fn=limit)
+    if done.returncode < 0:
         return None, None
+    done.check_returncode()
     count, seconds = done.stdout.split()
     return int(count), float(seconds)
 
@@ -52,7 +57,7 @@ def rows(paths, options, ratios, beyond):
             ratios.append(peer / seconds)
         else:
             continue
-        theirs = (duration(peer), f"{ratios[-1]:.1f}x") if peer else ("(timeout)", "-")
+        theirs = (duration(peer), f"{ratios[-1]:.1f}x") if peer else ("(no answer)", "-")
         shown = "(timeout)" if count is None else f"{count:,}"
         yield path.stem, net.size, shown, duration(reading), duration(seconds), *theirs
 
@@ -61,7 +66,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("archive", help="a zip file of .bnet models")
     parser.add_argument("python", help="a Python that has biodivine_aeon")
-    parser.add_argument("--timeout", type=float, default=10, help="for each model and program")
+    parser.add_argument("--timeout", type=int, default=10, help="for each model and program")
     parser.add_argument("--every", type=int, default=1, help="take only every so many models")
     options = parser.parse_args()
     with zipfile.ZipFile(options.archive) as archive:

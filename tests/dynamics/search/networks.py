@@ -47,6 +47,8 @@ def sparse_rules(seed, size, inputs=0, **conventions):
     """Random rules that each read a few of four nodes. The first nodes are inputs."""
     rng, names = np.random.default_rng(seed), [f"x{i}" for i in range(size)]
     rules = {name: oracle.random_rule(rng, list(rng.choice(names, 4)), 2) for name in names}
+    # These keep the network from freezing.
+    rules |= {name: f"({rules[name]}) ^ {rng.choice(names)}" for name in names[::2]}
     return tn.Network.from_rules(rules | {name: name for name in names[:inputs]}, **conventions)
 
 

@@ -130,7 +130,7 @@ def test_the_sieve_agrees_with_the_landscape(only, monkeypatch):
     assert sum(sifted) > 20
     sifted.clear()
     for seed in range(6):
-        net = sparse_rules(seed, 16)
+        net = sparse_rules(seed, 20)
         assert oracle.cycle_texts(tn.attractors(net)) == swept_cycles(net), seed
     assert sum(sifted) > 2
 

@@ -15,6 +15,7 @@ from threshnet.runtime.clock import Deadline
 from threshnet.runtime.parallel import thread_count
 
 _HEAD_START = 0.1  # seconds that the first choice has to itself
+_MOST_SPARSE_BY_BRANCHING = 100  # rows; on larger sparse parts it only takes time from the others
 _MOST_BY_SAT = 100_000  # it slows down with each fixed point that it has to avoid
 
 
@@ -72,7 +73,7 @@ def _methods(form: IntegerForm, deadline: Deadline, threads: int) -> list[Method
     attempts, sparse = [], is_sparse(form)
     if sparse and form.node_count <= counter.MOST_NODES:
         attempts.append(counter.count_by_components(form))
-    if form.size <= branching.MOST_ROWS and not form.gate_count:
+    if form.size <= (_MOST_SPARSE_BY_BRANCHING if sparse else branching.MOST_ROWS):
         attempts.append(_by_branching(form, threads))
     if sparse or attempts:
         attempts.append(eliminate(form))
