@@ -69,7 +69,8 @@ class Checkpoint:
         start = time.monotonic()
         shards, counts = self._sum()
         if self._path is not None:
-            arrays = self.layout._asdict() | dict(zip(_STORED_COUNTS, counts, strict=True))
+            arrays: dict[str, Any] = self.layout._asdict()
+            arrays.update(zip(_STORED_COUNTS, counts, strict=True))
             with atomic_write(self._path) as draft, draft.open("wb") as file:
                 np.savez(file, format=_FORMAT, network=self.digest, shards=shards, **arrays)
         now = time.monotonic()

@@ -79,7 +79,8 @@ def rule_tables(
         return None
     rules = np.empty((5, len(inputs)), np.int64)
     places = np.zeros((len(inputs), byte_count, 256), np.int32)
-    bit_of, order, length = np.zeros(form.node_count, np.int64), [], 0
+    order: list[int] = []
+    bit_of, length = np.zeros(form.node_count, np.int64), 0
     bit_of[nodes] = range(len(nodes))
     bits_of_bytes = from_numbers(np.arange(256), 8).T.astype(np.int32)
     for rule, (node, sources) in enumerate(inputs.items()):
