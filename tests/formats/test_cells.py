@@ -1,8 +1,11 @@
 import random
 
+import pytest
+
 from threshnet.formats.tables.cells import Cells
 
 
+@pytest.mark.kernels
 def test_cells_equal_splitting_each_row():
     rng = random.Random(0)
     for _ in range(200):

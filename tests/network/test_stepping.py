@@ -13,6 +13,7 @@ def assert_steps_like(net, truth, states, times=1):
     assert list(map(tuple, net.step(states, times).tolist())) == expected
 
 
+@pytest.mark.kernels
 def test_every_convention_follows_the_definition():
     for seed in range(400):
         net = oracle.random_network(seed)
@@ -61,6 +62,7 @@ def test_real_threshold_beside_whole_weights(threshold, under_on, under_off):
 
 
 @pytest.mark.parametrize("kind", ["small", "huge", "real", "sparse", "scheduled"])
+@pytest.mark.kernels
 def test_large_networks_are_exact(kind):
     rng, size = np.random.default_rng(5), 70
     weights = rng.integers(-1, 2, (size, size))
@@ -108,6 +110,7 @@ def test_recoding_keeps_ordinary_weights():
     assert net.thresholds == pytest.approx([0.15, 0.05])
 
 
+@pytest.mark.kernels
 def test_ties_are_found_exactly():
     answers = set()
     for seed in range(300):
@@ -118,6 +121,7 @@ def test_ties_are_found_exactly():
     assert answers == {True, False}
 
 
+@pytest.mark.kernels
 def test_ties_in_wide_rows():
     rng = np.random.default_rng(1)
     assert tn.Network(np.round(1000 * rng.normal(size=(300, 300)))).can_tie()

@@ -10,6 +10,7 @@ from threshnet.studies import reweighted, rewired
 
 
 @pytest.mark.parametrize("matrix", [np.array, sparse.csr_array])
+@pytest.mark.kernels
 def test_null_models_keep_what_they_promise(matrix):
     model = tn.model("budding-yeast").hold({"Cln3": "off"})
     net = model.replace(weights=matrix(array(model)))

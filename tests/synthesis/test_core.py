@@ -116,6 +116,7 @@ def test_the_rank_one_term_has_exactly_the_core(seed):
 
 
 @pytest.mark.parametrize("seed", range(8))
+@pytest.mark.kernels
 def test_random_cycles_get_an_exact_core_and_small_weights(seed):
     self_dual = bool(seed % 2)
     states = np.random.default_rng(seed).choice([-1 if self_dual else 0, 1], (seed + 7, 14))

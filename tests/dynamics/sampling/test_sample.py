@@ -56,6 +56,7 @@ def among_constants(net, size):
 
 
 @pytest.mark.parametrize("seed", range(60))
+@pytest.mark.kernels
 def test_frequencies_follow_the_basins(seed):
     net = oracle.random_network(seed)
     large, shrink = among_constants(net, [net.size, 100, 400][seed % 3])
@@ -67,6 +68,7 @@ def test_frequencies_follow_the_basins(seed):
 
 
 @pytest.mark.parametrize("seed", range(60))
+@pytest.mark.kernels
 def test_asynchronous_frequencies_follow_the_markov_chain(seed):
     net = oracle.random_network(seed, size=2 + seed % 5)
     large, shrink = among_constants(net, [net.size, 100, 400][seed % 3])
@@ -77,6 +79,7 @@ def test_asynchronous_frequencies_follow_the_markov_chain(seed):
 
 
 @pytest.mark.parametrize("seed", range(12))
+@pytest.mark.kernels
 def test_large_dense_networks_end_where_their_trajectories_do(seed):
     rng = np.random.default_rng(seed)
     weights = tn.studies.random_network(90, symmetry=0.8, self_loops=True, seed=seed).weights

@@ -111,6 +111,7 @@ def test_proving_neurons_frozen_loses_no_cycle(only, monkeypatch):
     assert sum(frozen) > 20
 
 
+@pytest.mark.kernels
 def test_the_sieve_agrees_with_the_landscape(only, monkeypatch):
     sifted = []
 
@@ -143,6 +144,7 @@ def test_the_sieve_alone_solves_a_reference_case_in_several_rounds(only, monkeyp
     assert (found.methods, sorted(found.periods)) == (("sieve",), CASES["k3n50s1"]["periods"])
 
 
+@pytest.mark.kernels
 def test_survivors_are_exactly_the_states_that_show_no_pattern():
     rng, size = np.random.default_rng(0), 15
     masks = rng.permuted(np.tile(np.arange(size) < 5, (60, 1)), axis=1)

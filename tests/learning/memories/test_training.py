@@ -38,6 +38,7 @@ def test_reference_weights(case, rule):
 
 @pytest.mark.parametrize("rule", RULES)
 @pytest.mark.parametrize("error", ["0", "0.3", "0.4999", "0.123456789123"])
+@pytest.mark.kernels
 def test_ties_are_those_of_exact_arithmetic_in_both_codings(rule, error):
     ties = 0
     shapes = [(2, 6), (3, 7), (4, 8), (6, 8), (1, 26), (2, 30), (3, 40)]

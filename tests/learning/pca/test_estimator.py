@@ -247,6 +247,7 @@ def test_compensation_restores_the_principal_components():
         assert_close(pca.components_, PCA(3).fit(X).components_, 1e-9)
 
 
+@pytest.mark.kernels
 def test_the_online_rule_is_the_printed_one():
     X, W = gaussian(20, [4, 3, 2, 1]), np.eye(4)[:2] + 0.1
     options = {"center": False, "initial_weights": W, "record_every": 5}
