@@ -9,7 +9,6 @@ import threshnet as tn
 from threshnet.cli import options, output
 from threshnet.cli.network_argument import takes_network
 from threshnet.dynamics import search
-from threshnet.results import network_fields
 from threshnet.views.tables import attractor_table
 
 if TYPE_CHECKING:
@@ -77,8 +76,10 @@ def command(
 
 
 def _show_count(network: "Network", count: int, as_json: bool) -> None:
+    from threshnet.results import network_fields
+
     sys.set_int_max_str_digits(0)  # the count may be longer than Python prints by default
     if as_json:
-        output.show_json({**network_fields(network), "fixed_points": count})
+        output.show_json({**network_fields(network), "fixed_points": count, "evidence": "exact"})
     else:
         output.show(f"{network.describe()}\nFixed points: {count:,} (exact).")

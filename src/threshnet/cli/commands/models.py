@@ -2,12 +2,13 @@
 
 from threshnet import formats
 from threshnet.cli import options, output
-from threshnet.results import network_fields
 from threshnet.views.tables import text_table
 
 
 def command(as_json: options.Json = False) -> None:
     """List the published models that any command takes by name."""
+    from threshnet.results import network_fields
+
     networks = {name: formats.model(name) for name in formats.model_names()}
     notes = {name: formats.model_notes(name) for name in networks}
     if as_json:
