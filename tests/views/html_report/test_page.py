@@ -74,7 +74,7 @@ def test_claims_name_their_updates(write):
 
 def test_a_network_that_always_oscillates_is_still_screened(write):
     net = tn.Network.from_edges([("A", "A", -1), ("S", "M", 1)])
-    survey, _ = write(net, asynchronous=True, markers="M", runs=400)
+    survey, _ = write(net, asynchronous=True, runs=400)
     assert survey.screen.distances[0] == pytest.approx(0.5, abs=0.08)
 
 
@@ -156,6 +156,20 @@ def test_the_analyses_share_the_timeout(write, monkeypatch):
     monkeypatch.setattr(dynamics, "count_fixed_points", count)
     write(net, runs=10, timeout=2700)
     assert clock.now == pytest.approx(900 + 600 + 400, abs=200)  # a third of what is left each
+
+
+def test_time_spent_compiling_is_given_back(monkeypatch):
+    runner, timeouts = analyses.AnalysisRunner(tn.Network([[1]]), 1, 0, 30, None), []
+    monkeypatch.setattr(runner, "_compile_time", lambda: min(len(timeouts), 1))
+
+    def analysis(*, timeout, **_):
+        timeouts.append(timeout)
+        raise tn.Undecided
+
+    assert runner._attempt(10, 0, analysis) is None
+    assert timeouts == pytest.approx([10, 11], abs=0.9)  # only the first try had compiled
+    assert runner._attempt(10, 1000, analysis) is None
+    assert len(timeouts) == 2
 
 
 def test_every_node_may_be_held(write):

@@ -179,8 +179,10 @@ class AnalysisRunner:
         how: dict[str, Any] = {"method": "sample", "runs": runs, "seed": self.seed}
         asynchronous = isinstance(basis, dynamics.Sample) and basis.asynchronous
         if isinstance(basis, dynamics.Sample):
-            # Without markers, a screen compares whole attractors, so most must have been seen.
-            vague = not markers and (basis.unseen > 0.1 or free > _MOST_SCREENED)
+            # Without markers, a screen compares whole states, so it must have seen most outcomes.
+            # Those of oscillating runs are few enough only in a small network.
+            missed = basis.unseen - (free <= _ALWAYS_SWEPT) * basis.unsettled / basis.runs
+            vague = not markers and (missed > 0.1 or free > _MOST_SCREENED)
             # Unsettled runs on a schedule widen each interval by their share.
             unsettled = not asynchronous and 2 * basis.unsettled > basis.runs
             if vague or unsettled or basis.runs < self.runs:
