@@ -15,6 +15,8 @@ from threshnet.studies.perturbations import Knockout, Perturbation
 if TYPE_CHECKING:
     import pandas as pd
 
+_FEW_MARKERS = 4
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Screen(Result):
@@ -131,7 +133,7 @@ class Screen(Result):
                 + ("." if self.asynchronous else ", and the intervals allow for any outcome.")
             )
         many = self.runs and max(self.baseline_attractors, *self.attractor_counts) > self.runs / 20
-        if many or (most and not self.markers):
+        if (many or most) and not 0 < len(self.markers or ()) <= _FEW_MARKERS:
             lines.append(
                 "With many outcomes and few runs, distances over many nodes tend to be too large. "
                 "Go by the intervals, or name a few markers."
