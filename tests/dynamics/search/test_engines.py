@@ -111,7 +111,6 @@ def test_proving_neurons_frozen_loses_no_cycle(only, monkeypatch):
     assert sum(frozen) > 20
 
 
-@pytest.mark.kernels
 def test_the_sieve_agrees_with_the_landscape(only, monkeypatch):
     sifted = []
 
