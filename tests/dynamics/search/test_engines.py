@@ -28,6 +28,7 @@ ENGINES = {
     "paths": (lambda known, _: strategy._sat_paths(known, Deadline(None)), [None, 2]),
     "rings": (lambda known, _: strategy.sat_rings(known, Deadline(None)), [1, 2, 5]),
     "branching": (strategy._branch, [1]),
+    "backtracking": (lambda known, _: strategy._backtrack(known), [1]),
 }
 COUNTERS = {
     "components": counter.count_by_components,
@@ -69,7 +70,7 @@ def test_engine_agrees_with_the_oracle_under_every_convention(only, name):
         assert oracle.cycle_texts(found) == true_cycles(net, max_period), seed
 
 
-@pytest.mark.parametrize("name", ["paths", "rings", "branching"])
+@pytest.mark.parametrize("name", ["paths", "rings", "branching", "backtracking"])
 def test_engine_agrees_with_the_landscape_on_hubs_with_real_weights(only, name):
     engine, periods = ENGINES[name]
     only(engine)

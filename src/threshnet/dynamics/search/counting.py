@@ -6,7 +6,7 @@ from threshnet.dynamics.search.known_cycles import Full, KnownCycles
 from threshnet.dynamics.search.model_counting import counter
 from threshnet.dynamics.search.portfolio import Attempt, Method, first_answer
 from threshnet.dynamics.search.reduction import reduce
-from threshnet.dynamics.search.strategy import is_sparse, sat_rings
+from threshnet.dynamics.search.strategy import is_sparse, sat_rings, suits_branching
 from threshnet.errors import TooLarge
 from threshnet.network import Network
 from threshnet.network.integer_form import IntegerForm
@@ -15,7 +15,6 @@ from threshnet.runtime.clock import Deadline
 from threshnet.runtime.parallel import thread_count
 
 _HEAD_START = 0.1  # seconds that the first choice has to itself
-_MOST_SPARSE_BY_BRANCHING = 100  # rows; on larger sparse parts it only takes time from the others
 _MOST_BY_SAT = 100_000  # it slows down with each fixed point that it has to avoid
 
 
@@ -73,7 +72,7 @@ def _methods(form: IntegerForm, deadline: Deadline, threads: int) -> list[Method
     attempts, sparse = [], is_sparse(form)
     if sparse and form.node_count <= counter.MOST_NODES:
         attempts.append(counter.count_by_components(form))
-    if form.size <= (_MOST_SPARSE_BY_BRANCHING if sparse else branching.MOST_ROWS):
+    if suits_branching(form):
         attempts.append(_by_branching(form, threads))
     if sparse or attempts:
         attempts.append(eliminate(form))

@@ -8,6 +8,7 @@ import numpy as np
 
 from threshnet.dynamics.search import branching
 from threshnet.dynamics.search.known_cycles import KnownCycles
+from threshnet.dynamics.search.model_counting import backtracking
 from threshnet.dynamics.search.portfolio import Attempt, Method
 from threshnet.dynamics.search.reduction import is_self_dual
 from threshnet.dynamics.sweep.api import MAX_UNSAVED_BITS, sweep_cycles
@@ -20,6 +21,7 @@ from threshnet.runtime.progress import Report
 SMALL = 18  # nodes; such a part is done in a moment, without simulation
 _SPARSE = 10  # the most inputs of a typical node, if the SAT solver is to stand a chance
 _SAT_WEIGHTS = 10_000  # in dense parts, which the solver gets if nothing else reaches them
+_MOST_SPARSE_BY_BRANCHING = 100  # rows
 _LONGEST_RING = 64  # the longest period for which closed paths are tried
 _SHORT_RING = 8  # up to this period, closed paths are easier to rule out than open ones
 _SWEEP_SECONDS = 2e-9  # for each state
@@ -41,6 +43,11 @@ def is_sparse(form: IntegerForm) -> bool:
     return bool(form.gate_count or np.quantile(np.diff(form.indptr), 0.75) <= _SPARSE)
 
 
+def suits_branching(form: IntegerForm) -> bool:
+    """Whether branch and bound may find the fixed points sooner than the other methods."""
+    return form.size <= (_MOST_SPARSE_BY_BRANCHING if is_sparse(form) else branching.MOST_ROWS)
+
+
 def provers(known: KnownCycles, resources: Resources) -> list[Method[str]]:
     """The methods that may find the remaining cycles of a part. Each answers with its name."""
     form, period, methods = known.form, known.max_period, []
@@ -49,7 +56,9 @@ def provers(known: KnownCycles, resources: Resources) -> list[Method[str]]:
         return [Method(engine(known, resources))]
     sparse, sweepable = is_sparse(form), form.node_count - is_self_dual(form) <= MAX_UNSAVED_BITS
     if period == 1:
-        if form.size <= branching.MOST_ROWS:
+        if sparse and form.node_count * form.size <= backtracking.MOST_CELLS:
+            methods.append(Method(_backtrack(known)))
+        if suits_branching(form):
             methods.append(Method(_branch(known, resources)))
         return methods + [Method(sat_rings(known, resources.deadline))] * sparse
     by_sat = [sat_rings(known, resources.deadline)] * (period <= _LONGEST_RING)
@@ -97,6 +106,14 @@ def _sieve(known: KnownCycles, resources: Resources) -> Attempt[str]:
     from threshnet.dynamics.search.sieve import sift
 
     return (yield from sift(known, resources.deadline, resources.threads, resources.report))
+
+
+def _backtrack(known: KnownCycles) -> Attempt[str]:
+    for states in backtracking.starts_of_fixed_points(known.form):
+        if len(states):
+            yield from known.follow(states)
+        yield
+    return "backtracking"
 
 
 def _branch(known: KnownCycles, resources: Resources) -> Attempt[str]:

@@ -20,11 +20,9 @@ from threshnet.dynamics.search.model_counting.long_numbers import (
 )
 from threshnet.dynamics.search.model_counting.propagation import (
     COLUMNS,
-    OPEN,
-    READERS,
-    SPIN,
     Wiring,
     assign,
+    branching_variable,
     full_queue,
     lay_out,
     propagate,
@@ -33,7 +31,7 @@ from threshnet.dynamics.search.portfolio import Attempt
 from threshnet.dynamics.simulation.words import loop
 from threshnet.network.integer_form import IntegerForm
 from threshnet.runtime.arrays import Integers
-from threshnet.runtime.jit import inlined, signed
+from threshnet.runtime.jit import signed
 
 MOST_NODES = 10_000  # the decomposition takes memory in proportion to their square
 
@@ -102,7 +100,7 @@ def _count(form: IntegerForm, node_levels: Integers, cache_words: int) -> Attemp
 @loop
 def _advance(wiring: Wiring, cache: Cache, search: _Search, budget: int) -> int:
     """Search until components with `budget` rows in all have been handled."""
-    _, table, queue, stack, frames, totals, products, registers, scratch = search
+    levels, table, queue, stack, frames, totals, products, registers, scratch = search
     depth, used, store = registers[0], registers[1], cache.store
     while budget > 0:
         frame = frames[depth]
@@ -122,7 +120,7 @@ def _advance(wiring: Wiring, cache: Cache, search: _Search, budget: int) -> int:
             depth, used = depth + 1, key + store[key]
             frame, totals[depth, 0] = frames[depth], 0
             frame[_ROWS], frame[_SAVED], frame[_KEY] = start, saved, key
-            frame[_VARIABLE], frame[_BRANCH] = _branching_variable(search, rows), -1
+            frame[_VARIABLE], frame[_BRANCH] = branching_variable(table, rows, levels), -1
             for k in range(len(rows)):
                 for column in range(COLUMNS):
                     stack[saved + COLUMNS * k + column] = table[rows[k], column]
@@ -156,14 +154,3 @@ def _advance(wiring: Wiring, cache: Cache, search: _Search, budget: int) -> int:
         budget -= len(rows)
     registers[0], registers[1] = depth, used
     return _PAUSED
-
-
-@inlined
-def _branching_variable(search: _Search, rows: Integers) -> int:
-    """Among the unset variables of the lowest level, the one in the most open conditions."""
-    table, best, best_rank = search.table, -1, (0, 0)
-    for row in rows:
-        rank = -search.levels[row], table[row, READERS] + table[row, OPEN]
-        if not table[row, SPIN] and (best < 0 or rank >= best_rank):
-            best, best_rank = row, rank
-    return best

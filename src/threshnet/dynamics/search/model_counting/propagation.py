@@ -108,6 +108,17 @@ def assign(wiring: Wiring, table: Integers, queue: Integers, row: int, spin: int
 
 
 @inlined
+def branching_variable(table: Integers, rows: Integers, levels: Integers) -> int:
+    """Among the unset variables of the lowest level, the one in the most open conditions, or -1."""
+    best, best_rank = -1, (0, 0)
+    for row in rows:
+        rank = -levels[row], table[row, READERS] + table[row, OPEN]
+        if not table[row, SPIN] and (best < 0 or rank >= best_rank):
+            best, best_rank = row, rank
+    return best
+
+
+@inlined
 def _close(wiring: Wiring, table: Integers, queue: Integers, row: int) -> None:
     table[row, OPEN] = 0
     for k in range(wiring.input_starts[row], wiring.input_starts[row + 1]):
