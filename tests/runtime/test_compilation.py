@@ -2,6 +2,7 @@
 
 import importlib
 import signal
+import subprocess
 import sys
 import threading
 
@@ -49,6 +50,12 @@ def test_an_interrupt_does_not_wait_for_the_compiler_and_leaves_the_kernel_usabl
         assert not stall.gave_up
         assert not compiled.signatures  # so that the process could have ended at once
     assert call(1) == 2
+
+
+def test_a_first_call_while_python_exits():
+    program = "import atexit; from threshnet.runtime.jit import kernel\n"
+    program += "atexit.register(lambda: print(kernel(lambda: 7)()))"
+    assert subprocess.check_output([sys.executable, "-c", program]) == b"7\n"
 
 
 def test_a_module_can_call_its_kernel_while_it_is_imported(tmp_path, monkeypatch):

@@ -36,7 +36,10 @@ def compile_interruptibly(compile_for: Callable[..., Any], module: str, *argumen
     if importing or global_compiler_lock.is_locked():  # another thread would wait for this one
         return compile_for(*arguments)
     with thread_pool(1, wait=False) as pool:
-        compiling = pool.submit(compile_for, *arguments)
+        try:
+            compiling = pool.submit(compile_for, *arguments)
+        except RuntimeError:  # no thread can start, for example because Python is exiting
+            return compile_for(*arguments)
         while concurrent.futures.wait([compiling], _POLL).not_done:
             check_interrupt()
     return compiling.result()

@@ -31,6 +31,8 @@ def kernel(function: Any = None, /, **options: Any) -> Any:
         return functools.partial(kernel, **options)
     # With NumPy's error model, a division does not test for zero.
     compiled = numba.njit(function, nogil=True, error_model="numpy", **options)
+    if numba.config.DISABLE_JIT:
+        return compiled
     compiled._compile_for_args = functools.partial(
         compile_interruptibly, compiled._compile_for_args, function.__module__
     )
