@@ -4,6 +4,7 @@ import contextlib
 import io
 import json
 
+import networkx as nx
 import numpy as np
 import pandas as pd
 from scipy import sparse
@@ -68,6 +69,33 @@ def _read_wiring(edges, rng):
         return dict(zip(pairs, frame.sign.map({"+": 1, "-": -1}), strict=True))
 
     return lambda: formats.read_wiring(path), peer
+
+
+def _read_export(edges, rng):
+    """A database's export in OmniPath's layout, with unknown signs and repeated pairs."""
+    ends = rng.integers(edges // 5, size=(2, edges)).astype(str)
+    flags = rng.integers(2, size=(2, edges)).astype(bool)
+    columns = {"source": "G" + ends[0], "target": "G" + ends[1], "is_directed": True}
+    columns |= {"is_stimulation": flags[0], "is_inhibition": flags[1], "references": ends[0]}
+    pd.DataFrame(columns).to_csv(path := SCRATCH / "export.tsv", sep="\t", index=False)
+
+    def peer():
+        frame = pd.read_csv(path, sep="\t")
+        frame["sign"] = frame.is_stimulation.astype(int) - frame.is_inhibition
+        frame = frame[frame.sign != 0].drop_duplicates(["source", "target", "sign"])
+        frame = frame.drop_duplicates(["source", "target"], keep=False)
+        return _from_columns(frame.source, frame.target, frame.sign)
+
+    return lambda: tn.read(path, coding="spin", unsigned="drop", repeated="drop"), peer
+
+
+def _read_graphml(edges, rng):
+    graph, path = _sparse_network(edges, rng).to_graph(), SCRATCH / "edges.graphml"
+    graph.graph.clear()
+    nx.write_graphml(graph, path)
+    return lambda: tn.read(path, coding="spin"), lambda: tn.Network.from_graph(
+        nx.read_graphml(path)
+    )
 
 
 def _read_csv(path):
@@ -148,6 +176,8 @@ _EDGES, _RULES = (100, 100_000, 1_000_000), (50, 1000, 10_000)
 CASES = [
     Case("read edge list", _read_edges, _EDGES, "edges", "pandas"),
     Case("read .topo", _read_topo, _EDGES, "edges", "pandas"),
+    Case("read OmniPath", _read_export, _EDGES, "edges", "pandas"),
+    Case("read GraphML", _read_graphml, (100, 5000, 50_000), "edges", "NetworkX"),
     Case("read_wiring", _read_wiring, (100, 30_000, 300_000), "edges", "pandas"),
     Case(
         "read matrix",

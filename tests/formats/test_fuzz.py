@@ -3,6 +3,7 @@
 import os
 import random
 
+import networkx as nx
 import pytest
 
 import threshnet as tn
@@ -16,8 +17,12 @@ PIECES = [
     *("time", "threshold", "note", "true", "null", "[]", "{}", "\n\n", ",,", "\t\t", "total"),
 ]
 NET = tn.Network([[0, 1], [-0.5, 2]], [1, 0], names=["A", "B"], held={"A": 1}, schedule=[[0], [1]])
+GRAPH = nx.DiGraph([("A", "B", {"weight": 0.5})])
+GRAPH.nodes["A"]["threshold"] = 1
+GRAPHML = "".join(nx.generate_graphml(GRAPH, prettyprint=False))
 READERS = {
     "network": lambda path: tn.read(path, coding="binary", rows="targets"),
+    "database": lambda path: tn.read(path, coding="spin", unsigned="drop", repeated="sum"),
     "thresholds": lambda path: tn.model("c-elegans", thresholds=path),
     "wiring": read_wiring,
     "states": lambda path: read_states(path).series(),
@@ -35,6 +40,15 @@ SAMPLES = [
     ("network", ".npz", NET),
     ("network", ".npy", tn.Network([[0, 1], [2, 3]])),
     ("network", ".xlsx", tn.Network([[0, 1], [2, 3]])),
+    ("network", ".tsv", "from\tto\tis_directed\tis_stimulation\tis_inhibition\nA\tB\t1\t1\t0\n"),
+    ("database", ".tsv", "A\tB\tActivation\t12345\nB\tA\tUnknown\t1;2\nA\tB\t-\t12345\n"),
+    ("network", ".txt", '"V1" "V2" "V3"\n"1" "A" "B" 1\n"2" "B" "A" -1\n'),
+    ("network", ".csv", "x,A,B,C,notes\nA,0,1,2,new\nD,-1,0,0,\n"),
+    ("network", ".sif", "A\t1\tand1\nB\t-1\tand1\nand1\t1\tC\n"),
+    ("network", ".mtx", "%%MatrixMarket matrix coordinate real general\n2 2 2\n1 2 0.5\n2 1 -1\n"),
+    ("network", ".graphml", GRAPHML),
+    ("thresholds", ".txt", '"x"\n"cki-1" 1\n"fzr-1" 0.5\n'),
+    ("states", ".csv", "condition,wt,wt,ko,ko\ntime,0 h,1 h,0 h,1 h\nA,1,0,1,1\n"),
     ("thresholds", ".csv", "node,threshold\ncki-1,1\nfzr-1,0.5\n"),
     ("wiring", ".tsv", "A\tB\tu\nB\tA\ta\n"),
     ("states", ".csv", "series,time,A,B\nx,0,1,0\nx,1,0,1\n"),
@@ -52,7 +66,8 @@ def damaged(data, rng):
 
 
 @pytest.mark.filterwarnings(
-    "ignore:.*(read as two nodes|has no effect|Windows-1252)", "error::RuntimeWarning"
+    "ignore:.*(two nodes|letter case|has no effect|Windows-1252|no known sign)",
+    "error::RuntimeWarning",
 )
 @pytest.mark.parametrize(("reader", "suffix", "sample"), SAMPLES, ids=range(len(SAMPLES)))
 def test_damaged_files(tmp_path, reader, suffix, sample):

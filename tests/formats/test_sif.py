@@ -49,6 +49,11 @@ def test_an_edge_with_spaces_among_tabs_does_not_become_a_node(file, line):
         read_wiring(file(f"A\t+\tB\n{line}\n", "net.sif"))
 
 
+def test_a_title_does_not_become_a_node(file):
+    with pytest.raises(ValueError, match="line 1: 'My model' may be a title"):
+        read_wiring(file("My model\n\nA\t+\tB\n", "net.sif"))
+
+
 @pytest.mark.parametrize("name", ["net.sif", "net.txt"])
 def test_and_gates_are_not_nodes(file, name):
     text = "A 1 and1\nB -1 and1\nand1 1 K\nC 1 AND2\nK 1 AND2\nAND2 1 K\nK -1 M\nA 1 M\n"

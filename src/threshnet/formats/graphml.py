@@ -53,8 +53,7 @@ def parse_graph(source: Source) -> "Graph":
         given = {node: graph.nodes[node].get(key, "") if key else node for node in graph}
         names = {node: _cell(name) for node, name in given.items()}
         if len(set(names.values()) - {""}) == len(graph):
-            graph = nx.relabel_nodes(graph, names)
-            return graph
+            return graph if list(names.values()) == list(graph) else nx.relabel_nodes(graph, names)
     raise ValueError(f"{source.path}: the ids of its nodes must be visible and different.")
 
 
@@ -69,8 +68,8 @@ def edge_table(path: FilePath, graph: "Graph") -> Table:
     keys = _keys(
         [default, *(data for _, _, data in edges)], besides=("source", "target", *_DRAWING)
     )
-    rows = ([source, target, *map((default | data).get, keys)] for source, target, data in edges)
-    return Table.of_rows(path, ([*map(_cell, row)] for row in (["source", "target", *keys], *rows)))
+    rows = ([*ends, *map(_cell, map((default | data).get, keys))] for *ends, data in edges)
+    return Table.of_rows(path, [["source", "target", *map(_cell, keys)], *rows])
 
 
 def _thresholds(source: Source, graph: "Graph") -> Any:

@@ -8,7 +8,7 @@ from threshnet.formats.tables import edge_header, sif
 from threshnet.formats.tables.edge_header import Chosen
 from threshnet.formats.tables.numerals import is_count, is_number, value_of
 from threshnet.formats.tables.signs import FLAGS, is_sign, is_value, sign_of
-from threshnet.formats.tables.spare_columns import are_edge_kinds, entries, is_evidence
+from threshnet.formats.tables.spare_columns import are_edge_kinds, entries, is_evidence, is_quantity
 from threshnet.formats.tables.table import Table, mostly
 from threshnet.formats.tables.words import keyword, words_of
 
@@ -77,7 +77,7 @@ def find_columns(table: Table, chosen: Chosen, *, is_sif: bool = False) -> EdgeC
         sorted(roles[end], key=lambda k: _name_rank(header[k])) for end in ("source", "target")
     )
     used = {k for role in roles.keys() - {"sign", "type"} for k in roles[role]}
-    if not header[0] and 0 not in roles["sign"] and _labels_rows(body, used):
+    if 0 not in (*used, *roles["sign"]) and _is_index(body, header[0]):
         used.add(0)
     others = [k for k in range(len(header)) if k not in used]
     flags, provenance = _flag_columns(body, header, others, roles["sign"] * ("sign" in chosen))
@@ -110,9 +110,12 @@ def _name_rank(heading: str) -> int:
     return next((rank for end, rank in ranks.items() if keyword(heading).endswith(end)), 2)
 
 
-def _labels_rows(body: Table, used: set[int]) -> bool:
-    """Whether the first column is an index, as pandas and R write it."""
-    return 0 not in used and len(set(body.cells([0]).column(0))) == len(body)
+def _is_index(body: Table, heading: str) -> bool:
+    """Whether the first column only numbers or names the rows, as pandas and R write it."""
+    if keyword(heading) not in ("", "no", "nr", "row", "edge"):
+        return False
+    cells = entries(body, 0)
+    return len(cells) == len(body) and not mostly(is_sign, cells)
 
 
 def _flag_columns(
@@ -130,13 +133,17 @@ def _flag_columns(
             if len(stem) > 3 and (sign := sign_of(stem)) and _are_flags(entries(body, k))
         }
         if len(set(flags.values())) == 2 or (flags and named):
-            directions = [k for k in others if is_direction(header[k])]
-            directions = [k for k in directions if "consensus" not in words_of(header[k])]
-            rest = (
-                k for k in others if k not in directions and not edge_header.is_known(header[k])
-            )
-            return flags, [k for k in rest if _are_flags(entries(body, k))]
+            return flags, [
+                k for k in others if k not in flags and _is_provenance(body, header[k], k)
+            ]
     return {}, []
+
+
+def _is_provenance(body: Table, heading: str, column: int) -> bool:
+    if heading.lower().startswith("consensus"):
+        return True
+    matters = is_direction(heading) or is_quantity(heading) or edge_header.is_known(heading)
+    return not matters and (is_evidence(heading) or _are_flags(entries(body, column)))
 
 
 def is_direction(heading: str) -> bool:
@@ -162,7 +169,10 @@ def _value_columns(
         return weights, [] if has_flags else roles["sign"]
     headed = [k for k in (*roles["sign"], *roles["type"]) if k in others]
     if weights is None and not has_flags and len(headed) == len(others) == 1:
-        return None, headed
+        is_remark = is_evidence(header[headed[0]]) and not mostly(
+            is_value, entries(body, headed[0])
+        )
+        return None, [] if is_remark else headed
     if weights is None and len(headed) + has_flags > 1:
         weights = next((k for k in headed if keyword(header[k]) == "value"), None)
     unknown = [k for k in others if k not in headed and header[k] and not is_evidence(header[k])]

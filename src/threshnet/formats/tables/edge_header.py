@@ -1,5 +1,6 @@
 """Finding the header of an edge list, and the role that each heading gives its column."""
 
+import itertools
 import re
 from collections.abc import Mapping
 
@@ -13,18 +14,19 @@ from threshnet.formats.tables.words import keyword, letters
 Chosen = Mapping[str, list[str]]
 """The user's `columns`: for each role, the headings or the numbers of its columns."""
 
-_KIND = "(node|gene|neuron)?(name|id|symbol)?"
+_KIND = "(node|gene|neuron|root)?(name|id|symbol)?"
 _PAIR = "(node|gene|protein|neuron|entity)"
 _SOURCE = "source|src|from?|regulator|tf|transcriptionfactor|upstream|parent|pre(synaptic)?"
 _TARGET = "target|tgt|dst|to|regulated|downstream|child|post(synaptic)?"
 _EDGE = "(edge|connection|interaction|synaptic)?"
 _ROLES = {
-    "source": re.compile(f"({_SOURCE}){_KIND}|{_PAIR}[1a]"),
-    "target": re.compile(f"({_TARGET}){_KIND}|{_PAIR}[2b]"),
-    "weight": re.compile(f"{_EDGE}(weights?|strength|coupling|w)"),
-    "sign": re.compile(f"{_EDGE}(signs?|effect|mode|mor|polarity|(modeof)?regulation)"),
-    "type": re.compile(f"{_EDGE}(type|interaction|relation(ship)?|value)"),
+    "source": f"({_SOURCE}){_KIND}|{_PAIR}[1a]",
+    "target": f"({_TARGET}){_KIND}|{_PAIR}[2b]",
+    "weight": f"{_EDGE}(weights?|strength|coupling|w)",
+    "sign": f"{_EDGE}(signs?|effect|mode|mor|polarity|(modeof)?regulation)",
+    "type": f"{_EDGE}(type|interaction|relation(ship)?|value)",
 }
+_ANY_ROLE = re.compile("|".join(f"(?P<{role}>{words})" for role, words in _ROLES.items()))
 _TITLE_ROWS, _MOST_COLUMNS = 30, 100
 
 
@@ -46,10 +48,10 @@ def roles_of(header: list[str], chosen: Chosen) -> dict[str, list[int]]:
     """Return the columns of each role. The one unknown heading of three has the role left over."""
     roles = {role: positions(header, names) for role, names in chosen.items()}
     taken = {column for columns in roles.values() for column in columns}
-    free = {k: keyword(heading) for k, heading in enumerate(header) if k not in taken}
-    for role, words in _ROLES.items():
-        roles.setdefault(role, [k for k, heading in free.items() if words.fullmatch(heading)])
-    unknown = [k for k in free if header[k] and not is_known(header[k])]
+    free = {k: _role(heading) for k, heading in enumerate(header) if k not in taken}
+    for role in _ROLES:
+        roles.setdefault(role, [k for k, found in free.items() if found == role])
+    unknown = [k for k, role in free.items() if header[k] and role is None]
     if len(unknown) == 1 and len(list(filter(None, header))) == 3:
         roles[next((role for role in ("source", "target") if not roles[role]), "type")] += unknown
     return roles
@@ -85,12 +87,18 @@ def require_columns(table: Table, header: list[str], chosen: Chosen) -> None:
 
 def is_known(heading: str) -> bool:
     """Whether a heading says what its column is."""
-    word = keyword(heading)
-    return any(words.fullmatch(word) for words in _ROLES.values())
+    return _role(heading) is not None
+
+
+def _role(heading: str) -> str | None:
+    found = _ANY_ROLE.fullmatch(keyword(heading))
+    return found.lastgroup if found else None
 
 
 def _is_header(row: list[str], chosen: Chosen) -> bool:
-    if len(row) > _MOST_COLUMNS:
+    if len(row) > _MOST_COLUMNS or not (
+        chosen or any(map(is_known, itertools.filterfalse(is_number, row)))
+    ):
         return False
     # Numbers fit any row, so they cannot show that this one is a header.
     headings = {role: names for role, names in chosen.items() if not names[0].isdecimal()}
@@ -112,8 +120,9 @@ def _is_edge(table: Table, index: int) -> bool:
 
 def _is_prose(table: Table, row: list[str]) -> bool:
     """Whether a row is a title such as "Edges from regulator to target", split at its spaces."""
-    fits = len(row) == table.width or (len(row) <= 4 and all(map(is_known, row)))
-    return table.separator == " " and not fits
+    if table.separator != " " or (len(row) <= 4 and all(map(is_known, row))):
+        return False
+    return len(row) != table.width
 
 
 def with_row_names(header: list[str], body: Table) -> list[str]:

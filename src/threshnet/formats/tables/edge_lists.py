@@ -55,14 +55,11 @@ def read_edges(table: Table, source: Source, *, wiring: bool = False) -> Edges:
     layout.titles.require_titles(names)
     _warn_of_lookalikes(table.path, names)
     lone = (layout.body.widths == 1) & (kind is file_types.SIF)
-    for index in np.flatnonzero((ends.min(axis=1) < 0) & ~lone)[:1].tolist():
+    for index in np.flatnonzero((np.minimum(*ends.T) < 0) & ~lone)[:1].tolist():
         found = layout.body.quote(index)
         raise layout.body.error(index, f"an edge needs a source and a target, got {found}.")
-    declared = list(map(names.__getitem__, dict.fromkeys(ends[lone, 0].tolist())))
-    if declared:
-        ends = ends[~lone]
-        linked = set(map(names.__getitem__, np.flatnonzero(np.bincount(ends.ravel())).tolist()))
-        sif.refuse_spaced_edges(layout.body.select(lone), linked)
+    if lone.any():
+        names, ends = _with_lone_nodes(layout.body, lone, names, ends)
         layout = dataclasses.replace(layout, body=layout.body.select(~lone))
 
     topo = kind is file_types.TOPO or has_topo_header(layout)
@@ -71,8 +68,18 @@ def read_edges(table: Table, source: Source, *, wiring: bool = False) -> Edges:
     rows, values = _settled(layout, source, names, ends, values, unsigned, wiring=wiring)
     gates = tuple(filter(sif.is_gate, names)) if layout.weights is None and not topo else ()
     topo = kind is file_types.TOPO or (topo and source.values != "weights")
-    edges = Edges(names, ends[rows, 0], ends[rows, 1], values, topo, gates)
-    return edges.among(declared) if len(declared) == len(names) else edges
+    return Edges(names, ends[rows, 0], ends[rows, 1], values, topo, gates)
+
+
+def _with_lone_nodes(
+    body: Table, lone: NDArray[np.bool_], names: list[str], ends: Positions
+) -> tuple[list[str], Positions]:
+    """Return a SIF file's names and its edges' ends. A full list of nodes sets their order."""
+    order, ends = list(dict.fromkeys(ends[lone, 0].tolist())), ends[~lone]
+    if len(order) == len(names) and len(ends):
+        return list(map(names.__getitem__, order)), np.argsort(order)[ends]
+    sif.check_lone_names(body, lone, set(map(names.__getitem__, np.unique(ends).tolist())))
+    return names, ends
 
 
 def _nodes(layout: EdgeColumns) -> tuple[list[str], Positions]:
@@ -97,7 +104,9 @@ def _nodes(layout: EdgeColumns) -> tuple[list[str], Positions]:
 
 def _warn_of_lookalikes(path: FilePath, names: list[str]) -> None:
     """Warn, but keep such names apart, because models do have both a gene wg and its protein WG."""
-    keys = list(map(likeness, names))
+    plain = "\n".join(names)
+    is_plain = plain.isascii() and "." not in plain  # then one call does for all the names
+    keys = plain.casefold().split("\n") if is_plain else list(map(likeness, names))
     if len(set(keys)) < len(keys):
         last = dict(zip(keys, names, strict=True))
         pair = next((n, last[key]) for n, key in zip(names, keys, strict=True) if last[key] != n)

@@ -82,7 +82,7 @@ def _refuse_unknown_header(layout: EdgeColumns, column: int) -> None:
 def _holds_signs(layout: EdgeColumns, column: int, source: Source) -> bool:
     """Whether the only column of values holds signs, rather than weights."""
     sample = [row[column] for row in layout.body.sample() if column < len(row)]
-    if source.values == "signs" or (sample and all(map(is_sign, sample))):
+    if source.values == "signs" or (sample and all(map(is_sign, set(sample)))):
         return True
     if column == layout.weights or (
         len(set(sample)) > _MOST_SPELLINGS and mostly(is_number, sample)

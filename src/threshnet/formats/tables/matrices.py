@@ -93,7 +93,7 @@ def read_matrix(table: Table, source: Source) -> dict[str, Any]:
 
 
 def _is_remark(label: str) -> bool:
-    return len(label) > 3 and bool(REMARKS.fullmatch(keyword(label)))
+    return bool(REMARKS.fullmatch(keyword(label)))
 
 
 def _row_labels(body: Table, header: list[str], width: int) -> tuple[int | None, list[str]]:
@@ -102,12 +102,12 @@ def _row_labels(body: Table, header: list[str], width: int) -> tuple[int | None,
     counted = header[:1] == [""] or (
         len(header) == width - 1 and (is_count(header) or not all(map(is_number, header)))
     )
-    counted = bool(header) and counted and len(set(first)) == len(first)
+    counted = bool(header) and counted and len(set(first)) == len(first) and "0" not in first
     if header[:1] == [""] or counted or mostly(lambda cell: not is_number(cell), first):
         return 0, first
     if width == len(body) + 1 and sorted(header[1 - width :]) == sorted(first):
         return 0, first
-    if width == len(body) + 1 and not is_number(body.row(0)[-1]):
+    if width in (len(body) + 1, len(header)) and not is_number(body.row(0)[-1]):
         last = [body.row(index)[-1] for index in range(len(body))]
         if not any(map(is_number, last)) and not any(map(_is_remark, header[-1:])):
             return width - 1, last
@@ -151,8 +151,9 @@ def _is_positional(down: list[str], across: list[str]) -> bool:
     """Whether one axis only counts, as R's row numbers or its V1, V2, ... do."""
     if is_count(across) and across[0].startswith("V") and all(map(str.isdecimal, down)):
         return True
-    alike = set(map(_as_r_keeps_it, down)) & set(map(_as_r_keeps_it, across))
-    return not alike and len(down) > 1 and (is_count(down) or is_count(across))
+    if len(down) < 2 or not (is_count(down) or is_count(across)):
+        return False
+    return set(map(_as_r_keeps_it, down)).isdisjoint(map(_as_r_keeps_it, across))
 
 
 def _as_r_keeps_it(label: str) -> str:

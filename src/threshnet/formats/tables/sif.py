@@ -3,6 +3,7 @@
 import re
 
 import numpy as np
+from numpy.typing import NDArray
 
 from threshnet.formats.source import quoted
 from threshnet.formats.tables.separators import INTERNAL
@@ -35,19 +36,22 @@ def looks_like_edge(name: str) -> bool:
     return len(words) > 2 and is_value(words[1])
 
 
-def refuse_spaced_edges(lone: Table, linked: set[str]) -> None:
-    """Raise at a lone name that is probably an edge, typed with spaces in a file with tabs."""
-    names = list(map(str.strip, lone.texts))
-    if linked and linked.issubset(names):  # then the lone names are a list of all the nodes
-        return
-    for index, name in enumerate(names):
-        if name in linked or not looks_like_edge(name):
+def check_lone_names(body: Table, lone: NDArray[np.bool_], linked: set[str]) -> None:
+    """Raise at a lone name that is probably a title, or an edge typed with spaces among tabs."""
+    for index in np.flatnonzero(lone).tolist():
+        name = body.row(index)[0]
+        if name in linked or len(words := name.split()) < 2:
             continue
-        words = name.split()
         is_numeral = words[1].isalnum() and len(words[1]) < 3  # "MHC I complex", "type 2 cell"
-        if not is_numeral or linked.intersection(words):
-            raise lone.error(
+        if looks_like_edge(name) and (not is_numeral or linked.intersection(words)):
+            raise body.error(
                 index,
                 f"{quoted(name)} looks like an edge, but is one name, because a SIF file that has "
                 "tabs is split at tabs alone. Put tabs between source, sign and target.",
+            )
+        if index == 0 and body.is_set_apart(index):
+            raise body.error(
+                index,
+                f"{quoted(name)} may be a title or a node. Start a title with #, or remove the "
+                "blank line below a node.",
             )

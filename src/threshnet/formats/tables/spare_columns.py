@@ -21,6 +21,7 @@ _EVIDENCE = re.compile(
     "organism|species|p|pval|pvalue|padj|fdr|color|selected)s?|sources"
 )
 _DYNAMICS = re.compile("(weight|strength|sign|effect|threshold|bias|direct|inhib|repress|activ).*")
+_QUANTITY = re.compile("(weight|strength|effect|threshold|bias|score)s?")
 _EDGE_KINDS = re.compile(r"(?i)directed|(chem|elec)\w*([ _]synapse)?|gap[ _]?(junction)?s?")
 _PUBMED_IDS = re.compile(r"\d{5,}|\d+(;\d+)+")
 
@@ -29,6 +30,11 @@ def is_evidence(heading: str) -> bool:
     """Whether a heading says that its column has no bearing on the dynamics."""
     words = words_of(heading)
     return any(map(_EVIDENCE.fullmatch, words)) and not any(map(_DYNAMICS.fullmatch, words))
+
+
+def is_quantity(heading: str) -> bool:
+    """Whether a heading says that its column bears on the dynamics, whatever its cells are."""
+    return any(map(_QUANTITY.fullmatch, words_of(heading)))
 
 
 def entries(body: Table, column: int) -> list[str]:
@@ -63,7 +69,7 @@ def require_harmless(
 def _is_harmless(cells: list[str], heading: str, signs_known: bool) -> bool:
     if not heading and signs_known and mostly(_PUBMED_IDS.fullmatch, cells):  # as in TRRUST
         return True
-    if any(cell.casefold() in UNDIRECTED for cell in cells):
+    if is_quantity(heading) or any(cell.casefold() in UNDIRECTED for cell in cells):
         return False
     could_be_values = mostly(lambda cell: is_value(cell) or cell.casefold() in FLAGS, cells)
     return are_edge_kinds(cells) or (signs_known and not could_be_values)

@@ -103,10 +103,17 @@ def _is_numeric_header(table: Table, top: int | None, start: int) -> bool:
 
 def _is_upper_header(table: Table, index: int) -> bool:
     """Whether a row above the header is no title, but puts the columns into series."""
-    row = table.row(index)
+    row, (corner, *labels) = table.row(index), table.row(index + 1)
     if table.is_set_apart(index) or not 2 < len(row) <= table.width or table.separator == " ":
         return False
-    return _names_series(row[0]) or not row[0] or len(set(row)) < len(row)
+    if _names_series(row[0]) and STATE.fullmatch(keyword(corner)):
+        return True
+    are_groups = len(set(row[1:]) - {""}) > 1 and (not row[0] or len(set(row)) < len(row))
+    states_across = NODE.fullmatch(keyword(corner)) or _counts(labels, STATE)
+    if are_groups and states_across and len(set(labels)) == len(labels):
+        message = "seems to put the columns into series. Start it with 'series', and the next line"
+        raise table.error(index, f"{table.quote(index)} {message} with 'time'.")
+    return False
 
 
 def _names_series(heading: str) -> bool:

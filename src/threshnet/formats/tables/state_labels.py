@@ -5,7 +5,6 @@ IDS and Ob. The exceptions are a few words that name no gene, such as "time" and
 """
 
 import itertools
-import math
 import re
 from collections.abc import Callable
 
@@ -18,8 +17,8 @@ _SUFFIX = "s?(points?|steps?|name|id|h|hrs?|hours?|min|minutes?|sec|seconds?|day
 _TIME = re.compile(f"t|tp|(time|step|second|minute|hour|day){_SUFFIX}")
 _DESCRIPTION = re.compile(f"(state|pattern|attractor|phase|stage|phenotype){_SUFFIX}")
 _CONDITION = re.compile(f"condition{_SUFFIX}")
+_GROUP = "treatment|genotype|strain|mutant|group|cellline|batch|subject|patient|donor|rep"
 _NAMING = re.compile("(label|name|class)s?")
-_INDEX = re.compile("(id|index|unnamed0)s?")
 _NO_GENE = re.compile(
     "time.*|(series|trajectory|sequence|replicate|experiment|condition|sample|label|name|index|"
     "unnamed0)(s|name|id)?"
@@ -30,6 +29,9 @@ NODE = re.compile("(node|gene|neuron|protein|species|unit|pixel|variable|tf)(s|n
 SERIES = re.compile("(series|trajectory|sequence|replicate|experiment|run|cycle)(name|id)?")
 STATE = re.compile(
     f"{_TIME.pattern}|{_DESCRIPTION.pattern}|(sample|obs?|observation|condition|celltype){_SUFFIX}"
+)
+_LABEL = re.compile(
+    f"{STATE.pattern}|{SERIES.pattern}|{_NAMING.pattern}|{_GROUP}|(id|index|unnamed0)s?"
 )
 
 Column = Callable[[int], list[str]]
@@ -48,7 +50,7 @@ def is_state(cell: str) -> bool:
 
 def is_text(cell: str) -> bool:
     """Whether a cell is neither a number nor a word for on or off."""
-    return math.isnan(state_value(cell))
+    return not is_number(cell) and cell.casefold() not in _WORDS
 
 
 def are_states(cells: list[str]) -> bool:
@@ -68,9 +70,8 @@ def may_be_gene(heading: str) -> bool:
 def label_columns(path: FilePath, header: list[str] | None, column: Column) -> list[int]:
     """Return the columns that hold labels rather than a node's values."""
     found = [0] if _first_has_labels(header, column(0)) else []
-    kinds = STATE, SERIES, _NAMING, _INDEX
     headings = dict(enumerate(map(keyword, header or ())))
-    candidates = [k for k, word in headings.items() if any(kind.fullmatch(word) for kind in kinds)]
+    candidates = [k for k, word in headings.items() if _LABEL.fullmatch(word)]
     # Plain cases come first, since the others depend on whether the states have labels already.
     for k in sorted(
         candidates, key=lambda k: (may_be_gene((header or [])[k]), are_states(column(k)))

@@ -160,10 +160,12 @@ class Table:
 
     def _is_data(self, index: int, is_value: Callable[[str], object]) -> bool:
         row = self.row(index)
-        values = [bool(is_value(cell)) for cell in row]
+        values = list(map(bool, map(is_value, row)))
+        if len(row) == self.width and sum(values) > 1:
+            return True
         if len(row) != self.width:  # ragged, rather than a title with a number in it
             return all(values) or (sum(values) > 1 and 2 * sum(values) > len(row))
-        missing = [cell.casefold() in MISSING for cell in row]
+        missing = list(map(MISSING.__contains__, map(str.casefold, row)))
         all_missing = all(missing[1:]) and sum(missing) > 1 and (len(row) > 2 or bool(row[0]))
         # "Figure 2" is a title if a header follows. Two cells might be a labelled 0 or 1.
         if sum(values) == 1 and (len(row) > 2 or not {"0", "1", "-1"} & set(row)):

@@ -23,6 +23,7 @@ _SUMMARY = re.compile(
 )
 _DATE = re.compile(r"\d{4}-\d\d-\d\d \d\d:\d\d:\d\d")  # as a workbook's date becomes text
 _ASIDE = re.compile(r"^\d+\)|(?<=\S)\s*[(\[].*[)\]]$")  # RegulonDB's "1)", or a unit
+_NOT_LETTERS = re.compile(r"[\W_]+")
 _INVISIBLE = re.compile("[\xad\u200b\u200e\u200f\u2060\ufeff]")  # pasted from pages and PDFs
 _DASHES = re.compile("[\u2010-\u2015\u2212]")
 
@@ -36,12 +37,12 @@ def as_seen(text: str) -> str:
 
 def letters(cell: str) -> str:
     """Return a cell's letters and digits, in lower case."""
-    return re.sub(r"[\W_]+", "", cell.casefold())
+    return cell.casefold() if cell.isalnum() else _NOT_LETTERS.sub("", cell.casefold())
 
 
 def keyword(heading: str) -> str:
     """Return the letters of a heading without its unit, such as "weight" for "Weight (a.u.)"."""
-    return letters(_ASIDE.sub("", heading[:200]))
+    return heading.casefold() if heading.isalnum() else letters(_ASIDE.sub("", heading[:200]))
 
 
 def words_of(heading: str) -> list[str]:
@@ -75,10 +76,10 @@ def summarises(last: Numbers, others: Numbers, *, named: bool = False) -> bool:
 
 def spoiled_name(names: Iterable[str]) -> tuple[str, str] | None:
     """Find a name that a spreadsheet has replaced, and return it with a message."""
-    for name in names:
-        if name[:1] == "#" and name in SPREADSHEET_ERRORS:
+    for name in [name for name in names if "#" in name or ":" in name]:
+        if name in SPREADSHEET_ERRORS:
             return name, f"{quoted(name)} stands where a node should."
-        if name[-3:-2] == ":" and _DATE.fullmatch(name):
+        if _DATE.fullmatch(name):
             return name, (
                 f"{quoted(name)} is a date, which spreadsheets make of names such as SEPT2. "
                 "Type the name as text."

@@ -1,6 +1,7 @@
 """Excel workbooks, as rows of text."""
 
 import contextlib
+import itertools
 import zipfile
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
@@ -8,32 +9,22 @@ from typing import Any
 
 import openpyxl
 from openpyxl.cell import WriteOnlyCell
-from openpyxl.worksheet.formula import ArrayFormula, DataTableFormula
 
 from threshnet.errors import TooLarge
 from threshnet.formats.source import FilePath, check_archive, library_reading, located, quoted
 
-_ARRAY_FORMULAS = ArrayFormula, DataTableFormula
 _LARGEST_UNPACKED = 256 << 20
 _MOST_CELLS = 5_000_000
 _MOST_ROWS = 1 << 20  # Excel's own limit
 
 
-class _Formula(str):
-    """The text of a cell that holds a formula, until its stored value is looked up."""
-
-    __slots__ = ()
-
-
 def read_sheet(path: FilePath, sheet: str | None) -> list[list[str]]:
     """Return the cells of the named sheet, or of the only sheet that has a table."""
-    with _opened(path, data_only=False) as book:
+    with _opened(path, data_only=True) as book:
         names = book.sheetnames
         shown = [page.title for page in book.worksheets if page.sheet_state == "visible"]
         wanted = shown if sheet is None else [name for name in names if name == sheet]
-        sheets = {
-            name: [list(map(_text, row)) for row in _rows(path, book[name])] for name in wanted
-        }
+        sheets = {name: _texts(_rows(path, book[name])) for name in wanted}
     tables = [name for name, rows in sheets.items() if any(sum(map(bool, r)) > 1 for r in rows)]
     if len(tables) > 1 or not sheets:
         problem = "several tables" if sheet is None else f"no sheet {sheet!r}"
@@ -42,8 +33,7 @@ def read_sheet(path: FilePath, sheet: str | None) -> list[list[str]]:
             "with --sheet (`sheet=` in Python), or save it in a file of its own."
         )
     name = tables[0] if tables else wanted[0]
-    if any(_Formula in map(type, row) for row in sheets[name]):
-        _look_up_formulas(path, name, sheets[name])
+    _require_stored_values(path, name)
     return sheets[name]
 
 
@@ -76,31 +66,40 @@ def _rows(path: FilePath, sheet: Any, *, values_only: bool = True) -> Iterator[S
     return _within_limits(str(path), sheet.iter_rows(values_only=values_only))
 
 
-def _text(value: object) -> str:
-    text = "" if value is None else str(value)
-    return _Formula(text) if text[:1] == "=" or isinstance(value, _ARRAY_FORMULAS) else text
+def _texts(rows: Iterable[Sequence[object]]) -> list[list[str]]:
+    return [["" if value is None else str(value) for value in row] for row in rows]
 
 
-def _look_up_formulas(path: FilePath, name: str, rows: list[list[str]]) -> None:
-    """Replace each formula by the value that the workbook stores for it, which it must have."""
-    with _opened(path, data_only=True) as book, zipfile.ZipFile(path) as archive:
+def _require_stored_values(path: FilePath, name: str) -> None:
+    """Raise at a formula for which the workbook stores no value, lest it pass for an empty cell."""
+    with library_reading(path, "an .xlsx workbook"), zipfile.ZipFile(path) as archive:
+        parts = [part for part in archive.namelist() if part.endswith(".xml")]
+        if not any(b"</f>" in data or b":f>" in data for data in map(archive.read, parts)):
+            return
         # Programs that cannot calculate store nothing or 0, and ask Excel to calculate on loading.
-        stale = b'fullCalcOnLoad="1"' in archive.read("xl/workbook.xml")
-        stored = [
-            (i, j, cell)
-            for i, row in enumerate(_rows(path, book[name], values_only=False))
-            for j, cell in enumerate(row)
-            if isinstance(rows[i][j], _Formula)
-        ]
-    for i, j, cell in stored:
-        if cell.data_type == "n" and (cell.value is None or (stale and cell.value == 0)):
-            raise located(
-                path,
-                i + 1,
-                f"the formula {quoted(rows[i][j])} in cell {cell.coordinate} has no stored value. "
-                "Open the workbook in a spreadsheet program and save it, or type the values.",
-            )
-        rows[i][j] = "" if cell.value is None else str(cell.value)
+        stale = any(b'fullCalcOnLoad="1"' in archive.read(part) for part in parts)
+    with _opened(path, data_only=False) as written, _opened(path, data_only=True) as stored:
+        cells = (
+            itertools.chain.from_iterable(_rows(path, book[name], values_only=False))
+            for book in (written, stored)
+        )
+        lacking = next(
+            (
+                cell
+                for cell, result in zip(*cells, strict=True)
+                if (cell.data_type, result.data_type) == ("f", "n")
+                and (result.value is None or (stale and result.value == 0))
+            ),
+            None,
+        )
+    if lacking is not None:
+        formula = quoted(str(getattr(lacking.value, "text", lacking.value)))
+        raise located(
+            path,
+            lacking.row,
+            f"the formula {formula} in cell {lacking.coordinate} has no stored value. Open the "
+            "workbook in a spreadsheet program and save it, or type the values.",
+        )
 
 
 def _within_limits(subject: str, rows: Iterable[Sequence[Any]]) -> Iterator[Sequence[Any]]:
