@@ -195,3 +195,8 @@ def test_a_matrix_of_regulators_and_targets(file):
 def test_a_column_of_a_matrix_can_be_ignored(file):
     path = file("concept,A,B,external\nA,0,1,true\nB,-1,0,false\n")
     assert set(read(path, rows="sources", columns={"ignore": "external"}).edges()) == LOOP
+
+
+def test_the_two_flags_of_omnipath_alone(file):
+    text = tabbed("source|target|is_stimulation|is_inhibition\nA|B|1|0\nB|A|0|1\n")
+    assert set(read(file(text, "export.tsv")).edges()) == LOOP

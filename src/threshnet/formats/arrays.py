@@ -77,7 +77,7 @@ def write_npz(network: Network, path: Path) -> None:
 
 
 def _load(path: FilePath, file: IO[bytes], size: int) -> Numbers:
-    """An array, whose declared shape is held against the file's size before memory is taken."""
+    """Load an array, after checking that the file is large enough for the shape it declares."""
     first_version = npy.read_magic(file) == (1, 0)
     read_header = npy.read_array_header_1_0 if first_version else npy.read_array_header_2_0
     shape, _, dtype = read_header(file)

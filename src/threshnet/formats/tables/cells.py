@@ -29,7 +29,7 @@ class Cells:
 
     @classmethod
     def of(cls, rows: list[str], separator: str, columns: Sequence[int]) -> "Cells":
-        """Some columns of rows of text, without spaces around them. A short row ends in blanks."""
+        """Cut some columns out of rows of text. Cells are stripped, and missing cells are empty."""
         text = "\n".join([*rows, ""])
         count = len(rows) * len(columns)
         require_memory(32 * count, f"A table of {count:,} cells")
@@ -49,28 +49,28 @@ class Cells:
         return cls(codes, words)
 
     def column(self, index: int) -> list[str]:
-        """The texts in one column."""
+        """Return the texts in one column."""
         return list(map(self.words.__getitem__, self.codes[:, index].tolist()))
 
     def take(self, columns: Sequence[int]) -> "Cells":
-        """Some of the columns, in that order."""
+        """Return some of the columns, in the order given."""
         return Cells(self.codes.take(columns, axis=1), self.words)
 
     def distinct(self) -> list[str]:
-        """The texts that occur."""
+        """Return the texts that occur."""
         occurs = np.zeros(len(self.words), np.bool_)
         occurs[self.codes] = True
         return list(map(self.words.__getitem__, np.flatnonzero(occurs).tolist()))
 
     def find(self, word: str) -> tuple[int, int]:
-        """The first row that has this text, and its column there."""
+        """Return the row and column of the first cell that has this text."""
         row, column = np.unravel_index(
             np.argmax(self.codes == self.words.index(word)), self.codes.shape
         )
         return int(row), int(column)
 
     def translate(self, meanings: dict[str, Any]) -> NDArray[Any]:
-        """What each cell means, given what each text that occurs does."""
+        """Replace each cell's text by its entry in `meanings`."""
         return np.array([meanings.get(word, 0) for word in self.words]).take(self.codes)
 
 

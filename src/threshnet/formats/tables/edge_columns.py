@@ -1,12 +1,12 @@
 """The layout of an edge list: which columns hold its ends, its signs and its weights."""
 
 import dataclasses
-import re
 
 from threshnet.formats.source import OptionNeeded, quoted
-from threshnet.formats.tables import edge_header, sif
+from threshnet.formats.tables import edge_header
 from threshnet.formats.tables.edge_header import Chosen
-from threshnet.formats.tables.numerals import is_count, is_number, value_of
+from threshnet.formats.tables.edge_positions import by_position
+from threshnet.formats.tables.numerals import value_of
 from threshnet.formats.tables.signs import FLAGS, is_sign, is_value, sign_of
 from threshnet.formats.tables.spare_columns import are_edge_kinds, entries, is_evidence, is_quantity
 from threshnet.formats.tables.table import Table, mostly
@@ -17,8 +17,8 @@ NAME_THEM = (
     'sign=NAME (`columns={"weight": "NAME"}` in Python). Once one is named, unknown columns are '
     "ignored."
 )
+_SAMPLE = 200  # distinct cells; a column of signs has far fewer
 _SIGN_WORDS = {"sign", "effect", "mode", "regulation", "polarity", "function", "action", "type"}
-_ACCESSION = re.compile(r"[A-Z]{3,}\d{5,}")  # such as RegulonDB's ECK120011345
 
 
 @dataclasses.dataclass(frozen=True)
@@ -63,7 +63,7 @@ def find_columns(table: Table, chosen: Chosen, *, is_sif: bool = False) -> EdgeC
         titles, body = table.above(start - 1), table.below(start)
         roles = edge_header.roles_of(header, chosen)
     else:
-        titles, body, roles = _by_position(table, is_sif)
+        titles, body, roles = by_position(table, is_sif)
         header = [""] * (3 if is_sif else body.width)
         roles |= {role: edge_header.positions(header, names) for role, names in chosen.items()}
         named = {k for role in chosen for k in roles[role]}
@@ -169,9 +169,8 @@ def _value_columns(
         return weights, [] if has_flags else roles["sign"]
     headed = [k for k in (*roles["sign"], *roles["type"]) if k in others]
     if weights is None and not has_flags and len(headed) == len(others) == 1:
-        is_remark = is_evidence(header[headed[0]]) and not mostly(
-            is_value, entries(body, headed[0])
-        )
+        column = headed[0]
+        is_remark = is_evidence(header[column]) and not mostly(is_value, entries(body, column))
         return None, [] if is_remark else headed
     if weights is None and len(headed) + has_flags > 1:
         weights = next((k for k in headed if keyword(header[k]) == "value"), None)
@@ -191,56 +190,10 @@ def _value_columns(
 
 
 def _are_signs(cells: list[str], heading: str, *, headed: bool) -> bool:
-    """Whether a column plainly holds signs. Under any heading, + and - could be a gene's strand."""
+    """Whether a column plainly holds signs. Without a fitting heading, + may be a strand."""
     if headed:
-        return any(map(sign_of, cells[:200])) or {1, -1} >= set(map(value_of, cells)) != set()
+        are_ones = bool(cells) and all(value_of(cell) in (1, -1) for cell in cells)
+        return are_ones or any(map(sign_of, cells[:_SAMPLE]))
     fitting = not _SIGN_WORDS.isdisjoint(words_of(heading))
-    spelled_out = any(sign_of(cell) and len(cell) > 4 for cell in cells[:200])
+    spelled_out = any(sign_of(cell) and len(cell) > 4 for cell in cells[:_SAMPLE])
     return (fitting or spelled_out) and mostly(is_sign, cells)
-
-
-def _by_position(table: Table, is_sif: bool) -> tuple[Table, Table, dict[str, list[int]]]:
-    """Lay out a table without a header: source, target and value, or the sign in the middle."""
-    if is_sif:
-        return table.above(0), sif.one_target_a_row(table), _roles(0, 2, 1)
-    top, first = table.row(0), 0
-    if len(table) > 1 and is_count(top[not top[0] :]) and not all(map(is_number, table.row(1))):
-        start = 1  # R's V1, V2, V3 or pandas' 0, 1, 2, perhaps beside row numbers
-        first = int(not top[0] or table.below(1).width > len(top))
-    else:
-        start = _title_rows(table)
-    body = table.below(start)
-    if body.width < first + 2:
-        raise body.error(0, f"an edge needs a source and a target, got {body.quote(0)}.")
-    rows = [row[first:] for row in body.sample() if len(row) == body.width]
-    columns = list(zip(*rows, strict=True))
-    order: tuple[int, ...] = (0, 1, 2)[: max(2, len(columns))]
-    if len(columns) == 3:
-        _, middle, last = columns
-        symbols = mostly(("+", "-", "-1", "+1").__contains__, middle) and not {*last} & {"+", "-"}
-        if symbols or sum(map(is_value, middle)) > sum(map(is_value, last)):
-            order = 0, 2, 1
-    elif len(columns) > 4 and all(mostly(_ACCESSION.fullmatch, columns[k]) for k in (0, 2)):
-        return table.above(start), body, _roles(1, 3, 4) | {"ignore": [0, 2]}
-    return table.above(start), body, _roles(*(first + k for k in order))
-
-
-def _roles(source: int, target: int, *sign: int) -> dict[str, list[int]]:
-    return {"source": [source], "target": [target], "sign": [*sign], "weight": [], "type": []}
-
-
-def _title_rows(table: Table) -> int:
-    """Count the rows at the top that cannot be edges, not even mistyped ones."""
-    rows = table.sample()
-    start = next(
-        (k for k, row in enumerate(rows) if len(row) > 2 and any(map(is_value, row[1:3]))), 0
-    )
-    names = {cell for row in rows[start:] for cell in row if not is_number(cell)}
-    for index, row in enumerate(rows[:start]):
-        set_apart = any(map(table.is_set_apart, range(index, start)))
-        has_node = bool(names.intersection(row))
-        if len(row) in (3, table.width) and (has_node or table.separator != " "):
-            return index
-        if (len(row) == 2 and has_node) or (not set_apart and (len(row) in (2, 3) or has_node)):
-            return index
-    return start

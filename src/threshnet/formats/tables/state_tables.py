@@ -64,15 +64,12 @@ class StateTable(ByValue):
         """
         if blank_rows is not None:
             one_of("blank_rows", blank_rows, ("split", "ignore"))
+        count, gaps = len(self.states), self._gaps if blank_rows == "split" else ()
+        blocks = np.searchsorted(gaps, range(count), "right").tolist()
         groups: dict[object, list[int]] = {}
-        blocks = np.searchsorted(
-            self._gaps * (blank_rows == "split"), range(len(self.states)), "right"
-        )
-        for position, key in enumerate(
-            zip(self._series or blocks.tolist(), blocks.tolist(), strict=True)
-        ):
-            groups.setdefault(key, []).append(position)
-        unsettled = self._series is None and 0 < len(self._gaps) < len(self.states) - 1
+        for position, block in enumerate(blocks):
+            groups.setdefault((block, self._series and self._series[position]), []).append(position)
+        unsettled = self._series is None and 0 < len(self._gaps) < count - 1
         if blank_rows is None and unsettled and read_moments(self._times) is None:
             raise ValueError(
                 f"{self.path}: the blank row above {self.places[self._gaps[0]]} may start a new "
@@ -146,27 +143,23 @@ def _labels(grid: Grid) -> tuple[tuple[str, ...], tuple[str, ...], tuple[object,
     elif grid.repeats:
         series = tuple(np.searchsorted(grid.repeats, range(len(nothing)), "right").tolist())
 
-    def unfitness(k: int) -> tuple[bool, ...]:
+    def rank(k: int) -> tuple[bool, ...]:
         word = headings[k]
         return k in keys, not state_labels.is_time(word), not state_labels.STATE.fullmatch(word)
 
     others = [k for k in headings if not state_labels.SERIES.fullmatch(headings[k])]
     if not others:
         return nothing, nothing, series
-    best = min(others, key=unfitness)
-    labels = times = tuple(column(best))
+    best = min(others, key=rank)  # times first, and names of series last
+    labels = tuple(column(best))
     if best in keys:
-        times = nothing
-    elif (
-        state_labels.is_time(headings[best])
-        and not series
-        and len(set(labels)) < len(labels)
-        and not read_moments(labels)
-    ):
+        return labels, nothing, series
+    recurs = series is None and len(set(labels)) < len(labels)
+    if recurs and state_labels.is_time(headings[best]) and not read_moments(labels):
         # Times such as "early" and "late" are in the order in which they first appear.
         order: dict[str, int] = {}
-        times = tuple(str(order.setdefault(label, len(order))) for label in labels)
-    return labels, times, series
+        return labels, tuple(str(order.setdefault(label, len(order))) for label in labels), None
+    return labels, labels, series
 
 
 def _names(grid: Grid, kept: list[int]) -> tuple[str, ...]:

@@ -57,11 +57,11 @@ class Table:
         return len(self.texts)
 
     def row(self, index: int) -> list[str]:
-        """The cells of one row."""
+        """Return the cells of one row."""
         return list(map(str.strip, self.texts[index].split(self.separator)))
 
     def sample(self) -> list[list[str]]:
-        """The cells of the first rows."""
+        """Return the cells of the first rows."""
         return list(map(self.row, range(min(len(self), max(8, _SAMPLE * 3 // self.width)))))
 
     @functools.cached_property
@@ -72,32 +72,32 @@ class Table:
 
     @functools.cached_property
     def width(self) -> int:
-        """The usual number of cells in a row; the larger where two are equally usual."""
+        """The most common number of cells in a row, or the larger of two equally common ones."""
         return _usual(self.widths[len(self) // 3 :])
 
     def above(self, count: int) -> "Table":
-        """The table's first rows."""
+        """Return the table's first rows."""
         count = max(0, count)
         return self.with_rows(self.texts[:count], slice(count))
 
     def below(self, count: int) -> "Table":
-        """The table without its first rows."""
+        """Return the table without its first rows."""
         rest = self.with_rows(self.texts[count:], slice(count, None))
         vars(rest).update(widths=self.widths[count:], width=_usual(self.widths[count:]))
         return rest
 
     def select(self, chosen: NDArray[np.bool_]) -> "Table":
-        """The table with only some of its rows."""
+        """Return the table with only some of its rows."""
         texts = list(itertools.compress(self.texts, chosen))
         return self.with_rows(texts, chosen)
 
     def with_rows(self, texts: list[str], origins: Any, separator: str | None = None) -> "Table":
-        """A table of other texts, which come from the rows that `origins` indexes."""
+        """Return a table of other texts, with the line numbers of the rows that `origins` picks."""
         places = self.lines[origins], self.blanks[origins]
         return Table(self.path, texts, *places, separator or self.separator)
 
     def cells(self, columns: Sequence[int]) -> Cells:
-        """Some columns of every row."""
+        """Return some columns of every row."""
         return Cells.of(self.texts, self.separator, columns)
 
     def require_width(self, width: int, *, least: int, advice: str = "") -> None:
@@ -150,11 +150,11 @@ class Table:
         return index + 1 < len(self) and bool(self.blanks[index + 1] > self.blanks[index])
 
     def quote(self, index: int) -> str:
-        """A row as a message shows it."""
+        """Return a row in quotes, for a message."""
         return quoted(self.texts[index].replace(separators.INTERNAL, ","))
 
     def error(self, index: int, message: str, kind: type[ValueError] = ValueError) -> ValueError:
-        """An error at a row."""
+        """Return an error that names a row's line."""
         line = self.lines[index]
         return kind(f"{self.path}, line {line}: {message}" if line else f"{self.path}: {message}")
 
