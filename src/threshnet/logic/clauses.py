@@ -6,7 +6,7 @@ row i before the step, and `stride + i + 1` is the same row after it.
 
 import itertools
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -25,13 +25,54 @@ _AFTER = 1 << 40  # stands for the stride until that is known
 _CLAUSES_PER_BATCH = 1 << 16
 
 
-class _Condition(NamedTuple):
+class Condition(NamedTuple):
     """If `outcome` holds, the costs of the false literals in `supporting` stay within `slack`."""
 
     outcome: int
-    supporting: Integers
-    costs: Integers  # largest first
+    supporting: list[int]
+    costs: list[int]  # largest first
     slack: int
+
+    def clauses(self, top: int) -> tuple[list[Clause], int]:
+        """Clauses that follow from the condition, and the last variable after their helpers.
+
+        The helpers come after `top`. Clauses with helpers may be too weak, since large costs are
+        rounded down. A solution that breaks the condition then needs a `correction`.
+        """
+        outcome, supporting, costs, allowed = self
+        sets = itertools.islice(minimal_sets(supporting, costs, allowed), _MOST_PRIME_CLAUSES + 1)
+        if len(primes := [[-outcome, *some] for some in sets]) <= _MOST_PRIME_CLAUSES:
+            return primes, top
+        unit = allowed // _RESOLUTION + 1
+        layers = diagram([cost // unit for cost in costs], allowed // unit, _RESOLUTION + 1)
+        assert layers is not None
+        # A helper for each vertex says that the later costs stay within the slack left there.
+        clauses, vertices = [], [outcome]
+        for layer, literal in zip(layers, supporting, strict=True):
+            children = range(top + 1, top + 2 + int(layer.max()))
+            top += len(children)
+            for vertex, (spared, paid) in zip(vertices, layer.tolist(), strict=True):
+                clauses.append([-vertex, children[spared]])
+                if paid != spared:
+                    clauses.append(
+                        [-vertex, literal, *([] if paid == BROKEN else [children[paid]])]
+                    )
+            vertices = list(children)
+        return clauses, top
+
+    @property
+    def is_rounded(self) -> bool:
+        """Whether the costs are too large for a diagram to hold them exactly."""
+        return self.slack >= _RESOLUTION
+
+    def correction(self, holding: Iterable[bool]) -> Clause | None:
+        """A clause against these values of the supporting literals, or None if they suffice."""
+        against, left = [], self.slack
+        for literal, cost, holds in zip(self.supporting, self.costs, holding, strict=True):
+            if left >= 0 and not holds:
+                against.append(literal)
+                left -= cost
+        return [*against, -self.outcome] if left < 0 else None
 
 
 class Step:
@@ -77,48 +118,27 @@ class Step:
             row = int(rows[form.block_of[rows].argmin()])
             seen = np.where(form.block_of < form.block_of[row], path[frame + 1], path[frame])
             spin = 1 if path[frame + 1, row] else -1
-            outcome, supporting, costs, allowed = self._condition(row, spin)
-            against = np.flatnonzero(seen[(np.abs(supporting) - 1) % _AFTER] != (supporting > 0))
-            enough = np.cumsum(costs[against]).searchsorted(allowed, "right") + 1
-            found.add((*supporting[against[:enough]], -outcome))
+            condition = self._condition(row, spin)
+            holding = (seen[(abs(k) - 1) % _AFTER] == (k > 0) for k in condition.supporting)
+            clause = condition.correction(holding)
+            assert clause is not None
+            found.add(tuple(clause))
         return [self._placed(np.array(clause)).tolist() for clause in found]
 
     def _placed(self, literals: Integers) -> Integers:
         placed = literals - np.sign(literals) * (_AFTER - self.stride)
         return np.where(np.abs(literals) > _AFTER, placed, literals)
 
-    def _condition(self, row: int, spin: int) -> _Condition:
+    def _condition(self, row: int, spin: int) -> Condition:
         """What the inputs must satisfy if the row has `spin` after the step."""
         form = self._form
         sources, weights = form.row(row)
         variables = sources + 1 + _AFTER * (form.block_of[sources] < form.block_of[row])
         supporting, order = spin * np.sign(weights) * variables, np.argsort(-np.abs(weights))
         allowed = slack(weights, form.bias[row], spin)
-        return _Condition(
-            spin * (_AFTER + row + 1), supporting[order], abs(weights)[order], allowed
-        )
+        costs = abs(weights)[order].tolist()
+        return Condition(spin * (_AFTER + row + 1), supporting[order].tolist(), costs, allowed)
 
-    def _clauses(self, condition: _Condition) -> Iterator[Clause]:
-        outcome, supporting, costs, allowed = condition
-        sets = minimal_sets(supporting.tolist(), costs.tolist(), allowed)
-        primes = [[-outcome, *some] for some in itertools.islice(sets, _MOST_PRIME_CLAUSES + 1)]
-        if len(primes) <= _MOST_PRIME_CLAUSES:
-            return iter(primes)
-        unit = allowed // _RESOLUTION + 1
-        layers = diagram((costs // unit).tolist(), allowed // unit, _RESOLUTION + 1)
-        assert layers is not None
-        return self._diagram_clauses(outcome, layers, supporting.tolist())
-
-    def _diagram_clauses(
-        self, root: int, layers: list[Integers], supporting: list[int]
-    ) -> Iterator[Clause]:
-        """A helper for each vertex says that the later costs stay within the slack left there."""
-        vertices = [root]
-        for layer, literal in zip(layers, supporting, strict=True):
-            children = range(self.stride + 1, self.stride + 2 + int(layer.max()))
-            self.stride += len(children)
-            for vertex, (spared, paid) in zip(vertices, layer.tolist(), strict=True):
-                yield [-vertex, children[spared]]
-                if paid != spared:
-                    yield [-vertex, literal, *([] if paid == BROKEN else [children[paid]])]
-            vertices = list(children)
+    def _clauses(self, condition: Condition) -> list[Clause]:
+        clauses, self.stride = condition.clauses(self.stride)
+        return clauses
