@@ -22,7 +22,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     prepare_streams()
     atexit.register(gc.freeze)  # spares the exit a slow search of Numba's objects for garbage
     names = [module.name for module in pkgutil.iter_modules(commands.__path__)]
-    app = _application([name for name in names if [name] == arguments[:1]] or names)
+    app = _application([name for name in names if [_spelled(name)] == arguments[:1]] or names)
     with reporting_failures():
         app(arguments, prog_name="threshnet")
 
@@ -39,8 +39,13 @@ def _application(names: list[str]) -> typer.Typer:
     )
     for name in names:
         command = importlib.import_module(f"{commands.__name__}.{name}").command
-        app.command(name)(announcing_compilation()(command))
+        app.command(_spelled(name))(announcing_compilation()(command))
     return app
+
+
+def _spelled(module: str) -> str:
+    """The name of a module's command."""
+    return module.replace("_", "-")
 
 
 def _show_version(asked: bool) -> None:

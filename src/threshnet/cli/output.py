@@ -13,6 +13,7 @@ from threshnet.formats import file_types
 from threshnet.views.tables import printable, text_table
 
 if TYPE_CHECKING:
+    from threshnet.dynamics import TrapSpaces
     from threshnet.dynamics.attractor_result import AttractorResult
     from threshnet.network import Network
     from threshnet.results import Result
@@ -55,6 +56,19 @@ def show_attractors_json(result: "AttractorResult") -> None:
     from threshnet.formats.attractor_json import json_pieces
 
     stream(json_pieces(result))
+
+
+def show_search(found: "TrapSpaces", table: str, *, as_json: bool, csv: Path | None) -> None:
+    """Print and save a list that may be cut short. After Ctrl-C, end with its exit status."""
+    with saving(found, csv=csv):
+        if as_json:
+            show_json(found.to_dict())
+        else:
+            show(found.summary(), table)
+    if as_json and not found.complete:
+        note(found.verdict())
+    if found.stopped == "interrupt":
+        raise KeyboardInterrupt
 
 
 def holds_a_network(path: Path) -> bool:

@@ -5,6 +5,8 @@ from .orbit import Orbit
 from .sampling import Sample, sample
 from .search import Interrupted, Search, attractors, count_fixed_points
 from .sweep import landscape
+from .traps.api import trap_spaces
+from .traps.result import TrapSpaces
 
 __all__ = [
     "AsynchronousSearch",
@@ -15,8 +17,10 @@ __all__ = [
     "Orbit",
     "Sample",
     "Search",
+    "TrapSpaces",
     "attractors",
     "count_fixed_points",
     "landscape",
     "sample",
+    "trap_spaces",
 ]

@@ -106,7 +106,7 @@ class Step:
 
     def shifted(self, literals: Integers, frames: int | Integers) -> Integers:
         """The same literals a number of frames later."""
-        moved: Integers = literals + np.sign(literals) * frames * self.stride
+        moved: Integers = literals + np.sign(literals) * (frames * self.stride)
         return moved
 
     def corrections(self, path: Bits) -> list[Clause]:

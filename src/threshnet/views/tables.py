@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
 
-    from threshnet.dynamics import Attractor
+    from threshnet.dynamics import Attractor, TrapSpaces
 
 # Control codes other than the line feed, and codes that change the direction of text.
 _CONTROLS = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
@@ -52,7 +52,7 @@ def text_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
         cells = [printable(str(cell)).replace("\n", r"\n") for cell in column]
         width = max(map(cell_len, cells))
         gaps = [" " * (width - cell_len(cell)) for cell in cells]
-        right = column[0] != "state" and all(map(_NUMERIC.fullmatch, cells[1:]))
+        right = column[0] not in ("state", "subcube") and all(map(_NUMERIC.fullmatch, cells[1:]))
         pairs = zip(gaps, cells, strict=True) if right else zip(cells, gaps, strict=True)
         columns.append(list(map("".join, pairs)))
     return "\n".join("  ".join(row).rstrip() for row in zip(*columns, strict=True))
@@ -114,6 +114,19 @@ def attractor_lines(
     return [*state_cells([attractor.state], names), ("...", "and other states")]
 
 
+def trap_space_table(found: "TrapSpaces", *, top: int = 20) -> str:
+    """The first trap spaces as text, each with the nodes that it fixes on and off."""
+    from threshnet.network.subcube import Subcube
+
+    names, rows = found.network.names, []
+    for position, values in enumerate(found.values[:top]):
+        pattern = Subcube.from_values(values).pattern
+        off = _cells(pattern, names, "0")[1]
+        rows.append([position, pattern.count("?"), *_cells(pattern, names), off])
+    table = text_table(["#", "free", "subcube", "on", "off"], rows) if rows else ""
+    return table + rows_left_out(len(found.values) - len(rows))
+
+
 def rows_left_out(count: int) -> str:
     """The line under a table that was cut short, if it was."""
     return f"\n... and {count:,} more; --top, --csv and --json give them." if count > 0 else ""
@@ -126,8 +139,8 @@ def state_cells(states: "ArrayLike", names: Sequence[str]) -> list[tuple[str, st
     return [_cells(text, names) for text in to_text(states)]
 
 
-def _cells(text: str, names: Sequence[str]) -> tuple[str, str]:
-    on = [name for name, digit in zip(names, text, strict=True) if digit == "1"]
+def _cells(text: str, names: Sequence[str], value: str = "1") -> tuple[str, str]:
+    on = [name for name, digit in zip(names, text, strict=True) if digit == value]
     listed = ", ".join(on[:_NAMES_SHOWN]) or "(none)"
     if len(on) > _NAMES_SHOWN:
         listed += f" and {len(on) - _NAMES_SHOWN:,} more"

@@ -60,15 +60,15 @@ def _by_parts(rules: Rules, job: Job) -> Found:
         for first, found in enumerate(solved):  # the first part that oscillates
             if room and len(found.complex):
                 choices = *fixed[:first], found.complex, *every[first + 1 :]
-                members.append(_product(rules, parts, choices, room))
+                members.append(joined(rules, parts, choices, room))
                 room -= len(members[-1])
             if not len(found.fixed):
                 break
     all_fixed = all(found.all_fixed for found in solved)
-    return Found(_product(rules, parts, fixed, job.most), np.concatenate(members), all_fixed)
+    return Found(joined(rules, parts, fixed, job.most), np.concatenate(members), all_fixed)
 
 
-def _product(rules: Rules, parts: list[Integers], choices: Sequence[Values], most: int) -> Values:
+def joined(rules: Rules, parts: list[Integers], choices: Sequence[Values], most: int) -> Values:
     """Up to `most` combinations of the parts' states, which the other nodes have followed."""
     states = combinations(rules.size, parts, choices, most)
     if sum(map(len, parts)) < rules.size:

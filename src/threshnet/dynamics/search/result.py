@@ -1,16 +1,18 @@
 """What `attractors` returns."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 from numpy.typing import NDArray
 
 from threshnet.dynamics.attractor import Attractor, Attractors
 from threshnet.dynamics.attractor_result import AttractorResult
 from threshnet.dynamics.search.known_cycles import Stop
-from threshnet.results import Evidence, counted
+from threshnet.results import Evidence, Result, counted
 
-_REASONS: dict[Stop, str] = {
+Found = TypeVar("Found", bound=Result)
+
+REASONS: dict[Stop, str] = {
     "limit": "the search stopped at its limit",
     "timeout": "time ran out",
     "interrupt": "the search was interrupted",
@@ -65,7 +67,7 @@ class Search(AttractorResult):
     def verdict(self) -> str:
         """What is proved, or why the list may be short, in one sentence."""
         if self.stopped:
-            return f"Incomplete: {_REASONS[self.stopped]}, so there may be more."
+            return f"Incomplete: {REASONS[self.stopped]}, so there may be more."
         scopes = {None: "attractor", 1: "fixed point"}
         scope = scopes.get(self.max_period, f"attractor of period up to {self.max_period}")
         return f"Complete: it is proved that there is no other {scope}."
@@ -79,18 +81,18 @@ class Search(AttractorResult):
         }
 
 
-class Interrupted(KeyboardInterrupt):
-    """Ctrl-C during `attractors`. Like any `KeyboardInterrupt`, it ends a loop or a script.
+class Interrupted(KeyboardInterrupt, Generic[Found]):
+    """Ctrl-C during a search. Like any `KeyboardInterrupt`, it ends a loop or a script.
 
     Attributes
     ----------
-    found : Search
-        The attractors that were found until then.
+    found
+        What `attractors`, `trap_spaces` or `control` had found until then, as its usual result.
     """
 
-    def __init__(self, found: Search) -> None:
+    def __init__(self, found: Found) -> None:
         super().__init__(found)
         self.found = found
 
     def __str__(self) -> str:
-        return f"`.found` has the {counted(len(self.found.listing), 'attractor')} found so far."
+        return "`.found` has what was found so far."

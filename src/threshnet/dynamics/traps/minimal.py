@@ -1,0 +1,125 @@
+"""Minimal trap spaces, part by part, by clauses or through the attractors."""
+
+import math
+
+import numpy as np
+
+from threshnet.dynamics.asynchronous.decomposition import attractors_within, joined
+from threshnet.dynamics.asynchronous.fixed_points import list_fixed_points
+from threshnet.dynamics.asynchronous.job import Found, Job
+from threshnet.dynamics.asynchronous.rules import Rules, Values
+from threshnet.dynamics.asynchronous.subcubes import hulls, propagated
+from threshnet.dynamics.asynchronous.wiring import parts_of
+from threshnet.dynamics.search.portfolio import Attempt, Method, first_answer
+from threshnet.dynamics.traps.collection import Collection
+from threshnet.errors import Undecided
+from threshnet.network.subcube import FREE
+from threshnet.runtime.bits import hash_keys, to_words
+from threshnet.runtime.clock import Deadline
+
+_NARROW_ROW = 8  # inputs; such a row takes few clauses
+_MANY_NODES = 40  # with more, the attractors are seldom the quicker way, unless the rows are wide
+_WIDE_ROWS = 10  # inputs on average
+_HEAD_START = 0.3  # seconds before the second choice joins in
+_SECONDS_A_FIXED_POINT = 2e-5  # that a search for attractors gets, besides the head start
+
+
+def minimal_spaces(rules: Rules, job: Job) -> Values:
+    """Up to `job.most` minimal trap spaces. If others may be missing, `job.stopped` says why.
+
+    Each is made of one minimal trap space of every independent part, and of the constants that
+    follow from those.
+    """
+    subcube = propagated(rules, rules.whole_space())
+    free = (subcube == FREE).nonzero()[0]
+    if not len(free):
+        return subcube[None]
+    inner = rules.restricted(subcube, free)
+    parts = parts_of(inner, np.ones(inner.size, np.bool_), self_loops=False)
+    choices = [_Part(inner.restricted(inner.whole_space(), nodes), job).solve() for nodes in parts]
+    spaces = np.repeat(subcube[None], min(math.prod(map(len, choices)), job.most), axis=0)
+    spaces[:, free] = joined(inner, parts, choices, job.most)
+    return spaces
+
+
+class _Part:
+    """The search in one part, in which two methods take turns."""
+
+    def __init__(self, rules: Rules, job: Job) -> None:
+        self._rules, self._job, self._found = rules, job, Collection(rules, job)
+
+    def solve(self) -> Values:
+        with self._job.stoppable():
+            self._job.check()
+            by_clauses, by_attractors = self._by_clauses(), self._by_attractors()
+            first, second = by_attractors, by_clauses
+            if self._suits_clauses():
+                next(by_clauses)  # so that compiling does not use up its head start
+                first, second = second, first
+            if not first_answer([Method(first), Method(second, _HEAD_START)], self._job.deadline):
+                raise Undecided("No method reaches the trap spaces of this network.")
+        return self._found.spaces()
+
+    def _suits_clauses(self) -> bool:
+        widths = np.diff(self._rules.starts)
+        if len(widths) > self._rules.size or widths.max() <= _NARROW_ROW:
+            return True
+        return bool(self._rules.size > _MANY_NODES and widths.mean() <= _WIDE_ROWS)
+
+    def _by_clauses(self) -> Attempt[bool]:
+        """List the fixed points, which is far quicker without clauses, and then the others."""
+        from threshnet.dynamics.traps.solver import TrapSolver
+
+        job = self._job_until(self._job.deadline)
+        self._keep(list_fixed_points(self._rules, job), job)
+        yield
+        if self._found.is_full:
+            return True
+        return (yield from self._found.add_extremes(TrapSolver(self._rules), minimal=True))
+
+    def _by_attractors(self) -> Attempt[bool]:
+        """The minimal trap spaces are the minimal hulls of the attractors."""
+        rules, seconds = self._rules, _HEAD_START
+        while True:  # the search cannot pause, so it starts again with more time
+            seconds += _SECONDS_A_FIXED_POINT * len(self._found.fixed)
+            job = self._job_until(Deadline(min(seconds, self._found.patience.remaining)))
+            found = attractors_within(rules, rules.whole_space(), job)
+            self._keep(found, job)
+            if self._found.is_full:
+                return True
+            if job.stopped != "timeout":
+                break
+            self._found.patience.check()
+            seconds *= 4
+            yield
+        if job.stopped or len(found.complex) >= job.most:
+            return None
+        if not len(found.complex):
+            return True
+
+        spaces = hulls(rules, found.complex)
+        members = to_words(np.vstack((found.fixed, found.complex)).view(np.bool_))
+        free, by_shape = to_words(spaces == FREE), dict[bytes, list[int]]()
+        for number, shape in enumerate(hash_keys(free)):
+            by_shape.setdefault(shape, []).append(number)
+        for numbers in by_shape.values():
+            # A hull is minimal unless it holds an attractor whose own hull has fewer free nodes.
+            mask = free[numbers[0]]
+            narrower = ~(free & ~mask).any(axis=1) & (free != mask).any(axis=1)
+            others = members[np.concatenate((np.ones(len(found.fixed), np.bool_), narrower))]
+            taken = set(hash_keys(others & ~mask))
+            for number in numbers:
+                if (members[len(found.fixed) + number] & ~mask).tobytes() not in taken:
+                    self._found.add(spaces[number])
+            yield
+        return True
+
+    def _job_until(self, deadline: Deadline) -> Job:
+        """A job whose end does not end the whole search."""
+        return Job(deadline, self._job.threads, self._job.report, self._job.most)
+
+    def _keep(self, found: Found, job: Job) -> None:
+        if len(found.fixed) > len(self._found.fixed):
+            self._found.fixed = found.fixed
+        if job.stopped == "interrupt":
+            raise KeyboardInterrupt
