@@ -7,6 +7,7 @@ stops before its next pass.
 """
 
 import concurrent.futures
+import contextlib
 import sys
 from collections.abc import Callable
 from typing import Any
@@ -35,8 +36,9 @@ def compile_interruptibly(compile_for: Callable[..., Any], module: str, *argumen
     importing = getattr(getattr(sys.modules.get(module), "__spec__", None), "_initializing", False)
     if importing or global_compiler_lock.is_locked():  # another thread would wait for this one
         return compile_for(*arguments)
-    with thread_pool(1, wait=False) as pool:
+    with contextlib.ExitStack() as cleanup:
         try:
+            pool = cleanup.enter_context(thread_pool(1, wait=False))
             compiling = pool.submit(compile_for, *arguments)
         except RuntimeError:  # no thread can start, for example because Python is exiting
             return compile_for(*arguments)
