@@ -14,7 +14,6 @@ import numpy as np
 
 import threshnet as tn
 from benchmarks.harness import (
-    BASELINE,
     best_time,
     command,
     duration,
@@ -41,7 +40,7 @@ GOALS = [
 
 def draw(kind, size, seed):
     if kind == "EMT":
-        return tn.read(BASELINE.parent / "emt-26.json")
+        return tn.model("emt-26")
     rng = np.random.default_rng([seed, size])
     weights = random_weights(rng, size, 3 if "in-degree" in kind else None)
     if "symmetric" in kind:

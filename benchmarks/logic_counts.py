@@ -14,7 +14,6 @@ from pathlib import Path
 
 import threshnet as tn
 from benchmarks.harness import BASELINE, SCRATCH, duration, print_table
-from tests.dynamics.search.networks import emt72
 
 SLOW = 0.1  # seconds; models on which AEON is quicker are checked, but not compared
 
@@ -73,7 +72,7 @@ def main():
         names = sorted(name for name in archive.namelist() if name.endswith(".bnet"))
         paths = [Path(archive.extract(name, SCRATCH)) for name in names[:: options.every]]
     warnings.simplefilter("ignore")  # about the spelling of some models' inputs
-    tn.count_fixed_points(emt72())  # compile
+    tn.count_fixed_points(tn.model("emt-72"))  # compile
     ours(paths[0], options.timeout)
 
     ratios, beyond = [], []

@@ -9,7 +9,7 @@ import numpy as np
 
 import threshnet as tn
 from benchmarks.harness import best_time, duration, print_table, random_weights, run_boolnet
-from tests.dynamics.search.networks import CASES, case_network, emt72, sparse_weights
+from tests.dynamics.search.networks import CASES, case_network, sparse_weights
 from threshnet.logic.clauses import Step
 from threshnet.network.states import from_bits
 from threshnet.runtime.clock import Deadline
@@ -109,7 +109,7 @@ def fixed_points(options):
         found, seconds = timed(tn.attractors, net, max_period=1)
         assert found.complete
         yield name, "listed", f"{len(found.attractors):,}", duration(seconds)
-    count, seconds = timed(tn.count_fixed_points, emt72())
+    count, seconds = timed(tn.count_fixed_points, tn.model("emt-72"))
     yield "EMT, N = 72", "counted", f"{count:,}", duration(seconds)
 
 

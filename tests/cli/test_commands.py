@@ -93,7 +93,7 @@ def test_run_tells_a_cycle_from_a_run_that_was_cut_short(cli):
 
 def test_models(cli):
     assert "doi:10.1073/pnas.0305937101" in cli("models").out
-    assert len(cli("models", "--json").json["models"]) == 6
+    assert len(cli("models", "--json").json["models"]) == 8
 
 
 def test_convert_says_how_to_read_the_file_and_what_it_renamed(cli):

@@ -22,6 +22,7 @@ def test_basins(name, basins):
     ("name", "edges", "state"),
     [
         ("emt-22", 82, "1000000000000111111111"),
+        ("emt-26", 100, "00101100111111111000000000"),
         ("sclc-33", 357, "001000000000101010100001100000111"),
     ],
 )
@@ -31,8 +32,13 @@ def test_published_sizes_and_steady_states(name, edges, state):
     assert oracle.text(net.step(state)) == state
 
 
+def test_the_largest_model_has_its_published_size():
+    net = tn.model("emt-72")
+    assert (net.size, len(net.edges())) == (72, 142)
+
+
 def test_every_model_has_its_citation():
-    assert len(model_names()) == 6
+    assert len(model_names()) == 8
     assert all("(" in model_notes(name)["citation"] for name in model_names())
 
 

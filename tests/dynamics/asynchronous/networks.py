@@ -7,7 +7,7 @@ import numpy as np
 
 import threshnet as tn
 from tests import oracle
-from tests.dynamics.search.networks import emt72, sparse_weights
+from tests.dynamics.search.networks import sparse_weights
 
 CASES = {
     case["name"]: case
@@ -16,9 +16,9 @@ CASES = {
 MODELS = {
     "budding_yeast_li2004": lambda: tn.model("budding-yeast"),
     "emt22_hari2022": lambda: tn.model("emt-22"),
-    "emt26_hari2022": lambda: tn.read(Path(__file__).parents[3] / "benchmarks" / "emt-26.json"),
+    "emt26_hari2022": lambda: tn.model("emt-26"),
     "sclc33_chauhan2021": lambda: tn.model("sclc-33"),
-    "emt72_fontclos2018": emt72,
+    "emt72_fontclos2018": lambda: tn.model("emt-72"),
 }
 
 

@@ -22,12 +22,6 @@ def case_network(name):
     return tn.Network(weights, coding=case["coding"], tie="off")
 
 
-def emt72():
-    """The epithelial-mesenchymal transition network of Font-Clos, Zapperi and La Porta (2018)."""
-    edges = json.loads(Path(__file__).with_name("emt72.json").read_text())["edges"]
-    return tn.Network.from_edges(edges)
-
-
 def sparse_weights(rng, size, in_degree):
     """So many random inputs for each neuron, with weights from -9 to 9."""
     weights = rng.integers(1, 10, (size, size)) * rng.choice([-1, 1], (size, size))

@@ -15,7 +15,6 @@ from tests.dynamics.search.networks import (
     CASES,
     assert_genuine,
     case_network,
-    emt72,
     rings,
     sparse_network,
     sparse_rules,
@@ -122,7 +121,7 @@ def test_the_limit_is_exact(max_period):
 
 @pytest.mark.parametrize("max_period", [None, 1, 2])
 def test_countless_attractors_stop_at_the_limit(max_period):
-    for net in emt72(), rings(*[1, 2] * 60):
+    for net in tn.model("emt-72"), rings(*[1, 2] * 60):
         found = tn.attractors(net, max_period=max_period, limit=50)
         assert (found.stopped, len(found.attractors), found.methods) == ("limit", 50, ())
         assert_genuine(found)
@@ -207,14 +206,14 @@ def test_long_phases_look_at_the_clock(monkeypatch):
 
 
 def test_searches_compare_by_value_and_pickle():
-    found = tn.attractors(emt72(), limit=500)
-    for other in tn.attractors(emt72(), limit=500), pickle.loads(pickle.dumps(found)):
+    found = tn.attractors(tn.model("emt-72"), limit=500)
+    for other in tn.attractors(tn.model("emt-72"), limit=500), pickle.loads(pickle.dumps(found)):
         assert (other, hash(other), other.attractors[7]) == (
             found,
             hash(found),
             found.attractors[7],
         )
-    assert found != tn.attractors(emt72(), limit=499)
+    assert found != tn.attractors(tn.model("emt-72"), limit=499)
 
 
 def test_no_time_at_all_proves_nothing():

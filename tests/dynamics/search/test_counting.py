@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import threshnet as tn
-from tests.dynamics.search.networks import CASES, case_network, emt72, sparse_rules
+from tests.dynamics.search.networks import CASES, case_network, sparse_rules
 from threshnet.dynamics.search.elimination import eliminate
 from threshnet.dynamics.search.model_counting import counter, decomposition
 from threshnet.dynamics.search.portfolio import Method, first_answer
@@ -13,7 +13,7 @@ from threshnet.runtime.clock import Deadline
 
 
 def test_the_72_node_emt_network():
-    assert tn.count_fixed_points(emt72()) == 5_137_518
+    assert tn.count_fixed_points(tn.model("emt-72")) == 5_137_518
 
 
 @pytest.mark.parametrize("name", ["k3n100s1", "k3n200s3", "k5n50s2"])
@@ -53,7 +53,11 @@ def test_components_agree_with_elimination_on_rules_with_inputs(monkeypatch, qui
 def test_a_full_cache_gives_no_count(monkeypatch):
     monkeypatch.setattr(counter, "_QUICK_CACHE", 64)
     monkeypatch.setattr(counter, "_FULL_CACHE", 256)
-    (part,) = (part for part in reduce(emt72().form, Deadline(None)).parts if len(part.nodes) > 20)
+    (part,) = (
+        part
+        for part in reduce(tn.model("emt-72").form, Deadline(None)).parts
+        if len(part.nodes) > 20
+    )
     assert first_answer([Method(counter.count_by_components(part.form))], Deadline(None)) is None
 
 
