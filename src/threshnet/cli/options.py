@@ -101,6 +101,14 @@ Runs = Annotated[int, typer.Option(metavar="N", min=1, help="How many random sta
 Asynchronous = Annotated[
     bool, typer.Option("--asynchronous", help="Update one random node at a time.")
 ]
+Start = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--start",
+        metavar="NODE=on|off",
+        help="Give a node this initial value. May be repeated, or be a state such as 1??0.",
+    ),
+]
 MaxSteps = Annotated[
     int | None, typer.Option(metavar="N", min=1, help="When to give a run up as unsettled.")
 ]
@@ -201,6 +209,13 @@ def column_roles(values: Iterable[str] | None) -> dict[str, list[str]] | None:
             raise ValueError(f"Expected --columns ROLE=NAME, as in weight=synapses; got {part!r}.")
         found.setdefault(role, []).append(name)
     return found or None
+
+
+def start(values: list[str] | None) -> str | dict[str | int, bool] | None:
+    """Read `--start`: one state or subcube as text, or else the values of some nodes."""
+    if values and len(values) == 1 and re.fullmatch(r"[01?]+", values[0]):
+        return values[0]
+    return switches(values) or None
 
 
 def switches(values: Iterable[str] | None) -> dict[str | int, bool]:

@@ -1,6 +1,7 @@
 from .asynchronous.result import AsynchronousSearch
 from .attractor import Attractor
 from .basins import Basin, Landscape
+from .markov.result import AsynchronousLandscape, Fate
 from .orbit import Orbit
 from .sampling import Sample, sample
 from .search import Interrupted, Search, attractors, count_fixed_points
@@ -9,9 +10,11 @@ from .traps.api import trap_spaces
 from .traps.result import TrapSpaces
 
 __all__ = [
+    "AsynchronousLandscape",
     "AsynchronousSearch",
     "Attractor",
     "Basin",
+    "Fate",
     "Interrupted",
     "Landscape",
     "Orbit",

@@ -77,11 +77,9 @@ class StateSet(ByValue):
     @functools.cached_property
     def activity(self) -> Floats:
         """The long-run share of time that each node is on, with NaN where that is unknown."""
-        # The states are not visited equally often, so a node that varies needs their stationary
-        # distribution.
-        if self.subcube is None:
-            return np.full(self.network.size, np.nan)
-        return np.where(self.subcube.free, np.nan, self.member)
+        from threshnet.dynamics.markov.activity import long_run_activity
+
+        return long_run_activity(self.extent, self.member)
 
 
 @functools.lru_cache(maxsize=256)  # to keep one for each of a million attractors would not fit

@@ -87,6 +87,9 @@ def plot_attractors(found: AttractorResult, ax: Axes | None = None, *, top: int 
 def certainty(found: Any) -> str:
     """Whether a list of attractors is proved or sampled, in a sentence or two."""
     kinds = style.class_names(found)
+    if "AsynchronousLandscape" in kinds:
+        given = f", with {counted(len(found.start), 'node')} set at the start" * bool(found.start)
+        return f"Exact chances under asynchronous updates{given}."
     if "Landscape" in kinds:
         free = len(found.network.free)
         count = f"{found.state_count:,}" if free <= _MOST_WRITTEN_BITS else f"2^{free}"

@@ -13,10 +13,15 @@ from threshnet.views.tables import attractor_table, percent
 if TYPE_CHECKING:
     from threshnet.network import Network
 
+_BASINS = {"basin": lambda a: f"{a.basin:,}", "share": lambda a: percent(a.fraction)}
+_CHANCES = {"chance": lambda a: percent(a.fraction)}
+
 
 @takes_network
 def command(
     network: "Network",
+    asynchronous: options.Asynchronous = False,
+    start: options.Start = None,
     top: options.Top = 20,
     as_json: options.Json = False,
     csv: options.Csv = None,
@@ -33,16 +38,22 @@ def command(
     ] = None,
     timeout: options.Timeout = None,
 ) -> None:
-    """Find every attractor and its exact basin."""
+    """Find every attractor and its exact basin, or the chance of ending in it."""
     with options.cluster(scheduler) as client:
         land = tn.landscape(
-            network, threads=threads, client=client, checkpoint=checkpoint, timeout=timeout
+            network,
+            asynchronous=asynchronous,
+            start=options.start(start),
+            threads=threads,
+            client=client,
+            checkpoint=checkpoint,
+            timeout=timeout,
         )
     with output.saving(land, csv=csv, plot=plot):
         if as_json:
             output.show_attractors_json(land)
         else:
-            columns = {"basin": lambda a: f"{a.basin:,}", "share": lambda a: percent(a.fraction)}
+            columns = _CHANCES if asynchronous else _BASINS
             output.show(
                 land.summary(), attractor_table(land.attractors, network.names, columns, top=top)
             )

@@ -27,7 +27,7 @@ from threshnet.dynamics.asynchronous.move_tables import (
 from threshnet.dynamics.asynchronous.rules import Rules, Values
 from threshnet.errors import TooLarge
 from threshnet.network.subcube import FREE
-from threshnet.runtime.arrays import Integers, Words
+from threshnet.runtime.arrays import Bits, Integers, Words
 from threshnet.runtime.bits import from_numbers, from_words, to_words
 from threshnet.runtime.clock import Deadline
 from threshnet.runtime.jit import kernel
@@ -83,6 +83,12 @@ class Closure:
         np.bitwise_or.at(self.words.view(np.int64), numbers >> 6, 1 << (numbers & 63))
         self._pending[numbers >> INNER_NODES] = _ADDED
 
+    def add_all_but(self, other: "Closure") -> None:
+        """Add every state that is not in another set."""
+        self.words |= ~other.words
+        self._pending[:] = _ADDED
+        self._drop_padding()
+
     def add_fixed_points(self) -> None:
         """Add every fixed point."""
         space = self._space
@@ -90,8 +96,7 @@ class Closure:
             space.deadline.check()
             stop = min(start + _BLOCKS_A_TURN, space.blocks)
             _add_fixed_points(space.tables, self.words, self._pending, start, stop)
-        if space.size < INNER_NODES:
-            self.words &= to_words(np.arange(1 << INNER_NODES) < 1 << space.size)
+        self._drop_padding()
 
     def close(self, report: Callable[[int, int], object] | None = None) -> None:
         """Grow the set until no move adds to it. `report` hears how many blocks are full."""
@@ -109,6 +114,11 @@ class Closure:
     def count(self) -> int:
         """How many states the set has."""
         return sum(int(np.bitwise_count(words).sum()) for _, words in self._pieces())
+
+    def holds(self, numbers: Integers) -> Bits:
+        """For each of these numbers, whether its state is in the set."""
+        found: Bits = self.words.view(np.int64)[numbers >> 6] >> (numbers & 63) & 1 == 1
+        return found
 
     def numbers(self, most: int | None = None) -> Integers:
         """The numbers of the states in ascending order, or of the first `most` of them."""
@@ -157,6 +167,10 @@ class Closure:
             (words & ~other.words[start : start + len(words)]).any()
             for start, words in self._pieces()
         )
+
+    def _drop_padding(self) -> None:
+        if self._space.size < INNER_NODES:
+            self.words &= to_words(np.arange(1 << INNER_NODES) < 1 << self._space.size)
 
     def _pieces(self, first: int = 0) -> Iterator[tuple[int, Words]]:
         for start in range(first, len(self.words), _WORDS_A_TURN):

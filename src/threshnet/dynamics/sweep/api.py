@@ -2,10 +2,11 @@
 
 import math
 import os
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal, overload
 
 from threshnet.dynamics.basins import Landscape
 from threshnet.dynamics.cycles import Cycles
+from threshnet.dynamics.starts import Start
 from threshnet.dynamics.sweep.assembly import assemble
 from threshnet.dynamics.sweep.engine import BasinCounts, Engine
 from threshnet.dynamics.sweep.layout import choose_layout
@@ -21,6 +22,8 @@ from threshnet.runtime.progress import Progress, Report, reporting
 if TYPE_CHECKING:
     from distributed import Client
 
+    from threshnet.dynamics.markov.result import AsynchronousLandscape
+
 MAX_UNSAVED_BITS = 38
 _INSTEAD = (
     "`attractors` finds the attractors without their basins, and `sample` estimates the basins; "
@@ -28,15 +31,53 @@ _INSTEAD = (
 )
 
 
+@overload
 def landscape(
     net: Network,
     *,
+    asynchronous: Literal[False] = ...,
+    start: Start = ...,
+    threads: int | None = ...,
+    client: "Client | None" = ...,
+    checkpoint: str | os.PathLike[str] | None = ...,
+    progress: Progress = ...,
+    timeout: float | None = ...,
+) -> Landscape: ...
+@overload
+def landscape(
+    net: Network,
+    *,
+    asynchronous: Literal[True],
+    start: Start = ...,
+    threads: int | None = ...,
+    client: "Client | None" = ...,
+    checkpoint: str | os.PathLike[str] | None = ...,
+    progress: Progress = ...,
+    timeout: float | None = ...,
+) -> "AsynchronousLandscape": ...
+@overload
+def landscape(
+    net: Network,
+    *,
+    asynchronous: bool,
+    start: Start = ...,
+    threads: int | None = ...,
+    client: "Client | None" = ...,
+    checkpoint: str | os.PathLike[str] | None = ...,
+    progress: Progress = ...,
+    timeout: float | None = ...,
+) -> "Landscape | AsynchronousLandscape": ...
+def landscape(
+    net: Network,
+    *,
+    asynchronous: bool = False,
+    start: Start = None,
     threads: int | None = None,
     client: "Client | None" = None,
     checkpoint: str | os.PathLike[str] | None = None,
     progress: Progress = True,
     timeout: float | None = None,
-) -> Landscape:
+) -> "Landscape | AsynchronousLandscape":
     """Find exactly where every state ends up: all attractors, their basins, and the transients.
 
     The answer is the same on any CPU, thread count or cluster.
@@ -46,6 +87,13 @@ def landscape(
     net
         A network with at most 48 free nodes, which are the nodes that are not held. Its rules may
         have any number of gates.
+    asynchronous
+        Update one random node at a time, whatever the schedule. The result is then an
+        `AsynchronousLandscape`, with the chance of ending in each attractor to within 1e-9. That
+        takes about 12 bytes for each state, and neither a `client` nor a `checkpoint`.
+    start
+        Where asynchronous runs start: a whole state, a `Subcube`, or `{node: on or off}` for some
+        nodes. Every other free node starts on or off with equal chance.
     threads
         The number of threads to use. By default, there is one for each available core.
     client
@@ -63,9 +111,11 @@ def landscape(
     ------
     TooLarge
         At once, if there are more than 2^38 states to sweep and no `checkpoint` or `client` is
-        given. Later, if the states on attractors do not fit in memory.
+        given. Later, if the states on attractors do not fit in memory. With asynchronous
+        updates, at once if the states do not fit in memory.
     Undecided
         If time runs out. The checkpoint is saved first, so the same call can continue the sweep.
+        With asynchronous updates, also if the chances cannot be proved.
 
     Examples
     --------
@@ -77,6 +127,17 @@ def landscape(
     """
     deadline = Deadline(timeout)
     free, workers = len(checked_network(net).free), thread_count(threads)
+    if asynchronous:
+        from threshnet.dynamics.markov.landscape import asynchronous_landscape
+
+        if client is not None or checkpoint is not None:
+            raise ValueError("An asynchronous landscape takes neither a cluster nor a checkpoint.")
+        return asynchronous_landscape(net, start, workers, deadline, progress)
+    if start is not None:
+        raise ValueError(
+            "A start needs asynchronous updates. Without them, `attractor_of` on the landscape "
+            "and the command `run` tell where a state ends."
+        )
     if free > MAX_FREE_NODES:
         raise TooLarge(
             f"{free:,} free nodes are too many to sweep (the limit is {MAX_FREE_NODES}): "
