@@ -4,7 +4,7 @@ from .errors import TooLarge, Undecided, Unrealizable
 from .formats import model, read, write
 from .learning import Crosstalk, MeanField, OjaPCA, learn
 from .network import Network
-from .studies import ensemble, screen
+from .studies import control, ensemble, screen
 from .synthesis import continuations, core_bound, embed, synthesize, synthesize_core
 
 __all__ = [
@@ -17,6 +17,7 @@ __all__ = [
     "Unrealizable",
     "attractors",
     "continuations",
+    "control",
     "core_bound",
     "count_fixed_points",
     "dynamics",

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from threshnet.dynamics.attractor_result import AttractorResult
     from threshnet.network import Network
     from threshnet.results import Result
+    from threshnet.studies import Control
 
 UNSAVED = "To keep the network, add --output FILE.json."
 
@@ -58,7 +59,9 @@ def show_attractors_json(result: "AttractorResult") -> None:
     stream(json_pieces(result))
 
 
-def show_search(found: "TrapSpaces", table: str, *, as_json: bool, csv: Path | None) -> None:
+def show_search(
+    found: "TrapSpaces | Control", table: str, *, as_json: bool, csv: Path | None
+) -> None:
     """Print and save a list that may be cut short. After Ctrl-C, end with its exit status."""
     with saving(found, csv=csv):
         if as_json:

@@ -106,8 +106,8 @@ class Step:
 
     def shifted(self, literals: Integers, frames: int | Integers) -> Integers:
         """The same literals a number of frames later."""
-        moved: Integers = literals + np.sign(literals) * (frames * self.stride)
-        return moved
+        shift = frames * self.stride
+        return np.where(literals > 0, literals + shift, literals - shift)
 
     def corrections(self, path: Bits) -> list[Clause]:
         """Clauses against the first wrong update in each step of a sequence of all rows' values."""

@@ -1,3 +1,5 @@
+from .controls.api import control
+from .controls.result import Control
 from .derrida_curve import Derrida, derrida
 from .ensemble_result import Ensemble
 from .ensembles import ensemble
@@ -9,10 +11,12 @@ from .screen_result import Screen
 from .screening import screen
 
 __all__ = [
+    "Control",
     "Derrida",
     "Ensemble",
     "Robustness",
     "Screen",
+    "control",
     "derrida",
     "ensemble",
     "random_network",

@@ -53,7 +53,8 @@ class Extent:
         The rules of those nodes within the hull.
     """
 
-    def __init__(self, rules: Rules, member: Values) -> None:
+    def __init__(self, rules: Rules, member: Values, deadline: Deadline = _NEVER) -> None:
+        self._deadline = deadline
         self.hull = hulls(rules, member)
         self.nodes = (self.hull == FREE).nonzero()[0]
         self.rules = rules.restricted(self.hull, self.nodes)
@@ -139,13 +140,13 @@ class Extent:
         for most in (1 << 10, 1 << 13, 1 << 16, 1 << 20, MOST_LISTED):
             if rules.size <= _SMALL or rules.size - _MARKED_PER_LISTED < most.bit_length():
                 with contextlib.suppress(TooLarge):
-                    space = StateSpace(rules, _NEVER)
+                    space = StateSpace(rules, self._deadline)
                     marked = Closure(space, forward=True)
                     marked.add(space.numbers(start[None]))
                     marked.close()
                     return marked
             with contextlib.suppress(TooLarge):
-                listed = Reachable(rules, start, most, _NEVER)
+                listed = Reachable(rules, start, most, self._deadline)
                 if listed.closed:
                     return listed
                 if most == 1 << 16 and rules.size > 33 and _looks_vast(rules, listed):

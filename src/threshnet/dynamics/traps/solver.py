@@ -9,9 +9,10 @@ from collections.abc import Generator, Iterator, Sequence
 import numpy as np
 
 from threshnet.dynamics.asynchronous.rules import Rules, Values
+from threshnet.dynamics.search.portfolio import Attempt
 from threshnet.errors import TooLarge
 from threshnet.logic.bdd import MOST_VARIABLES, ONE, ZERO, Bdd
-from threshnet.logic.clauses import Clause, Condition
+from threshnet.logic.clauses import Condition
 from threshnet.logic.diagrams import BROKEN, diagram
 from threshnet.network.subcube import FREE
 from threshnet.solvers.sat import Solver
@@ -21,7 +22,7 @@ _MOST_VERTICES = 1 << 12  # in a layer of one gate's diagram
 _CLAUSES_A_TURN = 256
 
 
-def fixed_at(row: int, value: int) -> int:
+def _fixed_at(row: int, value: int) -> int:
     """The variable which says that a row is fixed at a value."""
     return 2 * row + value + 1
 
@@ -43,7 +44,7 @@ class TrapSolver:
     def encode(self) -> Iterator[None]:
         """Add the clauses of all rules."""
         for node in range(self._size):
-            self._solver.add_clause([-fixed_at(node, 0), -fixed_at(node, 1)])
+            self._solver.add_clause([-_fixed_at(node, 0), -_fixed_at(node, 1)])
             rows = [*range(self._gate_starts[node], self._gate_starts[node + 1]), node]
             if len(rows) > 1 and self._acts_both_ways(rows):
                 yield from self._encode_whole_rule(rows)
@@ -67,11 +68,19 @@ class TrapSolver:
                 self._solver.add_clause(list(filter(None, literals)))
             yield
 
-    def find(self, among: Clause) -> Generator[None, None, Values | None]:
-        """A trap space in which one of some variables is true, or None if there is none."""
-        self._solver.add_clause(among)
+    def fixing_any(self, values: Values) -> Attempt[Values]:
+        """One trap space that fixes some node at its given value, as a row, or else no rows.
+
+        A node without a value has -1. This calls `encode` itself, and gives up if that fails.
+        """
+        try:
+            yield from self.encode()
+        except TooLarge:
+            return None
+        given = enumerate(values.tolist())
+        self._solver.add_clause([_fixed_at(node, value) for node, value in given if value >= 0])
         model = yield from self._solve(())
-        return None if model is None else _subcube(model)
+        return np.empty((0, self._size), np.int8) if model is None else _subcube(model)[None]
 
     def extremes(self, *, minimal: bool) -> Iterator[Values | None]:
         """Yield each minimal trap space, or each maximal one other than the whole space."""
@@ -114,10 +123,10 @@ class TrapSolver:
         supporting, costs, slack = [], [], self._bias[row] - 1 if value else -self._bias[row]
         for source, weight in self._entries(row):
             wanted = (weight > 0) == value
-            supporting.append(fixed_at(source, wanted))
+            supporting.append(_fixed_at(source, wanted))
             costs.append(abs(weight))
             slack += abs(weight) * wanted
-        return Condition(fixed_at(row, value), supporting, costs, slack)
+        return Condition(_fixed_at(row, value), supporting, costs, slack)
 
     def _acts_both_ways(self, rows: list[int]) -> bool:
         """Whether an input of a rule both activates and inhibits it.
@@ -143,7 +152,7 @@ class TrapSolver:
             literals = [functions[source] ^ (weight < 0) for source, weight in self._entries(row)]
             functions[row] = rule = _threshold_function(bdd, literals, self._condition(row, 1))
             yield
-        helpers = {rule: fixed_at(rows[-1], 1), rule ^ 1: fixed_at(rows[-1], 0)}
+        helpers = {rule: _fixed_at(rows[-1], 1), rule ^ 1: _fixed_at(rows[-1], 0)}
         waiting = list(helpers)
         while waiting:
             function = waiting.pop()
@@ -155,7 +164,7 @@ class TrapSolver:
                     if child not in helpers:
                         helpers[child] = self._top = self._top + 1
                         waiting.append(child)
-                    excluded = fixed_at(inputs[variable], 1 - value)
+                    excluded = _fixed_at(inputs[variable], 1 - value)
                     self._solver.add_clause([-helpers[function], excluded, helpers[child]])
             yield
 
