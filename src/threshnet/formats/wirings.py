@@ -53,6 +53,8 @@ def read_wiring(
     for gate in edges.gates[:1]:
         raise ValueError(f"{path}: {gate!r} is an AND gate, but a wiring has only nodes and edges.")
     kept, names = edges.values != 0, np.array(edges.names, object)
-    pairs = zip(names[edges.sources[kept]], names[edges.targets[kept]], strict=True)
+    pairs = zip(
+        names[edges.sources[kept]].tolist(), names[edges.targets[kept]].tolist(), strict=True
+    )
     signs = map({1: 1, -1: -1}.get, np.sign(edges.values[kept]).tolist())
     return dict(zip(pairs, signs, strict=True))

@@ -76,7 +76,8 @@ def _with_lone_nodes(
 ) -> tuple[list[str], Positions]:
     """Return a SIF file's names and its edges' ends. A full list of nodes sets their order."""
     order, ends = list(dict.fromkeys(ends[lone, 0].tolist())), ends[~lone]
-    if len(order) == len(names) and len(ends):
+    # Without edges or quotes, the "names" may be edges that were typed with spaces.
+    if len(order) == len(names) and (len(ends) or body.separator != "\t"):
         return list(map(names.__getitem__, order)), np.argsort(order)[ends]
     sif.check_lone_names(body, lone, set(map(names.__getitem__, np.unique(ends).tolist())))
     return names, ends

@@ -65,7 +65,8 @@ def read_matrix(table: Table, source: Source) -> dict[str, Any]:
     header = [""] * (width - len(header)) + header  # R gives its row names no heading
     edge_header.require_columns(table, header, source.chosen)
     ignored = edge_header.positions(header, source.chosen.get("ignore", []))
-    ignored += [k for k, label in enumerate(header) if _is_remark(label) and label not in down]
+    remarks = set(filter(_is_remark, set(header).difference(down)))
+    ignored += [k for k, label in enumerate(header) if label in remarks]
     columns = [k for k in range(width) if k != position and k not in ignored]
     if not columns:
         raise body.error(0, f"expected a matrix of weights, got {body.quote(0)}.")
@@ -137,6 +138,8 @@ def _require_names(table: Table, labels: list[str], kind: str, row: int | None =
     """Raise unless the labels of one axis can name nodes. `row` is that of the columns' labels."""
     if spoiled := spoiled_name(labels):
         raise table.error(labels.index(spoiled[0]) if row is None else row, spoiled[1])
+    if all(labels) and len(set(labels)) == len(labels):
+        return
     seen: dict[str, int] = {}
     for position, label in enumerate(labels):
         index = position if row is None else row

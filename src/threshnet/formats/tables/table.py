@@ -88,8 +88,9 @@ class Table:
 
     def select(self, chosen: NDArray[np.bool_]) -> "Table":
         """Return the table with only some of its rows."""
-        texts = list(itertools.compress(self.texts, chosen))
-        return self.with_rows(texts, chosen)
+        rows = self.with_rows(list(itertools.compress(self.texts, chosen.tolist())), chosen)
+        vars(rows).update(widths=self.widths[chosen])
+        return rows
 
     def with_rows(self, texts: list[str], origins: Any, separator: str | None = None) -> "Table":
         """Return a table of other texts, with the line numbers of the rows that `origins` picks."""
