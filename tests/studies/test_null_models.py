@@ -49,3 +49,26 @@ def test_reweighting_keeps_the_scale(law):
 def test_null_models_of_a_network_without_edges():
     empty = tn.Network(np.zeros((2, 2)))
     assert rewired(empty).edges() == reweighted(empty).edges() == []
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_shuffled_signs_keep_the_magnitudes_and_the_self_loops(seed):
+    net = tn.model("budding-yeast")
+    net = net.replace(weights=net.weights * np.arange(1, 12))
+    weights = tn.studies.sign_shuffled(net, seed=seed).weights
+    assert (abs(weights) == abs(net.weights)).all()
+    assert (weights.diagonal() == net.weights.diagonal()).all()
+    assert (
+        (weights < 0).sum() == (net.weights < 0).sum() > ((weights < 0) & (net.weights < 0)).sum()
+    )
+
+
+def test_the_percentile_counts_equal_values_half():
+    net = tn.model("c-elegans")
+    nulls = tn.ensemble(net, 40, null="sign-shuffled")
+    assert nulls.network(3) == tn.studies.sign_shuffled(net, seed=int(nulls.seeds[3]))
+    counts = [len(tn.landscape(nulls.network(row)).attractors) for row in range(40)]
+    assert 5 in counts
+    expected = (sum(count < 5 for count in counts) + counts.count(5) / 2) / 0.4
+    assert nulls.to_dict()["percentiles"]["attractors"] == pytest.approx(expected)
+    assert tn.ensemble(4, 2).percentiles == {}

@@ -144,6 +144,8 @@ def test_names_stay_text_in_csv(tmp_path):
     ("options", "message"),
     [
         ({"kinds": "knock"}, "`kinds` must be one of"),
+        ({"added_weights": 1}, 'needs "addition"'),
+        ({"kinds": "addition", "added_weights": [1, 0]}, "other than 0"),
         ({"kinds": []}, "`kinds` is empty"),
         ({"kinds": None}, "`kinds` must be one of"),
         ({"kinds": "flip", "double": True}, "`double` pairs"),
@@ -174,3 +176,16 @@ def test_the_summary_warns_of_runs_that_did_not_settle():
     effects = tn.screen(ring, nodes=0, method="sample", runs=50, max_steps=2)
     assert effects.intervals.tolist() == [[0, 1], [0, 1]]
     assert "Up to 100% of a network's runs did not settle" in effects.summary()
+
+
+@pytest.mark.parametrize("form", [np.array, sparse.csr_array])
+def test_every_missing_edge_is_added_with_each_weight(form):
+    weights = np.array([[0, 2, 0], [2, 0, 0], [0, -3, 0]])
+    net = tn.Network(form(weights), names="ABC", held={"A": True})
+    effects = tn.screen(net, kinds="addition", nodes="C", markers="C")
+    edges = "A -> C", "C -> C", "C -> B"
+    assert {*effects.labels} == {f"{e} added ({w})" for e in edges for w in ("+2", "-2")}
+    strong = tn.screen(net, kinds="addition", nodes="C", markers="C", added_weights=3.5)
+    row = strong.labels.index("A -> C added (+3.5)")
+    assert {*strong.perturbed(row).edges()} == {*net.edges(), ("A", "C", 3.5)}
+    assert (strong.distances[row], strong.activity[row, 0]) == (1, 1)

@@ -5,7 +5,7 @@ import os
 import re
 from collections.abc import Collection, Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
@@ -198,6 +198,19 @@ def node_list(values: Iterable[str] | None, names: Collection[str]) -> list[str]
             nodes.append(joined[count - 1])
             del parts[:count]
     return list(filter(None, nodes))
+
+
+def numbers(option: str, text: str | None) -> Any:
+    """Read `1,2.5` as a list. Whole numbers stay whole."""
+    if text is None:
+        return None
+    try:
+        return [
+            int(part) if part.removeprefix("-").isdecimal() else float(part)
+            for part in text.split(",")
+        ]
+    except ValueError:
+        raise ValueError(f"{option} takes numbers with commas between, got {text!r}.") from None
 
 
 def column_roles(values: Iterable[str] | None) -> dict[str, list[str]] | None:

@@ -4,7 +4,7 @@ from .derrida_curve import Derrida, derrida
 from .ensemble_result import Ensemble
 from .ensembles import ensemble
 from .flips import robustness
-from .null_models import reweighted, rewired
+from .null_models import reweighted, rewired, sign_shuffled
 from .random_networks import random_network
 from .robustness_result import Robustness
 from .screen_result import Screen
@@ -24,4 +24,5 @@ __all__ = [
     "rewired",
     "robustness",
     "screen",
+    "sign_shuffled",
 ]

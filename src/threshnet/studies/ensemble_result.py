@@ -42,7 +42,7 @@ class Ensemble(Result):
     Attributes
     ----------
     seeds
-        Each network's own seed, as `random_network`, `rewired` and `reweighted` take it.
+        Each network's own seed, as `random_network` and the functions for null models take it.
     seed
         The seed of the whole ensemble.
     original
@@ -79,6 +79,18 @@ class Ensemble(Result):
             return {}
         measures, periods = self._observed
         return {name: values.item() for name, values in _averaged(measures, periods).items()}
+
+    @property
+    def percentiles(self) -> dict[str, float]:
+        """For each measure, the percentage of the null models that lie below `original`.
+
+        Equal values count half. It is an estimate, which is as fine as the null models are many.
+        """
+        columns, ranks = _averaged(self._measures, self._periods), {}
+        for name, own in self.observed.items():
+            equal = np.isclose(columns[name], own, rtol=1e-12, atol=0)
+            ranks[name] = float(100 * np.where(equal, 0.5, columns[name] < own).mean())
+        return ranks
 
     def network(self, row: int) -> Network:
         """Draw the network of one row again.
@@ -150,6 +162,7 @@ class Ensemble(Result):
             **self._families[0].example.conventions(),
             "seed": self.seed,
             "observed": self.observed or None,
+            "percentiles": self.percentiles or None,
             "means": records(self.mean_columns()),
             "networks": records(self.columns() | {"periods": periods}),
         }

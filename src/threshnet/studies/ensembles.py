@@ -18,7 +18,7 @@ from threshnet.runtime.memory import require_memory
 from threshnet.runtime.parallel import spread, thread_count
 from threshnet.runtime.progress import Progress, reporting
 from threshnet.studies.ensemble_result import Ensemble, Family
-from threshnet.studies.null_models import reweighted, rewired
+from threshnet.studies.null_models import reweighted, rewired, sign_shuffled
 from threshnet.studies.options import listed
 from threshnet.studies.random_networks import LAWS, Law, Recipe
 from threshnet.studies.sweeps import MEASURES, SIDE_BY_SIDE, measure
@@ -49,7 +49,7 @@ def ensemble(
     in_degree: int | Iterable[int] | None = None,
     law: Law | None = None,
     self_loops: bool = False,
-    null: Literal["rewired", "reweighted"] | None = None,
+    null: Literal["rewired", "reweighted", "sign-shuffled"] | None = None,
     seed: int = 0,
     timeout: float | None = None,
     threads: int | None = None,
@@ -79,8 +79,9 @@ def ensemble(
     self_loops
         Whether the diagonal is drawn too. By default it is zero.
     null
-        The kind of null model of a network. "rewired" keeps each node's numbers of edges, and
-        "reweighted" keeps the wiring and its signs.
+        The kind of null model of a network. "rewired" keeps each node's numbers of edges,
+        "reweighted" keeps the wiring and its signs, and "sign-shuffled" keeps the wiring and the
+        magnitudes.
     seed
         The seed of the random numbers. The result does not depend on `threads` or `client`.
     timeout
@@ -157,12 +158,15 @@ def _null_family(network: Network, null: str | None, law: Law | None) -> Family:
     network.require_weights("A null model")
     _require_sweepable(len(network.free))
     settings = {"size": network.size}
-    if one_of("null", null, ("rewired", "reweighted")) == "reweighted":
+    if one_of("null", null, ("rewired", "reweighted", "sign-shuffled")) == "reweighted":
         law = one_of("law", law or "uniform", LAWS)
         draw = functools.partial(reweighted, network, law=law)
         return _family(draw, settings, f"reweighted, with {law} magnitudes and the signs kept")
     if law is not None:
-        raise ValueError(f"Rewiring keeps the weights, so `law` does not apply; got {law!r}.")
+        raise ValueError(f"{null!r} keeps the magnitudes, so `law` does not apply; got {law!r}.")
+    if null == "sign-shuffled":
+        draw = functools.partial(sign_shuffled, network)
+        return _family(draw, settings, "with the signs shuffled and the wiring kept")
     return _family(functools.partial(rewired, network), settings, "rewired, with the degrees kept")
 
 
@@ -171,7 +175,7 @@ def _require_sweepable(free: int) -> None:
         raise TooLarge(
             f"An ensemble sweeps every state, so its networks have at most {MAX_UNSAVED_BITS} free "
             f"nodes; got {free:,}. For larger ones, pass those of `studies.random_network`, "
-            "`rewired` or `reweighted` to `sample` or `attractors`."
+            "`rewired`, `reweighted` or `sign_shuffled` to `sample` or `attractors`."
         )
 
 

@@ -42,7 +42,7 @@ def rewired(net: Network, *, seed: int = 0) -> Network:
     wiring = net.size, targets[movable], sources[movable]
     dense = 2 * np.count_nonzero(movable) > net.size * (net.size - 1)
     sources[movable] = (_shuffled_by_complement if dense else _shuffled)(*wiring, rng)
-    return _with_entries(net, targets, sources, values)
+    return with_entries(net, targets, sources, values)
 
 
 def reweighted(net: Network, *, law: Law = "uniform", seed: int = 0) -> Network:
@@ -66,12 +66,39 @@ def reweighted(net: Network, *, law: Law = "uniform", seed: int = 0) -> Network:
     distribution = LAWS[one_of("law", law, LAWS)]
     scale = np.abs(values).sum(dtype=np.float64) / max(len(values), 1) / distribution.mean_magnitude
     magnitudes = scale * np.abs(distribution.draw(rng, len(values)))
-    return _with_entries(net, targets, sources, np.copysign(magnitudes, values))
+    return with_entries(net, targets, sources, np.copysign(magnitudes, values))
 
 
-def _with_entries(
+def sign_shuffled(net: Network, *, seed: int = 0) -> Network:
+    """Shuffle the signs among the edges, and keep the wiring and every magnitude.
+
+    The numbers of activations and of inhibitions stay the same. Self-loops keep their signs.
+
+    Parameters
+    ----------
+    net
+        A network of any size, whose rules all have weights.
+    seed
+        The seed of the random numbers.
+
+    Examples
+    --------
+    >>> pairs = Network.from_edges([("A", "B", 1), ("C", "D", -2)])
+    >>> sorted({tuple(sign_shuffled(pairs, seed=seed).edges()) for seed in range(20)})
+    [(('A', 'B', -1), ('C', 'D', 2)), (('A', 'B', 1), ('C', 'D', -2))]
+    """
+    rng = np.random.default_rng(whole_number("seed", seed))
+    checked_network(net).require_weights("Shuffling signs")
+    targets, sources, values = entries_of(net.weights)
+    negative, movable = values < 0, targets != sources
+    negative[movable] = rng.permutation(negative[movable])
+    return with_entries(net, targets, sources, np.where(negative, -abs(values), abs(values)))
+
+
+def with_entries(
     net: Network, targets: Integers, sources: Integers, values: NDArray[Any]
 ) -> Network:
+    """The network with these edges in place of its own. Sparse weights stay sparse."""
     shape = net.size, net.size
     if isinstance(net.weights, np.ndarray):
         weights = np.zeros(shape, values.dtype)

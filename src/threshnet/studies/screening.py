@@ -23,7 +23,7 @@ from threshnet.runtime.progress import Progress, reporting
 from threshnet.studies import perturbations
 from threshnet.studies.attractor_counts import AttractorCounts, sampled_counts
 from threshnet.studies.options import listed
-from threshnet.studies.perturbations import EDGE_KINDS, NODE_KINDS, Kind, Knockout, Perturbation
+from threshnet.studies.perturbations import KINDS, NODE_KINDS, Kind, Knockout, Perturbation
 from threshnet.studies.screen_result import Screen
 from threshnet.studies.sweeps import SIDE_BY_SIDE
 from threshnet.studies.total_variation import total_variation
@@ -41,6 +41,7 @@ def screen(
     kinds: Kind | Iterable[Kind] = NODE_KINDS,
     nodes: Node | Iterable[Node] | None = None,
     double: bool = False,
+    added_weights: float | Iterable[float] | None = None,
     markers: Node | Iterable[Node] | None = None,
     knockout: Knockout = "hold",
     asynchronous: bool = False,
@@ -66,12 +67,15 @@ def screen(
     net
         The network to perturb.
     kinds
-        One or several of "knockout" and "overexpression" of a node, and "deletion" and sign "flip"
-        of an edge. The last two need a network whose rules all have weights.
+        One or several of "knockout" and "overexpression" of a node, and "deletion", sign "flip"
+        and "addition" of an edge. The last three need a network whose rules all have weights.
     nodes
         Perturb only these nodes, and the edges that touch them. The default is all free nodes.
     double
         Also try every pair of knock-outs and over-expressions.
+    added_weights
+        The weight or weights that are tried for each missing edge. The default is the median
+        magnitude of the network's weights, once with each sign.
     markers
         The nodes on which outcomes are compared. The result gives the activity of each. By
         default, all nodes that are free in the perturbed network are compared.
@@ -113,11 +117,11 @@ def screen(
     """
     checked_network(net)
     deadline = Deadline(timeout)
-    wanted = {one_of("kinds", kind, NODE_KINDS + EDGE_KINDS) for kind in listed("kinds", kinds)}
+    wanted = {one_of("kinds", kind, KINDS) for kind in listed("kinds", kinds)}
     chosen, named = _positions(net, "nodes", nodes), _positions(net, "markers", markers)
     if held := [net.names[i] for i in chosen or () if net.names[i] in net.held]:
         raise ValueError(f"Node {held[0]!r} is held, so it cannot be among the `nodes` to perturb.")
-    sites = perturbations.by_site(net, wanted, chosen, double=double)
+    sites = perturbations.by_site(net, wanted, chosen, double=double, added_weights=added_weights)
     count = sum(map(len, sites))
     exact = _is_exact(method, asynchronous, len(net.free), count)
     comparison = _Comparison(

@@ -99,7 +99,8 @@ def _histogram(ax: Axes, table: "Ensemble", measure: str) -> None:
         ax.locator_params("x", integer=True, min_n_ticks=1)
     ax.hist(values, bins, color=style.ESTIMATE, edgecolor="white", linewidth=0.5)
     if table.observed:
-        ax.axvline(table.observed[measure], color=style.BLUE, label="the network itself")
+        label = f"the network itself, at percentile {table.percentiles[measure]:.1f}"
+        ax.axvline(table.observed[measure], color=style.BLUE, label=label)
         ax.legend(frameon=False, fontsize=style.SMALL)
     ax.locator_params("y", integer=True, nbins=6)
     style.frame(ax, _MEASURES[measure], "networks")

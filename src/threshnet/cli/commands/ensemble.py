@@ -44,8 +44,8 @@ def command(
     ] = None,
     self_loops: Annotated[bool, typer.Option("--self-loops", help="Draw the diagonal.")] = False,
     null: Annotated[
-        Literal["rewired", "reweighted"] | None,
-        typer.Option(help="Null models of NETWORK: with its degrees kept, or its signs."),
+        Literal["rewired", "reweighted", "sign-shuffled"] | None,
+        typer.Option(help="Null models of NETWORK: with other sources, magnitudes or signs."),
     ] = None,
     seed: options.Seed = 0,
     as_json: options.Json = False,
@@ -59,15 +59,15 @@ def command(
     """Sweep many random networks, or null models of one."""
     named = reading["network"] is not None
     if named == (size is not None) or named != (null is not None):
-        raise ValueError("Give either --size, or a NETWORK with --null rewired or reweighted.")
-    source = load(**reading) if named else _numbers("--size", size)
+        raise ValueError("Give either --size, or a NETWORK with --null, such as --null rewired.")
+    source = load(**reading) if named else options.numbers("--size", size)
     with options.cluster(scheduler) as client:
         table = tn.ensemble(
             source,
             count,
-            symmetry=_numbers("--symmetry", symmetry),
-            dilution=_numbers("--dilution", dilution),
-            in_degree=_numbers("--in-degree", in_degree),
+            symmetry=options.numbers("--symmetry", symmetry),
+            dilution=options.numbers("--dilution", dilution),
+            in_degree=options.numbers("--in-degree", in_degree),
             law=law,
             self_loops=self_loops,
             null=null,
@@ -92,15 +92,6 @@ def _conventions(reading: dict[str, Any]) -> dict[str, Any]:
     return given
 
 
-def _numbers(option: str, text: str | None) -> Any:
-    if text is None:
-        return None
-    try:
-        return [int(part) if part.isdecimal() else float(part) for part in text.split(",")]
-    except ValueError:
-        raise ValueError(f"{option} takes numbers with commas between, got {text!r}.") from None
-
-
 def _table(table: "Ensemble") -> str:
     means, rows = table.mean_columns(), []
     for row in range(len(means["networks"])):
@@ -110,4 +101,6 @@ def _table(table: "Ensemble") -> str:
         rows.append([*(["null models"] if table.observed else settings), *cells])
     if table.observed:
         rows.append(["the network", *(f"{table.observed[name]:.2f}" for name in _HEADINGS)])
+        ranks = table.percentiles
+        rows.append(["its percentile", *(f"{ranks[name]:.1f}" for name in _HEADINGS)])
     return text_table([*([""] if table.observed else table.settings), *_HEADINGS.values()], rows)

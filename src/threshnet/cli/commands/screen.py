@@ -20,13 +20,18 @@ def command(
     kinds: Annotated[
         str,
         typer.Option(
-            metavar="LIST", help="Any of knockout, overexpression, and an edge's deletion and flip."
+            metavar="LIST",
+            help="Any of knockout, overexpression, and an edge's deletion, flip and addition.",
         ),
     ] = "knockout,overexpression",
     nodes: Annotated[
         list[str] | None, typer.Option(metavar="A,B", help="Perturb only these, and their edges.")
     ] = None,
     double: Annotated[bool, typer.Option("--double", help="Also try pairs of nodes.")] = False,
+    added_weights: Annotated[
+        str | None,
+        typer.Option(metavar="LIST", help="For additions. Default: the median, with each sign."),
+    ] = None,
     markers: Annotated[
         list[str] | None,
         typer.Option(metavar="A,B", help="The nodes to compare. Default: all that are left free."),
@@ -58,6 +63,7 @@ def command(
             kinds=wanted,
             nodes=options.node_list(nodes, names) if nodes else None,
             double=double,
+            added_weights=options.numbers("--added-weights", added_weights),
             markers=options.node_list(markers, names) if markers else None,
             knockout=knockout,
             asynchronous=asynchronous,
