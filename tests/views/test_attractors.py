@@ -80,7 +80,7 @@ def test_an_attractor_that_is_a_set_prints_and_plots(ax):
     land = Landscape(net, listing, np.array([4, 4]), None)
     views.plot_attractors(land, ax)
     assert dark_at(ax, ax.get_xticks(), [0]).tolist() == [[False, True]]
-    assert "1 complex" in words(ax)
+    assert "1 ~" in words(ax)
     table = views.attractor_table(land.attractors, net.names)
     assert "complex (4 states)  100    S" in table
     assert "111    S, A, B" in table

@@ -13,6 +13,8 @@ from threshnet.formats import file_types
 from threshnet.views.tables import printable, text_table
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from threshnet.dynamics import TrapSpaces
     from threshnet.dynamics.attractor_result import AttractorResult
     from threshnet.network import Network
@@ -96,19 +98,21 @@ def save_network(network: "Network", path: Path, **how: Any) -> None:
 
 @contextlib.contextmanager
 def saving(
-    result: "Result", *, csv: Path | None = None, plot: Path | None = None
+    result: "Result | pd.DataFrame", *, csv: Path | None = None, plot: Path | None = None
 ) -> Iterator[None]:
     """Write the files of `--csv` and `--plot` after a block that prints the result.
 
     A closed pipe then does not cost the files, nor a full disk the printed result.
     """
+    from threshnet.results import Result, write_csv
+
     failure = None
     try:
         yield
     except OSError as error:
         failure = error
     if csv is not None:
-        result.to_csv(csv)
+        result.to_csv(csv) if isinstance(result, Result) else write_csv(result, csv)
     if plot is not None:
         views.save_plot(result, plot)
     if failure is not None:

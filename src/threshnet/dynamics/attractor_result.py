@@ -100,6 +100,38 @@ class AttractorResult(Result):
             np.array([*map(self.network.index, as_nodes(nodes))], np.int64)
         )
 
+    def phenotypes(
+        self, markers: Node | Iterable[Node], *, by_inputs: bool = True
+    ) -> "pd.DataFrame":
+        """Group the attractors by what the markers do in them, with the largest group first.
+
+        Each input and marker has a column, which says "on", "off" or "oscillating", or "unknown"
+        where that is not proved. `attractors` counts the group's attractors. If the result has
+        shares, `fraction` is their sum, and so is `basin` or `hits`. A sample adds `low` and
+        `high`, which hold for all rows together with 95% confidence, and a last row for runs that
+        are "unsettled". The column `evidence` is "exact" only if every attractor of the network is
+        in its proper row. Otherwise it is "partial" or "estimate", and the counts may be too low.
+
+        Parameters
+        ----------
+        markers
+            The names or positions of the nodes that tell phenotypes apart.
+        by_inputs
+            Whether each combination of the inputs' values has rows of its own. False pools them.
+
+        Examples
+        --------
+        >>> from threshnet import landscape
+        >>> clock = Network.from_rules({"A": "S & !A"})
+        >>> landscape(clock).phenotypes("A")
+             S            A  attractors  basin  fraction evidence
+        0  off          off           1      2       0.5    exact
+        1   on  oscillating           1      2       0.5    exact
+        """
+        from threshnet.dynamics.phenotypes import phenotype_table
+
+        return phenotype_table(self, markers, by_inputs)
+
     def census(self) -> str:
         """How many attractors of each kind there are, in words."""
         fixed = counted(self.fixed_point_count, "fixed point")

@@ -4,6 +4,7 @@ from .flow import plot_flow
 from .html_report.page import report
 from .html_report.survey import Survey
 from .perturbations import plot_derrida, plot_robustness, plot_screen
+from .phenotypes import plot_phenotypes
 from .portrait import plot_phase_portrait
 from .saving import save_plot
 from .tables import attractor_table, text_table
@@ -17,6 +18,7 @@ __all__ = [
     "plot_ensemble",
     "plot_flow",
     "plot_phase_portrait",
+    "plot_phenotypes",
     "plot_robustness",
     "plot_screen",
     "plot_trajectory",

@@ -4,15 +4,18 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.colors import ListedColormap
 from matplotlib.ticker import MaxNLocator
 
 from threshnet.dynamics.attractor_result import AttractorResult
 from threshnet.dynamics.cycles import Cycles
+from threshnet.dynamics.node_behaviour import ON, node_behaviour
+from threshnet.dynamics.state_sets import StateSets
 from threshnet.results import counted
 from threshnet.runtime.arrays import Floats, Integers
 from threshnet.runtime.checks import whole_number
+from threshnet.runtime.clock import Deadline
 from threshnet.views import style
+from threshnet.views.behaviour import behaviour_cells, behaviour_key
 from threshnet.views.labels import MOST_NAMED, ROW_HEIGHT, name_rows, node_labels
 
 if TYPE_CHECKING:
@@ -24,8 +27,7 @@ _GAP = 0.35  # columns between attractors
 _BARS_HEIGHT = 1.15
 _MOST_BARS = 150
 _KEY = "Dark is on, pale is off."
-_COMPLEX_KEY = "A complex attractor is shaded by time on, and is green where that is unknown."
-_UNKNOWN = ListedColormap([style.GREEN])
+_MOST_SHADED = 12  # free nodes in the hull of an attractor; more would make the picture slow
 _MOST_WRITTEN_BITS = 40  # a larger number of states is given as a power of two
 
 
@@ -44,9 +46,10 @@ def plot_attractors(found: AttractorResult, ax: Axes | None = None, *, top: int 
         The most attractors to draw. Long cycles leave room for fewer.
     """
     style.expect(found, "AttractorResult", "the result of landscape, attractors or sample")
-    sizes, listing = found.sizes[: whole_number("top", top, least=1)], found.listing
-    is_cycles = isinstance(listing, Cycles)
-    widths = np.minimum(sizes, _STATES_OF_A_CYCLE) if is_cycles else np.ones(len(sizes), np.int64)
+    listing = found.listing
+    count = min(whole_number("top", top, least=1), len(listing))
+    sizes = listing.sizes[:count] if isinstance(listing, Cycles) else np.ones(count, np.int64)
+    widths = np.minimum(sizes, _STATES_OF_A_CYCLE)
     widths = widths[np.cumsum(widths) <= max(_COLUMNS_PER_ATTRACTOR * top, _STATES_OF_A_CYCLE)]
     if not len(widths):
         ax = style.canvas(ax, 4, 0.1)
@@ -59,16 +62,14 @@ def plot_attractors(found: AttractorResult, ax: Axes | None = None, *, top: int 
     rows, bars = _height(size), _BARS_HEIGHT * ("fraction" in columns)
     ax = style.canvas(ax, float(np.clip(0.34 * span, 2.8, 6.8)), rows + bars)
     share = max(rows / (rows + bars), 0.5)
-    for number, (left, width) in enumerate(zip(lefts, widths, strict=True)):
-        levels = _levels(found, number, width).T
-        style.cells(ax, levels, left=left, gap=0.08)
-        if (unknown := np.isnan(levels)).any():
-            style.cells(ax, np.where(unknown, 0, np.nan), _UNKNOWN, left=left, gap=0.08)
+    if isinstance(listing, Cycles):
+        key, captions = _KEY, _draw_cycles(ax, listing, lefts, widths)
+    else:
+        key, captions = _draw_sets(ax, found, listing, lefts)
     ax.set(xlim=(-_GAP / 2, max(span, 4) + _GAP / 2), ylim=(size - 0.5, size - 0.5 - size / share))
 
     cycles = bool((widths > 1).any())
     style.frame(ax, "attractor" + " (a cycle has a column for each state)" * cycles, sides="")
-    captions = [_caption(k, sizes[k], width, is_cycles) for k, width in enumerate(widths.tolist())]
     ax.set_xticks(lefts + widths / 2, captions, size=style.SMALL)
     unnamed = name_rows(ax, node_labels(found.network), share=share)
     if bars:
@@ -78,9 +79,7 @@ def plot_attractors(found: AttractorResult, ax: Axes | None = None, *, top: int 
     cut = f"The first {len(widths)} of {len(listing):,} are drawn."
     cut *= len(widths) < len(listing)
     title = "Fixed points" if getattr(found, "max_period", None) == 1 else "Attractors"
-    style.add_title(
-        ax, title, certainty(found), cut, unnamed, _KEY, _COMPLEX_KEY * bool(found.complex_count)
-    )
+    style.add_title(ax, title, certainty(found), cut, unnamed, key)
     return ax
 
 
@@ -94,6 +93,9 @@ def certainty(found: Any) -> str:
         free = len(found.network.free)
         count = f"{found.state_count:,}" if free <= _MOST_WRITTEN_BITS else f"2^{free}"
         return f"Exact, over all {count} states."
+    if "AsynchronousLandscape" in kinds:
+        start = f", with {counted(len(found.start), 'node')} set at the start" * bool(found.start)
+        return f"Exact chances under asynchronous updates{start}."
     if "Sample" in kinds:
         runs = counted(found.runs, "asynchronous run" if found.asynchronous else "run")
         runs += f" with {counted(len(found.start), 'node')} set at the start" * bool(found.start)
@@ -101,6 +103,8 @@ def certainty(found: Any) -> str:
         return f"Estimated from {runs}, with 95% intervals; there may be others.{lost}"
     if not found.complete:
         return "The search is incomplete: there may be others."
+    if "AsynchronousSearch" in kinds:
+        return "Proved complete, under asynchronous updates."
     return "Proved complete" + f" up to period {found.max_period}" * bool(found.max_period) + "."
 
 
@@ -179,18 +183,33 @@ def _height(nodes: int) -> float:
     return 4.5 if nodes > MOST_NAMED else nodes * max(ROW_HEIGHT, min(0.26, 3.4 / nodes))
 
 
-def _levels(found: AttractorResult, number: int, width: int) -> Floats:
-    """The first states of a cycle, or for a complex attractor the activity of each node."""
-    listing = found.listing
-    if isinstance(listing, Cycles):
-        return listing.bits_at(listing.starts[number] + np.arange(width)).astype(np.float64)
-    return listing.take(np.array([number])).activity(np.arange(found.network.size))
+def _draw_cycles(ax: Axes, cycles: Cycles, lefts: Floats, widths: Integers) -> list[str]:
+    """Draw the first states of each cycle, and return the captions."""
+    captions = []
+    for number, (left, width, size) in enumerate(zip(lefts, widths, cycles.sizes, strict=False)):
+        style.cells(
+            ax, cycles.bits_at(cycles.starts[number] + np.arange(width)).T, left=left, gap=0.08
+        )
+        captions.append(f"{number}" + f"\n{width} of {size:,} states" * bool(width < size))
+    return captions
 
 
-def _caption(number: int, size: int | None, drawn: int, is_cycle: bool) -> str:
-    if size == drawn:
-        return str(number)
-    return f"{number}\n{drawn} of {size:,} states" if is_cycle else f"{number}\ncomplex"
+def _draw_sets(
+    ax: Axes, found: AttractorResult, sets: StateSets, lefts: Floats
+) -> tuple[str, list[str]]:
+    """Draw a column for each asynchronous attractor, and return the key and the captions."""
+    nodes = np.arange(found.network.size)
+    behaviour = node_behaviour(found, nodes, top=len(lefts), deadline=Deadline(None))
+    captions, shaded = [], False
+    for number, (left, column) in enumerate(zip(lefts, behaviour, strict=True)):
+        several, activity = sets.complex.get(number), None
+        if several and len(several.extent.nodes) <= _MOST_SHADED:
+            activity, shaded = several.activity[:, None], True
+        behaviour_cells(ax, column[:, None], activity, left=left)
+        captions.append(f"{number}" + "\n~" * bool(several))
+    complex_key = " A wave under the number marks a complex attractor."
+    complex_key += " Grey is the share of time on." * shaded
+    return behaviour_key(behaviour) + complex_key * bool((behaviour > ON).any()), captions
 
 
 def _basin_bars(ax: Axes, columns: dict[str, Floats], places: Floats, widths: Integers) -> None:
@@ -210,4 +229,4 @@ def _basin_bars(ax: Axes, columns: dict[str, Floats], places: Floats, widths: In
     ticks = np.asarray(MaxNLocator(3, steps=[1, 2, 5]).tick_values(0, 1.2 * tops.max()))
     ax.set_yticks(ticks[ticks <= min(1, ax.get_ylim()[1])])
     ax.yaxis.set_major_formatter(lambda share, _: f"{100 * share:g}%")
-    style.frame(ax, y="share of runs" if sampled else "basin")
+    style.frame(ax, y="share of runs" if sampled else "basin" if "basin" in columns else "chance")

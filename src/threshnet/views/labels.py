@@ -69,9 +69,10 @@ def name_rows(ax: Axes, labels: Sequence[str], *, share: float = 1) -> str:
     return _name(ax.yaxis, labels, inches(ax)[1] * share)
 
 
-def name_columns(ax: Axes, labels: Sequence[str]) -> str:
-    """Label the columns. Return a note if some are skipped."""
-    return _name(ax.xaxis, labels, inches(ax)[0], rotation=90 * (max(map(len, labels)) > 1))
+def name_columns(ax: Axes, labels: Sequence[str], *, share: float = 1) -> str:
+    """Label the columns, which fill `share` of the width. Return a note if some are skipped."""
+    turn = 90 * (max(map(len, labels)) > 1)
+    return _name(ax.xaxis, labels, inches(ax)[0] * share, rotation=turn)
 
 
 def _name(axis: Axis, labels: Sequence[str], room: float, **more: Any) -> str:

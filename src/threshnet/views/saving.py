@@ -18,6 +18,7 @@ from threshnet.views.attractors import plot_attractors, plot_trajectory
 from threshnet.views.ensembles import plot_ensemble
 from threshnet.views.labels import font_with
 from threshnet.views.perturbations import plot_derrida, plot_robustness, plot_screen
+from threshnet.views.phenotypes import plot_phenotypes
 from threshnet.views.portrait import plot_phase_portrait
 from threshnet.views.style import AutoSizedFigure, class_names
 from threshnet.views.suffixes import picture_format
@@ -28,6 +29,7 @@ Picture = Callable[..., Axes]
 _PICTURES: dict[str, Picture] = {
     "Network": plot_wiring,
     "AttractorResult": plot_attractors,
+    "DataFrame": plot_phenotypes,
     "Orbit": plot_trajectory,
     "Screen": plot_screen,
     "Robustness": plot_robustness,
@@ -65,8 +67,8 @@ def save_plot(
     Parameters
     ----------
     result
-        A network, a `MeanField`, an `Orbit`, or the result of `landscape`, `attractors`, `sample`,
-        `screen`, `ensemble`, `robustness` or `derrida`.
+        A network, a `MeanField`, an `Orbit`, a table of phenotypes, or the result of `landscape`,
+        `attractors`, `sample`, `screen`, `ensemble`, `robustness` or `derrida`.
     path
         The file to write. Its ending is .png, .svg, .pdf, .eps, .jpg, .tif or .webp.
     picture

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    import pandas as pd
     from numpy.typing import ArrayLike
 
     from threshnet.dynamics import Attractor, TrapSpaces
@@ -125,6 +126,33 @@ def trap_space_table(found: "TrapSpaces", *, top: int = 20) -> str:
         rows.append([position, pattern.count("?"), *_cells(pattern, names), off])
     table = text_table(["#", "free", "subcube", "on", "off"], rows) if rows else ""
     return table + rows_left_out(len(found.values) - len(rows))
+
+
+def phenotype_cells(table: "pd.DataFrame", top: int) -> list[tuple[str, list[str]]]:
+    """The first rows of a table of phenotypes, as a heading and the text of each column."""
+    from threshnet.dynamics.phenotypes import node_columns_of
+
+    shown = table.head(top)
+    cells = [(name, shown[name].tolist()) for name in node_columns_of(table)]
+    counted = "attractors" if (shown["evidence"] == "exact").all() else "attractors found"
+    for name, heading in ("attractors", counted), ("basin", "basin"), ("hits", "hits"):
+        if name in shown:
+            cells.append((heading, [f"{count:,}" for count in shown[name]]))
+    if "fraction" in shown:
+        cells.append(("share", [*map(percent, shown["fraction"])]))
+    if "low" in shown:
+        ends = zip(shown["low"], shown["high"], strict=True)
+        cells.append(("95% interval", [" to ".join(map(percent, pair)) for pair in ends]))
+    return cells
+
+
+def phenotype_certainty(table: "pd.DataFrame") -> str:
+    """How certain a table of phenotypes is, in a sentence."""
+    if "low" in table:
+        return "Estimated from random runs, with 95% intervals; there may be others."
+    if len(table) and table["evidence"].iloc[0] == "exact":
+        return "Exact: every attractor is counted."
+    return "Incomplete: some attractors may be missing or unplaced, so the counts may be too low."
 
 
 def rows_left_out(count: int) -> str:
