@@ -22,7 +22,7 @@ Clause = list[int]
 _MOST_PRIME_CLAUSES = 70  # enough for any row of 8 inputs; past it, a diagram takes fewer clauses
 _RESOLUTION = 128  # the largest slack in a diagram; the weights are rounded down to fit
 _AFTER = 1 << 40  # stands for the stride until that is known
-_CLAUSES_PER_BATCH = 1 << 16
+_CLAUSES_PER_BATCH = 1 << 13
 
 
 class Condition(NamedTuple):

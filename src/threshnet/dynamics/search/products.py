@@ -13,7 +13,7 @@ from threshnet.runtime.arrays import Integers, Words
 from threshnet.runtime.bits import from_words, to_words
 
 _VALUES_PER_BATCH = 1 << 24  # states times nodes
-_VALUES_PER_SECOND = 1 << 30  # about as many as can be written out
+_VALUES_PER_SECOND = 1 << 28  # about as many as can be written out
 
 
 class Starts(NamedTuple):
@@ -101,9 +101,8 @@ def _joined(
 
 def _placed(states: Words, nodes: Integers, width: int) -> Words:
     """Convert states of a part to states of the whole network, with all other nodes off."""
-    words = []
+    words, columns = [], np.full(64 * width, len(nodes))  # one column past the part's is off
+    columns[nodes] = np.arange(len(nodes))
     for batch in np.array_split(states, 1 + len(states) * 64 * width // _VALUES_PER_BATCH):
-        whole = np.zeros((len(batch), 64 * width), np.bool_)
-        whole[:, nodes] = from_words(batch, len(nodes))
-        words.append(to_words(whole))
+        words.append(to_words(from_words(batch, len(nodes) + 1).take(columns, axis=1)))
     return np.concatenate(words)
