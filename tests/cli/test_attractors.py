@@ -56,3 +56,11 @@ def test_bad_options(cli, options):
     done = cli("attractors", "budding-yeast", *options)
     assert (done.status, done.out) == (2, "")
     assert "--max-period" in done.err
+
+
+def test_sampling_and_counting_a_model_with_gates(cli, tmp_path):
+    (path := tmp_path / "switch.bnet").write_text("targets, factors\nA, A & !S | !A & S & T\n")
+    assert "Fixed points: 5 (exact)" in cli("attractors", path, "--count-fixed-points").out
+    table = cli("sample", path, "--asynchronous", "--max-steps", 5).out
+    assert "reached 5 fixed points" in table
+    assert "frustration" not in table

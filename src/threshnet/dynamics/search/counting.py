@@ -70,11 +70,13 @@ def _count(form: IntegerForm, deadline: Deadline, threads: int) -> int:
 def _methods(form: IntegerForm, deadline: Deadline, threads: int) -> list[Method[int]]:
     """The methods that may count a part. The first has a head start."""
     attempts, sparse = [], is_sparse(form)
-    if sparse and form.node_count <= counter.MOST_NODES:
+    by_components = sparse and form.node_count <= counter.MOST_NODES
+    if by_components:
         attempts.append(counter.count_by_components(form))
     if suits_branching(form):
         attempts.append(_by_branching(form, threads))
-    if sparse or attempts:
+    # Elimination is for hubs and for long lines of nodes. Gates only widen its tables.
+    if (sparse or suits_branching(form)) and not (by_components and form.gate_count):
         attempts.append(eliminate(form))
     if sparse:
         attempts.insert(1, _by_sat(form, deadline))
