@@ -31,6 +31,7 @@ _WORK_A_TURN = 1 << 22  # about the number of weights visited
 _VALUES_A_TURN = 1 << 20
 _BRANCHES = 32  # of a long search, however many threads there are, so that results stay the same
 _TRIES = 24  # walks from a candidate in search of a lesser one
+_LOCAL_TRIES = 4  # further walks within the last stage alone
 # A branch is a list of decisions. Each is 4 times its node, plus these flags.
 _ON, _OTHER_VALUE_PENDING = 1, 2
 
@@ -184,11 +185,11 @@ def _search(
             if node >= 0:
                 break
             if plan.last_chosen >= 0:
-                unstable[stage] = stage and unstable[stage - 1]
+                unstable[stage] = earlier = stage > 0 and unstable[stage - 1] != 0
                 for row in range(first, end):
                     unstable[stage] |= (least[row] > 0) != values[row]
                 if unstable[stage]:
-                    moves = _moves_to_lesser(rules, plan, assignment, stage, walker, start)
+                    moves = _moves_to_lesser(rules, plan, assignment, stage, earlier, walker, start)
                     consistent, work = moves < 0, work + rows + 8 * abs(moves)
                 else:
                     consistent = plan.last_chosen >= end
@@ -288,7 +289,13 @@ def _deduce(
 
 @inlined
 def _moves_to_lesser(
-    rules: Rules, plan: Plan, assignment: _Assignment, stage: int, walker: Walker, start: Words
+    rules: Rules,
+    plan: Plan,
+    assignment: _Assignment,
+    stage: int,
+    earlier_move: bool,
+    walker: Walker,
+    start: Words,
 ) -> int:
     """Walk from a candidate of the first stages in search of a lesser one.
 
@@ -307,9 +314,14 @@ def _moves_to_lesser(
             start[word] = state & nodes[word]
     seed(walker, start[:words])
 
-    made, patience = 1, 20 * end
-    for attempt in range(_TRIES):
-        made += walk(rules, walker, nodes, nodes, 2 + attempt * end // 8)
+    # If earlier stages move, they have been tried already, and are best left alone at first.
+    own = end - plan.ends[stage - 1] if earlier_move else end
+    made, patience, local = 1, 20 * end, _LOCAL_TRIES * earlier_move
+    for attempt in range(-local, (_TRIES * own + end - 1) // end):
+        movers = plan.masks[stage, 3 if attempt < 0 else 0]
+        made += walk(
+            rules, walker, movers, movers, 2 + abs(attempt) * (own if attempt < 0 else end) // 8
+        )
         settling = walk(rules, walker, may_rise, may_fall, patience)
         made += settling
         if settling < patience and _is_lesser(plan, stage, walker, start):

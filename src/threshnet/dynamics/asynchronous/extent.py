@@ -17,15 +17,13 @@ from threshnet.dynamics.asynchronous.wiring import parts_of
 from threshnet.errors import TooLarge
 from threshnet.network.subcube import FREE
 from threshnet.runtime.arrays import Bits, Integers
-from threshnet.runtime.bits import first_equal_rows
 from threshnet.runtime.clock import Deadline
 
 MOST_LISTED = 1 << 24
 """An attractor of up to so many states is always counted, if memory allows."""
 
 _SMALL = 20  # nodes whose states are marked at once
-_MARKED_PER_LISTED = 9  # in the time that one state is listed, 2 to this power are marked
-_SAMPLES = 1 << 15  # of 2^24 states, 32 pairs of them would be equal
+_MARKED_PER_LISTED = 10  # in the time that one state is listed, 2 to this power are marked
 _NEVER = Deadline(None)
 
 
@@ -149,13 +147,4 @@ class Extent:
                 listed = Reachable(rules, start, most, self._deadline)
                 if listed.closed:
                     return listed
-                if most == 1 << 16 and rules.size > 33 and _looks_vast(rules, listed):
-                    return None
         return None
-
-
-def _looks_vast(rules: Rules, listed: Reachable) -> bool:
-    """Whether many walks all end apart, which they would not among `MOST_LISTED` states."""
-    starts = np.array_split(listed.states()[:_SAMPLES], 1 + rules.size // 4)
-    ends = np.concatenate([walked(rules, batch, 16 * rules.size)[0] for batch in starts])
-    return bool((first_equal_rows(ends.view(np.bool_)) == np.arange(len(ends))).all())

@@ -9,7 +9,7 @@ import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
 from threshnet.dynamics.asynchronous.rules import Rules, Values
-from threshnet.dynamics.simulation.words import ONE, mix
+from threshnet.dynamics.simulation.words import ONE, mix, population
 from threshnet.runtime.arrays import Bits, Integers, Words
 from threshnet.runtime.bits import from_words, to_words, word_count
 from threshnet.runtime.jit import inlined, kernel, signed
@@ -187,26 +187,37 @@ def _meet(
     nodes: Words,
     rounds: int,
 ) -> bool:
-    """Steer the two states of `pair` towards each other. If they meet, `pair[0]` is where."""
-    size = rules.gate_starts[0]
-    for side in range(2):
-        place(rules, second if side else first, pair[side])
-        seed(second if side else first, pair[side])
+    """Steer the two states of `pair` towards each other. If they meet, `pair[0]` is where.
+
+    In each round one walker makes random moves, the other follows, and then each comes closer in
+    turn. A round that leaves them further apart is mostly taken back, as in simulated annealing.
+    """
+    size = best = distance = rules.gate_starts[0]
+    taken_back = True
     for turn in range(4 * rounds):
-        # One walker makes random moves, the other follows, and then each comes closer in turn.
         mover, other = (second, first) if (turn + turn // 4) % 2 else (first, second)
         if turn % 4 == 0:
-            moves = 1 + draw(mover, 4 if draw(mover, 4) else size)
-            walk(rules, mover, nodes, nodes, moves)
+            for side in range(2 if taken_back else 0):
+                place(rules, second if side else first, pair[side])
+            if not turn:
+                seed(first, pair[0])
+                seed(second, pair[1])
+            walk(rules, mover, nodes, nodes, 1 + draw(mover, 8 if draw(mover, 4) else size))
             continue
         for word in range(len(nodes)):
             masks[0, word] = other.state[word] & nodes[word]
             masks[1, word] = ~other.state[word] & nodes[word]
         walk(rules, mover, masks[0], masks[1], size)
-        apart = False
+        distance = 0
         for word in range(len(nodes)):
-            pair[0, word] = mover.state[word] & nodes[word]
-            apart |= pair[0, word] != masks[0, word]
-        if not apart:
-            return True
+            distance += population((mover.state[word] ^ other.state[word]) & nodes[word])
+        if turn % 4 == 3 or not distance:
+            taken_back = distance > best and draw(mover, (1 + distance - best) ** 2) > 0
+            if not taken_back:
+                best = distance
+                for word in range(len(nodes)):
+                    pair[0, word] = first.state[word] & nodes[word]
+                    pair[1, word] = second.state[word] & nodes[word]
+            if not distance:
+                return True
     return False
