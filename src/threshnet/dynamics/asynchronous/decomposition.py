@@ -33,8 +33,7 @@ def attractors_within(rules: Rules, trap_space: Values, job: Job) -> Found:
         found = job.solved[key] = _by_parts(inner, job)
     if len(free) == rules.size:
         return found
-    fixed, members = (np.repeat(subcube[None], len(states), axis=0) for states in found[:2])
-    fixed[:, free], members[:, free] = found[:2]
+    fixed, members = (combinations(subcube, [free], [some], len(some)) for some in found[:2])
     return Found(fixed, members, found.all_fixed)
 
 
@@ -70,7 +69,7 @@ def _by_parts(rules: Rules, job: Job) -> Found:
 
 def joined(rules: Rules, parts: list[Integers], choices: Sequence[Values], most: int) -> Values:
     """Up to `most` combinations of the parts' states, which the other nodes have followed."""
-    states = combinations(rules.size, parts, choices, most)
+    states = combinations(rules.whole_space(), parts, choices, most)
     if sum(map(len, parts)) < rules.size:
         step = 1 + _VALUES_A_TURN // rules.size
         for start in range(0, len(states), step):

@@ -103,7 +103,7 @@ class Extent:
         for node in np.setdiff1d(np.arange(self.rules.size), np.concatenate([[], *parts])):
             parts.append(np.array([node]))
             choices.append(np.array([[0], [1]], np.int8))
-        return combinations(self.rules.size, parts, choices, math.prod(map(len, choices)))
+        return combinations(self._start, parts, choices, math.prod(map(len, choices)))
 
     @functools.cached_property
     def _moving(self) -> Bits:
@@ -112,7 +112,7 @@ class Extent:
         moving, state = np.zeros(size, np.bool_), self._start[None]
         for moves in (16 * size,) if size <= _SMALL else (16 * size, 256 * size, 4096 * size):
             if not moving.all():
-                state, moved = walked(self.rules, state, min(moves, 1 << 22))
+                state, moved = walked(self.rules, state, moves)
                 moving |= moved[0]
         return moving
 

@@ -6,19 +6,35 @@ from collections.abc import Sequence
 import numpy as np
 
 from threshnet.dynamics.asynchronous.rules import Values
-from threshnet.network.subcube import FREE
 from threshnet.runtime.arrays import Integers
+from threshnet.runtime.jit import kernel
 
 
 def combinations(
-    size: int, parts: Sequence[Integers], choices: Sequence[Values], most: int
+    others: Values, parts: Sequence[Integers], choices: Sequence[Values], most: int
 ) -> Values:
-    """The first `most` ways to give each part one of its states. Other nodes are left `FREE`."""
-    count = min(math.prod(map(len, choices)), most)
-    rest, columns, order = np.arange(count), [], np.full(size, -1)
-    for states in choices:
-        rest, chosen = np.divmod(rest, max(len(states), 1))
-        columns.append(states.take(chosen, axis=0))
-    nodes = np.concatenate(parts)
-    order[nodes] = np.arange(len(nodes))
-    return np.hstack((*columns, np.full((count, 1), FREE, np.int8))).take(order, axis=1)
+    """The first `most` ways to give each part one of its states.
+
+    `others` has a value for every node, which the nodes outside all parts keep.
+    """
+    count, run, template, varying = min(math.prod(map(len, choices)), most), 1, others.copy(), []
+    if not count:
+        return np.empty((0, len(others)), np.int8)
+    for nodes, states in zip(parts, choices, strict=True):
+        template[nodes] = states[0]
+        if run < count and len(states) > 1:
+            varying.append((nodes, np.ascontiguousarray(states), run))
+            run *= len(states)
+    combined = np.repeat(template[None], count, axis=0)
+    for nodes, states, run in varying:
+        _write_part(combined, nodes, states, run)
+    return combined
+
+
+@kernel(_nrt=False)
+def _write_part(combined: Values, nodes: Integers, states: Values, run: int) -> None:
+    """Give a part each of its states in turn, for `run` rows at a time."""
+    for row in range(len(combined)):
+        state, target = states[row // run % len(states)], combined[row]
+        for place in range(len(nodes)):
+            target[np.uint64(nodes[place])] = state[place]

@@ -16,8 +16,9 @@ from threshnet.errors import TooLarge, Undecided
 from threshnet.network import Network
 from threshnet.runtime.bits import pack
 
-_MOST_VALUES = 1 << 30  # of all listed states together, which take a byte each during the search
+_MOST_VALUES = 1 << 29  # of all listed states together, which take a byte each during the search
 _MOST_SORTED = 1 << 14  # complex attractors times nodes, for which least states are found at once
+_GRACE = 0.5  # seconds for counting the fixed points, however little time is left
 _SMALL = 16  # nodes; the search is quicker than to look for a symmetry
 
 
@@ -42,9 +43,9 @@ def search_attractors(
         found = _using_mirror_images(net, job)
 
     count = len(found.fixed) if found.all_fixed and len(found.fixed) <= room else None
-    if count is None and not job.halted:
+    if len(found.fixed) > room and job.stopped != "interrupt":
         with contextlib.suppress(Undecided, TooLarge):
-            timeout = job.step_deadline().remaining
+            timeout = max(job.step_deadline().remaining, _GRACE)
             count = count_fixed_points(net, timeout=timeout, threads=threads)
     members = found.complex[:room].view(np.bool_)
     fixed = found.fixed[: room - len(members)].view(np.bool_)

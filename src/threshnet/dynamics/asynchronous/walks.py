@@ -15,6 +15,7 @@ from threshnet.runtime.bits import from_words, to_words, word_count
 from threshnet.runtime.jit import inlined, kernel, signed
 
 _STRIDE = np.uint64(0x9E3779B97F4A7C15)  # SplitMix64's
+_MOST_WORK = 1 << 28
 
 
 class Walker(NamedTuple):
@@ -48,12 +49,13 @@ class Walker(NamedTuple):
 
 
 def walked(rules: Rules, states: Values, moves: int) -> tuple[Values, Bits]:
-    """Where each state is after so many random moves, and which nodes moved on the way.
+    """Where each state is after up to so many random moves, and which nodes moved on the way.
 
     No node has moved in the rows of the walks that ended in a fixed point.
     """
     words = to_words(states.view(np.bool_))
     moved = np.empty_like(words)
+    moves = min(moves, _affordable_moves(rules))
     _walk_each(rules, Walker.of(rules), words, moved, all_nodes(rules), moves)
     return from_words(words, rules.size).view(np.int8), from_words(moved, rules.size)
 
@@ -61,10 +63,15 @@ def walked(rules: Rules, states: Values, moves: int) -> tuple[Values, Bits]:
 def common_successor(rules: Rules, first: Values, second: Values, rounds: int) -> Values | None:
     """A state that both states reach, or None if steering them together fails for some rounds."""
     pair = to_words(np.array((first, second), np.bool_))
-    masks = np.empty_like(pair)
+    masks, rounds = np.empty_like(pair), min(rounds, 1 + _affordable_moves(rules) // rules.size)
     if _meet(rules, Walker.of(rules), Walker.of(rules), pair, masks, all_nodes(rules), rounds):
         return from_words(pair[0], rules.size).view(np.int8)
     return None
+
+
+def _affordable_moves(rules: Rules) -> int:
+    """The most moves for one walk, which is too short to need interrupting."""
+    return _MOST_WORK // (16 + len(rules.bias) // 64 + len(rules.sources) // rules.size)
 
 
 def all_nodes(rules: Rules) -> Words:
