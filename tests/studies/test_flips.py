@@ -82,7 +82,7 @@ def test_csv_has_a_column_for_each_node(tmp_path):
 
 
 def test_nothing_to_examine():
-    with pytest.raises(ValueError, match="needs an attractor"):
+    with pytest.raises(ValueError, match="needs a fixed point or a cycle"):
         robustness(tn.sample(tn.Network([[-1]]), 5, asynchronous=True))
 
 

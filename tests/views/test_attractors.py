@@ -53,7 +53,8 @@ def test_what_is_left_out_is_said(ax):
 
 
 def test_a_sample_without_attractors_says_so(ax):
-    views.plot_attractors(tn.sample(tn.Network([[-1]]), 5, asynchronous=True), ax)
+    chaotic = tn.Network(np.random.default_rng(0).normal(size=(60, 60)))
+    views.plot_attractors(tn.sample(chaotic, 5, asynchronous=True, max_steps=5), ax)
     assert "No attractor was found" in words(ax)
     assert "5 did not settle" in words(ax)
 

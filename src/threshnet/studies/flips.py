@@ -68,7 +68,11 @@ def robustness(
     deadline = Deadline(timeout)
     if not isinstance(found, AttractorResult):
         found = dynamics.landscape(found, timeout=timeout, threads=threads, progress=progress)
-    network, cycles = found.network, found.cycles
+    network = found.network
+    if isinstance(found, Sample) and isinstance(found.listing, StateSets):  # its fixed points
+        cycles = found.listing.members.take(np.flatnonzero(found.periods == 1))
+    else:
+        cycles = found.cycles
     random = (
         found.asynchronous if isinstance(found, Sample) else isinstance(found.listing, StateSets)
     )
@@ -76,7 +80,7 @@ def robustness(
     examined = cycles.take(np.arange(min(count, len(cycles))))
     if not len(examined):
         raise ValueError(
-            "Robustness needs an attractor to examine, and none was found. Give `sample` a larger "
+            "Robustness needs a fixed point or a cycle, and none was found. Give `sample` a larger "
             "`max_steps`, or `attractors` a longer `timeout`."
         )
     if not len(network.free):

@@ -12,10 +12,16 @@ from threshnet.dynamics.sampling.confidence import simultaneous_intervals
 from threshnet.dynamics.simulation import simulator
 
 TOGGLE = tn.Network([[0, -1], [-1, 0]], names=["A", "B"])
+CHAOTIC = tn.Network(np.random.default_rng(0).normal(size=(60, 60)))
 
 
 def hits(seen):
-    return dict(zip(oracle.cycle_texts(seen), seen.hits.tolist(), strict=True))
+    """The hits of each fixed point and cycle."""
+    return {tuple(map(oracle.text, a.states)): a.hits for a in seen.attractors if a.period}
+
+
+def other_runs(seen):
+    return {None: seen.runs - sum(hits(seen).values())}
 
 
 def assert_follows(counts, chances, runs):
@@ -75,7 +81,7 @@ def test_asynchronous_frequencies_follow_the_markov_chain(seed):
     seen = tn.sample(large, 2000, seed=seed, asynchronous=True, max_steps=2000 // large.size)
     counts, chances = {shrink(cycle): n for cycle, n in hits(seen).items()}, absorption(net)
     never = {None: max(1 - sum(chances.values()), 1e-12)}
-    assert_follows(counts | {None: seen.unsettled}, chances | never, 2000)
+    assert_follows(counts | other_runs(seen), chances | never, 2000)
 
 
 @pytest.mark.parametrize("seed", range(12))
@@ -163,7 +169,7 @@ def test_frequencies_with_gates_follow_the_oracle(asynchronous):
         else:
             chances = {c: basin / 2 ** len(net.free) for c, basin in oracle.landscape(net)[0]}
         never = {None: max(1 - sum(chances.values()), 1e-12)}
-        assert_follows(hits(seen) | {None: seen.unsettled}, chances | never, 1000)
+        assert_follows(hits(seen) | other_runs(seen), chances | never, 1000)
 
 
 @pytest.mark.parametrize("asynchronous", [False, True])
@@ -229,7 +235,7 @@ def test_a_start_is_not_a_hold():
 
 
 def test_runs_that_do_not_settle_are_counted_and_bounded():
-    seen = tn.sample(tn.Network([[0, 1], [-1, 0]]), 50, asynchronous=True)
+    seen = tn.sample(CHAOTIC, 50, asynchronous=True, max_steps=5)
     assert (len(seen.attractors), seen.unsettled, seen.unseen) == (0, 50, 1)
     assert "50 runs did not settle" in seen.summary()
     assert seen.to_frame().empty
@@ -319,6 +325,6 @@ def test_bad_options(options, message):
 
 
 def test_asynchronous_runs_do_not_claim_that_there_are_no_cycles():
-    summary = tn.sample(tn.Network([[0, 1], [-1, 0]]), 10, asynchronous=True).summary()
+    summary = tn.sample(CHAOTIC, 10, asynchronous=True, max_steps=5).summary()
     assert "reached 0 fixed points." in summary
     assert "oscillate" in summary

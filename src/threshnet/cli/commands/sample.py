@@ -1,8 +1,6 @@
 """`threshnet sample`."""
 
-from typing import TYPE_CHECKING, Annotated, Any
-
-import typer
+from typing import TYPE_CHECKING, Any
 
 import threshnet as tn
 from threshnet.cli import options, output
@@ -19,10 +17,7 @@ def command(
     network: "Network",
     runs: options.Runs = 10_000,
     asynchronous: options.Asynchronous = False,
-    start: Annotated[
-        list[str] | None,
-        typer.Option(metavar="NODE=on|off", help="Set a node's initial value. May be repeated."),
-    ] = None,
+    start: options.Start = None,
     seed: options.Seed = 0,
     max_steps: options.MaxSteps = None,
     timeout: options.Timeout = None,
@@ -40,7 +35,7 @@ def command(
             runs,
             seed=seed,
             asynchronous=asynchronous,
-            start=options.switches(start),
+            start=options.start(start),
             max_steps=max_steps,
             timeout=timeout,
             threads=threads,

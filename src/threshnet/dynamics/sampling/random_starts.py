@@ -45,8 +45,8 @@ def sample(
     seed
         The seed of the random numbers. One seed gives one result, on any threads or cluster.
     asynchronous
-        Update one random node at a time, in place of the network's schedule. Such runs settle
-        only in fixed points.
+        Update one random node at a time, in place of the network's schedule. A run that ends in a
+        complex attractor counts as settled if that can be proved.
     start
         Set the initial value of some nodes in every run, as `{node: on or off}`, a `Subcube` or
         a whole state. The nodes can change afterwards. To fix their values, use `Network.hold`.
@@ -88,10 +88,16 @@ def sample(
     )
     starts = start_subcube(net, given)
     batches = random_batches(starts, runs, simulator.runs_per_batch(runs), seed)
-    tallies, done = [], 0
+    tallies, done, recogniser = [], 0, None
     with reporting(progress, "Sampling") as report:
-        for ends in simulator.follow(batches, threads=threads, client=client):
+        for reached in simulator.follow(batches, threads=threads, client=client):
             deadline.check()
+            ends = reached
+            if asynchronous and not ends.periods.all():
+                from threshnet.dynamics.markov.recognition import Recogniser
+
+                recogniser = recogniser or Recogniser(net, deadline)
+                ends = recogniser.settle(ends)
             tallies.append(_count(ends, runs // 2))
             if len(tallies) & 63 == 0 and _outweighs_first(tallies):
                 tallies = [Tally.joined(tallies)]
@@ -100,9 +106,10 @@ def sample(
     order = text_order(found.states)
     order = order[np.argsort(-found.counts[order, 0], kind="stable")]
     hits, early_hits = found.counts[order].T
+    cycles = unroll(net.form, found.states[order], found.periods[order], deadline)
     return Sample(
         net,
-        unroll(net.form, found.states[order], found.periods[order], deadline),
+        recogniser.listing(cycles) if recogniser else cycles,
         hits=hits,
         early_hits=early_hits,
         runs=runs,

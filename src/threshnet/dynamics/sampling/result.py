@@ -17,7 +17,7 @@ from threshnet.dynamics.sampling.confidence import (
     simultaneous_intervals,
     upper_limit,
 )
-from threshnet.dynamics.state_sets import StateSet
+from threshnet.dynamics.state_sets import StateSet, StateSets
 from threshnet.network import Network, energy
 from threshnet.network.states import States
 from threshnet.results import Evidence, counted
@@ -142,7 +142,7 @@ class Sample(AttractorResult):
 
     def census(self) -> str:
         """What was reached, in words. Asynchronous runs say nothing of cycles."""
-        if self.asynchronous:
+        if self.asynchronous and not self.complex_count:
             return counted(self.fixed_point_count, "fixed point")
         return super().census()
 
@@ -164,7 +164,7 @@ class Sample(AttractorResult):
             lines.append(
                 f"{counted(self.unsettled, 'run')} did not settle in "
                 f"{counted(self.max_steps, 'step')}; with more, the frequencies may rise."
-                + " Runs that oscillate never settle."
+                + " Some may oscillate in an attractor that could not be proved."
                 * self.asynchronous
             )
         return "\n".join(lines)
@@ -188,9 +188,10 @@ class Sample(AttractorResult):
         return measures if self.energies is None else measures | {"energy": self.energies}
 
     def _at_fixed_points(self, measure: Callable[[Network, Iterable[Bits]], Floats]) -> Floats:
-        cycles, values = self.cycles, np.full(len(self.hits), np.nan)
-        rows = cycles.starts[:-1][cycles.periods == 1]
+        cycles = self.listing.members if isinstance(self.listing, StateSets) else self.listing
+        values, fixed = np.full(len(self.hits), np.nan), self.periods == 1
+        rows = cycles.starts[:-1][fixed]
         batch = max(64, _VALUES_PER_BATCH // cycles.size)
         batches = (cycles.bits_at(rows[k : k + batch]) for k in range(0, len(rows), batch))
-        values[cycles.periods == 1] = measure(self.network, batches)
+        values[fixed] = measure(self.network, batches)
         return values

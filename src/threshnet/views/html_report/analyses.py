@@ -73,7 +73,7 @@ class AnalysisRunner:
             basis = random or land or sample
             screen = self._screen(basis, markers) if free and basis else None
             report(4, 5)
-            flips = self._robustness(basis) if free and basis and len(basis.attractors) else None
+            flips = self._robustness(basis) if free and basis and basis.periods.any() else None
         start = np.random.default_rng(self.seed).integers(2, size=network.size, dtype=np.bool_)
         orbit = dynamics.Orbit.of(network, start, max_steps=_TRAJECTORY_STEPS)
         derrida = self._derrida() if free > 1 else None
@@ -195,7 +195,7 @@ class AnalysisRunner:
 
     def _robustness(self, basis: "Landscape | Sample") -> "Robustness | None":
         asynchronous = isinstance(basis, dynamics.Sample) and basis.asynchronous
-        flips = int(basis.sizes[:_EXAMINED].sum()) * len(self._network.free)
+        flips = sum(filter(None, basis.periods[:_EXAMINED].tolist())) * len(self._network.free)
         expected = flips * self._seconds_per_run.get(asynchronous, 0)
         how = {"top": _EXAMINED, "seed": self.seed}
         return self._attempt(self._share(1), expected, studies.robustness, basis, **how)

@@ -161,7 +161,7 @@ def _sampled(seen: "Sample") -> Claim:
     runs = counted(seen.runs, f"{'asynchronous' if seen.asynchronous else kind} run")
     runs += f" from random starts (seed {seen.seed})"
     if not len(seen.attractors):
-        goal = "fixed point" if seen.asynchronous else "attractor"
+        goal = "proved attractor" if seen.asynchronous else "attractor"
         return Claim("estimated", f"{runs} reached no {goal} in {seen.max_steps:,} steps.")
     text = f"{runs} reached {seen.census()}"
     if seen.unsettled:
