@@ -182,3 +182,12 @@ def test_an_input_that_may_be_a_typing_error_is_pointed_out():
 def test_bad_rules(rule, message):
     with pytest.raises(ValueError, match=message):
         tn.Network.from_rules({"a": rule, "b": "a"})
+
+
+@pytest.mark.parametrize("other", ["A", "A ^ B"])
+def test_rules_mean_the_same_in_both_codings_with_or_without_gates(other):
+    rules = {"A": "B & !C", "B": other, "C": "A | C"}
+    spins = tn.Network.from_rules(rules, coding="spin")
+    assert tn.Network.from_rules(rules).replace(coding="spin") == spins
+    assert spins.without("C") == tn.Network.from_rules({"A": "B", "B": other}, coding="spin")
+    assert spins.replace(names=None).names == ("x0", "x1", "x2")

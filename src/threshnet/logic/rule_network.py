@@ -11,7 +11,7 @@ from threshnet.logic.gates import rows_for, signs_of
 from threshnet.network import IntegerForm, Network
 from threshnet.network.constructors import weights_from_positions
 from threshnet.network.integer_form import integer_form
-from threshnet.network.names import Names, listed
+from threshnet.network.names import Names, default_names, listed
 from threshnet.network.states import Coding
 from threshnet.network.weights import GivenRows
 from threshnet.results import counted
@@ -31,18 +31,31 @@ class Circuit(NamedTuple):
 
 
 class RuleNetwork(Network):
-    """A network whose rules are all threshold functions. It keeps its formulas for export."""
+    """A network whose rules are all threshold functions.
+
+    Its weights are one choice among many, so `replace` and `without` go by its formulas.
+    """
 
     formulas: tuple[Formula, ...]
 
     def replace(self, **changes: Any) -> Network:
-        changed = super().replace(**changes)
-        if changes.keys() & {"weights", "thresholds"} or changed.coding != self.coding:
-            return changed
+        if changes.keys() & {"weights", "thresholds"}:
+            return super().replace(**changes)
+        changed = super().replace(**changes | {"coding": self.coding})
+        changed = changed.recode(changes.get("coding", self.coding))
         return _with_formulas(changed, _renamed(self, changed.names))
 
     def recode(self, coding: Coding) -> Network:
-        return _with_formulas(super().recode(coding), self.formulas)
+        return self if coding == self.coding else self.replace(coding=coding)
+
+    def _only(self, kept: list[int], **conventions: Any) -> Network:
+        names = [self.names[position] for position in kept]
+        off = dict.fromkeys(set(self.names) - set(names), False)
+        formulas = [
+            formula if off.keys().isdisjoint(formula.names) else Formula.of(formula.expression(off))
+            for formula in map(self.formulas.__getitem__, kept)
+        ]
+        return network_of(names, formulas, coding=self.coding, tie=self.tie, **conventions)
 
     def _size_in_words(self) -> str:
         # In rules, a typing error makes an input, so every result shows how many there are.
@@ -98,14 +111,12 @@ class GatedNetwork(RuleNetwork):
     def replace(self, **changes: Any) -> Network:
         if changes.keys() & {"weights", "thresholds"}:
             self.require_weights("Replacing the weights or thresholds")
-        names = Names(changes.pop("names", self.names)).names
+        given = changes.pop("names", self.names)
+        names = (default_names(self.size) if given is None else Names(given)).names
         if len(names) != self.size:
             raise ValueError(f"There are {self.size} nodes, but {len(names)} names.")
         conventions = self._conventions_by_position() | changes
         return GatedNetwork(names, _renamed(self, names), self._circuit, **conventions)
-
-    def recode(self, coding: Coding) -> Network:
-        return self.replace(coding=coding)
 
     def can_tie(self) -> bool:
         return False
@@ -117,15 +128,6 @@ class GatedNetwork(RuleNetwork):
             for target, formula in zip(self.names, self.formulas, strict=True)
             for source, sign in sorted(signs_of(formula).items(), key=lambda s: self.index(s[0]))
         ]
-
-    def _only(self, kept: list[int], **conventions: Any) -> Network:
-        names = [self.names[position] for position in kept]
-        off = dict.fromkeys(set(self.names) - set(names), False)
-        formulas = [
-            formula if off.keys().isdisjoint(formula.names) else Formula.of(formula.expression(off))
-            for formula in map(self.formulas.__getitem__, kept)
-        ]
-        return network_of(names, formulas, coding=self.coding, tie=self.tie, **conventions)
 
     def _form_with_gates(self) -> IntegerForm:
         rows, owners, depths = self._circuit

@@ -374,7 +374,7 @@ class Network(ByValue):
     def without(self, nodes: Node | Iterable[Node]) -> "Network":
         """Return this network with some nodes and their edges removed.
 
-        A logical rule that has no weights treats a removed node as off.
+        In a network of logical rules, a removed node counts as off.
 
         Parameters
         ----------
@@ -399,6 +399,8 @@ class Network(ByValue):
 
     def replace(self, **changes: Any) -> "Network":
         """Return this network with some arguments of `Network` changed. Nothing is converted.
+
+        A network of logical rules keeps its rules in either coding.
 
         Parameters
         ----------
