@@ -25,6 +25,7 @@ FORMS = {
     "array of texts": (np.array(["1000", "1101"]), "binary"),
     "column of texts": (pd.Series(["1000", "1101"]), "binary"),
     "frame": (SHUFFLED, "spin"),
+    "named tuples": (list(SHUFFLED.itertuples(index=False)), "spin"),
     "nullable frame": (SHUFFLED.astype("Int64"), "spin"),
     "boolean frame": ((SHUFFLED > 0).astype("boolean"), "binary"),
     "default labels": (pd.DataFrame(SPINS), "spin"),

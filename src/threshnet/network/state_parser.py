@@ -164,7 +164,7 @@ def _describe(
 
 
 def _unwrapped(table: Any) -> Any:
-    """Turn a sparse matrix into an array, and other collections of states into a list."""
+    """Turn a sparse matrix into an array, and other collections into a Series or a list."""
     if isinstance(table, np.ndarray):
         return table.tolist() if table.dtype.kind == "O" else table
     if is_labelled(table):
@@ -172,7 +172,13 @@ def _unwrapped(table: Any) -> Any:
         return table.tolist() if column_of_texts else table
     if hasattr(table, "toarray"):
         return table.toarray()
-    return list(table) if isinstance(table, Iterator | tuple) else table
+    if hasattr(table, "_asdict"):  # a named tuple, as `itertuples` gives
+        import pandas as pd
+
+        return pd.Series(table._asdict())
+    table = list(table) if isinstance(table, Iterator | tuple) else table
+    has_named_rows = isinstance(table, list) and table and hasattr(table[0], "_asdict")
+    return list(map(_unwrapped, table)) if has_named_rows else table
 
 
 def _is_text(table: Any) -> bool:
