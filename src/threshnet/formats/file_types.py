@@ -1,6 +1,7 @@
 """The one table of file formats: their suffixes, their readers and their writers."""
 
 import dataclasses
+import itertools
 import os
 import pkgutil
 import re
@@ -74,12 +75,17 @@ SIF = dataclasses.replace(
 NPY = FileType(
     (".npy",), "weights", "arrays:read_npy", "arrays:write_npy", options=("rows", "values")
 )
+RULES_HEADER = (
+    r'[ \t]*+"?(?:target|node|gene|variable)s?"? *(?P<separator>[,;\t])[ \t]*+'
+    r'"?(?:factor|function|rule|formula|expression)s?"?(?:\W+probabilities"?)?[ \t]*+(?:#.*)?$'
+)
 _NAME = r"\w[\w./:+-]*+"
-# Lines that only rules have, or else nothing but assignments, or nothing but `node, rule`.
+_OPERATOR = r"[&|!]|\b(and|or|not)[ (]"
+# A line that only rules have, or else nothing but assignments, or nothing but `node, rule`.
 _RULES = (
-    rf"(?im)^[ \t]*+(targets *, *(factors|functions)\b|(\d+ *: *)?{_NAME} *\* *=|\$\w+ *:)"
-    rf"|\A(?=[^=]*=)([ \t]*+(#.*+|{_NAME} *+(=.*+|\Z))?(\n|\Z))*+\Z"
-    rf"|\A(?=[^&|!]*[&|!])([ \t]*+(#.*+|{_NAME} *+(,[^,\n]*+|\Z))?(\n|\Z))*+\Z"
+    rf"(?im)^{RULES_HEADER}|^[ \t]*+((\d+ *: *)?{_NAME} *\* *=|\$\w+ *:)"
+    rf"|\A(?=[^=]*=)([ \t]*+([^=,;\n]++=.*+|{_NAME} *+\Z)?(\n|\Z))*+\Z"
+    rf"|\A(?=(?s:.*?)({_OPERATOR}))([ \t]*+({_NAME} *+(,(\(.*\)|[^,\n])*+|\Z))?(\n|\Z))*+\Z"
 )
 GRAPHML = FileType(
     (".graphml",),
@@ -139,7 +145,8 @@ _FOREIGN = {
     (".gml", ".gexf", ".dot"): "Save it as GraphML, or load it for Network.from_graph.",
     (".gz", ".bz2", ".xz", ".zip"): "Unpack it first.",
 }
-_OPENING_LENGTH = 5000
+_OPENING_LINES, _OPENING_LENGTH = 100, 5000
+_UNCOMMENTED_LINE = re.compile(rf"(?m)^[^#\n]{{1,{_OPENING_LENGTH}}}")
 
 
 def function(name: str) -> Any:
@@ -157,7 +164,8 @@ def by_opening(text: str, named: FileType) -> FileType:
     """Return the format that a text's first lines identify, or else the one that its name gives."""
     if named in (TOPO, SIF):  # a lone name such as a=b would pass for a rule
         return named
-    start = text[:_OPENING_LENGTH]
+    lines = (f"{line[0]}\n" for line in _UNCOMMENTED_LINE.finditer(text))
+    start = "".join(itertools.islice(lines, _OPENING_LINES))[:_OPENING_LENGTH]
     kinds = (kind for kind in (named, *FILE_TYPES) if kind.opening)
     return next((kind for kind in kinds if re.search(kind.opening or "", start)), named)
 

@@ -99,7 +99,8 @@ def _refuse_slips(undeclared: list[str], nodes: Mapping[str, None]) -> None:
         stem = match[1] if (match := _LEVEL.fullmatch(name)) else name
         if stem in levels and stem in nodes:
             raise ValueError(f"{levels[stem]!r} is a level of the node {stem!r}. {MULTI_VALUED}")
-        if "+" in name and all(part in nodes for part in name.split("+")):
+        terms = name.split("+")
+        if len(terms) > 1 and all(terms) and any(term in nodes for term in terms):
             raise ValueError(
                 f"{name!r} has no rule, and looks like a sum of nodes. Write | for 'or', or give "
                 "it a rule if it is a node."

@@ -64,7 +64,7 @@ def test_a_hub_of_30_inputs(file):
         ("a, a, 0.5\na, !a, 0.5", "line 1: the rule of a is probabilistic"),
         ("a, a[-2]", "rule of a.*Delayed"),
         ("1: a *= b\n5: b *= a", "line 2: the rule of b has a rank"),
-        ("a *= b\nb = a", r"line 2: expected 'A \*= rule'"),
+        ("a *= b\nb = a", r"line 2, column 3: expected 'A \*= rule'"),
         ("a:1, b\na:2, a:1\nb, a", "Multi-valued"),
         ("a -> b\nb -| c\n$a: a", "no rule for b, c.*unknown function"),
         ("$a: f(a)", "'f' is an unknown function"),
@@ -81,3 +81,39 @@ def test_bad_rules(file, text, message):
 def test_a_rule_past_the_limit_is_refused(file):
     with pytest.raises(tn.TooLarge, match="line 1: A rule may have 16,777,216 characters"):
         tn.read(file("a, " + "a|" * 9_000_000 + "a", "net.bnet"))
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("m.bnet", "# model\nGene,Function\nA, maj(A, B, S)\nB, !A\n"),
+        ("m.csv", '"targets","factors"\n"A","maj(A, B, S)"\n"B","not A"\n'),
+        ("m.csv", 'node,rule\nA,"maj(A,B,S)"\nB,!A\n'),
+        ("m.csv", "targets;factors\nA;maj(A,B,S)\nB;!A\n"),
+        ("m.tsv", "targets\tfactors\nA\tmaj(A,B,S)\nB\t!A\n"),
+        ("m.txt", "A, maj(A,B,S)\nB, not A\n"),
+        ("m.txt", "A:= maj(A,B,S)\nB := not A\n"),
+        ("m.txt", "# a long preamble\n" * 500 + "A = maj(A,B,S)\nB = NOT A\n"),
+    ],
+    ids=range(8),
+)
+def test_rules_as_other_programs_save_them(file, name, text):
+    assert tn.read(file(text, name)) == tn.Network.from_rules({"A": "maj(A, B, S)", "B": "!A"})
+
+
+def test_a_later_line_that_looks_like_a_header_is_a_rule(file):
+    assert tn.read(file("factor, !gene\ngene, factor\n", "m.bnet")).inputs == ()
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("A = B\nCyclin D = A OR B\n", "line 2, column 8: expected 'A = rule'"),
+        ("a:1, b\na:2, b & c\nb, a:2\n", "line 2.*Multi-valued"),
+        ("A = A+B\n", "looks like a sum"),
+        ("# Edges, not rules!\nA,B\nB,A\n", "a sign or weight"),
+    ],
+)
+def test_texts_that_are_not_quite_rules(file, text, message):
+    with pytest.raises(ValueError, match=message):
+        tn.read(file(text, "m.txt"))

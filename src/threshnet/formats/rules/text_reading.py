@@ -7,22 +7,27 @@ import unicodedata
 from typing import NamedTuple
 
 from threshnet.errors import TooLarge
+from threshnet.formats.file_types import RULES_HEADER
 from threshnet.formats.rules.building import network_in_file
 from threshnet.formats.source import FilePath, located, quoted
 from threshnet.logic.formulas import Expression
-from threshnet.logic.notation import CONSTANTS, NAME, RuleSyntaxError, parse
+from threshnet.logic.notation import CONSTANTS, MULTI_VALUED, NAME, RuleSyntaxError, parse
 from threshnet.network import Network
 from threshnet.network.names import listed
 
 _NAME = NAME.pattern
-_HEADER = re.compile(r"(?i)[ \t]*targets *,\s*(factors|functions)(, *probabilities)?\s*(#.*)?")
+_HEADER = re.compile(RULES_HEADER, re.IGNORECASE)
+# As R and spreadsheets save a rule. Other quotes enclose a name.
+_IN_QUOTES = re.compile(rf'\s*("{_NAME}"\s*,[^"]*("[^"]*")?|{_NAME}\s*,\s*"(?=.*[&|!(])[^"]*")\s*')
 # `A, ...`, `A = ...`, BooleanNet's `A *= ...` with or without a rank, and AEON's `$A: ...`.
 _HEAD = re.compile(
-    rf"\s*(?:(?:(?P<rank>\d+)\s*:\s*)?(?P<starred>{_NAME})\s*\*\s*=|(?P<plain>{_NAME})\s*[,=]"
-    rf"|\$\s*(?P<aeon>{_NAME}?)\s*:)"
+    rf"\s*(?:(?:(?P<rank>\d+)\s*:\s*)?(?P<starred>{_NAME})\s*\*\s*="
+    rf"|(?P<plain>{_NAME}?)\s*(?:,|:?=)|\$\s*(?P<aeon>{_NAME}?)\s*:)"
 )
+_UP_TO_THE_RULE = re.compile(rf"\s*(?:{_NAME}\s*)?")
 _REGULATION = re.compile(rf"\s*({_NAME})\s*(-[>|?]\??)\s*({_NAME})\s*")
 _INITIAL = re.compile(rf"(?i)\s*((?:{_NAME}\s*=\s*)+)(?:true|false|random|[01]|\([\d\s.,]*\))\s*")
+_RULE_LIKE = re.compile(r"(?i)\s*(not\s+)?\w+\s*|.*[&|!].*")
 _PROBABILITY = re.compile(r"\s*(\d*\.?\d+|\d+\.)\s*")
 # The comments that `write_bnet` leaves for what the format cannot say.
 _RENAMING = re.compile(r'# (\w+) stands for (".*")\s*')
@@ -48,6 +53,23 @@ def parse_rules(path: FilePath, text: str) -> Network:
     return network_in_file(path, rules, names, held, lines.originals)
 
 
+def _header(lines: list[str]) -> tuple[int, str]:
+    """The number of the header's line, or 0 if there is none, and the separator that it uses."""
+    first = True
+    for number, line in enumerate(lines, 1):
+        # Below other lines, `gene, factor` could be a rule.
+        if (header := _HEADER.match(line)) and (first or "targets" in line.lower()):
+            return number, header["separator"]
+        first = first and not line.partition("#")[0].strip()
+    return 0, ","
+
+
+def _plain(line: str, separator: str) -> str:
+    """A line without its comment or a table's quotes. What is left stays in its columns."""
+    line = line.partition("#")[0].replace(separator, ",", 1)
+    return line.replace('"', " ") if '"' in line and _IN_QUOTES.fullmatch(line) else line
+
+
 class _Lines:
     """The lines of a file, sorted by what they say."""
 
@@ -60,15 +82,13 @@ class _Lines:
         self._regulated: dict[str, list[tuple[str, str]]] = {}
         self._rank: str | None = None
 
-        bare = [line.partition("#")[0] for line in lines]
+        start, separator = _header(lines)
+        bare = [_plain(line, separator) for line in lines]
         heads = list(map(_HEAD.match, bare))
         self._starred = any(head and head["starred"] for head in heads)
         self._aeon = any(head and head["aeon"] for head in heads)
-        start = next((number for number, line in enumerate(lines, 1) if _HEADER.fullmatch(line)), 0)
         for number, (line, content, head) in enumerate(zip(lines, bare, heads, strict=True), 1):
-            is_title = number < start and not (
-                head and re.fullmatch(r"\s*\w+\s*|.*[&|!].*", content[head.end() :])
-            )
+            is_title = number < start and not (head and _RULE_LIKE.fullmatch(content, head.end()))
             if not content.strip():
                 self._comment(number, line)
             elif not (number == start or is_title or content.lstrip().startswith("```")):
@@ -117,8 +137,13 @@ class _Lines:
             self._declared.update({source: None, target: None})
             self._regulated.setdefault(target, []).append((source, arrow))
         else:
-            form = "A *= rule" if self._starred else "$A: rule" if self._aeon else "node, rule"
-            raise located(self._path, number, f"expected '{form}', got {quoted(line.strip())}.")
+            form = "A = rule" if "=" in line else "node, rule"
+            form = "A *= rule" if self._starred else "$A: rule" if self._aeon else form
+            column = len(_UP_TO_THE_RULE.findall(line)[0]) + 1
+            raise ValueError(
+                f"{self._path}, line {number}, column {column}: expected '{form}', got "
+                f"{quoted(line.strip())}."
+            )
 
     def _rule(self, number: int, line: str, head: re.Match[str]) -> None:
         name, text = head["starred"] or head["plain"] or head["aeon"], line[head.end() :]
@@ -134,6 +159,8 @@ class _Lines:
                 f"the rule of {name} has a rank of its own. Ranks make rules delayed or ordered, "
                 "which cannot be read. Take them out, and give any order as a schedule."
             )
+        if name.endswith(":2") and f"{name[:-1]}1" in self.rules:
+            problem = f"{name} is a level of the node {name[:-2]}. {MULTI_VALUED}"
         if name.lower() in CONSTANTS:
             problem = f"{name} is a constant, and cannot be the name of a node."
         if name in self.rules:
