@@ -13,8 +13,8 @@ def test_unicode_needs_no_option(file, encoding, name):
 
 
 @pytest.mark.parametrize("name", NAMES)
-def test_windows_1252_is_read_and_its_spelling_shown(file, name):
-    with pytest.warns(UserWarning, match=f"Windows-1252.*'{name.split()[0]}'.*--encoding"):
+def test_windows_1252_is_read_with_a_warning(file, name):
+    with pytest.warns(UserWarning, match=r"Windows-1252.*--encoding"):
         assert tn.read(file(f"{name},B,1\n".encode("cp1252")), coding="spin").names == (name, "B")
 
 

@@ -41,6 +41,14 @@ def test_graphml_with_labels_signs_and_defaults(graphml):
     assert set(read(graphml(graph)).edges()) == {("A", "B", -1), ("B", "A", 1)}
 
 
+def test_a_repeated_name_or_edge_id_in_graphml_loses_nothing(graphml):
+    graph = nx.MultiDiGraph([("n0", "n2", {"weight": 2}), ("n0", "n2", {"weight": 3})])
+    graph.add_nodes_from([("n0", {"name": "A"}), ("n1", {"name": "A"}), ("n2", {"name": "C"})])
+    path = graphml(graph)
+    path.write_text(path.read_text().replace('id="1"', 'id="0"'))
+    assert read(path, repeated="sum").edges() == [("n0", "C", 5)]
+
+
 def test_an_undirected_edge_acts_both_ways(graphml):
     graph = nx.MultiGraph([("A", "B", {"weight": 2}), ("B", "A", {"weight": 3})])
     graph.add_edge("A", "A", weight=1)
@@ -99,7 +107,7 @@ def test_the_other_variables_of_a_matlab_file(tmp_path, names):
     variables = {"W": W, "theta": NET.thresholds, "genes": names, "N": 3, "about": "a model"}
     scipy.io.savemat(path, variables)
     assert tn.read(path, **options) == NET
-    for name, value in ("h", [1, 2, 3]), ("old", W.T), ("bias", 2):
+    for name, value in ("h", [1, 2, 3]), ("old", W.T), ("bias", 2), ("T", 0.5):
         scipy.io.savemat(path, variables | {name: value})
         with pytest.raises(ValueError, match=f"'{name}'.*--sheet"):
             tn.read(path, **options)

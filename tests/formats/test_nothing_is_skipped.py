@@ -30,6 +30,9 @@ def with_column(heading, cells, weights=(2, 3)):
         ("Wirkung", "activates represses"),
         ("direction", "up-regulation down-regulation"),
         ("effect_type", "up down"),
+        ("Direction", "+ -"),
+        ("effect", "Activated downregulated"),
+        ("type", "exc inh"),
     ],
 )
 def test_signs_beside_weights_are_used(file, heading, cells):
@@ -44,7 +47,8 @@ def test_signs_beside_weights_are_used(file, heading, cells):
         ("n_references", "3 4"),
         ("p-value", "0.01 0.2"),
         ("confidence", "A A"),
-        ("Notes", "- +"),
+        ("Notes", "- -"),
+        ("type", "Send neuromuscular"),
         ("type", "chemical electrical"),
         ("is_directed", "TRUE TRUE"),
         ("anything", "NA NA"),
@@ -61,6 +65,8 @@ def test_harmless_columns(file, heading, cells, weights):
     [
         ("transmitter", "ACh GABA", (2, 3)),
         ("inhibitory", "no yes", (2, 3)),
+        ("annotation", "activates inhibits", (2, 3)),
+        ("Unnamed: 3", "1 -1", (2, 3)),
         ("strand", "+ -", (2, 3)),
         ("binding strength", "strong weak", (2, -3)),
         ("delay", "1 5", (2, -3)),
@@ -81,7 +87,8 @@ def test_a_column_that_could_matter_is_named(file, read, heading, cells, weights
 
 
 def test_words_are_harmless_once_the_signs_are_known(file):
-    assert edges(file(with_column("pathway", "Wnt Notch", (2, -3)))) == SIGNED
+    for heading, cells in ("pathway", "Wnt Notch"), ("level", "A A"), ("Notes", "- +"):
+        assert edges(file(with_column(heading, cells, (2, -3)))) == SIGNED
 
 
 @pytest.mark.parametrize(
@@ -93,6 +100,8 @@ def test_words_are_harmless_once_the_signs_are_known(file):
         ("from,to,is_stimulation,is_inhibition,threshold\nA,B,1,0,1\n", "'threshold'"),
         (",from,to,weight\n+,A,B,1\n-,B,A,1\n", "column 1"),
         ("A B 1 +\nB A 1 -\n", "column 4"),
+        ("A B 2 ACh\nB A 3 GABA\n", "column 4"),
+        ("\n%MatrixMarket matrix coordinate real general\n1 1 1\n1 1 3\n", "Matrix Market"),
         ("A + B C\nB - A C\n", "'B' is an unknown sign"),
         ("node,threshold\nA,1\n\nfrom,to,weight\nA,B,1\n", "line 2.*above the header"),
         ("A,C\n\nA,B,1\nB,A,1\n", "line 1"),
@@ -111,6 +120,7 @@ def test_other_parts_that_would_be_lost(file, text, message):
         "#made in 2020\nA B 2\nB A -3\n",
         "#source,target,weight\nA,B,2\nB,A,-3\n",
         "No.,source,target,weight\n1,A,B,2\n2,B,A,-3\n",
+        "bodyId_post,bodyId_pre,weight\nB,A,2\nA,B,-3\n",
         "0,1,2\nA,B,2\nB,A,-3\n",
         ",0,1,2\n0,A,B,2\n1,B,A,-3\n",
         "source,target,activation\nA,B,2\nB,A,-3\n",
@@ -137,6 +147,7 @@ def test_further_codes_of_racipe_are_not_offered_as_weights(file, name):
         (",degree\nA,1\nB,2\n", "'degree'"),
         ("node,threshold,bias\nA,1,2\nB,2,0\n", "'bias'"),
         ("node,threshold,kind\nA,1,inhibitory\nB,2,excitatory\n", "'kind'"),
+        ("node,threshold,held\nA,1,on\nB,2,off\n", "'held'"),
         ("A,0,5\nB,2\nC,1\n", "line 1"),
         ("A,1\nB,2\n#3,1\n", "line 3: '#3'"),
     ],
@@ -156,6 +167,7 @@ def test_nodes_that_only_look_like_totals(file):
     ("text", "message"),
     [
         (",A,B,threshold\nA,0,1,2\nB,1,0,3\n", "'threshold'"),
+        (",A,B,thr\nA,0,1,2\nB,1,0,3\n", "'thr'"),
         (",A,B\nA,0,1\nB,1,0\nbias,2,3\n", "'bias'"),
         (",A,B,Sum\nA,0,1,1\nB,2,0,2\nSum,2,1,3\n", "'Sum'"),
         ("A,0,1\n\n,A,B\nA,0,1\nB,1,0\n", "line"),
@@ -167,7 +179,7 @@ def test_matrices(file, text, message):
         edges(file(text), rows="targets")
 
 
-@pytest.mark.parametrize("name", [DATE, "#REF!"])
+@pytest.mark.parametrize("name", [DATE, datetime.time(1, 2), "#REF!"])
 def test_names_that_a_workbook_has_replaced(file, name):
     matrix = file([[None, "A", name], ["A", 0, 1], [name, 1, 0]], "matrix.xlsx")
     nodes = file([["A", 1], ["B", 2], [name, 0]], "nodes.xlsx")
@@ -233,6 +245,7 @@ def test_genes_with_the_names_of_labels(file, gene):
         ("time,A,IDS\n0,1,0\n1,1,NA\n2,1,1\n", "'NA'"),
         ("time,A,IDS\n0,1,0\n1,1,0\n2,1,7\n3,1,1\n", "'7'"),
         ("state,A,B\nwt,1,0\n#ko,1,1\n", "'#ko'"),
+        ("state,A,B\n#1,1,0\n#2,1,1\n", "'#1'"),
         ("state,A,B\nwt,1,0\nko,1,0\nMean,1,0\n", r"Mean \(line 4\)"),
         (",wt,,ko\ngene,t0,t1,t2,t3\nA,1,0,1,1\n", "line 1.*into series"),
         ("?10\n011\n110\n", "line 1"),
@@ -260,6 +273,7 @@ def test_states(file, text, message):
         "time,A\n-1,1\n0,0\n-1,1\n0,1\n",
         "time,A\n0:30,1\n1:00,0\n0:30,1\n1:00,1\n",
         "time,A\n30 min,1\n1 h,0\n30 min,1\n1 h,1\n",
+        "trial,time,A\n1,0,1\n1,1,0\n2,2,1\n2,3,1\n",
         "time,A\nearly,1\nlate,0\nearly,1\nlate,1\n",
         "gene,wt,wt,ko,ko\nA,1,0,1,1\n",
         "condition,wt,wt,ko,ko\ntime,t0,t1,t2,t3\nA,1,0,1,1\n",
@@ -282,6 +296,7 @@ def test_series_whose_rows_take_turns(file):
     [
         "time,phase,A\n0,G1,1\n1,G1,0\n2,S,1\n3,S,1\n",
         "sample,time,A\ns4,0,1\ns1,1,0\ns9,2,1\ns2,3,1\n",
+        "time,A\n12 hpf,1\n2 d,0\n1 wk,1\n2 months,1\n",
         "condition,A\nduct,1\nbeta,0\nalpha,1\ndelta,1\n",
     ],
 )

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import networkx as nx
 
+from threshnet.formats.renaming import distinct_labels
 from threshnet.formats.source import FilePath, Source, library_reading
 from threshnet.formats.tables.edge_columns import NAME_THEM
 from threshnet.formats.tables.edge_lists import read_edges
@@ -42,19 +43,23 @@ def read_graphml(source: Source) -> dict[str, Any] | Network:
 
 
 def parse_graph(source: Source) -> "Graph":
-    """Parse the file. Nodes go by their names or labels if those differ, and else by their ids."""
+    """Parse the file. Nodes go by their names, or by their ids if those are missing or shared."""
     if "<!ENTITY" in source.text:
         raise ValueError(f"{source.path} defines XML entities, which are not read.")
     if len(re.findall(r"<graph[\s>]", source.text)) > 1:
         raise ValueError(f"{source.path} has several graphs, or nested ones. Save a flat graph.")
     with library_reading(source.path, "a GraphML file"):
-        graph: Graph = nx.parse_graphml(source.text.lstrip(), force_multigraph=True)
-    for key in (*_NAMES, None):
-        given = {node: graph.nodes[node].get(key, "") if key else node for node in graph}
-        names = {node: _cell(name) for node, name in given.items()}
-        if len(set(names.values()) - {""}) == len(graph):
-            return graph if list(names.values()) == list(graph) else nx.relabel_nodes(graph, names)
-    raise ValueError(f"{source.path}: the ids of its nodes must be visible and different.")
+        # With a new key each, parallel edges that share an id cannot overwrite one another.
+        graph: Graph = nx.parse_graphml(
+            source.text.lstrip(), edge_key_type=lambda _: object(), force_multigraph=True
+        )
+    ids = {node: _cell(node) for node in graph}
+    if len(set(ids.values()) - {""}) < len(graph):
+        raise ValueError(f"{source.path}: the ids of its nodes must be visible and different.")
+    choices = ({ids[node]: _cell(name) for node, name in graph.nodes(data=key)} for key in _NAMES)
+    labels = distinct_labels(max(choices, key=lambda names: len(set(names.values()) - {""})))
+    names = {node: labels[ids[node]] for node in graph}
+    return graph if list(names.values()) == list(graph) else nx.relabel_nodes(graph, names)
 
 
 def edge_table(path: FilePath, graph: "Graph") -> Table:

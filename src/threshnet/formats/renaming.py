@@ -1,5 +1,6 @@
 """Names for formats that cannot hold every name."""
 
+import collections
 import itertools
 import re
 import unicodedata
@@ -25,6 +26,17 @@ def renamed(names: Sequence[str], clean: Callable[[str], str]) -> list[str]:
                 cleaned[position] = f"{stem}_{next(suffixes.setdefault(stem, itertools.count(2)))}"
             taken.add(cleaned[position])
     return cleaned
+
+
+def distinct_labels(labels: dict[str, str]) -> dict[str, str]:
+    """Return a name for each id: its label, unless that is empty or another node would share it."""
+    names = {key: label or key for key, label in labels.items()}
+    while True:
+        uses = collections.Counter(names.values())
+        shared = {key: key for key, name in names.items() if uses[name] > 1}
+        if not shared:
+            return names
+        names |= shared
 
 
 def identifier(name: str) -> str:

@@ -118,7 +118,8 @@ def _texts(value: Any) -> list[str]:
 
 
 def _is_parameter(name: str, value: Any) -> bool:
-    """Whether a variable is one number, such as the size, and is no threshold or bias."""
+    """Whether a variable is one number that is no threshold or bias, as T or h could be."""
     word = keyword(name)
-    is_number = value.dtype.kind in "biuf" and math.prod(value.shape) <= 1
-    return is_number and not (THRESHOLD.fullmatch(word) or BIAS.fullmatch(word))
+    if value.dtype.kind not in "biuf" or math.prod(value.shape) > 1:
+        return False
+    return not (word in ("t", "h", "b") or THRESHOLD.fullmatch(word) or BIAS.fullmatch(word))

@@ -4,7 +4,6 @@ import contextlib
 import dataclasses
 import functools
 import os
-import re
 import warnings
 import zipfile
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -24,7 +23,6 @@ Columns: TypeAlias = Mapping[str, str | int | Sequence[str | int]]
 
 _LARGEST_TEXT = 512 << 20
 _BYTES_A_CHARACTER = 16  # once the text is cut into Python strings
-_FOREIGN_WORD = re.compile(r"\w{0,20}[^\0-\x7f]\w{0,20}")
 _CHOICES = {
     "rows": ("sources", "targets"),
     "values": ("signs", "weights"),
@@ -159,13 +157,9 @@ def _decoded(path: FilePath, data: bytes, encoding: str | None) -> str | None:
     ).best()
     if match is None:
         return None
-    # Nothing in the bytes tells one 8-bit encoding from another, so only the user can judge.
-    if match.encoding == "cp1252" and (word := _FOREIGN_WORD.search(str(match))):
-        warnings.warn(
-            f"{path} is not Unicode, and is read as Windows-1252 (cp1252), which gives "
-            f"{quoted(word[0])}. Is that spelled right? {_NAME_THE_ENCODING}",
-            stacklevel=7,
-        )
+    if match.encoding == "cp1252":  # other 8-bit encodings look the same, so the user must judge
+        message = f"{path} is not Unicode, and is read as Windows-1252 (cp1252)."
+        warnings.warn(f"{message} {_NAME_THE_ENCODING}", stacklevel=7)
     return str(match)
 
 

@@ -1,8 +1,8 @@
 """Reading Boolean SBML-qual models."""
 
-import collections
 from collections.abc import Collection
 
+from threshnet.formats.renaming import distinct_labels
 from threshnet.formats.rules.building import network_in_file
 from threshnet.formats.rules.mathml import condition
 from threshnet.formats.rules.sbml_writing import QUAL
@@ -26,7 +26,8 @@ def parse_sbml(path: FilePath, text: str) -> Network:
         held = _take_holds(species, rules)
     except XmlError as error:
         raise ValueError(f"{path}, {error}") from None
-    return network_in_file(path, rules, list(species), held, _labels(species))
+    labels = {name: element.get("name") or "" for name, element in species.items()}
+    return network_in_file(path, rules, list(species), held, distinct_labels(labels))
 
 
 def _by_id(elements: list[Element]) -> dict[str, Element]:
@@ -38,17 +39,6 @@ def _by_id(elements: list[Element]) -> dict[str, Element]:
         for attribute in ("maxLevel", "initialLevel"):
             _level(element, attribute, name)
     return species
-
-
-def _labels(species: dict[str, Element]) -> dict[str, str]:
-    """The species' names. Those that would share a name go by their ids."""
-    labels = {name: element.get("name") or name for name, element in species.items()}
-    while True:
-        uses = collections.Counter(labels.values())
-        shared = {name: name for name, label in labels.items() if uses[label] > 1}
-        if not shared:
-            return labels
-        labels |= shared
 
 
 def _level(element: Element, attribute: str, subject: str) -> int | None:

@@ -8,7 +8,13 @@ from threshnet.formats.tables.edge_header import Chosen
 from threshnet.formats.tables.edge_positions import by_position
 from threshnet.formats.tables.numerals import value_of
 from threshnet.formats.tables.signs import FLAGS, is_sign, is_value, sign_of
-from threshnet.formats.tables.spare_columns import are_edge_kinds, entries, is_evidence, is_quantity
+from threshnet.formats.tables.spare_columns import (
+    are_edge_kinds,
+    entries,
+    has_inhibitions,
+    is_evidence,
+    is_quantity,
+)
 from threshnet.formats.tables.table import Table, mostly
 from threshnet.formats.tables.words import keyword, words_of
 
@@ -195,5 +201,6 @@ def _are_signs(cells: list[str], heading: str, *, headed: bool) -> bool:
         are_ones = bool(cells) and all(value_of(cell) in (1, -1) for cell in cells)
         return are_ones or any(map(sign_of, cells[:_SAMPLE]))
     fitting = not _SIGN_WORDS.isdisjoint(words_of(heading))
+    fitting |= is_direction(heading) and has_inhibitions(cells)
     spelled_out = any(sign_of(cell) and len(cell) > 4 for cell in cells[:_SAMPLE])
     return (fitting or spelled_out) and mostly(is_sign, cells)

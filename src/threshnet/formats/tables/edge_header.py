@@ -14,14 +14,14 @@ from threshnet.formats.tables.words import keyword, letters
 Chosen = Mapping[str, list[str]]
 """The user's `columns`: for each role, the headings or the numbers of its columns."""
 
-_KIND = "(node|gene|neuron|root)?(name|id|symbol)?"
-_PAIR = "(node|gene|protein|neuron|entity)"
+_BEFORE, _AFTER = "(node|gene|neuron|bodyid)?", "(node|gene|neuron|root)?(name|id|symbol)?"
+_PAIR = "(node|endnodes|gene|protein|neuron|entity)"
 _SOURCE = "source|src|from?|regulator|tf|transcriptionfactor|upstream|parent|pre(synaptic)?"
 _TARGET = "target|tgt|dst|to|regulated|downstream|child|post(synaptic)?"
 _EDGE = "(edge|connection|interaction|synaptic)?"
 _ROLES = {
-    "source": f"({_SOURCE}){_KIND}|{_PAIR}[1a]",
-    "target": f"({_TARGET}){_KIND}|{_PAIR}[2b]",
+    "source": f"{_BEFORE}({_SOURCE}){_AFTER}|{_PAIR}[1a]",
+    "target": f"{_BEFORE}({_TARGET}){_AFTER}|{_PAIR}[2b]",
     "weight": f"{_EDGE}(weights?|strength|coupling|w)",
     "sign": f"{_EDGE}(signs?|effect|mode|mor|polarity|(modeof)?regulation)",
     "type": f"{_EDGE}(type|interaction|relation(ship)?|value)",

@@ -132,7 +132,9 @@ def _check_spare_columns(
             _require_directed(layout, column, ~left_out, flagged=column not in spare)
     signed = bool(layout.signs or layout.flags)
     if not source.chosen.keys() & {"weight", "sign"}:
-        signs_known = signed or bool((values < 0).any())
+        # The only column of values may hold weights, whose signs are in another.
+        are_signs = layout.weights is not None or bool(np.isin(values, (0, 1)).all())
+        signs_known = (signed and are_signs) or bool((values < 0).any())
         require_harmless(body, header, spare, NAME_THEM, signs_known=signs_known)
     if not (signed or wiring or layout.weights is not None):
         raise body.error(
@@ -158,7 +160,8 @@ def _require_directed(
             index,
             f"the column {quoted(heading)} has {quoted(cells.words[cells.codes[index, 0]])}, but "
             "an edge runs from its source to its target. List an undirected edge in each of its "
-            f"two directions, and then remove the column or use --columns ignore={heading}.",
+            f"two directions, and then remove the column or use --columns ignore={heading}. If "
+            f"the column holds signs, use --columns sign={heading}.",
         )
 
 

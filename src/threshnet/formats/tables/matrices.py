@@ -194,8 +194,9 @@ def _check_unmatched(
 
 def _is_no_node(label: str) -> bool:
     word = keyword(label)
-    is_level = len(word) > 3 and (THRESHOLD.fullmatch(word) or BIAS.fullmatch(word))
-    return bool(is_level) or is_summary_label(label) or word in ("weight", "sign", "value", "θ")
+    may_be_gene = len(word) <= 3 and not label.islower()  # such as TH
+    is_level = not may_be_gene and (THRESHOLD.fullmatch(word) or BIAS.fullmatch(word))
+    return bool(is_level) or is_summary_label(label) or word in ("weight", "sign", "value")
 
 
 def _aligned(

@@ -15,7 +15,7 @@ from threshnet.formats.tables.words import SPREADSHEET_ERRORS, as_seen
 _NOT_DATA = ("#", "```", "sep=")
 _FORMULA_GUARD = re.compile(r"""'(?<![^,;\t\n\0 "]')(?=[-=+@])""")  # as `write_csv` adds it
 _FOOTNOTE = re.compile(r"(?i)\W*(notes?|sources?|legend|abbreviations?): *\S+ \S")
-_SWITCHES = (*FLAGS, "on", "off")
+_MATRIX_MARKET = re.compile(r"(?i)% ?MatrixMarket\s+matrix")
 _TIGHT_COMMENT = re.compile(r"\s*#[^\s#]")
 
 
@@ -24,7 +24,7 @@ def read_table(source: Source) -> Table:
     path = source.path
     file_types.refuse_foreign(path)
     if file_types.by_suffix(path) is not file_types.WORKBOOK:
-        if source.text[:20].lower().startswith("%%matrixmarket"):
+        if _MATRIX_MARKET.search(source.text, 0, 5000):
             raise ValueError(
                 f"{path} is a Matrix Market file, and not a table. To read it as a network, give "
                 "it a name that ends in .mtx."
@@ -78,7 +78,8 @@ def _refuse_doubtful_comments(table: Table, comments: dict[int, str]) -> None:
     known = set(table.cells(range(table.width)).words)
     for line, text in tight.items():
         row = separators.loose_cells(text.strip()[1:], table.separator)
-        if _shape(row) not in shapes or (row[0] in known and not row[0].isdigit()):
+        is_only_row = len(table) == 1 and len(row) == table.width and any(_shape(row))
+        if not (is_only_row or _shape(row) in shapes) or (row[0] in known and not row[0].isdigit()):
             continue
         # At the top, a header or a sentence may have that shape too.
         names = [cell for cell, value in zip(row[1:], _shape(row), strict=True) if not value]
@@ -95,9 +96,7 @@ def _refuse_doubtful_comments(table: Table, comments: dict[int, str]) -> None:
 def _shape(row: list[str]) -> tuple[bool, ...]:
     """Tell which cells after the first hold values. A single letter may be a name."""
     words = (cell.casefold() for cell in row[1:])
-    return tuple(
-        (is_value(w) or w in _SWITCHES) and not (len(w) == 1 and w.isalpha()) for w in words
-    )
+    return tuple((is_value(w) or w in FLAGS) and not (len(w) == 1 and w.isalpha()) for w in words)
 
 
 def _without_footnotes(table: Table) -> Table:

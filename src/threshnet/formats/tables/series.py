@@ -12,8 +12,19 @@ from threshnet.formats.tables.words import letters, likeness
 _NUMBER = re.compile(r"(^[-\u2212]\d+(?:[.,]\d+)?|\d+(?:[.,]\d+)?(?:[eE][-+]\d+)?)")
 _CLOCK = re.compile(r"\d{4}-\d\d-\d\d([ T]\d\d:\d\d(:\d\d)?)?|\d{1,4}(:\d\d){1,2}")
 _BEFORE_A_TIME = re.compile(r"(?i)(?<![a-z])(t|tp|time|step|day|hour|obs?)[\W_]*$")
-_UNIT = re.compile(r"(?i)\s*(ms|s|secs?|seconds?|m|mins?|minutes?|h|hrs?|hours?|d|days?)(?![a-z])")
-_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
+_DAY = 86400
+# "hpf" and "dpi" are hours and days post fertilisation or infection.
+_SECONDS = {
+    "ms": 1e-3,
+    "s|sec|second": 1,
+    "m|min|minute": 60,
+    "h|hr|hour|hp[a-z]": 3600,
+    "d|day|dp[a-z]": _DAY,
+    "w|wk|week": 7 * _DAY,
+    "mo|month": 30 * _DAY,
+    "yr|year": 365 * _DAY,
+}
+_UNIT = re.compile(rf"(?i)\s*(?:{'|'.join(f'({unit})' for unit in _SECONDS)})s?(?![a-z])")
 
 
 class Moment(NamedTuple):
@@ -77,8 +88,8 @@ def _moment(label: str) -> Moment | None:
     at = timed[0]
     time, after = _value(pieces[at]), "".join(pieces[at + 1 :])
     if unit := _UNIT.match(after):
-        word = unit[1].lower()
-        time, after = time * (1e-3 if word == "ms" else _SECONDS[word[0]]), after[unit.end() :]
+        seconds = next(itertools.compress(_SECONDS.values(), unit.groups()))
+        time, after = time * seconds, after[unit.end() :]
     return Moment(likeness(("".join(pieces[:at]) + after).strip()), (time,))
 
 

@@ -4,18 +4,19 @@ import re
 
 from threshnet.formats.tables.words import NUMBER
 
-FLAGS = {"true": 1, "yes": 1, "t": 1, "y": 1, "1": 1, "1.0": 1} | dict.fromkeys(
-    ("false", "no", "f", "n", "0", "0.0"), 0
-)
+FLAGS = {
+    **dict.fromkeys(("true", "yes", "on", "t", "y", "1", "1.0"), 1),
+    **dict.fromkeys(("false", "no", "off", "f", "n", "0", "0.0"), 0),
+}
 
+_ENDING = "(e|e?s|ed|ion|or|er|ing|ory)?( activity| quantity.*)?"
 _POSITIVE = re.compile(
-    r"\+|-+>|→|a|act|pos|positive|plus|up|(activat|stimulat|excitat|excit|promot|induc|induct|"
-    r"increas|enhanc|up-?regulat)(e|es|ion|or|er|ing|ory)( activity| quantity.*)?"
+    r"\+|-+>|→|a|act|exc|pos|positive( regulation)?|plus|up|(activat|stimulat|excitat|excit|"
+    rf"promot|induc|induct|increas|enhanc|up[- ]?regulat){_ENDING}"
 )
 _NEGATIVE = re.compile(
-    r"[-\u2212\u2013]|-+\||⊣|i|inh|rep|neg|negative|minus|down|(inhibit|repress|suppress)"
-    r"(s|es|ion|or|ing|ory)?|(inactivat|decreas|down-?regulat)(e|es|ion|ing)"
-    r"( activity| quantity.*)?"
+    r"[-\u2212\u2013]|-+\||⊣|i|inh|rep|neg|negative( regulation)?|minus|down|(inhibit|repress|"
+    rf"suppress|inactivat|decreas|down[- ]?regulat){_ENDING}"
 )
 _UNKNOWN = re.compile(r"\?|u|unknown|unsigned|any|dual|\+/?-|-/?\+|±")
 

@@ -1,15 +1,16 @@
 """The rule for columns that a reader does not use: each is harmless, or the read stops.
 
-A column is harmless if its heading says that it holds evidence, references or notes. Otherwise
-its cells decide. Numbers, signs and flags may change the network, and so may any other word
-as long as nothing else says which edges inhibit.
+A column is harmless if its heading says that it holds evidence, references or notes, unless it
+has the only signs in the table. Otherwise its cells decide. Numbers, signs and flags may change
+the network, and so may any other word as long as nothing else says which edges inhibit.
 """
 
 import re
 from collections.abc import Iterable
 
 from threshnet.formats.source import OptionNeeded, quoted
-from threshnet.formats.tables.signs import FLAGS, is_value
+from threshnet.formats.tables.numerals import value_of
+from threshnet.formats.tables.signs import FLAGS, is_sign, is_value, sign_of
 from threshnet.formats.tables.table import Table, mostly
 from threshnet.formats.tables.words import MISSING, words_of
 
@@ -22,7 +23,10 @@ _EVIDENCE = re.compile(
 )
 _DYNAMICS = re.compile("(weight|strength|sign|effect|threshold|bias|direct|inhib|repress|activ).*")
 _QUANTITY = re.compile("(weight|strength|effect|threshold|bias|score)s?")
-_EDGE_KINDS = re.compile(r"(?i)directed|(chem|elec)\w*([ _]synapse)?|gap[ _]?(junction)?s?")
+_EDGE_KINDS = re.compile(
+    r"(?i)directed|send|ej|nmj|(chem|elec|synap|neuromusc|gap)[a-z]*([ _]?(synapse|junction)s?)?"
+)
+_GRADES = re.compile("[A-E](;[A-E])*")
 _PUBMED_IDS = re.compile(r"\d{5,}|\d+(;\d+)+")
 
 
@@ -47,6 +51,11 @@ def are_edge_kinds(cells: list[str]) -> bool:
     return all(_EDGE_KINDS.fullmatch(cell) or cell.casefold() in UNDIRECTED for cell in cells)
 
 
+def has_inhibitions(cells: list[str]) -> bool:
+    """Whether cells are signs, of which some inhibit. A dash alone may stand for no entry."""
+    return cells != ["-"] and mostly(is_sign, cells) and -1 in map(sign_of, cells)
+
+
 def require_harmless(
     body: Table, header: list[str], columns: Iterable[int], advice: str, *, signs_known: bool = True
 ) -> None:
@@ -54,7 +63,7 @@ def require_harmless(
     doubtful = [
         f"{quoted(header[column]) if header[column] else column + 1} (with {quoted(cells[0])})"
         for column in columns
-        if not is_evidence(header[column])
+        if not (signs_known and is_evidence(header[column]))
         and (cells := entries(body, column))
         and not _is_harmless(cells, header[column], signs_known)
     ]
@@ -67,9 +76,12 @@ def require_harmless(
 
 
 def _is_harmless(cells: list[str], heading: str, signs_known: bool) -> bool:
-    if not heading and signs_known and mostly(_PUBMED_IDS.fullmatch, cells):  # as in TRRUST
-        return True
+    if is_evidence(heading):
+        return not has_inhibitions(cells) and set(map(value_of, cells)) != {1, -1}
     if is_quantity(heading) or any(cell.casefold() in UNDIRECTED for cell in cells):
         return False
+    # TRRUST's references have no heading, and DoRothEA's grade A is no activation.
+    if signs_known and mostly((_GRADES if heading else _PUBMED_IDS).fullmatch, cells):
+        return True
     could_be_values = mostly(lambda cell: is_value(cell) or cell.casefold() in FLAGS, cells)
     return are_edge_kinds(cells) or (signs_known and not could_be_values)

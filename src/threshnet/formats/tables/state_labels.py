@@ -17,7 +17,10 @@ _SUFFIX = "s?(points?|steps?|name|id|h|hrs?|hours?|min|minutes?|sec|seconds?|day
 _TIME = re.compile(f"t|tp|(time|step|second|minute|hour|day){_SUFFIX}")
 _DESCRIPTION = re.compile(f"(state|pattern|attractor|phase|stage|phenotype){_SUFFIX}")
 _CONDITION = re.compile(f"condition{_SUFFIX}")
-_GROUP = "treatment|genotype|strain|mutant|group|cellline|batch|subject|patient|donor|rep"
+_GROUP = (
+    "treatment|genotype|strain|mutant|group|cell(line)?|batch|trial|subject|patient|donor|animal|"
+    "mouse|rep"
+)
 _NAMING = re.compile("(label|name|class)s?")
 _NO_GENE = re.compile(
     "time.*|(series|trajectory|sequence|replicate|experiment|condition|sample|label|name|index|"

@@ -21,7 +21,7 @@ _SUMMARY = re.compile(
     "sd|std|stdev|(in|out)?degree|summe|mittelwert|gesamt|somme|moyenne)"
     "(threshold|value|weight|input)?s?"
 )
-_DATE = re.compile(r"\d{4}-\d\d-\d\d \d\d:\d\d:\d\d")  # as a workbook's date becomes text
+_DATE = re.compile(r"(\d{4}-\d\d-\d\d )?\d\d:\d\d:\d\d")  # as a workbook's date or time reads
 _ASIDE = re.compile(r"^\d+\)|(?<=\S)\s*[(\[].*[)\]]$")  # RegulonDB's "1)", or a unit
 _NOT_LETTERS = re.compile(r"[\W_]+")
 _INVISIBLE = re.compile("[\xad\u200b\u200e\u200f\u2060\ufeff]")  # pasted from pages and PDFs
