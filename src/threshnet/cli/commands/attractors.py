@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import threshnet as tn
-from threshnet.cli import options, output
+from threshnet.cli import options, output, phenotypes
 from threshnet.cli.network_argument import takes_network
 from threshnet.dynamics import search
 from threshnet.views.tables import attractor_table
@@ -32,6 +32,8 @@ def command(
         int, typer.Option(metavar="N", min=1, help="The most attractors to list.")
     ] = _LIMIT,
     timeout: options.Timeout = None,
+    markers: phenotypes.Markers = None,
+    pool_inputs: phenotypes.PoolInputs = False,
     top: options.Top = 20,
     as_json: options.Json = False,
     csv: options.Csv = None,
@@ -42,11 +44,12 @@ def command(
 
     At the limit, at the timeout or on Ctrl-C, it shows what it has found and says so.
     """
+    grouping = phenotypes.Grouping.of(network, markers, pool_inputs)
     if count_fixed_points:
-        if csv or plot or max_period not in (None, 1) or limit != _LIMIT:
+        if csv or plot or grouping or max_period not in (None, 1) or limit != _LIMIT:
             raise ValueError(
-                "--count-fixed-points gives one number, so it takes no --csv, --plot, --limit or "
-                "--max-period. To list the fixed points, use --max-period 1 instead."
+                "--count-fixed-points gives one number, so it takes no --csv, --plot, --limit, "
+                "--markers or --max-period. To list the fixed points, use --max-period 1 instead."
             )
         _show_count(
             network, tn.count_fixed_points(network, timeout=timeout, threads=threads), as_json
@@ -64,11 +67,16 @@ def command(
         )
     except search.Interrupted as interruption:
         found = interruption.found
-    with output.saving(found, csv=csv, plot=plot):
-        if as_json:
-            output.show_attractors_json(found)
-        else:
-            output.show(found.summary(), attractor_table(found.attractors, network.names, top=top))
+    if grouping:
+        grouping.show(found, top, as_json, csv, plot)
+    else:
+        with output.saving(found, csv=csv, plot=plot):
+            if as_json:
+                output.show_attractors_json(found)
+            else:
+                output.show(
+                    found.summary(), attractor_table(found.attractors, network.names, top=top)
+                )
     if as_json and not found.complete:
         output.note(found.verdict())
     if found.stopped == "interrupt":

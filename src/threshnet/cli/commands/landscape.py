@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import threshnet as tn
-from threshnet.cli import options, output
+from threshnet.cli import options, output, phenotypes
 from threshnet.cli.network_argument import takes_network
 from threshnet.views.tables import attractor_table, percent
 
@@ -22,6 +22,8 @@ def command(
     network: "Network",
     asynchronous: options.Asynchronous = False,
     start: options.Start = None,
+    markers: phenotypes.Markers = None,
+    pool_inputs: phenotypes.PoolInputs = False,
     top: options.Top = 20,
     as_json: options.Json = False,
     csv: options.Csv = None,
@@ -39,6 +41,7 @@ def command(
     timeout: options.Timeout = None,
 ) -> None:
     """Find every attractor and its exact basin, or the chance of ending in it."""
+    grouping = phenotypes.Grouping.of(network, markers, pool_inputs)
     with options.cluster(scheduler) as client:
         land = tn.landscape(
             network,
@@ -49,6 +52,9 @@ def command(
             checkpoint=checkpoint,
             timeout=timeout,
         )
+    if grouping:
+        grouping.show(land, top, as_json, csv, plot)
+        return
     with output.saving(land, csv=csv, plot=plot):
         if as_json:
             output.show_attractors_json(land)

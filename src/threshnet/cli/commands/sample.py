@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING, Any
 
 import threshnet as tn
-from threshnet.cli import options, output
+from threshnet.cli import options, output, phenotypes
 from threshnet.cli.network_argument import takes_network
 from threshnet.views.tables import attractor_table, percent
 
@@ -21,6 +21,8 @@ def command(
     seed: options.Seed = 0,
     max_steps: options.MaxSteps = None,
     timeout: options.Timeout = None,
+    markers: phenotypes.Markers = None,
+    pool_inputs: phenotypes.PoolInputs = False,
     top: options.Top = 20,
     as_json: options.Json = False,
     csv: options.Csv = None,
@@ -29,6 +31,7 @@ def command(
     scheduler: options.Scheduler = None,
 ) -> None:
     """Estimate how often each attractor is reached, in a network of any size."""
+    grouping = phenotypes.Grouping.of(network, markers, pool_inputs)
     with options.cluster(scheduler) as client:
         seen = tn.sample(
             network,
@@ -41,6 +44,9 @@ def command(
             threads=threads,
             client=client,
         )
+    if grouping:
+        grouping.show(seen, top, as_json, csv, plot)
+        return
     with output.saving(seen, csv=csv, plot=plot):
         if as_json:
             output.show_attractors_json(seen)
