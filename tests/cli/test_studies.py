@@ -20,8 +20,22 @@ def test_screen(cli):
     effects = tn.screen(net, kinds=kinds, markers=["Sic1", "Cdh1"], knockout="remove")
     assert cli("screen", "budding-yeast", *options, "--json").json == effects.to_dict()
     assert "Exact: every state was swept" in cli("screen", "budding-yeast", *options).out
-    sampled = cli("screen", "budding-yeast", "--asynchronous", "--runs", 100).out
+    sampled = cli("screen", "budding-yeast", "--asynchronous", "--method", "sample").out
     assert "95% interval" in sampled
+    assert "Exact: the chances" in cli("screen", "budding-yeast", "--asynchronous").out
+    added = cli("screen", "c-elegans", "--kinds", "addition", "--added-weights", "-2").out
+    assert "added (-2)" in added
+
+
+@pytest.mark.parametrize("command", ["landscape", "attractors", "sample"])
+def test_markers_give_phenotypes(cli, command, tmp_path):
+    table = getattr(tn, command)(tn.model("emt-22"), asynchronous=True).phenotypes(["CDH1", "VIM"])
+    line = command, "emt-22", "--asynchronous", "--markers", "CDH1,VIM"
+    files = "--csv", tmp_path / "a.csv", "--plot", tmp_path / "a.svg"
+    assert cli(*line, "--json", *files).json["phenotypes"] == table.to_dict("records")
+    assert pd.read_csv(tmp_path / "a.csv").attractors.tolist() == table.attractors.tolist()
+    assert "Phenotypes" in (tmp_path / "a.svg").read_text("utf-8")
+    assert "\nCDH1  VIM  attractors" in cli(*line, "--pool-inputs").out
 
 
 @pytest.mark.parametrize(
@@ -52,7 +66,9 @@ def test_robustness(cli):
     assert cli("robustness", "fission-yeast", "--json").json == tn.studies.robustness(net).to_dict()
     curve = cli("robustness", "fission-yeast", "--derrida", "--json").json
     assert curve == tn.studies.derrida(net).to_dict()
-    assert "95% interval" in cli("robustness", "fission-yeast", "--asynchronous").out
+    line = "robustness", "fission-yeast", "--asynchronous"
+    assert "Exact: the chances" in cli(*line).out
+    assert "95% interval" in cli(*line, "--method", "sample").out
 
 
 @pytest.mark.parametrize(
@@ -61,6 +77,8 @@ def test_robustness(cli):
         ("sample budding-yeast --start Cln3", "NODE=on"),
         ("screen budding-yeast --markers sic1", "Did you mean 'Sic1'"),
         ("screen budding-yeast --kinds edges", "'deletion'"),
+        ("landscape budding-yeast --markers sic1", "Did you mean 'Sic1'"),
+        ("sample budding-yeast --pool-inputs", "--markers A,B"),
         ("ensemble", "either --size"),
         ("ensemble budding-yeast", "--null"),
         ("ensemble --size ten", "--size takes numbers"),

@@ -1,4 +1,4 @@
-"""Sampled screens count every run. The truth for asynchronous ones is an exact Markov chain."""
+"""Screens count every start. The truth for asynchronous ones is a dense Markov chain."""
 
 from collections import Counter
 
@@ -7,6 +7,8 @@ import pytest
 
 import threshnet as tn
 from tests import oracle
+from tests.dynamics.asynchronous import oracle as asynchronous_oracle
+from tests.dynamics.asynchronous.networks import case_network
 
 FOLLOWER = tn.Network.from_edges([("A", "A", -1), ("S", "M", 1)])
 
@@ -30,8 +32,24 @@ def pattern_shares(net, nodes):
     return shares
 
 
+def assert_exact_screen_matches_the_chain(net, markers, **options):
+    effects = tn.screen(net, markers=markers, asynchronous=True, **options)
+    assert effects.evidence == "exact"
+    for row in range(len(effects.labels)):
+        other = effects.perturbed(row)
+        before, after = (pattern_shares(each, markers or other.free) for each in (net, other))
+        distance = sum(abs(before[key] - after[key]) for key in before | after) / 2
+        assert effects.distances[row] == pytest.approx(distance, abs=1e-8)
+        states, shares = long_run(other)
+        assert effects.activity[row] == pytest.approx(shares @ states[:, markers or []], abs=1e-8)
+        assert effects.attractor_counts[row] == len(asynchronous_oracle.attractors(other))
+
+
 def assert_matches_the_chain(net, markers, **options):
-    effects = tn.screen(net, markers=markers, asynchronous=True, runs=1500, **options)
+    effects = tn.screen(
+        net, markers=markers, asynchronous=True, method="sample", runs=1500, **options
+    )
+    assert_exact_screen_matches_the_chain(net, markers)
     for row in range(len(effects.labels)):
         other = effects.perturbed(row)
         before, after = (pattern_shares(each, markers or other.free) for each in (net, other))
@@ -55,11 +73,28 @@ def test_asynchronous_screens_match_the_markov_chain(seed):
     assert_matches_the_chain(net.replace(weights=weights), markers, max_steps=40, seed=seed)
 
 
+@pytest.mark.parametrize("markers", [None, [0, 2]])
+def test_exact_screens_of_edges_match_the_markov_chain(markers):
+    net = case_network("two-in-one-trap-space-4")
+    assert_exact_screen_matches_the_chain(net, markers, kinds=["flip", "addition"], nodes=2)
+
+
+def test_a_larger_asynchronous_screen_is_exact_unless_too_many_nodes_oscillate():
+    weights = np.eye(40, k=-1)
+    weights[0, 0] = 1
+    how = {"asynchronous": True, "nodes": 0, "markers": 39, "runs": 5, "max_steps": 9}
+    assert tn.screen(tn.Network(weights), **how).intervals.tolist() == [[0.5, 0.5]] * 2
+    weights[0, 0] = -1
+    assert tn.screen(tn.Network(weights), **how).evidence == "estimate"
+
+
 @pytest.mark.kernels
 def test_an_update_that_changes_nothing_counts_as_time():
     # x1 = x0 AND x2 is on for 1/4 of the time, but after 1/3 of the changes.
     net = tn.Network([[-1, 0, 0], [1, 0, 1], [0, 0, -1]], [0, 1, 0])
-    effects = tn.screen(net, nodes=0, markers=1, asynchronous=True, runs=1000, max_steps=5)
+    effects = tn.screen(
+        net, nodes=0, markers=1, asynchronous=True, method="sample", runs=1000, max_steps=5
+    )
     assert effects.baseline_unsettled == 1
     assert effects.baseline_activity == pytest.approx([0.25], abs=0.015)
 
@@ -105,7 +140,15 @@ def test_the_runs_are_those_of_sample():
 
 def test_threads_do_not_change_late_time_averages():
     first, second = (
-        tn.screen(FOLLOWER, nodes="S", asynchronous=True, runs=9000, max_steps=2, threads=threads)
+        tn.screen(
+            FOLLOWER,
+            nodes="S",
+            asynchronous=True,
+            method="sample",
+            runs=9000,
+            max_steps=2,
+            threads=threads,
+        )
         for threads in (1, 3)
     )
     assert first == second

@@ -8,7 +8,8 @@ def test_a_cluster_gives_the_local_result(cluster):
     for study in (
         lambda **on: tn.sample(tn.model("sclc-33"), 50_000, asynchronous=True, **on),
         lambda **on: tn.screen(yeast, **on),
-        lambda **on: tn.screen(yeast, asynchronous=True, runs=200, **on),
+        lambda **on: tn.screen(yeast, asynchronous=True, method="sample", runs=200, **on),
+        lambda **on: tn.screen(yeast, asynchronous=True, **on),
         lambda **on: tn.ensemble([5, 8], 20, symmetry=[0, 1], **on),
         lambda **on: tn.ensemble(yeast, 10, null="rewired", **on),
     ):

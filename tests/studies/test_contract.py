@@ -15,13 +15,20 @@ STUDIES = {
     "exact screen": ("exact", lambda k, **how: tn.screen(YEAST, markers=k, **how)),
     "sampled screen": (
         "estimate",
-        lambda k, **how: tn.screen(YEAST, asynchronous=True, runs=20, nodes=1, seed=k, **how),
+        lambda k, **how: tn.screen(YEAST, method="sample", runs=20, nodes=1, seed=k, **how),
     ),
     "robustness": ("exact", lambda k, **how: robustness(YEAST.hold({k: True}), **how)),
     "some attractors": ("partial", lambda k, **how: robustness(YEAST, top=1 + k, **how)),
     "asynchronous robustness": (
         "estimate",
-        lambda k, **how: robustness(tn.sample(YEAST, 9, asynchronous=True), seed=k, **how),
+        lambda k, **how: robustness(
+            tn.sample(YEAST, 9, asynchronous=True), repeats=9, seed=k, **how
+        ),
+    ),
+    "exact fates": ("exact", lambda k, **how: tn.screen(YEAST, asynchronous=True, nodes=k, **how)),
+    "exact flips": (
+        "exact",
+        lambda k, **how: robustness(YEAST.hold({k: True}), asynchronous=True, **how),
     ),
     "derrida": ("estimate", lambda k, **how: derrida(YEAST, pairs=9, seed=k, **how)),
     "ensemble": ("estimate", lambda k, **how: tn.ensemble(4, 3, held=HELD, seed=k, **how)),
@@ -48,7 +55,9 @@ def test_no_time_gives_no_answer(name):
 @pytest.mark.parametrize(
     "endless",
     [
-        lambda **how: tn.screen(tn.Network([[-1]]), asynchronous=True, max_steps=10**15, **how),
+        lambda **how: tn.screen(
+            tn.Network([[-1]]), asynchronous=True, method="sample", max_steps=10**15, **how
+        ),
         lambda **how: tn.screen(tn.studies.random_network(30), method="exact", **how),
         lambda **how: robustness(tn.sample(YEAST, 9, asynchronous=True), repeats=10**12, **how),
         lambda **how: derrida(YEAST, steps=10**12, **how),

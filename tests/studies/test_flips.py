@@ -7,6 +7,8 @@ import pytest
 
 import threshnet as tn
 from tests import oracle
+from tests.dynamics.asynchronous.networks import case_network, small_network
+from tests.dynamics.markov import oracle as markov
 from threshnet.studies import robustness
 
 
@@ -58,6 +60,51 @@ def test_an_asynchronous_sample_gets_asynchronous_flips():
     assert robustness(toggle).survival.tolist() == [0, 0, 0]
 
 
+def assert_flips_follow_the_chain(found, tolerance, **options):
+    net, result = found.network, robustness(found, **options)
+    (attractors, fates), names = markov.fates(net), result.to_dict()["states"]
+    assert names[: len(result.by_neuron)] == found.listing.texts()[: options.get("top")]
+    for source, states in enumerate(names[: len(result.by_neuron)]):
+        flips = [[s[:i] + "10"[int(s[i])] + s[i + 1 :] for s in states] for i in net.free]
+        truth = np.array([[fates[state] for state in row] for row in flips]).mean(axis=1)
+        moves, shares = result.transitions().query(f"source == {source}"), np.zeros(len(attractors))
+        shares[[attractors.index(names[to]) for to in moves.destination]] = moves.share
+        assert shares == pytest.approx(truth.mean(axis=0), abs=tolerance)
+        back = truth[:, attractors.index(states)]
+        assert result.by_neuron[source, net.free] == pytest.approx(back, abs=3 * tolerance)
+    return result
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_asynchronous_flips_are_exact(seed):
+    net = small_network(seed, 4 + seed % 4)
+    find = tn.landscape, tn.attractors, lambda net, **how: tn.sample(net, 3, **how)
+    result = assert_flips_follow_the_chain(find[seed % 3](net, asynchronous=True), 1e-9)
+    whole = len(result.by_neuron) == len(markov.fates(net)[0])
+    assert result.evidence == ("exact" if whole else "partial")
+
+
+@pytest.mark.parametrize("name", ["motif-avoidant-6", "two-in-one-trap-space-4"])
+@pytest.mark.parametrize("top", [1, None])
+def test_flips_leave_and_reach_complex_attractors(name, top):
+    found = tn.landscape(case_network(name), asynchronous=True)
+    assert_flips_follow_the_chain(found, 1e-9, top=top)
+    sampled = assert_flips_follow_the_chain(found, 0.03, top=top, repeats=600, max_steps=30)
+    assert sampled.evidence == "estimate"
+
+
+def test_an_attractor_that_is_too_large_to_flip_gets_no_figure():
+    result = robustness(tn.attractors(tn.Network(-np.eye(40)), asynchronous=True), max_steps=1)
+    assert (result.evidence, result.intervals.tolist()) == ("estimate", [[0, 1]])
+
+
+def test_the_updates_must_be_those_of_the_result():
+    land = tn.landscape(tn.model("c-elegans"))
+    for options in {"asynchronous": True}, {"method": "sample"}:
+        with pytest.raises(ValueError, match="asynchronous"):
+            robustness(land, **options)
+
+
 def test_unsettled_flips_widen_the_interval():
     result = robustness(tn.Network(np.ones((3, 3))), max_steps=1)
     assert result.to_frame()[["survival", "low", "high"]].to_numpy().tolist() == [[0, 0, 1]] * 2
@@ -69,7 +116,7 @@ def test_unsettled_asynchronous_flips_may_still_return():
     chain = tn.Network(np.eye(12, k=-1) + np.eye(12, k=-2) / 2, held={0: True})
     seen = tn.sample(chain, 5, asynchronous=True)
     assert robustness(seen).survival.tolist() == [1]
-    hasty = robustness(seen, max_steps=1)
+    hasty = robustness(seen, method="sample", max_steps=1)
     assert hasty.survival[0] < 1
     assert hasty.intervals[0, 1] == 1
 
@@ -82,8 +129,8 @@ def test_csv_has_a_column_for_each_node(tmp_path):
 
 
 def test_nothing_to_examine():
-    with pytest.raises(ValueError, match="needs a fixed point or a cycle"):
-        robustness(tn.sample(tn.Network([[-1]]), 5, asynchronous=True))
+    with pytest.raises(ValueError, match="needs an attractor"):
+        robustness(tn.attractors(tn.Network([[-1]]), max_period=1))
 
 
 def test_only_a_proved_and_whole_list_is_complete():
@@ -100,7 +147,7 @@ def test_tables_say_how_certain_they_are():
     for method, flips in {
         "exact": tn.studies.robustness(net),
         "lower bound": tn.studies.robustness(net, top=1, max_steps=2),
-        "sampled": tn.studies.robustness(tn.sample(net, 50, asynchronous=True)),
+        "sampled": tn.studies.robustness(tn.sample(net, 50, asynchronous=True), repeats=9),
     }.items():
         assert set(flips.to_frame().method) == set(flips.transitions().method) == {method}
     assert tn.sample(net, 50).to_dict()["complete"] is False

@@ -121,7 +121,7 @@ def test_a_large_network_is_sampled_and_a_harmless_change_scores_nothing():
 def test_asynchronous_screen():
     # From 11 and from 00 either node wins, where synchronous updates would cycle.
     toggle = tn.Network([[0, -1], [-1, 0]], names="AB")
-    effects = tn.screen(toggle, markers="B", asynchronous=True)
+    effects = tn.screen(toggle, markers="B", asynchronous=True, method="sample")
     assert all(0.44 < low < 0.5 < high < 0.55 for low, high in effects.intervals)
     assert tn.screen(toggle, markers="B").distances.tolist() == [0.75] * 4
     assert set(effects.to_frame().updates) == {"asynchronous"}
@@ -130,7 +130,9 @@ def test_asynchronous_screen():
 def test_a_change_that_removes_every_steady_state():
     # The nodes agreed, and now chase each other through all four states.
     net = tn.Network([[0, 1], [1, 0]])
-    effects = tn.screen(net, kinds="flip", asynchronous=True, runs=1000, max_steps=20)
+    effects = tn.screen(
+        net, kinds="flip", asynchronous=True, method="sample", runs=1000, max_steps=20
+    )
     assert effects.unsettled.tolist() == [1, 1]
     assert effects.distances == pytest.approx([0.5, 0.5], abs=0.03)
 
@@ -153,7 +155,7 @@ def test_names_stay_text_in_csv(tmp_path):
         ({"markers": []}, "`markers` is empty"),
         ({"nodes": "MBF"}, "'MBF' is held"),
         ({"knockout": "delete"}, "`knockout`"),
-        ({"method": "exact", "asynchronous": True}, "only be sampled"),
+        ({"method": "exactly"}, "`method` must be"),
     ],
 )
 def test_bad_options(options, message):

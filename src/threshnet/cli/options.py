@@ -109,6 +109,9 @@ Start = Annotated[
         help="Give a node this initial value. May be repeated, or be a state such as 1??0.",
     ),
 ]
+Method = Annotated[
+    Literal["auto", "exact", "sample"], typer.Option(help="auto is exact where that is quick.")
+]
 MaxSteps = Annotated[
     int | None, typer.Option(metavar="N", min=1, help="When to give a run up as unsettled.")
 ]

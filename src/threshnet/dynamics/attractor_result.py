@@ -84,6 +84,12 @@ class AttractorResult(Result):
         """How many of the attractors are complex, which takes asynchronous updates."""
         return 0 if isinstance(self.listing, Cycles) else len(self.listing.complex)
 
+    @property
+    def lists_every_attractor(self) -> bool:
+        """Whether it is proved that the network has no other attractor, of any period."""
+        whole = getattr(self, "complete", True) and getattr(self, "max_period", None) is None
+        return self.evidence == "exact" and whole
+
     def activity(self, nodes: Node | Iterable[Node] | None = None) -> Floats:
         """The long-run share of time that nodes are on, with one row for each attractor.
 

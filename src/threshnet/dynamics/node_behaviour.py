@@ -61,7 +61,7 @@ def _of_sets(sets: list[StateSet], nodes: Integers, deadline: Deadline | None) -
     behaviour = np.where(spaces == FREE, np.int8(UNKNOWN), spaces)[:, nodes]
 
     def undecided() -> Integers:
-        return (behaviour == UNKNOWN).any(axis=1).nonzero()[0]
+        return np.flatnonzero((behaviour == UNKNOWN).any(axis=1))
 
     for moves in 8, 8 * rules.size, 128 * rules.size:
         if len(rows := undecided()):

@@ -85,5 +85,6 @@ def _totals(found: AttractorResult, groups: Integers, count: int) -> dict[str, N
 
 def _evidence(found: AttractorResult, has_unknown: bool) -> Evidence:
     """A table is exact only if it places every attractor of the network, of any period."""
-    whole = getattr(found, "complete", True) and getattr(found, "max_period", None) is None
-    return "partial" if found.evidence == "exact" and (has_unknown or not whole) else found.evidence
+    if found.evidence == "estimate":
+        return "estimate"
+    return "exact" if found.lists_every_attractor and not has_unknown else "partial"

@@ -12,6 +12,7 @@ from threshnet.dynamics.cycles import Cycles
 from threshnet.dynamics.node_columns import with_node_columns
 from threshnet.dynamics.sampling.confidence import RISK, lower_limit, upper_limit
 from threshnet.dynamics.sampling.result import ASYNCHRONOUS
+from threshnet.dynamics.state_sets import StateSets
 from threshnet.network import Network
 from threshnet.results import Evidence, Result, counted, network_fields, records, write_csv
 from threshnet.runtime.arrays import Floats, Integers
@@ -30,24 +31,24 @@ class Robustness(Result):
     ----------
     network
         The network that was analysed.
-    cycles
+    listing
         The attractors that were examined, in the order given, and then others that flips reached.
     by_neuron
         The chance of returning, with a row for each attractor examined and a column for each
         flipped node. It is NaN for a held node.
     sources, destinations, shares
         The share `shares[k]` of the flips of attractor `sources[k]` ends in attractor
-        `destinations[k]`. Both are positions in `cycles`, and -1 means that the runs did not
+        `destinations[k]`. Both are positions in `listing`, and -1 means that the runs did not
         settle. They are sorted by source, and then with the largest share first.
     complete
         Whether the attractors examined are proved to be all that the network has.
     repeats, seed
-        The number of asynchronous runs from each flip, and their seed. Both are None if the
-        updates are not random.
+        The number of asynchronous runs from each flip, and their seed. Both are None if
+        nothing was sampled.
     """
 
     network: Network
-    cycles: Cycles
+    listing: Cycles | StateSets
     by_neuron: Floats
     sources: Integers
     destinations: Integers
@@ -57,8 +58,18 @@ class Robustness(Result):
     seed: int | None
 
     @property
+    def asynchronous(self) -> bool:
+        """Whether one random node was updated at a time."""
+        return isinstance(self.listing, StateSets)
+
+    @property
+    def cycles(self) -> Cycles:
+        """The states of `listing`. A complex attractor is given by just one of its states."""
+        return self.listing.members if isinstance(self.listing, StateSets) else self.listing
+
+    @property
     def evidence(self) -> Evidence:
-        """It is "estimate" for asynchronous runs.
+        """It is "estimate" if the flips were sampled.
 
         Otherwise it is "exact" if every attractor was examined and every flip settled, and
         "partial" if not.
@@ -81,8 +92,8 @@ class Robustness(Result):
     def intervals(self) -> Floats:
         """A (low, high) for each `survival`, which allows that unsettled runs may still return.
 
-        For asynchronous runs, all intervals hold together with 95% confidence. Otherwise they are
-        certain.
+        If the flips were sampled, all intervals hold together with 95% confidence. Otherwise they
+        are certain.
         """
         least, most = self.survival, self.survival + self.unsettled
         if self.repeats is None:
@@ -95,6 +106,8 @@ class Robustness(Result):
     def summary(self) -> str:
         """What was examined, how, and the range of survival."""
         how = "Every flip of every state was followed."
+        if self.asynchronous:
+            how = "Exact: the chances were computed for every flip of every state."
         if self.repeats is not None:
             how = f"Sampled: {counted(self.repeats, 'run')} from each flip (seed {self.seed})."
         if self.unsettled.any():
@@ -106,7 +119,7 @@ class Robustness(Result):
         return (
             f"{counted(len(self.by_neuron), 'attractor')} examined ({which}). The chance of "
             f"surviving one flip is from {self.survival.min():.1%} to {self.survival.max():.1%}.\n"
-            f"{self.network.describe(updates=ASYNCHRONOUS if self.repeats else None)}\n{how}"
+            f"{self.network.describe(updates=ASYNCHRONOUS if self.asynchronous else None)}\n{how}"
         )
 
     def to_frame(self) -> "pd.DataFrame":
@@ -133,31 +146,31 @@ class Robustness(Result):
         """One row for each source and destination, with the destination's states."""
         import pandas as pd
 
-        texts = [*self.cycles.joined_texts(), "unsettled"]
+        texts = [*self.listing.joined_texts(), "unsettled"]
         return pd.DataFrame(self._moves() | {"states": [texts[i] for i in self.destinations]})
 
     def _data(self) -> dict[str, Any]:
         return {
             **network_fields(self.network),
             "complete": self.complete,
-            "asynchronous": self.repeats is not None,
+            "asynchronous": self.asynchronous,
             "repeats": self.repeats,
             "seed": self.seed,
-            "states": self.cycles.texts(),
+            "states": self.listing.texts(),
             "attractors": records(self._columns() | {"by_neuron": self.by_neuron}),
             "transitions": records(self._moves()),
         }
 
-    def _examined(self) -> Cycles:
-        return self.cycles.take(np.arange(len(self.by_neuron)))
+    def _examined(self) -> Cycles | StateSets:
+        return self.listing.take(np.arange(len(self.by_neuron)))
 
     def _total(self, chosen: Any) -> Floats:
-        return np.bincount(self.sources, self.shares * chosen).astype(np.float64)
+        return np.bincount(self.sources, self.shares * chosen).astype(np.float64).clip(0, 1)
 
     def _columns(self) -> dict[str, Any]:
         return {
             "attractor": np.arange(len(self.by_neuron)),
-            "period": self.cycles.periods[: len(self.by_neuron)],
+            "period": self._examined().periods,
             "survival": self.survival,
             "low": self.intervals[:, 0],
             "high": self.intervals[:, 1],

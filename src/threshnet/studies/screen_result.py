@@ -40,8 +40,8 @@ class Screen(Result):
         The share of runs that reached no attractor, with each perturbation and without any. These
         runs are counted by their late-time average.
     attractor_counts, baseline_attractors
-        How many attractors were found, with each perturbation and without any. Asynchronous runs
-        find fixed points only.
+        How many attractors were found, with each perturbation and without any. A sampled
+        asynchronous screen counts fixed points only.
     markers
         The names of the markers, or None if none were named.
     activity, baseline_activity
@@ -112,6 +112,8 @@ class Screen(Result):
         """What was tried, by which method, and which perturbation had the largest effect."""
         over = ", ".join(self.markers or ["the nodes left free"])
         how = "Exact: every state was swept."
+        if self.asynchronous:
+            how = "Exact: the chances were computed from every state."
         if self.runs is not None:
             how = f"Sampled: {counted(self.runs, 'run')} each (seed {self.seed}). "
             how += "The 95% intervals hold for all rows together."

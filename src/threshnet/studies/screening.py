@@ -2,37 +2,41 @@
 
 import functools
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from dataclasses import replace
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
-from threshnet import dynamics
 from threshnet.dynamics.sampling.confidence import RISK
 from threshnet.dynamics.sweep.api import MAX_UNSAVED_BITS
 from threshnet.errors import TooLarge
 from threshnet.network import Network
-from threshnet.network.integer_form import IntegerForm
 from threshnet.network.model import checked_network
 from threshnet.network.names import Node, as_nodes
-from threshnet.runtime.arrays import Floats, Integers
 from threshnet.runtime.checks import one_of, whole_number
 from threshnet.runtime.clock import Deadline
 from threshnet.runtime.parallel import spread
 from threshnet.runtime.progress import Progress, reporting
 from threshnet.studies import perturbations
-from threshnet.studies.attractor_counts import AttractorCounts, sampled_counts
+from threshnet.studies.comparison import Comparison
+from threshnet.studies.exact_fates import (
+    ALWAYS_EXACT,
+    METHODS,
+    Method,
+    deciding_node_count,
+    exact_if_possible,
+)
 from threshnet.studies.options import listed
 from threshnet.studies.perturbations import KINDS, NODE_KINDS, Kind, Knockout, Perturbation
 from threshnet.studies.screen_result import Screen
 from threshnet.studies.sweeps import SIDE_BY_SIDE
-from threshnet.studies.total_variation import total_variation
 
 if TYPE_CHECKING:
     from distributed import Client
 
-_ALWAYS_CHEAP = 20  # up to this many free nodes, a sweep costs no more than a sample
-_CHEAP_STATES = 1 << 33  # the most states that `method="auto"` sweeps in a whole screen
+# The most states that `method="auto"` affords in a whole screen: to sweep, to find the
+# asynchronous fates of, and to find the shares of time in.
+_CHEAP_STATES, _CHEAP_FATES, _CHEAP_OSCILLATIONS = 1 << 33, 1 << 28, 1 << 22
 
 
 def screen(
@@ -83,10 +87,10 @@ def screen(
         Whether a knock-out should "hold" its node off or "remove" it. These differ in spin coding,
         where a repressor that is held off activates its targets.
     asynchronous
-        Update one random node at a time. Such a screen is always sampled.
+        Update one random node at a time.
     method
         "exact" follows every state, and "sample" follows random starts. "auto" is exact up to 20
-        free nodes, or up to 2^33 states in the whole screen.
+        free nodes, and for larger networks if that is quick. The result says which it is.
     runs
         How many random starts to follow in each sampled network.
     seed
@@ -123,12 +127,11 @@ def screen(
         raise ValueError(f"Node {held[0]!r} is held, so it cannot be among the `nodes` to perturb.")
     sites = perturbations.by_site(net, wanted, chosen, double=double, added_weights=added_weights)
     count = sum(map(len, sites))
-    exact = _is_exact(method, asynchronous, len(net.free), count)
-    comparison = _Comparison(
+    comparison = Comparison(
         net,
         markers=np.array(named or (), np.int64),
         knockout=one_of("knockout", knockout, ("hold", "remove")),
-        exact=exact,
+        exact=_is_exact(net, one_of("method", method, METHODS), asynchronous, count),
         asynchronous=bool(asynchronous),
         runs=whole_number("runs", runs, least=1),
         seed=whole_number("seed", seed),
@@ -137,10 +140,25 @@ def screen(
         deadline=deadline,
         # The rows are picked for their size, so all their intervals have to hold together.
         risk=RISK / (count + 1),
+        most_oscillating=_most_oscillating(net, method, count),
     )
+    run = functools.partial(_run, sites=sites, client=client, progress=progress)
+    if comparison.exact and asynchronous:
+        exact = exact_if_possible(method, deadline, functools.partial(run, comparison))
+        return exact or run(replace(comparison, exact=False))
+    return run(comparison)
+
+
+def _run(
+    comparison: Comparison,
+    sites: list[list[Perturbation]],
+    client: "Client | None",
+    progress: Progress,
+) -> Screen:
+    net, threads, deadline = comparison.network, comparison.threads, comparison.deadline
     before = comparison.counts(net, client)
     # The threads share either the networks or the work on each network, but never both.
-    if client is not None or (exact and len(net.free) in SIDE_BY_SIDE):
+    if client is not None or (comparison.exact and len(net.free) in SIDE_BY_SIDE):
         comparison = replace(comparison, threads=1)
     else:
         threads = 1
@@ -152,118 +170,27 @@ def screen(
     return comparison.ranked(before, [row for site in sites for row in effects[site[0]]])
 
 
-class _Effect(NamedTuple):
-    """One row of a screen."""
-
-    perturbation: Perturbation
-    distance: float
-    interval: tuple[float, float]
-    unsettled: float
-    attractor_count: int
-    activity: Floats
-    activity_intervals: Floats
-
-
-@dataclass(frozen=True)
-class _Comparison:
-    """The settings with which each perturbed network is compared with the original."""
-
-    network: Network
-    markers: Integers
-    knockout: Knockout
-    exact: bool
-    asynchronous: bool
-    runs: int
-    seed: int
-    max_steps: int | None
-    threads: int | None
-    deadline: Deadline
-    risk: float  # of one row's distance, and of one row's activities together
-
-    def counts(self, net: Network, client: "Client | None" = None) -> AttractorCounts:
-        self.deadline.check()
-        if self.exact:
-            timeout = self.deadline.remaining
-            land = dynamics.landscape(
-                net, timeout=timeout, threads=self.threads, client=client, progress=False
-            )
-            return AttractorCounts.of(land, self.markers)
-        return sampled_counts(
-            net,
-            self.markers,
-            runs=self.runs,
-            seed=self.seed,  # with the same starts, much of the sampling error cancels
-            asynchronous=self.asynchronous,
-            max_steps=self.max_steps,
-            threads=self.threads,
-            client=client,
-            deadline=self.deadline,
-        )
-
-    def effects(self, before: AttractorCounts, site: list[Perturbation]) -> list[_Effect]:
-        rows, mirrors = [], dict[str, AttractorCounts]()
-        for perturbation in site:
-            net = perturbations.apply(self.network, perturbation, self.knockout)
-            if not self.exact:
-                after = self.counts(net)
-            elif net.form.fingerprint in mirrors:
-                after = mirrors[net.form.fingerprint].mirrored()
-            else:
-                after = mirrors[_mirror_image(net.form).fingerprint] = self.counts(net)
-            compared = np.zeros(net.size, np.bool_)
-            compared[self.markers if len(self.markers) else net.free] = True
-            distance, low, high = total_variation(before, after, compared, self.risk)
-            measures = after.unsettled, after.attractor_count, after.activity
-            intervals = self._activity_intervals(after)
-            rows.append(_Effect(perturbation, distance, (low, high), *measures, intervals))
-        return rows
-
-    def ranked(self, before: AttractorCounts, rows: list[_Effect]) -> Screen:
-        rows = sorted(rows, key=lambda row: -round(row.distance, 12))
-        return Screen(
-            self.network,
-            perturbations=tuple(row.perturbation for row in rows),
-            distances=np.array([row.distance for row in rows]),
-            intervals=np.array([row.interval for row in rows]),
-            unsettled=np.array([row.unsettled for row in rows]),
-            attractor_counts=np.array([row.attractor_count for row in rows]),
-            markers=tuple(self.network.names[i] for i in self.markers) or None,
-            activity=np.array([row.activity for row in rows]),
-            activity_intervals=np.array([row.activity_intervals for row in rows]),
-            baseline_activity=before.activity,
-            baseline_activity_intervals=self._activity_intervals(before),
-            baseline_unsettled=before.unsettled,
-            baseline_attractors=before.attractor_count,
-            knockout=self.knockout,
-            asynchronous=self.asynchronous,
-            runs=None if self.exact else self.runs,
-            seed=None if self.exact else self.seed,
-        )
-
-    def _activity_intervals(self, counts: AttractorCounts) -> Floats:
-        return counts.activity_intervals(self.risk / max(len(self.markers), 1))
-
-
-def _mirror_image(form: IntegerForm) -> IntegerForm:
-    """The form that has the same dynamics with every node reversed.
-
-    In a self-dual network, a node's knock-out and its over-expression are mirror images, so one
-    sweep serves for both.
-    """
-    return replace(form, bias=-form.bias)
-
-
-def _is_exact(method: str, asynchronous: bool, free: int, count: int) -> bool:
-    if one_of("method", method, ("auto", "exact", "sample")) == "auto":
-        return not asynchronous and (free <= _ALWAYS_CHEAP or count << free <= _CHEAP_STATES)
-    if method == "exact" and asynchronous:
-        raise ValueError("Asynchronous updates can only be sampled. Leave `method` at 'auto'.")
-    if method == "exact" and free > MAX_UNSAVED_BITS:
+def _is_exact(net: Network, method: Method, asynchronous: bool, count: int) -> bool:
+    free = len(net.free)
+    if method == "auto" and free <= ALWAYS_EXACT:
+        return True
+    if method == "auto" and asynchronous:
+        return count << deciding_node_count(net) <= _CHEAP_FATES
+    if method == "auto":
+        return count << free <= _CHEAP_STATES
+    if method == "exact" and not asynchronous and free > MAX_UNSAVED_BITS:
         raise TooLarge(
             f"An exact screen has at most {MAX_UNSAVED_BITS} free nodes, got {free:,}. Leave "
             "`method` at 'auto' to sample."
         )
     return method == "exact"
+
+
+def _most_oscillating(net: Network, method: Method, count: int) -> int:
+    """How many nodes may vary in one attractor before an asynchronous screen turns to sampling."""
+    if method == "exact" or len(net.free) <= ALWAYS_EXACT:
+        return net.size
+    return (_CHEAP_OSCILLATIONS // count).bit_length() - 1
 
 
 def _positions(net: Network, option: str, nodes: Node | Iterable[Node] | None) -> list[int] | None:

@@ -44,10 +44,11 @@ def plot_screen(effects: "Screen", ax: Axes | None = None, *, top: int = 25) -> 
     ax = _bars(ax, distances, intervals, len(markers), exact=effects.exact)
     _table(ax, activity, shortened(markers), "effect (total variation)", "time on")
     updates = "asynchronous run" if effects.asynchronous else "run"
+    exact = "Exact, under asynchronous updates." if effects.asynchronous else "Exact."
     style.add_title(
         ax,
         "Screen",
-        "Exact." if effects.runs is None else _estimated(counted(effects.runs, updates) + " each"),
+        exact if effects.runs is None else _estimated(counted(effects.runs, updates) + " each"),
         f"The largest {count} of {len(effects.distances):,} effects are drawn."
         * (count < len(effects.distances)),
         f"The table has the first {len(markers)} markers." * (markers != (effects.markers or ())),
@@ -91,6 +92,8 @@ def plot_robustness(flips: "Robustness", ax: Axes | None = None, *, top: int = 1
     cut = f"The first {count} of {examined:,} are drawn." * (count < examined)
     cut = cut or "There may be other attractors." * (not flips.complete)
     unnamed = name_rows(ax, [str(number) for number in range(count)])
+    if flips.asynchronous and flips.repeats is None:
+        how = "Exact under asynchronous updates, over every flip of every state."
     style.add_title(ax, "Robustness to one flipped node", how, cut, unnamed)
     return ax
 

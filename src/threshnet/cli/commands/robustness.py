@@ -14,7 +14,8 @@ if TYPE_CHECKING:
     from threshnet.network import Network
     from threshnet.studies import Robustness
 
-_MOST_SWEPT = 28  # free nodes; past that, the attractors come from a sample
+# Past so many free nodes, or nodes that decide an asynchronous fate, the attractors are sampled.
+_MOST_SWEPT, _MOST_DECIDING = 28, 22
 _DESTINATIONS_SHOWN = 3
 
 
@@ -25,6 +26,7 @@ def command(
         int, typer.Option(metavar="N", min=1, help="How many attractors to examine, largest first.")
     ] = 20,
     asynchronous: options.Asynchronous = False,
+    method: options.Method = "auto",
     derrida: Annotated[
         bool, typer.Option("--derrida", help="Give the Derrida curve instead.")
     ] = False,
@@ -50,12 +52,14 @@ def command(
     else:
         deadline = Deadline(timeout)
         how: dict[str, Any] = {"seed": seed, "max_steps": max_steps, "threads": threads}
-        found = (
-            tn.sample(network, asynchronous=asynchronous, timeout=timeout, **how)
-            if asynchronous or len(network.free) > _MOST_SWEPT
-            else tn.landscape(network, timeout=timeout, threads=threads)
-        )
-        result = tn.studies.robustness(found, top=top, timeout=deadline.remaining, **how)
+        if _is_small(network, asynchronous):
+            found: Any = tn.landscape(
+                network, asynchronous=asynchronous, timeout=timeout, threads=threads
+            )
+        else:
+            found = tn.sample(network, asynchronous=asynchronous, timeout=timeout, **how)
+        how |= {"top": top, "method": method, "timeout": deadline.remaining}
+        result = tn.studies.robustness(found, **how)
         text = [found.summary().splitlines()[0], result.summary(), _table(result)]
     with output.saving(result, csv=csv, plot=plot):
         if as_json:
@@ -64,9 +68,17 @@ def command(
             output.show(*text)
 
 
+def _is_small(network: "Network", asynchronous: bool) -> bool:
+    if not asynchronous:
+        return len(network.free) <= _MOST_SWEPT
+    from threshnet.studies.exact_fates import deciding_node_count
+
+    return deciding_node_count(network) <= _MOST_DECIDING
+
+
 def _table(result: "Robustness") -> str:
     """Each attractor with its first state, numbered as `landscape` and `sample` number them."""
-    rows = []
+    rows, periods = [], result.listing.periods
     for source, survival in enumerate(result.survival):
         states = result.cycles.bits(source)
         ((state, _),) = state_cells(states[:1], result.network.names)
@@ -74,7 +86,7 @@ def _table(result: "Robustness") -> str:
         rows.append(
             [
                 source,
-                len(states),
+                periods[source] or "complex",
                 state,
                 percent(survival),
                 *span,

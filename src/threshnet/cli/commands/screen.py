@@ -40,9 +40,7 @@ def command(
         Literal["hold", "remove"], typer.Option(help="Hold a knocked-out node off, or remove it.")
     ] = "hold",
     asynchronous: options.Asynchronous = False,
-    method: Annotated[
-        Literal["auto", "exact", "sample"], typer.Option(help="auto is exact where that is quick.")
-    ] = "auto",
+    method: options.Method = "auto",
     runs: options.Runs = 10_000,
     seed: options.Seed = 0,
     max_steps: options.MaxSteps = None,

@@ -56,18 +56,21 @@ def _self_contained_groups(rules: Rules, wanted: Bits) -> list[Integers]:
     return sorted(groups, key=len)
 
 
-def _solved(extent: Extent) -> Floats:
-    """The shares of the free nodes of an attractor's hull."""
+def state_chances(extent: Extent, work: Work) -> tuple[Bits, Floats]:
+    """An attractor's states on the free nodes of its hull, and the share of time spent in each."""
     if extent.size is None:
         raise TooLarge("The attractor has too many states to list.")
     chains.require_room(extent.size, extent.rules.size)
-    states, work = extent.states().view(np.bool_), Work()
+    states = extent.states().view(np.bool_)
     if len(states) == 2:  # the commonest kind needs no solver
-        halves: Floats = states.mean(axis=0)
-        return halves
+        return states, np.full(2, 0.5)
     words = to_words(states)
     order = np.lexsort(words.T)
     chain = chains.chain_of(extent.rules, words[order], work)
-    chances = np.empty(len(states))
-    chances[order] = stationary_chances(chain, _TOLERANCE, work)[0]
+    return states[order], stationary_chances(chain, _TOLERANCE, work)[0]
+
+
+def _solved(extent: Extent) -> Floats:
+    """The shares of the free nodes of an attractor's hull."""
+    states, chances = state_chances(extent, Work())
     return np.array([chances.sum(where=on) for on in states.T]).clip(0, 1)
