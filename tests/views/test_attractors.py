@@ -85,7 +85,7 @@ def test_an_attractor_that_is_a_set_prints_and_plots(ax):
     table = views.attractor_table(land.attractors, net.names)
     assert "complex (4 states)  100    S" in table
     assert "111    S, A, B" in table
-    assert attractor_lines(land.attractors[1], net.names, 3) == [("1??", "S")]
+    assert attractor_lines(land.attractors[1], net.names, 3) == [("1??", "S; oscillating: A, B")]
     with pytest.raises(ValueError, match="cannot be asynchronous"):
         views.plot_flow(land, ax)
 

@@ -111,21 +111,33 @@ def attractor_lines(
         rest = [("...", f"and {len(states) - most:,} more states")] * (len(states) > most)
         return state_cells(states[:most], names) + rest
     if attractor.subcube is not None:
-        return [_cells(str(attractor.subcube), names)]
+        return [pattern_cells(str(attractor.subcube), names)]
     return [*state_cells([attractor.state], names), ("...", "and other states")]
+
+
+def pattern_cells(pattern: str, names: Sequence[str]) -> tuple[str, str]:
+    """Like `state_cells`, for text with ? where a node oscillates and * where it is unknown."""
+    text, listed = _cells(pattern, names)
+    for digit, word in ("?", "oscillating"), ("*", "unknown"):
+        if digit in pattern:
+            listed += f"; {word}: {_cells(pattern, names, digit)[1]}"
+    return text, listed
 
 
 def trap_space_table(found: "TrapSpaces", *, top: int = 20) -> str:
     """The first trap spaces as text, each with the nodes that it fixes on and off."""
-    from threshnet.network.subcube import Subcube
-
-    names, rows = found.network.names, []
-    for position, values in enumerate(found.values[:top]):
-        pattern = Subcube.from_values(values).pattern
-        off = _cells(pattern, names, "0")[1]
-        rows.append([position, pattern.count("?"), *_cells(pattern, names), off])
+    names = found.network.names
+    rows = [[k, *trap_space_cells(values, names)] for k, values in enumerate(found.values[:top])]
     table = text_table(["#", "free", "subcube", "on", "off"], rows) if rows else ""
     return table + rows_left_out(len(found.values) - len(rows))
+
+
+def trap_space_cells(values: Any, names: Sequence[str]) -> tuple[int, str, str, str]:
+    """A trap space's number of free nodes, its text, and the nodes that it fixes on and off."""
+    from threshnet.network.subcube import Subcube
+
+    pattern = Subcube.from_values(values).pattern
+    return pattern.count("?"), *_cells(pattern, names), _cells(pattern, names, "0")[1]
 
 
 def phenotype_cells(table: "pd.DataFrame", top: int) -> list[tuple[str, list[str]]]:

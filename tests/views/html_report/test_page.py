@@ -67,7 +67,8 @@ def test_claims_name_their_updates(write):
     assert survey.claims()[0].text.endswith("and 1 cycle, under synchronous updates.")
     scheduled, _ = write(toggle.replace(schedule=[0, 1]))
     assert scheduled.claims()[0].text.endswith("and 0 cycles, under the scheduled updates.")
-    assert (survey.evidence, scheduled.to_dict()["evidence"]) == ("estimate", "exact")
+    assert (survey.evidence, scheduled.to_dict()["evidence"]) == ("exact", "exact")
+    assert survey.claims()[2].text.endswith("0 complex attractors, under asynchronous updates.")
     assert survey == pickle.loads(pickle.dumps(survey)) != scheduled
     assert hash(survey) == hash(pickle.loads(pickle.dumps(survey)))
 
@@ -75,7 +76,7 @@ def test_claims_name_their_updates(write):
 def test_a_network_that_always_oscillates_is_still_screened(write):
     net = tn.Network.from_edges([("A", "A", -1), ("S", "M", 1)])
     survey, _ = write(net, asynchronous=True, runs=400)
-    assert survey.screen.distances[0] == pytest.approx(0.5, abs=0.08)
+    assert survey.screen.distances[0] == pytest.approx(0.5)
 
 
 def test_a_logical_model_is_reported_with_its_rules(write):
@@ -85,7 +86,7 @@ def test_a_logical_model_is_reported_with_its_rules(write):
     assert "Inputs S." in page.text
     assert "threshold" not in page.text
     assert len(survey.screen.labels) == 6
-    assert survey.robustness.by_neuron.shape == (2, 3)
+    assert survey.robustness.by_neuron.shape == (3, 3)
 
 
 def test_names_stay_text(awkward, write):
@@ -95,10 +96,32 @@ def test_names_stay_text(awkward, write):
     assert all(name in page.text for name in (*net.names, "</title><i>x"))
 
 
-def test_a_large_network_is_searched_and_its_shares_are_estimates(write):
+def test_asynchronous_findings_are_exact_for_a_small_network(write):
+    net = tn.Network.from_rules({"A": "S & !B", "B": "A", "M": "B"})
+    survey, page = write(net, asynchronous=True, runs=10)
+    assert {survey.evidence, survey.screen.evidence, survey.robustness.evidence} == {"exact"}
+    assert "exactly 1 fixed point and 1 complex attractor, under asynchronous" in page.text
+    assert "look alike on the markers M." in page.text
+    assert "off 1 50.00% oscillating 1 50.00%" in page.text
+    assert "Their number is exactly 2. Of these, all but 1 are fixed points." in page.text
+    assert survey.phenotypes("A").equals(survey.fates.phenotypes("A"))
+
+
+def test_a_vast_attractor_is_shown_by_the_nodes_that_oscillate(write):
+    weights = np.eye(30, k=-1)
+    weights[0, 0] = -1
+    survey, page = write(tn.Network(weights), asynchronous=True, runs=10, timeout=10)
+    assert f"complex 100.00% {'?' * 30} (none); oscillating: x0, x1" in page.text
+    assert survey.robustness is None
+
+
+def test_a_large_network_is_searched_and_its_shares_are_estimates(write, monkeypatch):
+    monkeypatch.setattr(analyses, "_MOST_DECIDING", 0)
     chain = tn.Network(np.eye(60, k=-1))  # the first node keeps its value, and the rest copy it
     survey, page = write(chain, runs=100, asynchronous=True)
-    assert statuses(survey) == ["proved", "estimated", "estimated"]
+    assert statuses(survey) == ["proved", "estimated", "proved", "estimated"]
+    assert "Among all attractors, pooled over the inputs proved" in page.text
+    assert "Reached by random starts, pooled over the inputs estimated" in page.text
     assert survey.found is survey.search
     assert "exactly 2 fixed points and 0 cycles" in page.text
     assert "no exact basins" in page.text
@@ -108,8 +131,10 @@ def test_a_large_network_is_searched_and_its_shares_are_estimates(write):
 
 
 def test_too_many_attractors_are_counted_and_not_claimed(write):
-    survey, page = write(tn.Network(sparse.eye_array(300)), runs=50)
+    survey, page = write(tn.Network(sparse.eye_array(300)), runs=50, markers=0)
     assert statuses(survey) == ["proved", "unknown", "estimated"]
+    assert survey.phenotypes(0, by_inputs=False).evidence.tolist() == ["estimate"] * 2
+    assert "The search stopped after 1,000" in page.text
     assert f"exactly {2**300:,}" in page.text
     assert "Attractors under synchronous updates proved" not in page.text
 

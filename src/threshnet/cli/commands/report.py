@@ -28,10 +28,10 @@ def command(
         typer.Option(metavar="TEXT", help="The page's heading. Default: the network's name."),
     ] = None,
     asynchronous: Annotated[
-        bool, typer.Option("--asynchronous", help="Add frequencies under random updates.")
+        bool, typer.Option("--asynchronous", help="Add the attractors under random updates.")
     ] = False,
     markers: Annotated[
-        list[str] | None, typer.Option(metavar="A,B", help="The nodes that the screen compares.")
+        list[str] | None, typer.Option(metavar="A,B", help="The nodes that tell outcomes apart.")
     ] = None,
     runs: options.Runs = 10_000,
     seed: options.Seed = 0,

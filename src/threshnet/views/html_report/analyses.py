@@ -3,28 +3,40 @@
 import contextlib
 import time
 from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 import numpy as np
 from numba.core import event
 
 from threshnet import dynamics, studies
+from threshnet.dynamics.state_sets import StateSets
 from threshnet.errors import TooLarge, Undecided
 from threshnet.network import Network
 from threshnet.network.names import Node
 from threshnet.runtime.progress import Progress, reporting
+from threshnet.studies.exact_fates import deciding_node_count
 from threshnet.views.html_report.survey import Survey
 
 if TYPE_CHECKING:
-    from threshnet.dynamics import Landscape, Sample, Search
+    from threshnet.dynamics import (
+        AsynchronousLandscape,
+        AsynchronousSearch,
+        Landscape,
+        Sample,
+        Search,
+        TrapSpaces,
+    )
     from threshnet.studies import Derrida, Robustness, Screen
 
 Found = TypeVar("Found")
+Listed = TypeVar("Listed", "Search", "TrapSpaces")
 
 _ALWAYS_SWEPT = 20  # free nodes; this takes milliseconds, whatever the network
 _TRIAL_SWEPT = 26  # free nodes of the trial that predicts the time of a larger sweep
 _MOST_SWEPT = 36
-_MOST_LISTED = 100_000
+_MOST_DECIDING = 26  # nodes, for exact asynchronous chances; more would take gigabytes
+_MOST_FLIPPED = 20  # nodes that may vary in an attractor; to list more states would take long
+_MOST_LISTED, _MOST_TRAP_SPACES = 100_000, 1000
 _MOST_SCREENED_EXACTLY = 26  # free nodes
 _MOST_SCREENED = 150  # free nodes, unless markers are named
 _SCREEN_RUNS = 2000
@@ -48,6 +60,7 @@ class AnalysisRunner:
         self._compiling = event.TimingListener()
         self._end = self._now() + timeout
         self._last_duration = 0.0  # of the last analysis that `_attempt` finished
+        self._seconds_per_fates = 0.0
         self._seconds_per_run: dict[bool, float] = {}  # by whether the runs are asynchronous
 
     def survey(
@@ -59,28 +72,33 @@ class AnalysisRunner:
             event.install_listener("numba:compile", self._compiling),
             reporting(progress, "Analysing") as report,
         ):
-            report(0, 5)
+            report(0, 6)
             sample = self._sample(asynchronous=False) if free > _ALWAYS_SWEPT else None
             random = self._sample(asynchronous=True) if asynchronous else None
-            report(1, 5)
+            report(1, 6)
+            fates = self._fates(random) if random else None
+            sets = self._asynchronous_search() if random and not fates else None
+            report(2, 6)
             land = self._landscape(sample)
             search = None if land or not sample else self._search(self._listable(_period(sample)))
-            report(2, 5)
+            report(3, 6)
             count = self._count() if search and not search.complete else None
             steady = self._search(count, 1) if count and count <= self._listable(1) else None
             steady = steady if steady and steady.complete else None
-            report(3, 5)
+            traps = self._trap_spaces("minimal"), self._trap_spaces("maximal")
+            report(4, 6)
+            screen = self._exact_screen(fates, markers) if free and fates else None
             basis = random or land or sample
-            screen = self._screen(basis, markers) if free and basis else None
-            report(4, 5)
-            flips = self._robustness(basis) if free and basis and basis.periods.any() else None
+            screen = screen or (self._screen(basis, markers) if free and basis else None)
+            report(5, 6)
+            best = fates or basis
+            flips = self._robustness(best) if free and best and len(best.attractors) else None
         start = np.random.default_rng(self.seed).integers(2, size=network.size, dtype=np.bool_)
         orbit = dynamics.Orbit.of(network, start, max_steps=_TRAJECTORY_STEPS)
         derrida = self._derrida() if free > 1 else None
         sample = None if land else sample
-        return Survey(
-            network, land, search, sample, count, steady, random, screen, flips, derrida, orbit
-        )
+        own = land, search, sample, count, steady
+        return Survey(network, *own, random, screen, flips, derrida, orbit, fates, sets, *traps)
 
     def _now(self) -> float:
         """A clock that stops during compilation, so that the first report finds as much."""
@@ -114,6 +132,18 @@ class AnalysisRunner:
                 break
         return None
 
+    def _partial_list(
+        self, seconds: float, search: Callable[..., Listed], **options: Any
+    ) -> Listed:
+        """Run a search that keeps what it has found when its time runs out."""
+        end = self._now() + seconds
+        options |= {"threads": self._threads, "progress": False}
+        while True:
+            compiled = self._compile_time()
+            found = search(self._network, timeout=max(0.0, end - self._now()), **options)
+            if found.stopped != "timeout" or self._compile_time() == compiled:
+                return found
+
     def _sample(self, *, asynchronous: bool) -> "Sample":
         """Make as many of the runs as there is time for, and at least a few short ones."""
         how: dict[str, Any] = {"seed": self.seed, "asynchronous": asynchronous}
@@ -136,9 +166,7 @@ class AnalysisRunner:
         network = self._network
         if sample is None:
             return dynamics.landscape(network, threads=self._threads, progress=False)
-        # If hardly any two runs end alike, the attractors are too many to keep in memory.
-        too_many = sample.runs >= 1000 and len(sample.attractors) > 0.99 * sample.runs
-        if too_many or len(network.free) > _MOST_SWEPT:
+        if _has_too_many(sample) or len(network.free) > _MOST_SWEPT:
             return None
         expected, extra = 0.0, network.free[_TRIAL_SWEPT:].tolist()
         if len(extra) > 2:
@@ -148,19 +176,31 @@ class AnalysisRunner:
             expected = self._last_duration * 2 ** len(extra)
         return self._attempt(self._share(), expected, dynamics.landscape, network)
 
+    def _fates(self, sample: "Sample") -> "AsynchronousLandscape | None":
+        if _has_too_many(sample) or deciding_node_count(self._network) > _MOST_DECIDING:
+            return None
+        fates = self._attempt(
+            self._share(), 0, dynamics.landscape, self._network, asynchronous=True
+        )
+        self._seconds_per_fates = self._last_duration
+        return cast("AsynchronousLandscape | None", fates)
+
+    def _asynchronous_search(self) -> "AsynchronousSearch":
+        how: dict[str, Any] = {"asynchronous": True, "limit": self._listable(1)}
+        found = self._partial_list(self._share(1 / 2), dynamics.attractors, **how)
+        return cast("AsynchronousSearch", found)
+
+    def _trap_spaces(self, which: str) -> "TrapSpaces":
+        how: dict[str, Any] = {"which": which, "limit": _MOST_TRAP_SPACES}
+        return self._partial_list(self._share(1 / 10), dynamics.trap_spaces, **how)
+
     def _listable(self, period: float) -> int:
         """How many attractors of a period can be listed in about a second."""
         return int(np.clip(_LISTING_WORK / (period * self._step_work), 100, _MOST_LISTED))
 
     def _search(self, limit: int, max_period: int | None = None) -> "Search":
-        return dynamics.attractors(
-            self._network,
-            max_period=max_period,
-            limit=limit,
-            timeout=self._share(),
-            threads=self._threads,
-            progress=False,
-        )
+        how: dict[str, Any] = {"max_period": max_period, "limit": limit}
+        return self._partial_list(self._share(), dynamics.attractors, **how)
 
     def _count(self) -> int | None:
         with contextlib.suppress(Undecided, TooLarge):
@@ -169,6 +209,15 @@ class AnalysisRunner:
                 self._network, timeout=seconds, threads=self._threads
             )
         return None
+
+    def _exact_screen(
+        self, fates: "AsynchronousLandscape", markers: Iterable[Node] | None
+    ) -> "Screen | None":
+        if len(fates.attractors) > _MOST_LISTED:
+            return None
+        expected = len(self._network.free) * self._seconds_per_fates
+        how: dict[str, Any] = {"markers": markers, "asynchronous": True, "method": "exact"}
+        return self._attempt(self._share(1 / 2), expected, studies.screen, self._network, **how)
 
     def _screen(
         self, basis: "Landscape | Sample", markers: Iterable[Node] | None
@@ -193,9 +242,16 @@ class AnalysisRunner:
         how |= {"markers": markers, "asynchronous": asynchronous}
         return self._attempt(self._share(3 / 4), expected, studies.screen, self._network, **how)
 
-    def _robustness(self, basis: "Landscape | Sample") -> "Robustness | None":
-        asynchronous = isinstance(basis, dynamics.Sample) and basis.asynchronous
-        flips = sum(filter(None, basis.periods[:_EXAMINED].tolist())) * len(self._network.free)
+    def _robustness(
+        self, basis: "AsynchronousLandscape | Landscape | Sample"
+    ) -> "Robustness | None":
+        examined = basis.listing.take(np.arange(min(_EXAMINED, len(basis.listing))))
+        if isinstance(examined, StateSets) and any(
+            len(found.extent.nodes) > _MOST_FLIPPED for found in examined.complex.values()
+        ):
+            return None
+        asynchronous = getattr(basis, "asynchronous", False)
+        flips = len(self._network.free) * (len(examined) if asynchronous else examined.sizes.sum())
         expected = flips * self._seconds_per_run.get(asynchronous, 0)
         how = {"top": _EXAMINED, "seed": self.seed}
         return self._attempt(self._share(1), expected, studies.robustness, basis, **how)
@@ -204,6 +260,11 @@ class AnalysisRunner:
         work = self._step_work + 50 * self._network.size  # choosing the flips costs most
         pairs = int(np.clip(_DERRIDA_WORK // work, 20, 1000))
         return studies.derrida(self._network, pairs=pairs, seed=self.seed)
+
+
+def _has_too_many(sample: "Sample") -> bool:
+    """If hardly any two runs end alike, the attractors are too many to keep in memory."""
+    return sample.runs >= 1000 and len(sample.attractors) > 0.99 * sample.runs
 
 
 def _period(sample: "Sample") -> float:

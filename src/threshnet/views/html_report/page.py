@@ -12,6 +12,8 @@ import jinja2
 import numpy as np
 
 from threshnet.dynamics.attractor_result import AttractorResult
+from threshnet.dynamics.node_behaviour import QUICK_HULL, node_behaviour
+from threshnet.dynamics.state_sets import StateSets
 from threshnet.errors import TooLarge
 from threshnet.logic.notation import as_text
 from threshnet.logic.rule_network import RuleNetwork
@@ -25,9 +27,10 @@ from threshnet.runtime.progress import Progress
 from threshnet.views.attractors import plot_transients
 from threshnet.views.flow import MOST_FREE_NODES, plot_flow
 from threshnet.views.html_report.analyses import AnalysisRunner
+from threshnet.views.html_report.sections import phenotype_section, trap_space_rows
 from threshnet.views.html_report.survey import Survey, updates_of
 from threshnet.views.saving import Picture, render
-from threshnet.views.tables import attractor_lines, percent, period_text, printable
+from threshnet.views.tables import attractor_lines, pattern_cells, percent, period_text, printable
 from threshnet.views.wiring import edge_arrays
 
 _ATTRACTORS_LISTED = 20
@@ -73,10 +76,11 @@ def report(
     title
         The heading of the page.
     asynchronous
-        Add the attractors' frequencies under asynchronous updates, and use these updates for the
-        screen and for robustness.
+        Add the attractors and their chances under asynchronous updates, and use these updates for
+        the phenotypes, the screen and robustness.
     markers
-        The nodes on which the screen compares outcomes. The default is all free nodes.
+        The nodes that tell phenotypes apart, and on which the screen compares outcomes. By default
+        the phenotypes go by the nodes that regulate no other, and the screen by all free nodes.
     runs
         How many random starts to follow in each sample. If time is short there are fewer, and the
         page says so.
@@ -102,11 +106,11 @@ def report(
     runner = AnalysisRunner(network, runs, seed, timeout, threads)
     with atomic_write(path) as draft:  # a bad path then fails before the analyses
         survey = runner.survey(asynchronous=asynchronous, markers=named, progress=progress)
-        draft.write_text(_page(survey, title, runner), encoding="utf-8")
+        draft.write_text(_page(survey, title, named, runner), encoding="utf-8")
     return survey
 
 
-def _page(survey: Survey, title: str, runner: AnalysisRunner) -> str:
+def _page(survey: Survey, title: str, markers: list[int] | None, runner: AnalysisRunner) -> str:
     network = survey.network
     templates = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent),
@@ -121,6 +125,8 @@ def _page(survey: Survey, title: str, runner: AnalysisRunner) -> str:
         survey=survey,
         network=network,
         runner=runner,
+        phenotypes=phenotype_section(survey, markers),
+        trap_space_rows=trap_space_rows,
         own_updates=updates_of(network),
         is_logical=isinstance(network, RuleNetwork),
         rules=_formulas(network) if isinstance(network, RuleNetwork) else _weighted_inputs(network),
@@ -138,16 +144,24 @@ def _image(result: object, picture: Picture | None = None) -> str:
 
 
 def _rows(found: AttractorResult) -> list[_Row]:
-    columns, rows = found.columns(), []
+    network, columns, rows = found.network, found.columns(), []
+    sets = found.listing.complex if isinstance(found.listing, StateSets) else {}
+    nodes = np.arange(network.size if sets else 0)
+    behaviour = node_behaviour(found, nodes, top=_ATTRACTORS_LISTED, deadline=Deadline(None))
     for number, attractor in enumerate(found.attractors[:_ATTRACTORS_LISTED]):
         figures = _figures({name: column[number] for name, column in columns.items()})
-        lines = attractor_lines(attractor, found.network.names, _STATES_LISTED)
-        rows.append(_Row(period_text(attractor), figures, lines))
+        several = sets.get(number)
+        if several and len(several.extent.nodes) > QUICK_HULL:  # to count its states may take long
+            pattern = "".join("01?*"[value] for value in behaviour[number])
+            rows.append(_Row("complex", figures, [pattern_cells(pattern, network.names)]))
+        else:
+            lines = attractor_lines(attractor, network.names, _STATES_LISTED)
+            rows.append(_Row(period_text(attractor), figures, lines))
     return rows
 
 
 def _figures(own: dict[str, Any]) -> list[str]:
-    """The cells for one attractor's basin or frequency. A search has neither."""
+    """The cells for one attractor's basin, frequency or chance. A search has none."""
     if "basin" in own:
         return [f"{own['basin']:,}", percent(own["fraction"])]
     if "hits" in own:
@@ -156,7 +170,7 @@ def _figures(own: dict[str, Any]) -> list[str]:
         if "frustration" in own:  # a network with gates has none
             cells.append("" if math.isnan(own["frustration"]) else f"{own['frustration']:.3f}")
         return cells
-    return []
+    return [percent(own["fraction"])] if own else []
 
 
 def _formulas(network: RuleNetwork) -> list[tuple[str, str]]:

@@ -2,17 +2,29 @@
 
 import math
 import os
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from threshnet.dynamics.attractor_result import AttractorResult
+from threshnet.dynamics.sampling.result import ASYNCHRONOUS
 from threshnet.network import Network
+from threshnet.network.names import Node
 from threshnet.results import Evidence, Result, counted, network_fields
+from threshnet.views.tables import percent
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from threshnet.dynamics import Landscape, Orbit, Sample, Search
+    from threshnet.dynamics import (
+        AsynchronousLandscape,
+        AsynchronousSearch,
+        Landscape,
+        Orbit,
+        Sample,
+        Search,
+        TrapSpaces,
+    )
     from threshnet.studies import Derrida, Robustness, Screen
 
 _LARGEST_WRITTEN = 10**100  # a larger number is given as a power of ten
@@ -47,6 +59,11 @@ class Survey(Result):
         Derrida curve.
     orbit
         The trajectory from one random start.
+    fates, asynchronous_search
+        If asynchronous updates were asked for, the exact chance of each attractor, or else the
+        attractors that a search found.
+    minimal_trap_spaces, maximal_trap_spaces
+        The trap spaces that were found in the time allowed, up to a thousand of each kind.
     """
 
     network: Network
@@ -60,6 +77,10 @@ class Survey(Result):
     robustness: "Robustness | None"
     derrida: "Derrida | None"
     orbit: "Orbit"
+    fates: "AsynchronousLandscape | None"
+    asynchronous_search: "AsynchronousSearch | None"
+    minimal_trap_spaces: "TrapSpaces"
+    maximal_trap_spaces: "TrapSpaces"
 
     @property
     def evidence(self) -> Evidence:
@@ -81,12 +102,42 @@ class Survey(Result):
         assert best is not None  # there is a search whenever there is no landscape
         return best
 
+    def phenotype_sources(self) -> list[AttractorResult]:
+        """The best lists of attractors under the updates that were asked for.
+
+        That is the exact landscape, or else a complete search and a sample, as far as there are.
+        """
+        exact: AttractorResult | None
+        exact, search, sample = self.landscape, self.search, self.sample
+        if self.asynchronous:
+            exact, search, sample = self.fates, self.asynchronous_search, self.asynchronous
+        lists = [exact] if exact else [search if search and search.complete else None, sample]
+        return [each for each in lists if each]
+
+    def phenotypes(
+        self, markers: Node | Iterable[Node], *, by_inputs: bool = True
+    ) -> "pd.DataFrame":
+        """The table of phenotypes of the first of `phenotype_sources()`.
+
+        Parameters
+        ----------
+        markers
+            The names or positions of the nodes that tell phenotypes apart.
+        by_inputs
+            Whether each combination of the inputs' values has rows of its own. False pools them.
+        """
+        return self.phenotype_sources()[0].phenotypes(markers, by_inputs=by_inputs)
+
     def claims(self) -> list[Claim]:
         """What is known of the attractors, under which updates, and how certain it is."""
         claims = _swept(self.landscape) if self.landscape else self._searched()
         if self.sample and not self.landscape:
             claims.append(_sampled(self.sample))
-        return claims + ([_sampled(self.asynchronous)] if self.asynchronous else [])
+        if self.fates:
+            claims += _fated(self.fates)
+        elif self.asynchronous and self.asynchronous_search:
+            claims += [_asynchronous(self.asynchronous_search), _sampled(self.asynchronous)]
+        return claims
 
     def summary(self) -> str:
         """The conventions, and each claim with its status."""
@@ -134,7 +185,7 @@ def updates_of(network: Network) -> str:
 
 
 def _complete(found: AttractorResult) -> Claim:
-    updates = updates_of(found.network)
+    updates = ASYNCHRONOUS if getattr(found, "asynchronous", False) else updates_of(found.network)
     return Claim("proved", f"The attractors are exactly {found.census()}, under {updates}.")
 
 
@@ -146,6 +197,22 @@ def _swept(land: "Landscape") -> list[Claim]:
     if land.longest_transient is not None:
         basins += f" No state takes more than {counted(land.longest_transient, 'step')} to settle."
     return [_complete(land), Claim("proved", basins)]
+
+
+def _fated(fates: "AsynchronousLandscape") -> list[Claim]:
+    likeliest = f"Under {ASYNCHRONOUS}, the likeliest attractor has a chance of "
+    return [_complete(fates), Claim("proved", f"{likeliest}{percent(fates.fractions[0])}.")]
+
+
+def _asynchronous(found: "AsynchronousSearch") -> Claim:
+    count = found.fixed_point_count
+    if found.all_complex_listed and count is not None and count < _LARGEST_WRITTEN:
+        return _complete(found)
+    known = counted(found.complex_count, "complex attractor")
+    if found.all_complex_listed:
+        return Claim("proved", f"There are exactly {known}, under {ASYNCHRONOUS}.")
+    text = f"The full list of attractors under {ASYNCHRONOUS} was out of reach."
+    return Claim("unknown", text + f" It has at least {known}." * bool(found.complex_count))
 
 
 def _counted(fixed_points: int) -> Claim:
