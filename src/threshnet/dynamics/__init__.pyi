@@ -1,11 +1,11 @@
 from .asynchronous.result import AsynchronousSearch
 from .attractor import Attractor
 from .basins import Basin, Landscape
+from .exact_landscape import landscape
 from .markov.result import AsynchronousLandscape, Fate
 from .orbit import Orbit
 from .sampling import Sample, sample
 from .search import Interrupted, Search, attractors, count_fixed_points
-from .sweep import landscape
 from .traps.api import trap_spaces
 from .traps.result import TrapSpaces
 

@@ -1,4 +1,4 @@
-"""Time limits."""
+"""Time limits, and estimates of time."""
 
 import math
 import numbers
@@ -39,3 +39,12 @@ class Deadline:
     def __reduce__(self) -> tuple[type["Deadline"], tuple[float]]:
         # Each machine of a cluster has its own clock, so send the time that is left.
         return Deadline, (self.remaining,)
+
+
+def duration(log_seconds: float) -> str:
+    """An estimate in words, from the binary logarithm of seconds, which cannot overflow."""
+    units = {"years": 365 * 86400, "hours": 3600, "minutes": 60, "seconds": 1}
+    unit = next((unit for unit in units if log_seconds > math.log2(2 * units[unit])), "seconds")
+    log = log_seconds * math.log10(2) - math.log10(units[unit])
+    amount = f"10^{log:.0f}" if log > 4 else f"{float(f'{10**log:.2g}'):,g}"
+    return f"an estimated {amount} {unit}"

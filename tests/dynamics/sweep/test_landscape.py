@@ -144,7 +144,7 @@ def test_calls_from_several_threads():
 )
 def test_too_large_is_refused_with_its_cost(size, cost):
     with pytest.raises(tn.TooLarge, match=f"{cost}.*`attractors`.*`sample`"):
-        tn.landscape(tn.Network(np.ones((size, size)), 1))
+        tn.landscape(tn.Network(np.random.default_rng(0).normal(size=(size, size)), 1))
 
 
 def test_held_nodes_do_not_count_towards_the_limit():

@@ -12,7 +12,8 @@ import pytest
 
 import threshnet as tn
 from tests.dynamics.sweep import networks
-from threshnet.dynamics.sweep import api, plan
+from threshnet.dynamics import exact_landscape
+from threshnet.dynamics.sweep import plan
 from threshnet.dynamics.sweep.layout import Layout
 from threshnet.runtime.cluster import connect
 
@@ -126,7 +127,7 @@ def changed_planner(monkeypatch):
     def choose_layout(form, free):
         return Layout(free[::-1].copy(), len(free), False, len(free) - 3)
 
-    monkeypatch.setattr(api, "choose_layout", choose_layout)
+    monkeypatch.setattr(exact_landscape, "choose_layout", choose_layout)
     monkeypatch.setattr(plan, "block_bits", lambda swept: 12)
 
 

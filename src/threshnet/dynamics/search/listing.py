@@ -10,6 +10,7 @@ from collections.abc import Callable
 import numpy as np
 
 from threshnet.dynamics.cycles import Cycles
+from threshnet.dynamics.exact_landscape import landscape
 from threshnet.dynamics.search.known_cycles import Full, KnownCycles, Stop, stop_reason
 from threshnet.dynamics.search.portfolio import Attempt, Method, first_answer
 from threshnet.dynamics.search.products import combine
@@ -17,7 +18,6 @@ from threshnet.dynamics.search.reduction import reduce
 from threshnet.dynamics.search.result import Interrupted, Search
 from threshnet.dynamics.search.strategy import SMALL, Resources, provers
 from threshnet.dynamics.search.writing_out import write_out
-from threshnet.dynamics.sweep.api import landscape
 from threshnet.errors import Undecided
 from threshnet.network import Network
 from threshnet.network.integer_form import IntegerForm

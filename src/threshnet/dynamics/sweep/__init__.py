@@ -15,7 +15,3 @@ remember every state.
    blocks that can run on a cluster and be saved (`shards`, `checkpoint`).
 5. The counts of all blocks are added up and turned into a `Landscape` (`assembly`).
 """
-
-import lazy_loader
-
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

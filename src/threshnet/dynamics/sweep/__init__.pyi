@@ -1,3 +1,0 @@
-from .api import landscape
-
-__all__ = ["landscape"]

@@ -1,0 +1,40 @@
+"""The resources of one landscape by merging, and the refusal of what they cannot cover."""
+
+import math
+
+from threshnet.errors import TooLarge
+from threshnet.runtime.clock import Deadline, duration
+from threshnet.runtime.memory import available_memory
+
+_DOUBT = 16  # the factor by which a forecast may be too high
+
+
+class Job:
+    """Threads, a deadline, and an allowance of work.
+
+    Work is counted in the nanoseconds that a typical core would take. Whether an allowance
+    suffices is therefore the same on every machine.
+    """
+
+    def __init__(self, threads: int, deadline: Deadline, seconds: float) -> None:
+        self.threads, self.deadline, self.allowance = threads, deadline, seconds * 1e9
+
+    def require(self, nanoseconds: float) -> None:
+        """Raise if the time is up, or if the allowance does not cover some work."""
+        self.deadline.check()
+        if nanoseconds > self.allowance:
+            raise TooLarge("Merging partial starts would take longer than it is worth.")
+
+    def spend(self, nanoseconds: float) -> None:
+        """Like `require`, and take the work from the allowance."""
+        self.require(nanoseconds)
+        self.allowance -= nanoseconds
+
+    def foresee(self, nanoseconds: float, size: float) -> None:
+        """Refuse work of `size` bytes unless it might fit, given how rough a forecast is."""
+        self.require(nanoseconds / _DOUBT)
+        if size > _DOUBT * (room := available_memory()):
+            raise TooLarge(
+                f"Merging partial starts would take {duration(math.log2(nanoseconds / 1e9))} and "
+                f"{size / 2**30:.2g} GiB of memory, and {room / 2**30:.3g} GiB is free."
+            )

@@ -1,0 +1,110 @@
+"""Deciding how each part of a network is solved, and what that will cost."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from threshnet.dynamics.simulation.tally import distinct_states
+from threshnet.dynamics.symbolic.job import Job
+from threshnet.dynamics.symbolic.keys import KEY_WORDS, Keys, new_rows
+from threshnet.dynamics.symbolic.ordering import Ordering
+from threshnet.dynamics.symbolic.parts import Part, Unrolled, members
+from threshnet.dynamics.symbolic.residuals import Residuals, residuals_of
+from threshnet.runtime.arrays import Bits, Floats, Integers
+from threshnet.runtime.bits import from_numbers
+
+_NANOSECONDS_TO_MERGE = 40  # one partial start, besides its key
+_ORDERING_SHARE = 0.25  # of the estimated time, which may be spent on a better order
+_FIRST_ANNEALING, _MOST_ANNEALING = 2e7, 3e9  # nanoseconds
+_BEYOND_REPAIR = 2.0**40  # a width that no annealing brings within reach; less after each round
+_COPIES = 4  # of a level's partial starts, which are in memory while it is split and merged
+_LEAST_SAVING = 4  # values of the inputs for each class, from which the inputs go first
+
+
+class Plan(NamedTuple):
+    """How to solve one part.
+
+    Attributes
+    ----------
+    given
+        The values of the first variables, in each of the partial starts with which the work begins.
+    alike
+        For each value of the part's inputs, as a number, the value that is solved in its place.
+    order
+        The other variables, in the order in which they are split.
+    widths
+        The estimated number of partial starts that are left after each of these is split.
+    """
+
+    part: Part
+    given: Bits
+    alike: Integers
+    order: Integers
+    widths: Floats
+    keys: Keys
+    mirrored: bool
+
+    @property
+    def nanoseconds_per_start(self) -> float:
+        """Roughly the time in which one core splits a partial start and merges its halves."""
+        return 2 * (self.keys.nanoseconds + _NANOSECONDS_TO_MERGE)
+
+    @property
+    def bytes_per_start(self) -> int:
+        """The memory that is needed for each partial start of the widest level."""
+        return _COPIES * new_rows(self.given[:1], len(self.part.variables)).nbytes
+
+    @property
+    def nanoseconds(self) -> float:
+        """The estimated time on one core."""
+        return float(self.widths.sum()) * self.nanoseconds_per_start
+
+
+def plan_part(network: Unrolled, part: Part, job: Job) -> Plan:
+    """Find the values of the inputs that act alike, and an order that is worth its price."""
+    residuals = residuals_of(network, part, job)
+    given, alike = np.zeros((1, 0), np.bool_), np.arange(1 << part.input_count)
+    if len(alike) >= _LEAST_SAVING and not residuals.mirrored:
+        firsts, labels = _input_classes(residuals, part, job)
+        if len(alike) >= _LEAST_SAVING * len(firsts):
+            given, alike = from_numbers(firsts, part.input_count), firsts[labels]
+    ordering = Ordering(residuals, given, job)
+
+    def planned() -> Plan:
+        live = [residuals.live[variable] for variable in ordering.order]
+        keys = Keys(residuals.program, live, residuals.description)
+        widths = ordering.widths() / (1 + residuals.mirrored)
+        return Plan(part, given, alike, ordering.order, widths, keys, residuals.mirrored)
+
+    ordering.choose_greedily(_neighbours(network, part))
+    plan, effort = planned(), _FIRST_ANNEALING
+    while effort < min(_ORDERING_SHARE * min(plan.nanoseconds, job.allowance), _MOST_ANNEALING):
+        if plan.widths.max() > _BEYOND_REPAIR * _FIRST_ANNEALING / effort:
+            break
+        ordering.anneal(effort)
+        plan, effort = min(plan, planned(), key=lambda plan: plan.nanoseconds), 3 * effort
+    return plan
+
+
+def _input_classes(residuals: Residuals, part: Part, job: Job) -> tuple[Integers, Integers]:
+    """The first value of the inputs in each class that acts alike, and each value's class."""
+    keys, size = Keys(residuals.program, [], residuals.dynamics), len(part.variables)
+    assigned, found = np.arange(size) < part.input_count, []
+    for first in range(0, 1 << part.input_count, keys.rows_per_call):
+        numbers = np.arange(first, min(first + keys.rows_per_call, 1 << part.input_count))
+        job.spend(keys.nanoseconds * len(numbers))
+        rows = new_rows(from_numbers(numbers, part.input_count), size)
+        keys.write(rows, assigned)
+        found.append(rows[:, :KEY_WORDS].copy())
+    return distinct_states(np.concatenate(found))
+
+
+def _neighbours(network: Unrolled, part: Part) -> list[list[int]]:
+    """For each variable, those with which it meets in a gate that reads a start value."""
+    circuit, variables = network.circuit, {node: k for k, node in enumerate(part.variables)}
+    met = dict.fromkeys(part.variables, 0)
+    for wire in circuit.wires_under([network.last[node] for node in part.outputs]):
+        for literal in circuit.gates[wire].literals:
+            if (node := (literal >> 1) - 1) in met:
+                met[node] |= circuit.supports[wire]
+    return [[variables[node] for node in members(nodes)] for nodes in met.values()]
