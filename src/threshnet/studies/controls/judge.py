@@ -24,7 +24,7 @@ _MOST_STEPS = 1 << 14  # in which a run may close its cycle
 _FEW_INPUTS = 3  # with more, fixing them one by one is quicker than to list all attractors
 _MOST_ATTRACTORS = 1 << 16
 _MOST_EXAMPLES = 8
-_MOST_REMEMBERED = 1 << 12
+_MOST_REMEMBERED = 1 << 23  # weights, in the keys of all questions
 _NO_TARGET = -1
 
 
@@ -89,9 +89,12 @@ class Judge:
         """
         waiting: list[Values | _Question] = [held]
         search_all = self._search_asynchronous if self._asynchronous else self._search_cycles
-        asked = set()
+        asked = set[tuple[bytes, ...]]()
         while waiting:
             self._job.check()
+            if (len(self._cleared) + len(asked)) * len(self.rules.sources) > _MOST_REMEMBERED:
+                self._cleared.clear()
+                asked.clear()
             item = waiting.pop()
             if isinstance(item, _Question):
                 if (node := _input_to_fix(item.rules)) is not None:
@@ -100,6 +103,8 @@ class Judge:
                     waiting += list(halves)
                 elif found := search_all(item):
                     return found
+                else:
+                    self._cleared.add(item.key)
                 continue
             space = propagated(self.rules, item)
             if (missed := space == self._wrong).any():
@@ -113,8 +118,6 @@ class Judge:
                     if found:
                         return found
                     waiting += question, *smaller
-        if len(self._cleared) > _MOST_REMEMBERED:
-            self._cleared.clear()
         self._cleared |= asked
         return []
 
