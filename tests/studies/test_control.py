@@ -220,3 +220,16 @@ def test_the_result_contract(tmp_path):
 def test_bad_input_is_refused(target, options, message):
     with pytest.raises(ValueError, match=message):
         tn.control(tn.model("budding-yeast"), target, **options)
+
+
+def test_a_list_of_attractors_that_is_cut_short_proves_nothing_by_itself(monkeypatch):
+    monkeypatch.setattr(judge.Judge, "_try_at_random", lambda *_: ([], []))
+    monkeypatch.setattr(judge, "_MOST_ATTRACTORS", 2)
+    switches = {"A": "a", "a": "A", "B": "b", "b": "B", "C": "c", "c": "C"}
+    # The first target misses one of eight fixed points, and the second misses none.
+    for rule, sets in ("!A | B | !C", []), ("A | !a | B & C", [{}]):
+        net = tn.Network.from_rules(switches | {"T": rule})
+        plan = tn.control(net, {"T": True}, 0, asynchronous=True)
+        assert (plan.sets, plan.complete) == (sets, True)
+    plan = tn.control(net, {"T": True}, 0)
+    assert plan.sets == []  # a synchronous cycle has A off and a on

@@ -36,9 +36,12 @@ def minimal_spaces(rules: Rules, job: Job) -> Values:
         return subcube[None]
     inner = rules.restricted(subcube, free)
     parts = parts_of(inner, np.ones(inner.size, np.bool_), self_loops=False)
-    choices = [_Part(inner.restricted(inner.whole_space(), nodes), job).solve() for nodes in parts]
-    spaces = np.repeat(subcube[None], min(math.prod(map(len, choices)), job.most), axis=0)
-    spaces[:, free] = joined(inner, parts, choices, job.most)
+    choices, most = [], job.most
+    for nodes in parts:
+        choices.append(_Part(inner.restricted(inner.whole_space(), nodes), job).solve())
+        job.most = math.ceil(job.most / max(len(choices[-1]), 1))  # enough for `most` combinations
+    spaces = np.repeat(subcube[None], min(math.prod(map(len, choices)), most), axis=0)
+    spaces[:, free] = joined(inner, parts, choices, most)
     return spaces
 
 
@@ -47,16 +50,17 @@ class _Part:
 
     def __init__(self, rules: Rules, job: Job) -> None:
         self._rules, self._job, self._found = rules, job, Collection(rules, job)
+        self._clauses, self._attractors = Method(self._by_clauses()), Method(self._by_attractors())
 
     def solve(self) -> Values:
         with self._job.stoppable():
             self._job.check()
-            by_clauses, by_attractors = self._by_clauses(), self._by_attractors()
-            first, second = by_attractors, by_clauses
             if self._suits_clauses():
-                next(by_clauses)  # so that compiling does not use up its head start
-                first, second = second, first
-            if not first_answer([Method(first), Method(second, _HEAD_START)], self._job.deadline):
+                next(self._clauses.attempt)  # so that compiling does not use up its head start
+                self._attractors.spent = _HEAD_START
+            else:
+                self._clauses.spent = _HEAD_START
+            if not first_answer([self._clauses, self._attractors], self._job.deadline):
                 raise Undecided("No method reaches the trap spaces of this network.")
         return self._found.spaces()
 
@@ -90,6 +94,8 @@ class _Part:
             if job.stopped != "timeout":
                 break
             self._found.patience.check()
+            if self._suits_clauses():
+                self._attractors.spent += seconds  # of a long turn, only the start is counted
             seconds *= 4
             yield
         if job.stopped or len(found.complex) >= job.most:
