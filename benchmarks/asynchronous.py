@@ -47,7 +47,7 @@ def ours(build, *, sizes, timeout=None):
     return found, min(times)
 
 
-def theirs(options, peers, texts):
+def theirs(options, peers, texts, program="asynchronous_peers.py"):
     """The quickest answer of the peers on the texts of one network, or None."""
     best, path = None, SCRATCH / "peer.bnet"
     for text in texts:
@@ -55,7 +55,7 @@ def theirs(options, peers, texts):
         for peer in peers:
             limit = int(min(options.patience, best["seconds"] if best else np.inf)) + 2
             done = subprocess.run(
-                [options.peers, BASELINE / "asynchronous_peers.py", peer, path],
+                [options.peers, BASELINE / program, peer, path],
                 capture_output=True,
                 text=True,
                 preexec_fn=lambda limit=limit: resource.setrlimit(
