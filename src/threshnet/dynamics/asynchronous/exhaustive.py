@@ -41,7 +41,7 @@ def search_all_states(rules: Rules, job: Job) -> Found | None:
             marked.close(job.report)
         while len(members) < job.most and (missing := marked.first_missing(number)) is not None:
             number = missing
-            state = walked(rules, space.states(np.array([number])), 20 * rules.size)[0]
+            state = walked(rules, space.states(np.array([number])), 8 * rules.size)[0]
             reached = Closure(space, forward=True)
             for closure in (reached, marked):
                 closure.add(space.numbers(state))

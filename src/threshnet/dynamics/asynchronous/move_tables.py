@@ -11,7 +11,14 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from threshnet.dynamics.asynchronous.blocks import INNER_NODES, STATES_A_BLOCK, WORDS_A_BLOCK
+from threshnet.dynamics.asynchronous.blocks import (
+    INNER_NODES,
+    STATES_A_BLOCK,
+    WORDS_A_BLOCK,
+    load,
+    store,
+    symmetric_difference,
+)
 from threshnet.dynamics.asynchronous.rules import Rules, evaluate
 from threshnet.errors import TooLarge
 from threshnet.runtime.arrays import Bits, Integers, Words
@@ -173,22 +180,27 @@ def _fill(rules: Rules, tables: MoveTables, weights: Integers, used: int, is_on:
             masks[WORDS_A_BLOCK * used + word] = is_on[node, word]
         for place in range(STATES_A_BLOCK):
             if not place or sums[place] != sums[place - 1]:
-                tables.bounds[used] = tables.highest[node] = sums[0] - sums[place] + 1
+                tables.bounds[used] = sums[0] - sums[place] + 1
                 used += 1
-                for word in range(WORDS_A_BLOCK * used, WORDS_A_BLOCK * (used + 1)):
-                    masks[word] = masks[word - WORDS_A_BLOCK]
             state = states[place]
-            masks[WORDS_A_BLOCK * used + (state >> 6)] ^= np.uint64(1) << np.uint64(state & 63)
-        used += 1
+            masks[WORDS_A_BLOCK * used + (state >> 6)] |= np.uint64(1) << np.uint64(state & 63)
+        tables.highest[node], mask, used = tables.bounds[used - 1], load(masks, first), used + 1
+        for number in range(first + 1, used):
+            mask = symmetric_difference(mask, load(masks, number))
+            store(masks, number, mask)
 
         shift = 0
         while tables.highest[node] >> shift >= tables.first_masks.shape[1]:
             shift += 1
         tables.shifts[node] = shift
+        buckets = tables.first_masks[node]
+        for number in range(first, used - 1):  # count where each mask ends, and then add up
+            bucket = (tables.bounds[number] - 1 >> shift) + 1
+            if bucket < len(buckets):
+                buckets[bucket] += 1
         for bucket in range((tables.highest[node] >> shift) + 1):
-            while tables.bounds[first] <= bucket << shift:
-                first += 1
-            tables.first_masks[node, bucket] = first
+            first += buckets[bucket]
+            buckets[bucket] = first
 
     for source in range(INNER_NODES, size):
         tables.own_weights[source], bit = weights[source, source], source - INNER_NODES
@@ -202,15 +214,18 @@ def _fill(rules: Rules, tables: MoveTables, weights: Integers, used: int, is_on:
 @inlined
 def _sort_inner_sums(weights: Integers, sums: Integers, states: Integers) -> None:
     """Put the inner nodes' input in all 512 states, largest first, at the start of `sums`."""
-    old, new = STATES_A_BLOCK, 0  # the two halves swap nine times
+    old, new, total = STATES_A_BLOCK, 0, 0  # the two halves swap nine times
     sums[old] = states[old] = 0
     for node in range(INNER_NODES):
-        off, on, end = old, old, old + (1 << node)
-        for place in range(new, new + (2 << node)):
-            raised = sums[min(on, end - 1)] + weights[node]
-            take_on = (off == end) | (on < end) & (raised > sums[min(off, end - 1)])
-            chosen = on if take_on else off
-            sums[place] = sums[chosen] + take_on * weights[node]
-            states[place] = states[chosen] | take_on << node
-            off, on = off + (not take_on), on + take_on
+        # Merge the states with the node off and on. The second half mirrors the first.
+        weight, count, off, on = weights[node], 1 << node, np.uint64(old), np.uint64(old)
+        total += weight
+        for place in range(count):
+            take_on = sums[on] + weight > sums[off]
+            value = sums[on] + weight if take_on else sums[off]
+            state = states[on] | count if take_on else states[off]
+            front, back = np.uint64(new + place), np.uint64(new + 2 * count - 1 - place)
+            sums[front], states[front] = value, state
+            sums[back], states[back] = total - value, state ^ 2 * count - 1
+            off, on = off + np.uint64(not take_on), on + np.uint64(take_on)
         old, new = new, old

@@ -3,6 +3,7 @@
 A walk's random numbers depend on its start alone, so results do not depend on threads.
 """
 
+import functools
 from typing import NamedTuple
 
 import numpy as np
@@ -75,8 +76,13 @@ def _affordable_moves(rules: Rules) -> int:
 
 
 def all_nodes(rules: Rules) -> Words:
-    """The words in which the bit of every node is set."""
-    return to_words(np.ones(rules.size, np.bool_))
+    """The words in which the bit of every node is set. Do not write to them."""
+    return _ones(rules.size)
+
+
+@functools.lru_cache
+def _ones(size: int) -> Words:
+    return to_words(np.ones(size, np.bool_))
 
 
 @inlined
