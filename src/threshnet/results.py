@@ -5,6 +5,7 @@ import html
 import math
 import os
 from collections.abc import Mapping
+from decimal import Decimal
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 import numpy as np
@@ -76,7 +77,8 @@ class Result(ByValue, abc.ABC):
 
 def counted(count: int, noun: str) -> str:
     """A count with its noun: "1 cycle", "2,000 cycles"."""
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+    # As a Decimal, because Python refuses to print an int of over 4,300 digits.
+    return f"{Decimal(int(count)):,} {noun}{'s' * (count != 1)}"
 
 
 def network_fields(network: "Network") -> dict[str, Any]:

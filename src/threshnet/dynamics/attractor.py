@@ -3,6 +3,7 @@
 import dataclasses
 from collections.abc import Sequence
 from dataclasses import dataclass
+from decimal import Decimal
 from typing import TYPE_CHECKING, TypeVar, cast, overload
 
 import numpy as np
@@ -96,8 +97,9 @@ class Attractor(ByValue):
             f"{f.name}={getattr(self, f.name)!r}" for f in dataclasses.fields(self)[2:] if f.repr
         ]
         if isinstance(self._content, StateSet):
+            size = self.size and Decimal(self.size)  # Python refuses to print a very long int
             parts = [*own, f"subcube={self.subcube}"]
-            return f"{type(self).__name__}(size={self.size}, {', '.join(parts)})"
+            return f"{type(self).__name__}(size={size}, {', '.join(parts)})"
         shown = " ".join(to_text(self._content[:_STATES_SHOWN]))
         parts = [*own, f"states={shown}" + " ..." * (len(self._content) > _STATES_SHOWN)]
         return f"{type(self).__name__}(period={self.period}, {', '.join(parts)})"

@@ -45,6 +45,7 @@ def command(
     At the limit, at the timeout or on Ctrl-C, it shows what it has found and says so.
     """
     grouping = phenotypes.Grouping.of(network, markers, pool_inputs)
+    sys.set_int_max_str_digits(0)  # a count may be longer than Python prints by default
     if count_fixed_points:
         if csv or plot or grouping or max_period not in (None, 1) or limit != _LIMIT:
             raise ValueError(
@@ -86,7 +87,6 @@ def command(
 def _show_count(network: "Network", count: int, as_json: bool) -> None:
     from threshnet.results import network_fields
 
-    sys.set_int_max_str_digits(0)  # the count may be longer than Python prints by default
     if as_json:
         output.show_json({**network_fields(network), "fixed_points": count, "evidence": "exact"})
     else:

@@ -44,14 +44,15 @@ def search_attractors(
 
     count = len(found.fixed) if found.all_fixed and len(found.fixed) <= room else None
     if len(found.fixed) > room and job.stopped != "interrupt":
-        with contextlib.suppress(Undecided, TooLarge):
+        with job.stoppable(), contextlib.suppress(Undecided, TooLarge):
             timeout = max(job.step_deadline().remaining, _GRACE)
             count = count_fixed_points(net, timeout=timeout, threads=threads)
     members = found.complex[:room].view(np.bool_)
     fixed = found.fixed[: room - len(members)].view(np.bool_)
     sets = [StateSet(net, state) for state in members]
     if len(sets) * net.size <= _MOST_SORTED and not job.halted:
-        sets = [found.by_least_state() for found in sets]
+        with job.stoppable():
+            sets = [found.by_least_state() for found in sets]
     listing = StateSets.of(net.size, pack(fixed), sets)
 
     stopped, methods = (

@@ -16,7 +16,7 @@ REASONS: dict[Stop, str] = {
     "limit": "the search stopped at its limit",
     "timeout": "time ran out",
     "interrupt": "the search was interrupted",
-    "memory": "some cycles have too many states to list",
+    "memory": "there are too many states to list",
     "reach": "no method of proof reaches this network",
 }
 
