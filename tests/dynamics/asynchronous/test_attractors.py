@@ -1,9 +1,11 @@
 import itertools
 import json
 import pickle
+from decimal import Decimal
 
 import numpy as np
 import pytest
+import scipy.sparse
 
 import threshnet as tn
 from tests.dynamics.asynchronous import oracle
@@ -81,6 +83,7 @@ def test_candidates_agree_with_the_oracle():
 
 def test_the_two_methods_agree_beyond_the_oracle(request):
     nets = [sparse_network(seed, 14 + seed % 9) for seed in range(60)]
+    nets += [small_network(2 * seed, 14) for seed in range(20)]  # some are dense, with wide weights
 
     def outline(found):
         assert found.complete
@@ -121,6 +124,13 @@ def test_a_size_past_64_bits_is_exact():
     assert (attractor.size, str(attractor.subcube)) == (2**100, "?" * 100)
     assert attractor.states is attractor.period is None
     assert found.to_dict()["attractors"][0]["size"] == 2**100
+
+
+def test_a_size_of_thousands_of_digits_prints():
+    size = 15_000
+    found = search(tn.Network(-scipy.sparse.eye_array(size, format="csr")))
+    assert found.attractors[0].size == 2**size
+    assert f"size={Decimal(2**size)}," in repr(found.attractors[0])
 
 
 def test_what_is_not_proved_is_none(monkeypatch):
