@@ -112,6 +112,18 @@ Start = Annotated[
 Method = Annotated[
     Literal["auto", "exact", "sample"], typer.Option(help="auto is exact where that is quick.")
 ]
+Temperature = Annotated[
+    float,
+    typer.Option("--temperature", metavar="T", help="The noise, in the units of the weights."),
+]
+TieNoise = Annotated[
+    float | None,
+    typer.Option(
+        "--tie-noise",
+        metavar="CHANCE",
+        help="How often a tie goes against the tie rule. Default: 0.5 at a temperature, else 0.",
+    ),
+]
 MaxSteps = Annotated[
     int | None, typer.Option(metavar="N", min=1, help="When to give a run up as unsettled.")
 ]

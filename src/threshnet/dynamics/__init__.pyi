@@ -3,6 +3,8 @@ from .attractor import Attractor
 from .basins import Basin, Landscape
 from .exact_landscape import landscape
 from .markov.result import AsynchronousLandscape, Fate
+from .markov.steady_result import Stationary
+from .markov.steady_state import stationary
 from .orbit import Orbit
 from .sampling import Sample, sample
 from .search import Interrupted, Search, attractors, count_fixed_points
@@ -20,10 +22,12 @@ __all__ = [
     "Orbit",
     "Sample",
     "Search",
+    "Stationary",
     "TrapSpaces",
     "attractors",
     "count_fixed_points",
     "landscape",
     "sample",
+    "stationary",
     "trap_spaces",
 ]

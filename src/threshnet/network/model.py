@@ -254,6 +254,12 @@ class Network(ByValue):
         self.require_weights("A temperature")
         return real_form(self.weights, self.thresholds, self.coding, self._held)
 
+    @functools.cached_property
+    def unbroken_form(self) -> IntegerForm:
+        """The integer form without the tie rule, so that a field is 0 just at an exact tie."""
+        self.require_weights("Finding ties")
+        return self._integer_form(None)
+
     def index(self, node: Node) -> int:
         """The position of a node. For an unknown name, the error suggests the nearest one.
 
@@ -444,7 +450,7 @@ class Network(ByValue):
         If not, the tie rule makes no difference. The answer is exact. Finding it is a subset-sum
         problem, so a node with real weights from more than 48 sources may raise `Undecided`.
         """
-        return ties.can_tie(self._integer_form(None))
+        return ties.can_tie(self.unbroken_form)
 
     def conventions(self) -> dict[str, Any]:
         """The coding, tie rule, schedule and held nodes, as plain data."""

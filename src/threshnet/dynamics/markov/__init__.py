@@ -3,4 +3,7 @@
 `fates` cuts a network into pieces, and `absorption` lets the probability `mass` of each piece flow
 into its attractors. A chain whose states are listed (`chains`) is solved by `elimination` if it is
 small, and otherwise by `iteration`, which proves a bound on its error.
+
+`courses` and `steady_state` follow all `free_states` of a network through its `transitions`, with
+or without noise.
 """

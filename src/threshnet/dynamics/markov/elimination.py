@@ -44,10 +44,10 @@ def exit_chances(rates: Floats, work: Work, carried: int = 0) -> Floats:
         return chances
     first = exit_chances(rates[:half], work, carried)
     second = exit_chances(
-        _plus(rates[half:, half:], rates[half:, :half], first, work), work, carried
+        plus_product(rates[half:, half:], rates[half:, :half], first, work), work, carried
     )
     rest = count - half
-    return np.vstack((_plus(first[:, rest:], first[:, :rest], second, work), second))
+    return np.vstack((plus_product(first[:, rest:], first[:, :rest], second, work), second))
 
 
 def long_run_chances(rates: Floats, work: Work) -> Floats:
@@ -57,7 +57,9 @@ def long_run_chances(rates: Floats, work: Work) -> Floats:
         return np.ones(1)
     first = exit_chances(np.hstack((rates[:half], np.eye(half))), work, half)
     returns, times = first[:, :-half], first[:, -half:]
-    second = long_run_chances(_plus(rates[half:, half:], rates[half:, :half], returns, work), work)
+    second = long_run_chances(
+        plus_product(rates[half:, half:], rates[half:, :half], returns, work), work
+    )
     chances = np.concatenate((second @ rates[half:, :half] @ times, second))
     if not np.isfinite(total := chances.sum()):
         raise Undecided("Some states are left too rarely for floating point to tell how often.")
@@ -65,7 +67,7 @@ def long_run_chances(rates: Floats, work: Work) -> Floats:
     return shares
 
 
-def _plus(base: Floats, left: Floats, right: Floats, work: Work) -> Floats:
+def plus_product(base: Floats, left: Floats, right: Floats, work: Work) -> Floats:
     """`base + left @ right`, in turns that are short enough for Ctrl-C."""
     turn = 1 + _PRODUCTS_A_TURN // right.size
     if turn >= len(base):

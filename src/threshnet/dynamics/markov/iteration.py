@@ -20,7 +20,6 @@ _SWEEPS, _MOST_SWEEPS = 6, 400  # between two steps of the Krylov method
 _BASIS = 10  # vectors of a Krylov cycle, and likewise of those that the next cycles keep
 _LEAST_GAIN = 4  # by which a cycle must divide the error, or else the sweeps are doubled
 _EXACT_BITS = 40  # sums of up to 2^13 numbers of this many bits are exact
-_WARM_UP = 24  # sweeps to find a likely state
 
 VECTORS = 4 * _BASIS + 12
 """How many vectors over the states a solution keeps at once."""
@@ -64,23 +63,26 @@ def longest_times(chain: Chain, stops: Bits, work: Work) -> Floats:
     return bounds
 
 
-def long_run_chances(chain: Chain, tolerance: float, work: Work) -> tuple[Floats, float]:
+def long_run_chances(
+    chain: Chain, guess: Floats, tolerance: float, work: Work
+) -> tuple[Floats, float]:
     """The stationary distribution, and a bound on the error of the chance of any set of states.
 
-    The chances are in proportion to the times spent between two visits to one likely state.
+    The chances are in proportion to the times spent between two visits to the state that is
+    likeliest by the `guess`.
     """
-    forward = chain.transposed()
-    times = np.ones(len(chain.leaving))
-    for _ in range(_WARM_UP):
-        work.check()
-        times += (forward.rates @ times / chain.leaving - times) / 2
-    stop = np.arange(len(times)) == times.argmax()
-    longest = longest_times(chain, stop, work.part(0, 3))
+    forward, stop = chain.transposed(), np.arange(len(guess)) == guess.argmax()
+    longest = longest_times(chain, stop, work.part(0, 2))
     # An error in the times is at most `longest @ residual`, and counts against their sum.
-    total = max(float(times.sum() / times.max()) / 2, 1.0)
+    total = max(float(guess.sum() / guess.max()) / 2, 1.0)
     for _ in range(2):
         times, error = solve(
-            forward, stop, forward.rates @ (1.0 * stop), longest.dot, total * tolerance / 8, work
+            forward,
+            stop,
+            forward.rates @ (1.0 * stop),
+            longest.dot,
+            total * tolerance / 8,
+            work.part(1, 2),
         )
         times = np.where(stop, 1, times.clip(0))
         if error <= tolerance * (total := float(times.sum()) - error):
@@ -127,6 +129,7 @@ class _System:
     def __init__(self, chain: Chain, stops: Bits, work: Work) -> None:
         self._chain, self._open, self._work = chain, 1.0 - stops, work
         self._waits = np.divide(1, chain.leaving, where=~stops, out=np.zeros(len(stops)))
+        self._least_rate = 1e4 * chain.roundoff  # rounding drowns a mode that decays more slowly
         self._earlier: list[tuple[Floats, Floats]] = []  # vectors, and their orthonormal products
 
     def correction(self, residual: Floats, sweeps: int, enough: float) -> Floats:
@@ -150,6 +153,8 @@ class _System:
                 product -= amount * other_product
             if not (length := _dot(product, product) ** 0.5):
                 break
+            if length < self._least_rate * _dot(vector, self._chain.leaving**2 * vector) ** 0.5:
+                raise Undecided(TOO_SLOW)
             pairs.append((vector / length, product / length))
             new += (amount := _dot(product, left) / length**2) * vector
             left -= amount * product

@@ -70,7 +70,7 @@ class Recogniser:
         states = cycles.bits()
         sets = {
             place: StateSet(self._net, states[place].copy())
-            for place, key in enumerate(hash_keys(states))
+            for place, key in enumerate(hash_keys(states.view(np.uint8)))
             if key in self._found
         }
         return StateSets(cycles, sets) if sets else cycles

@@ -98,7 +98,7 @@ class AsynchronousLandscape(AttractorResult):
         lines = [
             f"Exact fates from {origin}: {self.census()}",
             self.network.describe(updates="asynchronous updates"),
-            f"The errors of the chances add up to at most {_rounded_up(self.error_bound)}.",
+            f"The errors of the chances add up to at most {rounded_up(self.error_bound)}.",
         ]
         unlisted = ["Attractors that the start plainly cannot reach are not listed."]
         return "\n".join(lines if self.complete else lines + unlisted)
@@ -111,5 +111,6 @@ class AsynchronousLandscape(AttractorResult):
         return {name: getattr(self, name) for name in names}
 
 
-def _rounded_up(bound: float) -> str:
+def rounded_up(bound: float) -> str:
+    """An error bound as a power of ten."""
     return f"1e{np.ceil(np.log10(bound)):.0f}" if bound else "0"
