@@ -121,6 +121,8 @@ def test_other_parts_that_would_be_lost(file, text, message):
         "#source,target,weight\nA,B,2\nB,A,-3\n",
         "No.,source,target,weight\n1,A,B,2\n2,B,A,-3\n",
         "bodyId_post,bodyId_pre,weight\nB,A,2\nA,B,-3\n",
+        "n\tto\tfrom\tweight\n\tB\tA\t2\n\tA\tB\t-3\n\nNote: from Li 2004\n",
+        '"A" "B" 2\n"B" "A" -3\n\nSource: Li 2004\n',
         "0,1,2\nA,B,2\nB,A,-3\n",
         ",0,1,2\n0,A,B,2\n1,B,A,-3\n",
         "source,target,activation\nA,B,2\nB,A,-3\n",

@@ -14,7 +14,7 @@ from threshnet.formats.tables.words import SPREADSHEET_ERRORS, as_seen
 
 _NOT_DATA = ("#", "```", "sep=")
 _FORMULA_GUARD = re.compile(r"""'(?<![^,;\t\n\0 "]')(?=[-=+@])""")  # as `write_csv` adds it
-_FOOTNOTE = re.compile(r"(?i)\W*(notes?|sources?|legend|abbreviations?): *\S+ \S")
+_FOOTNOTE = re.compile(r"(?i)\W*(notes?|sources?|legend|abbreviations?):[\s\0]*\S+[\s\0]\S")
 _MATRIX_MARKET = re.compile(r"(?i)% ?MatrixMarket\s+matrix")
 _TIGHT_COMMENT = re.compile(r"\s*#[^\s#]")
 
