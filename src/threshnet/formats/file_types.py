@@ -1,7 +1,6 @@
 """The one table of file formats: their suffixes, their readers and their writers."""
 
 import dataclasses
-import itertools
 import os
 import pkgutil
 import re
@@ -84,7 +83,7 @@ _OPERATOR = r"[&|!]|\b(and|or|not)[ (]"
 # A line that only rules have, or else nothing but assignments, or nothing but `node, rule`.
 _RULES = (
     rf"(?im)^{RULES_HEADER}|^[ \t]*+((\d+ *: *)?{_NAME} *\* *=|\$\w+ *:)"
-    rf"|\A(?=[^=]*=)([ \t]*+([^=,;\n]++=.*+|{_NAME} *+\Z)?(\n|\Z))*+\Z"
+    rf"|\A(?=[^=]*=)([ \t]*+([^=,;<{{\n]++=.*+|{_NAME} *+\Z)?(\n|\Z))*+\Z"
     rf"|\A(?=(?s:.*?)({_OPERATOR}))([ \t]*+({_NAME} *+(,(\(.*\)|[^,\n])*+|\Z))?(\n|\Z))*+\Z"
 )
 GRAPHML = FileType(
@@ -145,8 +144,8 @@ _FOREIGN = {
     (".gml", ".gexf", ".dot"): "Save it as GraphML, or load it for Network.from_graph.",
     (".gz", ".bz2", ".xz", ".zip"): "Unpack it first.",
 }
-_OPENING_LINES, _OPENING_LENGTH = 100, 5000
-_UNCOMMENTED_LINE = re.compile(rf"(?m)^[^#\n]{{1,{_OPENING_LENGTH}}}")
+_OPENING_LENGTH, _WITH_COMMENTS = 5000, 200_000  # characters
+_COMMENT = re.compile("#.*")
 
 
 def function(name: str) -> Any:
@@ -164,8 +163,7 @@ def by_opening(text: str, named: FileType) -> FileType:
     """Return the format that a text's first lines identify, or else the one that its name gives."""
     if named in (TOPO, SIF):  # a lone name such as a=b would pass for a rule
         return named
-    lines = (f"{line[0]}\n" for line in _UNCOMMENTED_LINE.finditer(text))
-    start = "".join(itertools.islice(lines, _OPENING_LINES))[:_OPENING_LENGTH]
+    start = _COMMENT.sub("", text[:_WITH_COMMENTS])[:_OPENING_LENGTH]
     kinds = (kind for kind in (named, *FILE_TYPES) if kind.opening)
     return next((kind for kind in kinds if re.search(kind.opening or "", start)), named)
 

@@ -50,13 +50,12 @@ def parse_graph(source: Source) -> "Graph":
         raise ValueError(f"{source.path} has several graphs, or nested ones. Save a flat graph.")
     with library_reading(source.path, "a GraphML file"):
         # With a new key each, parallel edges that share an id cannot overwrite one another.
-        graph: Graph = nx.parse_graphml(
-            source.text.lstrip(), edge_key_type=lambda _: object(), force_multigraph=True
-        )
+        options: dict[str, Any] = {"edge_key_type": lambda _: object(), "force_multigraph": True}
+        graph: Graph = nx.parse_graphml(source.text.lstrip(), **options)
     ids = {node: _cell(node) for node in graph}
     if len(set(ids.values()) - {""}) < len(graph):
         raise ValueError(f"{source.path}: the ids of its nodes must be visible and different.")
-    choices = ({ids[node]: _cell(name) for node, name in graph.nodes(data=key)} for key in _NAMES)
+    choices = ({ids[node]: _cell(graph.nodes[node].get(key)) for node in graph} for key in _NAMES)
     labels = distinct_labels(max(choices, key=lambda names: len(set(names.values()) - {""})))
     names = {node: labels[ids[node]] for node in graph}
     return graph if list(names.values()) == list(graph) else nx.relabel_nodes(graph, names)

@@ -93,3 +93,7 @@ def test_a_repeated_name_changes_only_those_nodes(file):
     end = "</qual:listOfQualitativeSpecies>"
     net = tn.read(file(SBML.replace(end, more + end), "model.sbml"))
     assert net.names == ("a", "B 1", "S_1", "S_2", "Myc")
+
+
+def test_sbml_on_one_line_under_another_name(file):
+    assert tn.read(file(" ".join(SBML.split()), "model.txt")) == tn.read(file(SBML, "model.sbml"))

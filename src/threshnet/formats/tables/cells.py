@@ -4,7 +4,7 @@ Millions of cells have few distinct texts: the names of nodes, or 0 and 1. Each 
 interpreted once, and NumPy spreads the result over the cells.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -69,9 +69,10 @@ class Cells:
         )
         return int(row), int(column)
 
-    def translate(self, meanings: dict[str, Any]) -> NDArray[Any]:
-        """Replace each cell's text by its entry in `meanings`."""
-        return np.array([meanings.get(word, 0) for word in self.words]).take(self.codes)
+    def translate(self, meaning: Callable[[str], Any]) -> NDArray[Any]:
+        """Replace each cell's text by its meaning, or by 0 if that is None."""
+        meanings = map(meaning, self.words)
+        return np.array([0 if found is None else found for found in meanings]).take(self.codes)
 
 
 @kernel

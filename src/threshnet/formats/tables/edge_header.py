@@ -96,9 +96,8 @@ def _role(heading: str) -> str | None:
 
 
 def _is_header(row: list[str], chosen: Chosen) -> bool:
-    if len(row) > _MOST_COLUMNS or not (
-        chosen or any(map(is_known, itertools.filterfalse(is_number, row)))
-    ):
+    words = itertools.filterfalse(is_number, row)
+    if len(row) > _MOST_COLUMNS or not (chosen or any(map(is_known, words))):
         return False
     # Numbers fit any row, so they cannot show that this one is a header.
     headings = {role: names for role, names in chosen.items() if not names[0].isdecimal()}

@@ -22,6 +22,8 @@ from threshnet.network.weights import Numbers
 
 Positions = NDArray[np.int64]
 
+_FORWARD = ("directed", "forward", "->")
+
 
 @dataclasses.dataclass(frozen=True, eq=False)
 class Edges:
@@ -148,17 +150,17 @@ def _require_directed(
     layout: EdgeColumns, column: int, kept: NDArray[np.bool_], *, flagged: bool
 ) -> None:
     """Raise at an edge that a column of directions, or Gephi's Type, marks as undirected."""
-    cells = layout.body.cells([column])
-    words = {word: word.casefold() for word in cells.words}
-    forward = ("directed", "forward", "->", *(word for word, flag in FLAGS.items() if flag))
-    doubtful = {
-        w: plain not in forward if flagged else plain in UNDIRECTED for w, plain in words.items()
-    }
-    for index in np.flatnonzero(cells.translate(doubtful)[:, 0] & kept)[:1].tolist():
+
+    def is_doubtful(cell: str) -> bool:
+        word = cell.casefold()
+        return not (FLAGS.get(word) or word in _FORWARD) if flagged else word in UNDIRECTED
+
+    doubtful = layout.body.cells([column]).translate(is_doubtful)[:, 0]
+    for index in np.flatnonzero(doubtful & kept)[:1].tolist():
         heading = layout.header[column]
         raise layout.body.error(
             index,
-            f"the column {quoted(heading)} has {quoted(cells.words[cells.codes[index, 0]])}, but "
+            f"the column {quoted(heading)} has {quoted(layout.body.cell(index, column))}, but "
             "an edge runs from its source to its target. List an undirected edge in each of its "
             f"two directions, and then remove the column or use --columns ignore={heading}. If "
             f"the column holds signs, use --columns sign={heading}.",
@@ -182,7 +184,7 @@ def _settled(
         rows, values = np.arange(len(body)), np.where(unsigned, np.nan, values)
     elif len(rows) < len(body) and not source.unsigned:
         index = int(unsigned.argmax())
-        cell = "".join(cell for k, cell in enumerate(body.row(index)) if k in layout.signs[:1])
+        cell = body.cell(index, layout.signs[0]) if layout.signs else ""
         found = f"unknown sign {quoted(cell)}" if cell else f"{body.quote(index)} has no one sign"
         message = (
             f"{found}. The sign is unknown or dual in {len(body) - len(rows):,} of the "

@@ -38,14 +38,14 @@ def read_values(
     body, column = layout.body, next(iter(layout.signs), layout.weights)
     if not len(body) or (column is None and not layout.flags):
         return np.zeros(len(body), np.int64), np.ones(len(body), np.bool_)
-    coded = topo or source.values == "signs"
+    if column is not None:
+        _refuse_unknown_header(layout, column)
     if layout.flags or column is None:
         signs = _flagged(layout)
     elif layout.weights not in (None, column) or _holds_signs(layout, column, source):
-        _refuse_unknown_header(layout, column)
+        coded = topo or source.values == "signs"
         signs = _signs(layout, column, source, coded=coded, wiring=wiring)
     else:
-        _refuse_unknown_header(layout, column)
         numbers = read_numbers(body, [column], "weight")[:, 0]
         if source.values != "weights" and column != layout.weights:
             numbers = _interpreted(layout, numbers, topo)
@@ -67,10 +67,10 @@ def _is_headed_type(layout: EdgeColumns) -> bool:
 
 def _refuse_unknown_header(layout: EdgeColumns, column: int) -> None:
     """Raise if the first row of a table without a known header may be a header after all."""
-    first = "".join(layout.body.row(0)[column : column + 1])
+    first = layout.body.cell(0, column)
     if any(layout.header) or is_value(first) or first.casefold() in MISSING:
         return
-    if layout.body.cells([column]).column(0).count(first) == 1:
+    if layout.body.column(column).count(first) == 1:
         raise layout.body.error(
             0,
             f"{quoted(first)} is an unknown sign, and no finite number. If this line is a header, "
@@ -100,12 +100,9 @@ def _holds_signs(layout: EdgeColumns, column: int, source: Source) -> bool:
 
 def _flagged(layout: EdgeColumns) -> Numbers:
     """Return the signs that flags give. A lone flag that is false gives the other sign."""
+    factors = {1: 1, 0: -1 if len(layout.flags) == 1 else 0, None: 0}
     cells = layout.body.cells(list(layout.flags))
-    lone = len(layout.flags) == 1
-    meanings = {word: FLAGS.get(word.casefold()) for word in cells.words}
-    raised = cells.translate(
-        {word: flag or -(lone and flag == 0) for word, flag in meanings.items()}
-    )
+    raised = cells.translate(lambda cell: factors[FLAGS.get(cell.casefold())])
     signs = raised * np.array(list(layout.flags.values()))
     return np.asarray((signs > 0).any(axis=1).astype(np.int64) - (signs < 0).any(axis=1))
 
@@ -134,16 +131,14 @@ def _signs(
     if source.unsigned and (words := [quoted(cell) for cell in others if not is_number(cell)]):
         message = f"{', '.join(words[:8])} is no known sign, so such edges are left out."
         warnings.warn(f"{source.path}: {message}", stacklevel=7)
-    return written.translate({cell: sign or 0 for cell, sign in signs.items()})[:, 0]
+    return written.translate(signs.get)[:, 0]
 
 
 def _require_agreement(layout: EdgeColumns, values: Numbers, columns: list[int]) -> None:
     """Raise where a further column of signs contradicts the values that were read."""
     for column in columns:
         cells = layout.body.cells([column])
-        signs = cells.translate({w: sign_of(w) or np.nan_to_num(value_of(w)) for w in cells.words})[
-            :, 0
-        ]
+        signs = cells.translate(lambda cell: sign_of(cell) or value_of(cell))[:, 0]
         for index in np.flatnonzero(values * signs < 0)[:1].tolist():
             problem = f"the column {quoted(layout.header[column])} gives another sign than the rest"
             message = f"{problem} of {layout.body.quote(index)}. {NAME_THEM}"

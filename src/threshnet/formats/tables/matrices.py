@@ -17,7 +17,7 @@ from threshnet.formats.tables.words import (
     is_summary_label,
     keyword,
     letters,
-    spoiled_name,
+    require_names,
     summarises,
 )
 from threshnet.network.constructors import weights_from_positions
@@ -73,8 +73,8 @@ def read_matrix(table: Table, source: Source) -> dict[str, Any]:
     least = max(columns[-1], position or 0) + 1
     body.require_width(width, least=least, advice=" Write 0 where there is no edge.")
     across = [] if top is None else [header[k] for k in columns]
-    _require_names(body, down, "row")
-    _require_names(table, across, "column", top)
+    require_names(table.path, down, lambda k: f"line {body.lines[k]}")
+    require_names(table.path, across, lambda k: f"line {table.lines[top]}, column {columns[k] + 1}")
     table.above(start if top is None else top).require_titles([*down, *across])
 
     corner = "" if position is None else header[position]
@@ -99,7 +99,7 @@ def _is_remark(label: str) -> bool:
 
 def _row_labels(body: Table, header: list[str], width: int) -> tuple[int | None, list[str]]:
     """Return the column that labels the rows, if any, and the labels."""
-    first = _first_cells(body)
+    first = body.column(0)
     counted = header[:1] == [""] or (
         len(header) == width - 1 and (is_count(header) or not all(map(is_number, header)))
     )
@@ -115,10 +115,6 @@ def _row_labels(body: Table, header: list[str], width: int) -> tuple[int | None,
     return None, []
 
 
-def _first_cells(table: Table) -> list[str]:
-    return [text.split(table.separator, 1)[0].strip() for text in table.texts]
-
-
 def _is_numeric_header(table: Table, index: int) -> bool:
     """Whether a row that has numbers holds the labels of the rows below it."""
     row, size = table.row(index), len(table) - index - 1
@@ -130,24 +126,8 @@ def _is_numeric_header(table: Table, index: int) -> bool:
         return False
     if table.widths[-1] == size + 1:
         has_corner = len(row) == size or not is_number(row[0])
-        return has_corner and sorted(row[-size:]) == sorted(_first_cells(table.below(index + 1)))
+        return has_corner and sorted(row[-size:]) == sorted(table.below(index + 1).column(0))
     return size > 1 and is_count(row)
-
-
-def _require_names(table: Table, labels: list[str], kind: str, row: int | None = None) -> None:
-    """Raise unless the labels of one axis can name nodes. `row` is that of the columns' labels."""
-    if spoiled := spoiled_name(labels):
-        raise table.error(labels.index(spoiled[0]) if row is None else row, spoiled[1])
-    if all(labels) and len(set(labels)) == len(labels):
-        return
-    seen: dict[str, int] = {}
-    for position, label in enumerate(labels):
-        index = position if row is None else row
-        if not label:
-            raise table.error(index, f"{kind} {position + 1} has no label.")
-        if (first := seen.setdefault(label, position)) != position:
-            where = f"on line {table.lines[first]}" if row is None else "further left"
-            raise table.error(index, f"the {kind} {quoted(label)} is also {where}.")
 
 
 def _is_positional(down: list[str], across: list[str]) -> bool:
@@ -184,8 +164,8 @@ def _check_unmatched(
         if len(down) == len(across):
             rule = "A square matrix must have the same labels on both axes."
             raise header.error(0, f"{problem}. {rule}{suggestion(label, only_down)}")
-        cells = "".join(body.row(0)[columns[across.index(label)] :][:1])
-        if _is_no_node(label) or (cells and not is_number(cells)):
+        cell = body.cell(0, columns[across.index(label)])
+        if _is_no_node(label) or (cell and not is_number(cell)):
             raise header.error(0, f"{problem}. {_NO_NODE} {_IGNORE.format(label)}")
     for label in filter(_is_no_node, filter(only_down.__contains__, down)):
         problem = f"the row {quoted(label)} has no column. {_NO_NODE}"

@@ -27,6 +27,7 @@ from threshnet.network.weights import Numbers
 
 _NAME = re.compile("(node|gene|neuron|protein|name|id|label)(s|name|id)?")
 _VALUE = re.compile("(value|val|level|x|v2|0)s?")
+_HEADERS_OF_R_AND_PANDAS = (["", "0"], ["", "x"], ["x"], ["V1", "V2"])
 
 
 def with_thresholds(fields: dict[str, Any], source: Source) -> dict[str, Any]:
@@ -54,8 +55,7 @@ def read_thresholds(
         return list(names), levels
 
     listed: dict[str, int] = {}
-    for index, row in enumerate(map(body.row, range(len(body)))):
-        name = row[name_column] if name_column < len(row) else ""
+    for index, name in enumerate(body.column(name_column)):
         if not name:
             raise body.error(index, f"{body.quote(index)} names no node.")
         if levels[first := listed.setdefault(name, index)] != levels[index]:
@@ -99,20 +99,19 @@ def _upright(table: Table, names: Sequence[str]) -> Table:
 def _layout(table: Table, names: Sequence[str]) -> tuple[Table, int | None, int]:
     """Return the rows below the header, the column of names if any, and that of thresholds."""
     rows = table.sample()
-    if len(rows) > 1 and rows[0] in (["", "0"], ["", "x"], ["x"], ["V1", "V2"]):
-        body = table.below(1)  # as pandas and R head a vector, with its names or its positions
-        skip = int(rows[0] == ["V1", "V2"] and body.width == 3)
-        body.require_width(skip + 2, least=1)
-        counted = is_count(first := body.cells([0]).column(0)) and set(names).isdisjoint(first)
-        return (
-            body,
-            None if body.width == 1 or (counted and not skip) else skip,
-            min(body.width - 1, skip + 1),
-        )
+    if len(rows) > 1 and rows[0] in _HEADERS_OF_R_AND_PANDAS:
+        body = table.below(1)
+        if rows[0] == ["V1", "V2"] and body.width == 3:  # after row numbers
+            body.require_width(3, least=1)
+            return body, 1, 2
+        body.require_width(2, least=1)
+        counted = is_count(first := body.column(0)) and set(names).isdisjoint(first)
+        return body, None if body.width == 1 or counted else 0, body.width - 1
     entries = (len(row) == table.width and any(map(is_number, row)) for row in rows)
     start = next((index for index, is_entry in enumerate(entries) if is_entry), len(rows))
     for index in reversed(range(start)):
-        header, body = with_row_names(rows[index], table.below(index + 1)), table.below(index + 1)
+        body = table.below(index + 1)
+        header = with_row_names(rows[index], body)
         if len(header) >= table.width and (columns := _named_columns(table, index, header)):
             if not len(body):
                 raise table.error(index, "expected nodes and their thresholds below the header.")

@@ -72,7 +72,7 @@ def _read_by_text(table: Table, columns: Sequence[int], what: str) -> Numbers:
             raise refuse(cell, f"but a whole {what} must be below 2^63")
         if not whole and number != float(number):
             raise refuse(cell, "which cannot be kept exactly beside numbers with decimals")
-    return cells.translate({cell: (int if whole else float)(v) for cell, v in values.items()})
+    return cells.translate({cell: (int if whole else float)(v) for cell, v in values.items()}.get)
 
 
 def _is_long_integer(cell: str, value: float) -> bool:

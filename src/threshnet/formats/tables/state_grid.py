@@ -89,7 +89,7 @@ def _grid(table: Table) -> Grid:
 def _is_numeric_header(table: Table, top: int | None, start: int) -> bool:
     """Whether a row of numbers counts the columns, as times or as pandas' default names do."""
     row = table.row(start)
-    if top is not None and _names_series(table.row(top)[0]):
+    if top is not None and _names_series(table.cell(top, 0)):
         return False
     if any(words.fullmatch(keyword(row[0])) for words in (NODE, STATE, SERIES)):
         has_header = (

@@ -12,7 +12,8 @@ from threshnet.formats.tables import state_labels
 from threshnet.formats.tables.numerals import is_number
 from threshnet.formats.tables.series import read_moments, series_starts
 from threshnet.formats.tables.state_grid import Grid, read_grid
-from threshnet.formats.tables.words import is_summary_label, keyword, likeness, spoiled_name
+from threshnet.formats.tables.state_labels import is_state, state_value
+from threshnet.formats.tables.words import is_summary_label, keyword, likeness, require_names
 from threshnet.network.names import default_names
 from threshnet.network.state_parser import check_values
 from threshnet.network.states import Coding, States, from_bits
@@ -165,17 +166,9 @@ def _labels(grid: Grid) -> tuple[tuple[str, ...], tuple[str, ...], tuple[object,
 def _names(grid: Grid, kept: list[int]) -> tuple[str, ...]:
     if grid.header is None:
         return default_names(len(kept)).names
-    seen: dict[str, int] = {}
-    for column in kept:
-        name, place = grid.header[column], grid.column_places[column]
-        if not name:
-            raise ValueError(f"{grid.path}: the node in {place} has no name.")
-        if seen.setdefault(name, column) != column:
-            first = grid.column_places[seen[name]]
-            raise ValueError(f"{grid.path}: the node {quoted(name)} is in {first} and in {place}.")
-    if spoiled := spoiled_name(seen):
-        raise ValueError(f"{grid.path}, {grid.column_places[seen[spoiled[0]]]}: {spoiled[1]}")
-    return tuple(seen)
+    names = [grid.header[column] for column in kept]
+    require_names(grid.path, names, lambda k: grid.column_places[kept[k]])
+    return tuple(names)
 
 
 def _states(grid: Grid, kept: list[int]) -> tuple[States, Coding]:
@@ -190,9 +183,6 @@ def _states(grid: Grid, kept: list[int]) -> tuple[States, Coding]:
     if "-" in distinct and any(map(is_number, distinct)):
         raise ValueError(f"Among numbers, {describe(*cells.find('-'))}, may be off or missing.")
     # One byte for each cell is enough, since all other values are refused alike.
-    values = {
-        cell: np.int8(state_labels.state_value(cell) if state_labels.is_state(cell) else 2)
-        for cell in cells.words
-    }
-    bits, coding = check_values(cells.translate(values), describe)
+    values = cells.translate(lambda cell: np.int8(state_value(cell) if is_state(cell) else 2))
+    bits, coding = check_values(values, describe)
     return from_bits(bits, coding or "binary"), coding or "binary"

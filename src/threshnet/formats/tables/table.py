@@ -60,6 +60,15 @@ class Table:
         """Return the cells of one row."""
         return list(map(str.strip, self.texts[index].split(self.separator)))
 
+    def cell(self, index: int, column: int) -> str:
+        """Return one cell, which is empty if its row ends before it."""
+        cells = self.texts[index].split(self.separator, column + 1)
+        return cells[column].strip() if column < len(cells) else ""
+
+    def column(self, column: int) -> list[str]:
+        """Return the cells of one column. For a long table, `cells` is faster."""
+        return [self.cell(index, column) for index in range(len(self))]
+
     def sample(self) -> list[list[str]]:
         """Return the cells of the first rows."""
         return list(map(self.row, range(min(len(self), max(8, _SAMPLE * 3 // self.width)))))

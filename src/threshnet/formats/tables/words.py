@@ -2,11 +2,11 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 import numpy as np
 
-from threshnet.formats.source import quoted
+from threshnet.formats.source import FilePath, quoted
 from threshnet.network.weights import Numbers
 
 SPREADSHEET_ERRORS = ("#N/A", "#REF!", "#NAME?", "#VALUE!", "#DIV/0!", "#NUM!", "#NULL!")
@@ -85,3 +85,16 @@ def spoiled_name(names: Iterable[str]) -> tuple[str, str] | None:
                 "Type the name as text."
             )
     return None
+
+
+def require_names(path: FilePath, labels: list[str], place: Callable[[int], str]) -> None:
+    """Raise unless each label can name a node of its own. `place` says where a label stands."""
+    if spoiled := spoiled_name(labels):
+        raise ValueError(f"{path}, {place(labels.index(spoiled[0]))}: {spoiled[1]}")
+    if "" in labels:
+        raise ValueError(f"{path}: the node in {place(labels.index(''))} has no name.")
+    seen: dict[str, int] = {}
+    for position, label in enumerate(labels):
+        if (first := seen.setdefault(label, position)) != position:
+            problem = f"the node {quoted(label)} is in {place(first)} and in {place(position)}"
+            raise ValueError(f"{path}, {place(position)}: {problem}.")
