@@ -95,6 +95,7 @@ def test_reference_cases(name):
     assert unordered(plan.sets) == unordered(case["sets"])
 
 
+@pytest.mark.kernels
 @pytest.mark.parametrize(("kind", "value"), [("knockout", False), ("overexpression", True)])
 def test_holds_can_be_limited(kind, value):
     for seed in range(12):

@@ -118,6 +118,14 @@ def test_no_time_gives_a_partial_result(which):
     assert found.to_frame().empty
 
 
+def test_a_list_too_long_to_write_out_in_time_is_cut_and_says_so(monkeypatch):
+    monkeypatch.setattr(minimal, "_VALUES_A_SECOND", 1)
+    net = tn.Network(np.eye(20))
+    found = tn.trap_spaces(net, timeout=1000)
+    assert found.stopped == "timeout"
+    assert 0 < len(found.subcubes) <= 50
+
+
 def test_a_search_without_a_timeout_gives_up(monkeypatch):
     monkeypatch.setattr(job, "PATIENCE", 0)
     assert tn.trap_spaces(tn.model("emt-22"), "maximal").stopped == "reach"

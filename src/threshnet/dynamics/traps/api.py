@@ -10,7 +10,7 @@ from threshnet.dynamics.search.portfolio import Method, first_answer
 from threshnet.dynamics.search.result import Interrupted
 from threshnet.dynamics.starts import start_subcube
 from threshnet.dynamics.traps.collection import Collection
-from threshnet.dynamics.traps.minimal import minimal_spaces
+from threshnet.dynamics.traps.minimal import filled_in, minimal_spaces
 from threshnet.dynamics.traps.result import TrapSpaces
 from threshnet.errors import Undecided
 from threshnet.network import Network
@@ -97,7 +97,4 @@ def _maximal(net: Network, job: Job) -> Values:
         attempt = found.add_extremes(TrapSolver(rules), minimal=False)
         if not first_answer([Method(attempt)], job.deadline):
             raise Undecided("A rule is too intricate for the solver.")
-    inner = found.spaces()
-    spaces = np.repeat(whole[None], len(inner), axis=0)
-    spaces[:, net.free] = inner
-    return spaces
+    return filled_in(whole, found.spaces())

@@ -7,6 +7,7 @@ import numpy as np
 from threshnet.dynamics.asynchronous.decomposition import attractors_within, joined
 from threshnet.dynamics.asynchronous.fixed_points import list_fixed_points
 from threshnet.dynamics.asynchronous.job import Found, Job
+from threshnet.dynamics.asynchronous.products import combinations
 from threshnet.dynamics.asynchronous.rules import Rules, Values
 from threshnet.dynamics.asynchronous.subcubes import hulls, propagated
 from threshnet.dynamics.asynchronous.wiring import parts_of
@@ -22,6 +23,8 @@ _MANY_NODES = 40  # with more, the attractors are seldom the quicker way, unless
 _WIDE_ROWS = 10  # inputs on average
 _HEAD_START = 0.3  # seconds before the second choice joins in
 _SECONDS_A_FIXED_POINT = 2e-5  # that a search for attractors gets, besides the head start
+_GRACE = 0.4  # seconds for writing out the list, however little time is left
+_VALUES_A_SECOND = 1 << 26  # that are written out and sorted
 
 
 def minimal_spaces(rules: Rules, job: Job) -> Values:
@@ -40,9 +43,19 @@ def minimal_spaces(rules: Rules, job: Job) -> Values:
     for nodes in parts:
         choices.append(_Part(inner.restricted(inner.whole_space(), nodes), job).solve())
         job.most = math.ceil(job.most / max(len(choices[-1]), 1))  # enough for `most` combinations
-    spaces = np.repeat(subcube[None], min(math.prod(map(len, choices)), most), axis=0)
-    spaces[:, free] = joined(inner, parts, choices, most)
-    return spaces
+    seconds = _GRACE + (0 if job.halted else job.deadline.remaining)
+    affordable = seconds * _VALUES_A_SECOND / rules.size
+    if affordable < min(math.prod(map(len, choices)), most):
+        most, job.stopped = int(affordable), job.stopped or "timeout"
+    return filled_in(subcube, joined(inner, parts, choices, most))
+
+
+def filled_in(subcube: Values, spaces: Values) -> Values:
+    """Subcubes of the free nodes of a subcube, as subcubes of all nodes."""
+    free = (subcube == FREE).nonzero()[0]
+    if len(free) == len(subcube):
+        return spaces
+    return combinations(subcube, [free], [spaces], len(spaces))
 
 
 class _Part:
