@@ -7,6 +7,7 @@ import threshnet as tn
 from tests import oracle
 from tests.dynamics.asynchronous import oracle as asynchronous
 from tests.dynamics.asynchronous.networks import case_network, small_network
+from tests.dynamics.markov import oracle as markov
 from threshnet.dynamics import node_behaviour, state_sets
 from threshnet.dynamics.phenotypes import phenotype_table
 from threshnet.runtime.clock import Deadline
@@ -55,6 +56,23 @@ def test_asynchronous_phenotypes_follow_the_definition(seed):
     table = tn.attractors(net, asynchronous=True).phenotypes(markers)
     truth = grouped(net, columns, asynchronous.attractors(net))
     assert column(table, columns, "attractors") == truth
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_the_chances_of_a_phenotype_add_up(seed):
+    net = small_network(seed, 4 + seed % 3)
+    (markers, columns), (attractors, fates) = choose(net, seed), markov.fates(net)
+    truth = grouped(net, columns, attractors, np.mean([*fates.values()], axis=0).tolist())
+    table = tn.landscape(net, asynchronous=True).phenotypes(markers)
+    assert column(table, columns, "fraction") == pytest.approx(truth, abs=1e-9)
+
+
+def test_a_certain_phenotype_has_a_share_of_exactly_one():
+    treated = tn.model("emt-22").hold({"TGF-beta": False, "TWIST2": False})
+    table = tn.landscape(treated, asynchronous=True).phenotypes("CDH1", by_inputs=False)
+    assert table.fraction.tolist() == [1]
+    effects = tn.screen(treated, asynchronous=True, nodes="VIM", markers="CDH1")
+    assert effects.baseline_activity.tolist() == [1]
 
 
 def test_a_node_that_is_free_in_the_hull_may_be_constant(monkeypatch):

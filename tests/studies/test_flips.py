@@ -93,6 +93,16 @@ def test_flips_leave_and_reach_complex_attractors(name, top):
     assert sampled.evidence == "estimate"
 
 
+def test_a_larger_network_is_sampled_if_its_flips_reach_too_many_states(monkeypatch):
+    found = tn.attractors(tn.model("emt-22"), asynchronous=True)
+    exact = robustness(found, top=3)
+    monkeypatch.setattr("threshnet.studies.exact_flips._QUICK_WORK", 100)
+    sampled = robustness(found, top=3)
+    assert (exact.repeats, sampled.repeats) == (None, 100)
+    assert (abs(exact.survival - sampled.survival) < 0.03).all()
+    assert robustness(found, top=3, method="exact") == exact
+
+
 def test_an_attractor_that_is_too_large_to_flip_gets_no_figure():
     result = robustness(tn.attractors(tn.Network(-np.eye(40)), asynchronous=True), max_steps=1)
     assert (result.evidence, result.intervals.tolist()) == ("estimate", [[0, 1]])

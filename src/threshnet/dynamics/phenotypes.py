@@ -64,6 +64,7 @@ def phenotype_table(
     cells = {name: words.take(column) for name, column in zip(headings, behaviour.T, strict=True)}
     table = pd.DataFrame(cells | figures, copy=False).assign(evidence=evidence)
     table.attrs["inputs"] = headings[: len(inputs)]
+    table.attrs["asynchronous"] = getattr(found, "asynchronous", False)
     return table
 
 
@@ -80,6 +81,8 @@ def _totals(found: AttractorResult, groups: Integers, count: int) -> dict[str, N
     for name in (name for name in _FIGURES if name in columns):
         totals[name] = np.zeros(count, columns[name].dtype)
         np.add.at(totals[name], groups, columns[name])
+    if "fraction" in totals:  # so that rounding leaves a certain outcome at exactly 1
+        totals["fraction"] /= totals["fraction"].sum()
     return totals
 
 

@@ -59,8 +59,12 @@ class Comparison:
             )
             limits = self.most_oscillating, self.deadline
             states, chances = long_run_states(fates, self._compared(net), *limits)
-            activity = np.array([chances @ states.node_values(i[None])[:, 0] for i in self.markers])
-            return AttractorCounts(states, len(fates.listing), chances, 1, activity.clip(0, 1))
+            # As a ratio, the activity of a marker that is always on is exactly 1.
+            sums = [
+                np.bincount(states.node_values(i[None])[:, 0], chances, 2) for i in self.markers
+            ]
+            activity = np.array([on / (off + on) for off, on in sums])
+            return AttractorCounts(states, len(fates.listing), chances, 1, activity)
         if self.exact:
             land = dynamics.landscape(
                 net, timeout=timeout, threads=self.threads, client=client, progress=False

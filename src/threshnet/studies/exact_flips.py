@@ -1,9 +1,12 @@
 """The exact fate of every flip under asynchronous updates."""
 
+import math
+
 import numpy as np
 
 from threshnet import dynamics
 from threshnet.dynamics.attractor_result import AttractorResult
+from threshnet.dynamics.markov.chains import MOST_STATES
 from threshnet.dynamics.markov.fates import fates_of_states
 from threshnet.dynamics.markov.work import Work
 from threshnet.dynamics.simulation.tally import distinct_states
@@ -15,14 +18,18 @@ from threshnet.runtime.memory import require_memory
 from threshnet.studies.robustness_result import Robustness
 
 _MOST_ATTRACTORS = 1 << 22
+_QUICK_WORK = 1 << 26  # states that the flips reach, times attractors
 
 
-def exact_robustness(found: AttractorResult, examined: StateSets, work: Work) -> Robustness:
+def exact_robustness(
+    found: AttractorResult, examined: StateSets, work: Work, *, only_if_quick: bool
+) -> Robustness:
     """Solve for the fates of all states that are one flip away from the examined attractors."""
     from scipy.sparse import csr_array
 
     net, count, everything = found.network, len(examined), _all_attractors(found, work)
-    states, owners = _states_of(examined)
+    most = min(MOST_STATES, _QUICK_WORK // len(everything)) if only_if_quick else MOST_STATES
+    states, owners = _states_of(examined, most)
     flips = len(states) * len(net.free)
     distinct = min(flips, 1 << len(net.free))
     require_memory(4 * flips + (64 + 2 * net.size) * distinct, "The flips of so many states")
@@ -34,7 +41,7 @@ def exact_robustness(found: AttractorResult, examined: StateSets, work: Work) ->
         kept, labels = distinct_states(both)
         rows.append(labels[len(starts) :].astype(np.int32))
         starts = both[kept]
-    fates, _ = fates_of_states(net, everything, from_words(starts, net.size), work)
+    fates, _ = fates_of_states(net, everything, from_words(starts, net.size), work, most)
 
     # The first starts are the examined attractors' own states, whose fates identify them.
     own = fates[owners.searchsorted(np.arange(count))].argmax(axis=1)
@@ -44,7 +51,8 @@ def exact_robustness(found: AttractorResult, examined: StateSets, work: Work) ->
     for node, flipped in zip(net.free, rows, strict=True):
         work.check()
         ends = mean @ fates[flipped]
-        by_node[:, node], total = ends[np.arange(count), own], total + ends
+        # As ratios, the chances of certain outcomes are exactly 1.
+        by_node[:, node], total = ends[np.arange(count), own] / ends.sum(axis=1), total + ends
     moves = total.tocoo()
     others = np.setdiff1d(moves.col, own)
     others = others[text_order(everything.members.words()[others])]
@@ -52,13 +60,11 @@ def exact_robustness(found: AttractorResult, examined: StateSets, work: Work) ->
     numbers = np.empty(len(everything), np.int64)
     numbers[listed] = np.arange(len(listed))
     sources, destinations = moves.row.astype(np.int64), numbers[moves.col]
-    shares = (moves.data / len(net.free)).clip(0, 1)
+    shares = moves.data / np.bincount(sources, moves.data)[sources]
     order = np.lexsort((destinations, -shares.round(9), sources))
     transitions = sources[order], destinations[order], shares[order]
     complete = count == len(everything)
-    return Robustness(
-        net, everything.take(listed), by_node.clip(0, 1), *transitions, complete, None, None
-    )
+    return Robustness(net, everything.take(listed), by_node, *transitions, complete, None, None)
 
 
 def _all_attractors(found: AttractorResult, work: Work) -> StateSets:
@@ -79,15 +85,16 @@ def _all_attractors(found: AttractorResult, work: Work) -> StateSets:
     return found.listing
 
 
-def _states_of(attractors: StateSets) -> tuple[Words, Integers]:
+def _states_of(attractors: StateSets, most: int) -> tuple[Words, Integers]:
     """All states, one attractor after another, and the attractor of each."""
-    sets = {place: each.bits() for place, each in attractors.complex.items()}
-    if any(bits is None for bits in sets.values()):
-        raise TooLarge("An attractor has too many states to flip each of them.")
+    too_many = TooLarge("The attractors have too many states to flip each of them.")
+    if sum(each.size or math.inf for each in attractors.complex.values()) > most:
+        raise too_many
     owners = np.repeat(np.arange(len(attractors)), attractors.sizes)
     states = attractors.members.words()[owners]
-    for place, bits in sets.items():
-        assert bits is not None
+    for place, each in attractors.complex.items():
+        if (bits := each.bits()) is None:
+            raise too_many
         first = owners.searchsorted(place)
         states[first : first + len(bits)] = to_words(bits)
     return states, owners

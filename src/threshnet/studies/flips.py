@@ -17,12 +17,18 @@ from threshnet.runtime.clock import Deadline
 from threshnet.runtime.memory import require_memory
 from threshnet.runtime.parallel import thread_count
 from threshnet.runtime.progress import Progress, reporting
-from threshnet.studies.exact_fates import METHODS, Method, deciding_node_count, exact_if_possible
+from threshnet.studies.exact_fates import (
+    ALWAYS_EXACT,
+    METHODS,
+    Method,
+    deciding_node_count,
+    exact_if_possible,
+)
 from threshnet.studies.flip_runs import FlipRuns
 from threshnet.studies.robustness_result import Robustness
 
 _REPEATS = 100
-_MOST_DECIDING = 22  # nodes, for which `method="auto"` solves for the asynchronous fates
+_MOST_DECIDING = 28  # nodes, for which `method="auto"` tries to solve for the asynchronous fates
 
 
 def robustness(
@@ -96,7 +102,8 @@ def robustness(
 
         with reporting(progress, "Flipping") as report:
             work = Work(deadline, thread_count(threads), report)
-            solve = functools.partial(exact_robustness, found, examined, work)
+            quick = method == "auto" and len(network.free) > ALWAYS_EXACT
+            solve = functools.partial(exact_robustness, found, examined, work, only_if_quick=quick)
             if exact := exact_if_possible(method, deadline, solve):
                 work.done(1)
                 return exact

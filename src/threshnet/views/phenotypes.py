@@ -77,7 +77,7 @@ def plot_phenotypes(table: "pd.DataFrame", ax: Axes | None = None, *, top: int =
         cut += f" {style.short_percent(table['fraction'].iloc[-1])} of the runs did not settle."
     style.add_title(
         ax,
-        "Phenotypes",
+        "Phenotypes" + " under asynchronous updates" * bool(table.attrs.get("asynchronous")),
         phenotype_certainty(table),
         cut.strip(),
         name_columns(ax, shortened(names[i] for i in columns), share=cell * len(names) / width),

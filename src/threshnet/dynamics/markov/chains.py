@@ -26,10 +26,10 @@ MOST_STATES = 1 << 22
 _STATES_A_TURN = 1 << 16
 
 
-def require_room(count: int, size: int) -> None:
+def require_room(count: int, size: int, most: int = MOST_STATES) -> None:
     """Raise `TooLarge` unless the chain on so many states of `size` nodes can be solved."""
-    if count > MOST_STATES:
-        raise TooLarge(f"{count:,} states are too many to list; the limit is {MOST_STATES:,}.")
+    if count > most:
+        raise TooLarge(f"{count:,} states are too many to list; the limit is {most:,}.")
     each = 8 * iteration.VECTORS + 16 * min(size, count.bit_length())
     require_memory(count * each, f"The moves among {count:,} states")
 
@@ -59,6 +59,7 @@ def fates_by_listing(
     members: Integers,
     tolerance: float,
     work: Work,
+    most_states: int = MOST_STATES,
 ) -> tuple["csr_array", float]:
     """The chance that each start ends in the attractor of each member, all given by their numbers.
 
@@ -69,7 +70,7 @@ def fates_by_listing(
     reached = Closure(space, forward=True)
     reached.add(starts)
     reached.close()
-    require_room(reached.count, rules.size)
+    require_room(reached.count, rules.size, most_states)
     numbers = reached.numbers()
     chain = chain_of(rules, numbers.view(np.uint64)[:, None], work)
     met = reached.holds(members).nonzero()[0]

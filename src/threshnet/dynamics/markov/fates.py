@@ -15,7 +15,7 @@ from threshnet.dynamics.asynchronous.rules import Rules, Values, rules_of
 from threshnet.dynamics.asynchronous.subcubes import hulls
 from threshnet.dynamics.asynchronous.wiring import parts_of
 from threshnet.dynamics.markov.absorption import absorb
-from threshnet.dynamics.markov.chains import fates_by_listing
+from threshnet.dynamics.markov.chains import MOST_STATES, fates_by_listing
 from threshnet.dynamics.markov.mass import bytes_needed
 from threshnet.dynamics.markov.work import Work
 from threshnet.dynamics.state_sets import StateSets
@@ -92,12 +92,13 @@ class Piece:
 
 
 def fates_of_states(
-    net: Network, listing: StateSets, states: Bits, work: Work
+    net: Network, listing: StateSets, states: Bits, work: Work, most_states: int = MOST_STATES
 ) -> tuple["csr_array", float]:
     """The chance that each of many states ends in each attractor of a complete listing.
 
     The result has a row for each state, and comes with a bound on the sum of the errors in a row.
-    The work grows with the number of states that they reach, which `TooLarge` may refuse.
+    The work grows with the number of states that they reach, and `TooLarge` refuses more than
+    `most_states`.
     """
     from scipy.sparse import csr_array
 
@@ -113,7 +114,7 @@ def fates_of_states(
         inner = inner.restricted(inner.whole_space(), places)
         space = StateSpace(inner, work.deadline)
         numbers = space.numbers(starts[:, nodes]), space.numbers(members[inside][:, nodes])
-        chances, error = fates_by_listing(inner, space, *numbers, TOLERANCE, work)
+        chances, error = fates_by_listing(inner, space, *numbers, TOLERANCE, work, most_states)
     arrays = chances.data, inside[chances.indices], chances.indptr
     return csr_array(arrays, (len(states), len(members))), error
 

@@ -40,6 +40,7 @@ _MOST_LISTED, _MOST_TRAP_SPACES = 100_000, 1000
 _MOST_SCREENED_EXACTLY = 26  # free nodes
 _MOST_SCREENED = 150  # free nodes, unless markers are named
 _SCREEN_RUNS = 2000
+_SCREEN_STEPS = 100  # of an asynchronous run, a tenth of the usual; one that oscillates takes all
 _FIRST_RUNS, _FIRST_STEPS = 10, 100
 _EXAMINED = 12
 _TRAJECTORY_STEPS = 100
@@ -240,6 +241,8 @@ class AnalysisRunner:
             how["method"] = "exact"
         expected = 2 * free * runs * self._seconds_per_run.get(asynchronous, 0)
         how |= {"markers": markers, "asynchronous": asynchronous}
+        if asynchronous:
+            how["max_steps"], expected = _SCREEN_STEPS, expected / 10
         return self._attempt(self._share(3 / 4), expected, studies.screen, self._network, **how)
 
     def _robustness(
