@@ -17,6 +17,7 @@ import threshnet as tn
 from benchmarks.harness import BASELINE, SCRATCH, best_time, duration, print_table
 
 FEWEST_TIMED = 20
+MOST_SWEPT_BY_BOOLNET = 29  # held nodes included
 
 
 def models(archive, sizes):
@@ -30,7 +31,7 @@ def models(archive, sizes):
         regulated = {target for _, target, _ in net.regulations()}
         values = zip(net.names, net.step(net.state([])) > 0, strict=True)
         net = net.hold({name: bool(on) for name, on in values if name not in regulated})
-        if len(net.free) in sizes:
+        if len(net.free) in sizes and net.size <= MOST_SWEPT_BY_BOOLNET:
             yield path, net
 
 
@@ -60,7 +61,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("archive")
     parser.add_argument("--smallest", type=int, default=0, help="free nodes")
-    parser.add_argument("--largest", type=int, default=24, help="free nodes; BoolNet takes 29")
+    parser.add_argument("--largest", type=int, default=24, help="free nodes")
     parser.add_argument("--timeout", type=float, default=10, help="for BoolNet, on each model")
     options, ratios = parser.parse_args(), []
 
