@@ -76,7 +76,7 @@ NPY = FileType(
 )
 RULES_HEADER = (
     r'[ \t]*+"?(?:target|node|gene|variable)s?"? *(?P<separator>[,;\t])[ \t]*+'
-    r'"?(?:factor|function|rule|formula|expression)s?"?(?:\W+probabilities"?)?[ \t]*+(?:#.*)?$'
+    r'"?(?:factor|function|rule|formula|expression)s?"?(?:\W+probabilities"?)?[ \t]*+$'
 )
 _NAME = r"\w[\w./:+-]*+"
 _OPERATOR = r"[&|!]|\b(and|or|not)[ (]"

@@ -56,7 +56,7 @@ _SUMS: dict[str, Callable[[int, Sequence[Expression]], Expression]] = {
 }
 _KEYWORDS = {*CONSTANTS, *_NEGATIONS, *_CONNECTIVES, "random"}
 _DELAYED = "Delayed rules, and rules that depend on the time, cannot be read."
-MULTI_VALUED = "Multi-valued rules cannot be read. Booleanise the model first, with bioLQM."
+MULTI_VALUED = "Multi-valued rules cannot be read. bioLQM can make a multi-valued model Boolean."
 
 
 class RuleSyntaxError(ValueError):

@@ -101,8 +101,9 @@ def test_rules_as_other_programs_save_them(file, name, text):
     assert tn.read(file(text, name)) == tn.Network.from_rules({"A": "maj(A, B, S)", "B": "!A"})
 
 
-def test_a_later_line_that_looks_like_a_header_is_a_rule(file):
-    assert tn.read(file("factor, !gene\ngene, factor\n", "m.bnet")).inputs == ()
+@pytest.mark.parametrize("text", ["A, !A\ngene, factor", "gene, factor\nA, !gene"])
+def test_a_rule_that_looks_like_a_header(file, text):
+    assert tn.read(file(text, "m.bnet")).inputs == ("factor",)
 
 
 @pytest.mark.parametrize(

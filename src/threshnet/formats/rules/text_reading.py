@@ -55,12 +55,15 @@ def parse_rules(path: FilePath, text: str) -> Network:
 
 def _header(lines: list[str]) -> tuple[int, str]:
     """The number of the header's line, or 0 if there is none, and the separator that it uses."""
-    first = True
-    for number, line in enumerate(lines, 1):
-        # Below other lines, `gene, factor` could be a rule.
-        if (header := _HEADER.match(line)) and (first or "targets" in line.lower()):
-            return number, header["separator"]
-        first = first and not line.partition("#")[0].strip()
+    bare = [line.partition("#")[0] for line in lines]
+    for index, line in enumerate(bare):
+        if header := _HEADER.match(line):
+            # `gene, factor` is a rule if it stands below other rules, or if others use its names.
+            is_rule = "targets" not in line.lower() and (
+                any(map(_HEAD.match, bare[:index]))
+                or not {*NAME.findall(line)}.isdisjoint(NAME.findall(" ".join(bare[index + 1 :])))
+            )
+            return (0, ",") if is_rule else (index + 1, header["separator"])
     return 0, ","
 
 
