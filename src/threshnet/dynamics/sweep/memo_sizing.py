@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from threshnet.dynamics.sweep.allocation import empty_table
 from threshnet.dynamics.sweep.memo import (
     ATTRACTORS,
     CELLS_PER_ENTRY,
@@ -16,6 +15,7 @@ from threshnet.dynamics.sweep.memo import (
     copy_entries,
 )
 from threshnet.dynamics.sweep.plan import Plan
+from threshnet.runtime.allocation import empty_table
 from threshnet.runtime.arrays import Integers
 from threshnet.runtime.memory import available_memory, require_memory
 

@@ -5,7 +5,6 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from threshnet.dynamics.sweep.allocation import empty_table
 from threshnet.dynamics.sweep.memo import ENTRIES, GOLDEN, WANTED_ENTRIES, Memo
 from threshnet.dynamics.sweep.plan import Plan
 from threshnet.dynamics.sweep.rules import BATCH
@@ -19,6 +18,7 @@ from threshnet.dynamics.sweep.walking import (
     settle,
     walk,
 )
+from threshnet.runtime.allocation import empty_table
 from threshnet.runtime.arrays import Integers
 from threshnet.runtime.intrinsics import atomic_add, atomic_load, prefetch, rarely
 from threshnet.runtime.jit import inlined, kernel, signed

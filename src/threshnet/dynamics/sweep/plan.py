@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from threshnet.dynamics.sweep.allocation import empty_table
 from threshnet.dynamics.sweep.lanes import TABLE_ROWS, lane_count
 from threshnet.dynamics.sweep.layout import Layout, block_bits, choose_layout
 from threshnet.dynamics.sweep.rules import rule_tables, without_rules
 from threshnet.dynamics.sweep.stepping import StepTables
 from threshnet.network.integer_form import IntegerForm
+from threshnet.runtime.allocation import empty_table
 from threshnet.runtime.arrays import Integers
 from threshnet.runtime.clock import Deadline
 from threshnet.runtime.jit import kernel

@@ -1,6 +1,6 @@
-"""Memory for the tables that the sweep reads and writes at random.
+"""Memory for the tables that kernels read and write at random.
 
-For 20 nodes, getting the tables' pages from the system takes about as long as the sweep itself.
+For a sweep of 20 nodes, getting the tables' pages from the system takes as long as the sweep.
 """
 
 from typing import Any
