@@ -10,8 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from threshnet.network.states import OFF, Coding
-from threshnet.network.weights import Numbers, Weights, entries_of
+from threshnet.network.weights import Numbers, Weights, rows_of
 from threshnet.runtime.arrays import Floats, Integers
+from threshnet.runtime.jit import kernel
+
+_ULPS = 16  # for each entry of a row; more than `whole_rows` puts down to rounding
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,27 +31,64 @@ class RealForm:
         same slice of `sources`.
     bias
         One number for each node.
+    rounding
+        For each node, the most by which its field may be off because the given numbers are
+        floats. Only a field that is this close to 0 can be an exact tie.
     """
 
     indptr: Integers
     sources: NDArray[np.int32]
     weights: Floats
     bias: Floats
+    rounding: Floats
+
+    @property
+    def rows(self) -> tuple[Integers, NDArray[np.int32], Floats, Floats]:
+        """`indptr`, `sources`, `weights` and `bias`, as kernels take them."""
+        return self.indptr, self.sources, self.weights, self.bias
 
 
 def real_form(
     weights: Weights, thresholds: Numbers, coding: Coding, held: Mapping[int, bool]
 ) -> RealForm:
     """Rewrite the given weights over spins, and fold the held nodes into the bias."""
-    size = len(thresholds)
+    size, given = len(thresholds), rows_of(weights, thresholds)
     held_spins = np.zeros(size)
     held_spins[list(held)] = [1 if on else -1 for on in held.values()]
-    # In either coding, a node's value is `middle + slope * spin`.
-    middle, slope = (1 + OFF[coding]) / 2, (1 - OFF[coding]) / 2
-    targets, sources, given = entries_of(weights)
-    values = given.astype(np.float64)
-    constant = np.bincount(targets, values * (middle + slope * held_spins[sources]), size)
-    bias = np.where(held_spins, np.copysign(np.inf, held_spins), constant - thresholds)
-    kept = (held_spins[targets] == 0) & (held_spins[sources] == 0)
-    indptr = targets[kept].searchsorted(np.arange(size + 1))
-    return RealForm(indptr, sources[kept].astype(np.int32), slope * values[kept], bias)
+    sources, values = given.sources.copy(), given.weights.astype(np.float64)
+    indptr, scales = np.zeros(size + 1, np.int64), np.zeros(size)
+    bias = -thresholds.astype(np.float64)
+    _fold(given.indptr, OFF[coding], held_spins, indptr, sources, values, bias, scales)
+    epsilon = np.finfo(f"f{min(given.weights.itemsize, thresholds.itemsize)}").eps
+    used = slice(indptr[-1])
+    return RealForm(indptr, sources[used], values[used], bias, _ULPS * float(epsilon) * scales)
+
+
+@kernel(_nrt=False)
+def _fold(
+    given_indptr: Integers,
+    off: int,
+    held_spins: Floats,
+    indptr: Integers,
+    sources: NDArray[np.int32],
+    weights: Floats,
+    bias: Floats,
+    scales: Floats,
+) -> None:
+    """Rewrite the rows in place. A row's scale is its length times its largest entry."""
+    middle, slope = (1 + off) / 2, (1 - off) / 2  # a node's value is `middle + slope * spin`
+    end = np.uint64(0)
+    for i in range(len(bias)):
+        if held_spins[i]:
+            bias[i] = held_spins[i] * np.inf
+        else:
+            constant, largest = 0.0, abs(bias[i])
+            for k in range(np.uint64(given_indptr[i]), np.uint64(given_indptr[i + 1])):
+                source, weight = np.uint32(sources[k]), weights[k]
+                constant += weight * (middle + slope * held_spins[source])
+                largest = max(largest, abs(weight))
+                sources[end], weights[end] = source, slope * weight
+                end += np.uint64((weight != 0) & (held_spins[source] == 0))
+            bias[i] += constant
+            scales[i] = largest * (given_indptr[i + 1] - given_indptr[i] + 1)
+        indptr[i + 1] = end

@@ -94,11 +94,17 @@ class Stepper:
 @inlined
 def turns_on(rows: Rows, neuron: int, state: NDArray[Any]) -> bool:
     """Whether an update turns a node on, in a state of zeros and ones."""
+    return bool(field_of(rows, neuron, state) > 0)
+
+
+@inlined
+def field_of(rows: tuple[Any, ...], neuron: int, state: NDArray[Any]) -> Any:
+    """A node's field in a state of zeros and ones, from the rows of an integer or a real form."""
     indptr, sources, weights, bias = rows
     field = bias[neuron]
     for k in range(np.uint64(indptr[neuron]), np.uint64(indptr[neuron + 1])):
         field += weights[k] * (2 * np.int64(state[np.uint32(sources[k])]) - 1)
-    return bool(field > 0)
+    return field
 
 
 @kernel
