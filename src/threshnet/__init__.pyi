@@ -1,5 +1,13 @@
 from . import dynamics, formats, learning, network, studies, synthesis, views
-from .dynamics import attractors, count_fixed_points, landscape, sample, stationary, trap_spaces
+from .dynamics import (
+    attractors,
+    count_fixed_points,
+    landscape,
+    sample,
+    simulate,
+    stationary,
+    trap_spaces,
+)
 from .errors import TooLarge, Undecided, Unrealizable
 from .formats import model, read, write
 from .learning import Crosstalk, MeanField, OjaPCA, learn
@@ -32,6 +40,7 @@ __all__ = [
     "read",
     "sample",
     "screen",
+    "simulate",
     "stationary",
     "studies",
     "synthesis",

@@ -8,6 +8,8 @@ from .markov.steady_state import stationary
 from .orbit import Orbit
 from .sampling import Sample, sample
 from .search import Interrupted, Search, attractors, count_fixed_points
+from .time_courses.api import simulate
+from .time_courses.result import TimeCourse
 from .traps.api import trap_spaces
 from .traps.result import TrapSpaces
 
@@ -23,11 +25,13 @@ __all__ = [
     "Sample",
     "Search",
     "Stationary",
+    "TimeCourse",
     "TrapSpaces",
     "attractors",
     "count_fixed_points",
     "landscape",
     "sample",
+    "simulate",
     "stationary",
     "trap_spaces",
 ]

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any, TypeAlias, cast
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from threshnet.network import Network
 from threshnet.network.names import Switch
@@ -25,7 +25,7 @@ def given_values(net: Network, start: Start) -> dict[str, bool]:
         start = start.fixed_nodes(net.names)
     if start is None:
         return {}
-    if not hasattr(start, "keys") or getattr(start, "ndim", 1) > 1:
+    if not _is_mapping(start):
         state = net.bits(cast("ArrayLike", start)).reshape(-1, net.size)
         if len(state) != 1:
             raise ValueError(f"`start` must be one state, got {len(state):,} states.")
@@ -45,3 +45,19 @@ def start_subcube(net: Network, start: Mapping[str, bool]) -> Subcube:
     fixed = net.switches({**start, **net.held})
     values[list(fixed)] = list(fixed.values())
     return Subcube.from_values(values)
+
+
+def start_values(net: Network, start: Start) -> NDArray[np.int8]:
+    """Check a start that may be a batch of states, and return rows of `Subcube.values`."""
+    has_gaps = isinstance(start, Subcube) or (isinstance(start, str) and "?" in start)
+    if start is None or has_gaps or _is_mapping(start):
+        return start_subcube(net, given_values(net, start)).values[None]
+    states = net.bits(cast("ArrayLike", start)).reshape(-1, net.size)
+    if not len(states):
+        raise ValueError("`start` has no states. Give at least one, or None for a random start.")
+    return states.astype(np.int8)
+
+
+def _is_mapping(start: Start) -> bool:
+    """Whether it gives values by node, as a dictionary or a Series does and a table does not."""
+    return hasattr(start, "keys") and getattr(start, "ndim", 1) == 1

@@ -17,6 +17,7 @@ from threshnet.dynamics.sampling.confidence import (
     simultaneous_intervals,
     upper_limit,
 )
+from threshnet.dynamics.starts import start_subcube
 from threshnet.dynamics.state_sets import StateSet, StateSets
 from threshnet.network import Network, energy
 from threshnet.network.states import States
@@ -129,6 +130,30 @@ class Sample(AttractorResult):
     def energies(self) -> Floats | None:
         """Each fixed point's energy and NaN for a cycle, or None if the network has no energy."""
         return self._at_fixed_points(energy.energies) if energy.has_energy(self.network) else None
+
+    @functools.cached_property
+    def transients(self) -> Integers | None:
+        """Entry t is how many runs first reach an attractor after t steps.
+
+        The starts are followed again when this is first asked for. If the updates are asynchronous,
+        a step is N picks as in `simulate`, and the nodes are picked anew. It is None if some run
+        does not settle, or if there is a complex attractor.
+        """
+        from threshnet.dynamics.sampling import transients
+
+        if self.unsettled or self.complex_count:
+            return None
+        runs = self.network, start_subcube(self.network, self.start), self.runs, self.seed
+        if self.asynchronous:
+            return transients.asynchronous_transients(*runs)
+        return transients.scheduled_transients(*runs, self.cycles)
+
+    @property
+    def mean_transient(self) -> float | None:
+        """The steps to an attractor, averaged over the runs, if `transients` is known."""
+        if self.transients is None:
+            return None
+        return float(self.transients @ np.arange(len(self.transients)) / self.runs)
 
     def columns(self) -> dict[str, NDArray[Any]]:
         """Hits, fraction, the interval's low and high and, if defined, frustration and energy."""

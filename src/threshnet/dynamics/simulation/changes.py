@@ -16,6 +16,7 @@ from numba import types
 from numpy.typing import NDArray
 
 from threshnet.dynamics.simulation.words import (
+    GAMMA,
     LANES,
     ONE,
     BrentState,
@@ -105,7 +106,7 @@ def _load(
         scratch.excess[node] = resting[node]
     for word in range(len(state)):
         if dense is not None:
-            scratch.wanted[word] = _add_lanes(scratch.excess, dense[0], word, 0)
+            scratch.wanted[word] = add_lanes(scratch.excess, dense[0], word, 0)
     for word in range(len(state)):
         on = state[word]
         while on:
@@ -120,7 +121,7 @@ def _send(
     """Tell the targets of `source` that it has turned on (+1) or off (-1)."""
     if dense is not None:
         for word in range(len(scratch.wanted)):
-            scratch.wanted[word] = _add_lanes(scratch.excess, dense[np.uint64(source)], word, sign)
+            scratch.wanted[word] = add_lanes(scratch.excess, dense[np.uint64(source)], word, sign)
     if sparse is not None:
         indptr, targets, weights = sparse
         for k in range(np.uint64(indptr[source]), np.uint64(indptr[source + 1])):
@@ -250,7 +251,7 @@ def _toggle(state: Words, node: int) -> int:
 @loop
 def _draw(stream: Words, count: int) -> int:
     """A random number below `count`, by SplitMix64."""
-    stream[0] += np.uint64(0x9E3779B97F4A7C15)
+    stream[0] += GAMMA
     return int(np.int64(np.int64(mix(stream[0]) >> np.uint64(11)) * 2.0**-53 * count))
 
 
@@ -268,7 +269,7 @@ def _select(state: Words, wanted: Words, rank: int) -> Any:
 
 
 @intrinsic
-def _add_lanes(typing: Any, excess: Any, weights: Any, word: Any, sign: Any) -> Any:
+def add_lanes(typing: Any, excess: Any, weights: Any, word: Any, sign: Any) -> Any:
     """Add `sign` times one word's worth of weights to the excesses; return which are positive."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:

@@ -11,6 +11,8 @@ from threshnet.runtime.jit import intrinsic, kernel
 
 LANES = WORD_BITS
 ONE = np.uint64(1)
+GAMMA = np.uint64(0x9E3779B97F4A7C15)
+"""What SplitMix64 adds to its state for each random number."""
 
 # No kernel here allocates, and counting references to the arrays would cost more than the work.
 loop = kernel(_nrt=False)
