@@ -98,11 +98,16 @@ def save_network(network: "Network", path: Path, **how: Any) -> None:
 
 @contextlib.contextmanager
 def saving(
-    result: "Result | pd.DataFrame", *, csv: Path | None = None, plot: Path | None = None
+    result: "Result | pd.DataFrame",
+    *,
+    csv: Path | None = None,
+    plot: Path | None = None,
+    **drawing: Any,
 ) -> Iterator[None]:
     """Write the files of `--csv` and `--plot` after a block that prints the result.
 
-    A closed pipe then does not cost the files, nor a full disk the printed result.
+    A closed pipe then does not cost the files, nor a full disk the printed result. `drawing` has
+    the options of the picture.
     """
     from threshnet.results import Result, write_csv
 
@@ -114,6 +119,6 @@ def saving(
     if csv is not None:
         result.to_csv(csv) if isinstance(result, Result) else write_csv(result, csv)
     if plot is not None:
-        views.save_plot(result, plot)
+        views.save_plot(result, plot, **drawing)
     if failure is not None:
         raise failure

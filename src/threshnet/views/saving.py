@@ -22,6 +22,7 @@ from threshnet.views.phenotypes import plot_phenotypes
 from threshnet.views.portrait import plot_phase_portrait
 from threshnet.views.style import AutoSizedFigure, class_names
 from threshnet.views.suffixes import picture_format
+from threshnet.views.time_courses import plot_course, plot_stationary
 from threshnet.views.wiring import plot_wiring
 
 Picture = Callable[..., Axes]
@@ -31,6 +32,8 @@ _PICTURES: dict[str, Picture] = {
     "AttractorResult": plot_attractors,
     "DataFrame": plot_phenotypes,
     "Orbit": plot_trajectory,
+    "TimeCourse": plot_course,
+    "Stationary": plot_stationary,
     "Screen": plot_screen,
     "Robustness": plot_robustness,
     "Derrida": plot_derrida,
@@ -68,7 +71,8 @@ def save_plot(
     ----------
     result
         A network, a `MeanField`, an `Orbit`, a table of phenotypes, or the result of `landscape`,
-        `attractors`, `sample`, `screen`, `ensemble`, `robustness` or `derrida`.
+        `attractors`, `sample`, `simulate`, `stationary`, `screen`, `ensemble`, `robustness` or
+        `derrida`.
     path
         The file to write. Its ending is .png, .svg, .pdf, .eps, .jpg, .tif or .webp.
     picture

@@ -26,16 +26,28 @@ def command(
     state: Annotated[
         str | None, typer.Option(metavar="0110", help="The start as a digit for each node.")
     ] = None,
-    steps: Annotated[int, typer.Option(metavar="N", min=0, help="Stop after so many.")] = 10_000,
+    steps: Annotated[
+        int | None,
+        typer.Option(
+            metavar="N", min=0, help="Stop after so many. Default: 10,000, or 100 if asynchronous."
+        ),
+    ] = None,
+    asynchronous: options.Asynchronous = False,
+    seed: options.Seed = 0,
     as_json: options.Json = False,
     csv: options.Csv = None,
     plot: options.Plot = None,
 ) -> None:
-    """Follow one state until it repeats."""
+    """Follow one state until it repeats or, if asynchronous, comes to rest."""
     from threshnet.dynamics.orbit import Orbit
 
     start = _start(network, options.node_list([*(nodes or ()), *(on or ())], network.names), state)
-    orbit = Orbit.of(network, start, max_steps=steps)
+    if asynchronous:
+        from threshnet.dynamics.time_courses.single_run import random_run
+
+        orbit: Orbit = random_run(network, start, 100 if steps is None else steps, seed)
+    else:
+        orbit = Orbit.of(network, start, max_steps=10_000 if steps is None else steps)
     with output.saving(orbit, csv=csv, plot=plot):
         if as_json:
             output.show_json(orbit.to_dict())

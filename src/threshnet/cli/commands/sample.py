@@ -1,6 +1,8 @@
 """`threshnet sample`."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
 
 import threshnet as tn
 from threshnet.cli import options, output, phenotypes
@@ -20,6 +22,9 @@ def command(
     start: options.Start = None,
     seed: options.Seed = 0,
     max_steps: options.MaxSteps = None,
+    transients: Annotated[
+        bool, typer.Option("--transients", help="Also count the steps to an attractor.")
+    ] = False,
     timeout: options.Timeout = None,
     markers: phenotypes.Markers = None,
     pool_inputs: phenotypes.PoolInputs = False,
@@ -32,6 +37,8 @@ def command(
 ) -> None:
     """Estimate how often each attractor is reached, in a network of any size."""
     grouping = phenotypes.Grouping.of(network, markers, pool_inputs)
+    if grouping and transients:
+        raise ValueError("--markers shows phenotypes alone, so leave out --transients.")
     with options.cluster(scheduler) as client:
         seen = tn.sample(
             network,
@@ -48,10 +55,21 @@ def command(
         grouping.show(seen, top, as_json, csv, plot)
         return
     with output.saving(seen, csv=csv, plot=plot):
-        if as_json:
+        if as_json and transients:
+            output.show_json(seen.to_dict() | {"transients": seen.transients})
+        elif as_json:
             output.show_attractors_json(seen)
         else:
-            output.show(seen.summary(), _table(seen, top))
+            output.show(seen.summary(), _transients(seen) if transients else "", _table(seen, top))
+
+
+def _transients(seen: "Sample") -> str:
+    if seen.transients is None:
+        return "The transients are unknown, since not every run reached a fixed point or a cycle."
+    return (
+        f"Steps to an attractor: {seen.mean_transient:,.2f} on average, and "
+        f"{len(seen.transients) - 1:,} in the longest run."
+    )
 
 
 def _table(seen: "Sample", top: int) -> str:

@@ -20,6 +20,7 @@ def command(
     top: options.Top = 10,
     as_json: options.Json = False,
     csv: options.Csv = None,
+    plot: options.Plot = None,
     threads: options.Threads = None,
     timeout: options.Timeout = None,
 ) -> None:
@@ -32,7 +33,7 @@ def command(
         timeout=timeout,
         threads=threads,
     )
-    with output.saving(steady, csv=csv):
+    with output.saving(steady, csv=csv, plot=plot):
         if as_json:
             output.show_json(steady.to_dict())
             return
