@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from threshnet.dynamics.simulation.words import ONE, loop, lowest, mix
-from threshnet.dynamics.sweep.allocation import empty_table
 from threshnet.dynamics.symbolic.planes import LANES, WORDS, absorb, copy, transpose
 from threshnet.dynamics.symbolic.program import ALWAYS, FIRST_ARGUMENT, NEVER, Program, run
+from threshnet.runtime.allocation import empty_table
 from threshnet.runtime.arrays import Bits, Integers, Words
 from threshnet.runtime.bits import WORD_BITS, from_words, to_words, word_count
 from threshnet.runtime.intrinsics import prefetch

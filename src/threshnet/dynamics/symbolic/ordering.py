@@ -11,12 +11,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from threshnet.dynamics.simulation.words import loop, population
-from threshnet.dynamics.sweep.allocation import empty_table
 from threshnet.dynamics.symbolic.job import Job
 from threshnet.dynamics.symbolic.keys import set_variable
 from threshnet.dynamics.symbolic.planes import LANES, WORDS, copy, transpose
 from threshnet.dynamics.symbolic.program import run
 from threshnet.dynamics.symbolic.residuals import Residuals
+from threshnet.runtime.allocation import empty_table
 from threshnet.runtime.arrays import Bits, Floats, Integers, Words
 from threshnet.runtime.bits import WORD_BITS, to_words
 

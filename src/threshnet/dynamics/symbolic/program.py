@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from threshnet.dynamics.sweep.allocation import empty_table
 from threshnet.dynamics.symbolic.planes import WORDS, select
+from threshnet.runtime.allocation import empty_table
 from threshnet.runtime.arrays import Integers, Words
 from threshnet.runtime.jit import inlined, kernel
 
