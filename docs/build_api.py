@@ -14,10 +14,20 @@ INTRODUCTION = """\
 # API reference
 
 Built from the docstrings by `python docs/build_api.py`; `help()` also shows their examples. `tn` is
-`threshnet`. Bad input raises `ValueError`. Every result has `summary()`, `to_frame()` and
-`to_csv(path)`, and displays itself in a notebook.
+`threshnet`. Bad input raises `ValueError`. The [glossary](glossary.md) defines the terms.
+
+Results, networks and attractors are immutable. They compare by value, hash and pickle.
+Every result displays itself in a notebook, and has these members:
+
+- `.evidence`: "exact" if the result was counted, proved or constructed, "estimate" if it was
+  sampled, and "partial" if the work stopped early.
+- `.summary()`: a few lines on what was found, under which conventions, and how certain it is.
+- `.to_frame()`: the result as a table. `.to_csv(path)` saves that table for a spreadsheet.
+- `.to_dict()`: the result and its `evidence` as plain data, which is valid JSON.
+
+`Criteria`, `Limit` and `HadamardNetwork` are plain records, which lack these members.
 """
-COMMON = {"summary", "to_frame", "to_csv"}
+COMMON = {"evidence", "to_dict", "summary", "to_frame", "to_csv"}
 SECTION = re.compile(r"^([A-Z][A-Za-z ]+)\n-{3,}\n", re.MULTILINE)
 
 
@@ -35,15 +45,19 @@ def one_line(text):
     return " ".join(text.split())
 
 
+def items_of(section):
+    """The entries of a numpydoc section as the items of a list."""
+    entries = re.findall(r"^(\S.*)\n?((?:[ \t].*\n?)*)", section, re.MULTILINE)
+    return [f"- `{name.split(' : ')[0]}`: {one_line(text)}" for name, text in entries]
+
+
 def prose(thing):
     """A numpydoc docstring as Markdown, without its examples."""
     opening, *sections = SECTION.split(inspect.getdoc(thing) or "")
     parts = [opening.strip()]
     for title, body in zip(sections[::2], sections[1::2], strict=True):
         if title in ("Parameters", "Attributes", "Raises", "Returns"):
-            entries = re.findall(r"^(\S.*)\n?((?:[ \t].*\n?)*)", body, re.MULTILINE)
-            items = [f"- `{name.split(' : ')[0]}`: {one_line(text)}" for name, text in entries]
-            parts.append(f"{title}:\n\n" + "\n".join(items))
+            parts.append(f"{title}:\n\n" + "\n".join(items_of(body)))
         elif title != "Examples":
             parts.append(body.strip())
     return "\n\n".join(parts)
@@ -58,7 +72,11 @@ def members(kind):
         if name[0] != "_" and name not in COMMON and (function or inspect.isroutine(member)):
             call = "" if function else parameters(getattr(member, "__func__", member))
             if text := inspect.getdoc(function or getattr(kind, name)):
-                yield f"- `.{name}{call}`: {one_line(SECTION.split(text)[0])}"
+                opening, *sections = SECTION.split(text)
+                yield f"- `.{name}{call}`: {one_line(opening)}"
+                if "Parameters" in sections:
+                    described = sections[sections.index("Parameters") + 1]
+                    yield from (f"  {item}" for item in items_of(described))
 
 
 def entry(path, thing):

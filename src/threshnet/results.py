@@ -28,13 +28,13 @@ class Result(ByValue, abc.ABC):
     """The base of every result. Declare one as `@dataclass(frozen=True, eq=False, repr=False)`."""
 
     @property
+    @abc.abstractmethod
     def evidence(self) -> Evidence:
         """How certain the result is.
 
         It is "exact" if it was counted, proved or constructed, "estimate" if it was sampled, and
         "partial" if the work stopped early.
         """
-        raise NotImplementedError
 
     @abc.abstractmethod
     def summary(self) -> str:
@@ -49,12 +49,18 @@ class Result(ByValue, abc.ABC):
         data: dict[str, Any] = plain(self._data())
         return data | {"evidence": self.evidence}
 
+    @abc.abstractmethod
     def _data(self) -> dict[str, Any]:
         """The entries of `to_dict` besides `evidence`. They may hold arrays and NaN."""
-        raise NotImplementedError
 
     def to_csv(self, path: str | os.PathLike[str]) -> None:
-        """Save `to_frame()` as CSV that a spreadsheet can open safely."""
+        """Save `to_frame()` as CSV that a spreadsheet can open safely.
+
+        Parameters
+        ----------
+        path
+            The file to write.
+        """
         write_csv(self.to_frame(), path)
 
     def __repr__(self) -> str:

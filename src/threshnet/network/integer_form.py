@@ -80,7 +80,13 @@ class IntegerForm:
         return self.node_count + self.gate_owners.searchsorted(np.arange(self.node_count + 1))
 
     def gates_of(self, node: int) -> range:
-        """The rows of a node's gates. Each gate reads only nodes and the gates before it here."""
+        """The rows of a node's gates. Each gate reads only nodes and the gates before it here.
+
+        Parameters
+        ----------
+        node
+            The node's position.
+        """
         return range(self.gate_starts[node], self.gate_starts[node + 1])
 
     @property
@@ -104,7 +110,13 @@ class IntegerForm:
         return np.argsort(self.block_of, kind="stable"), np.cumsum(np.bincount(self.block_of))
 
     def row(self, neuron: int) -> tuple[NDArray[np.int32], Integers]:
-        """A neuron's sources and weights."""
+        """The sources and the weights of one row.
+
+        Parameters
+        ----------
+        neuron
+            The position of a node or a gate.
+        """
         entries = slice(self.indptr[neuron], self.indptr[neuron + 1])
         return self.sources[entries], self.weights[entries]
 
@@ -115,11 +127,27 @@ class IntegerForm:
         return matrix
 
     def step(self, states: Bits, times: int = 1) -> Bits:
-        """Where a (batch, nodes) array of booleans is after so many passes of the schedule."""
+        """Return the states that the given states lead to.
+
+        Parameters
+        ----------
+        states
+            Booleans of shape (batch, nodes).
+        times
+            How many steps to take.
+        """
         return self._cut(self._stepper.step(self._padded(states), times))
 
     def orbit(self, state: Bits, length: int) -> Bits:
-        """The `length` states that follow one state."""
+        """The states that follow one state.
+
+        Parameters
+        ----------
+        state
+            A boolean for each node.
+        length
+            How many states to return.
+        """
         return self._cut(self._stepper.orbit(self._padded(state), length))
 
     def _padded(self, states: Bits) -> Bits:
