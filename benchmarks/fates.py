@@ -18,7 +18,8 @@ def moves_of(net):
     sources, nodes = (net.form.step(states) != states).nonzero()
     starts = sources.searchsorted(np.arange(len(numbers) + 1))
     targets = (sources ^ 1 << nodes).astype(np.int32)
-    return sparse.csc_array((np.ones(len(targets)), targets, starts.astype(np.int32)))
+    columns = np.ones(len(targets)), targets, starts.astype(np.int32)
+    return sparse.csc_array(columns, shape=(len(numbers), len(numbers)))
 
 
 def numbers_of(attractor):
