@@ -8,7 +8,7 @@ from tests import oracle as synchronous
 from tests.dynamics.asynchronous import oracle as sets
 from tests.dynamics.asynchronous.networks import CASES, case_network, small_network, sparse_network
 from tests.dynamics.markov import oracle
-from threshnet.dynamics.markov import activity, chains, elimination
+from threshnet.dynamics.markov import activity, elimination
 
 
 def assert_matches_oracle(net):
@@ -46,12 +46,10 @@ def test_reference_cases(name):
     assert attractor.activity == pytest.approx([*CASES[name]["activity"].values()], abs=1e-8)
 
 
-def test_what_is_out_of_reach_is_unknown(monkeypatch):
-    monkeypatch.setattr(chains, "MOST_STATES", 100)
-    rules = {f"x{k}": f"!x{k}" for k in range(13)} | {"off": False, "pair": "x0 & x1"}
-    rules["any"] = " | ".join(f"x{k}" for k in range(13))
+def test_what_is_out_of_reach_is_unknown():
+    rules = {f"x{k}": f"!x{k}" for k in range(23)} | {"off": False, "pair": "x0 & x1"}
+    rules["any"] = " | ".join(f"x{k}" for k in range(23))
     found = tn.attractors(tn.Network.from_rules(rules), asynchronous=True)
     assert found.attractors[0].activity is None
-    assert found.activity(["off", "pair", "any"])[0] == pytest.approx(
-        [0, 0.25, np.nan], nan_ok=True
-    )
+    shares = found.activity(["off", "x9", "pair", "any"])[0]
+    assert shares == pytest.approx([0, 0.5, 0.25, np.nan], nan_ok=True)

@@ -42,7 +42,7 @@ def test_an_oscillation_is_named_with_its_fixed_nodes():
     assert "1 fixed point and 1 complex attractor" in seen.summary()
     assert seen.unsettled == 0
     assert seen.activity("P")[seen.periods != 1] == pytest.approx(0.5)
-    assert len(tn.studies.robustness(seen).survival) == 1
+    assert tn.studies.robustness(seen).survival == pytest.approx([2 / 3, 2 / 3])
 
 
 def test_a_long_transient_is_no_attractor():

@@ -27,18 +27,20 @@ def long_run_activity(extent: Extent, member: Bits) -> Floats:
     known = extent.hull if extent.subcube is None else extent.subcube
     shares = np.where(known == FREE, np.nan, member)
     rules, nodes, start = extent.rules, extent.nodes, member.view(np.int8)[extent.nodes]
-    with contextlib.suppress(TooLarge, Undecided):
-        if rules.size <= _SMALL:
+    if rules.size <= _SMALL:
+        with contextlib.suppress(TooLarge, Undecided):
             shares[nodes] = _solved(extent)
-        else:
-            for group in _self_contained_groups(rules, np.isnan(shares[nodes])):
-                inner = Extent(rules.restricted(rules.whole_space(), group), start[group])
-                shares[nodes[group[inner.nodes]]] = _solved(inner)
+    else:
+        for most in (rules.size, _SMALL):  # if a large group fails, its small parts may not
+            with contextlib.suppress(TooLarge, Undecided):
+                for group in _self_contained_groups(rules, np.isnan(shares[nodes]), most):
+                    inner = Extent(rules.restricted(rules.whole_space(), group), start[group])
+                    shares[nodes[group[inner.nodes]]] = _solved(inner)
     return np.where(known == FREE, shares, member)
 
 
-def _self_contained_groups(rules: Rules, wanted: Bits) -> list[Integers]:
-    """Groups that read no other nodes and cover the wanted nodes, the smallest first.
+def _self_contained_groups(rules: Rules, wanted: Bits, most: int) -> list[Integers]:
+    """Groups of at most `most` nodes that read no others and cover wanted nodes, smallest first.
 
     A node's share depends only on the nodes that lead to it, which may have far fewer states.
     """
@@ -46,14 +48,18 @@ def _self_contained_groups(rules: Rules, wanted: Bits) -> list[Integers]:
 
     rows = len(rules.bias)
     reads = csr_array((np.ones(len(rules.sources)), rules.sources, rules.starts), (rows, rows))
-    groups: list[Integers] = []
+    groups: dict[int, Integers] = {}  # by the node that all of a group's nodes lead to
     covered = ~wanted
-    while not covered.all():
-        upstream = csgraph.breadth_first_order(reads, int(covered.argmin()))[0]
+    for node in wanted.nonzero()[0].tolist():
+        if covered[node]:
+            continue
+        upstream = csgraph.breadth_first_order(reads, node)[0]
         group = np.sort(upstream[upstream < rules.size]).astype(np.int64)
-        groups = [*(other for other in groups if not np.isin(other, group).all()), group]
-        covered[group] = True
-    return sorted(groups, key=len)
+        if len(group) <= most:
+            for member in group.tolist():
+                groups.pop(member, None)
+            groups[node], covered[group] = group, True
+    return sorted(groups.values(), key=len)
 
 
 def state_chances(extent: Extent, work: Work) -> tuple[Bits, Floats]:

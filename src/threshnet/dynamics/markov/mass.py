@@ -179,10 +179,9 @@ def _lay_out(
     rows, size = len(arrays.moving) // 2, arrays.arrivals.shape[1]
     starting_off = starting_on = _NO_LANES  # by the value of node 6
     for lane in range(LANES):
-        starting_off |= np.uint64((lane ^ values) & fixed & 2 * LANES - 1 == 0) << np.uint64(lane)
-        starting_on |= np.uint64((lane ^ LANES ^ values) & fixed & 2 * LANES - 1 == 0) << np.uint64(
-            lane
-        )
+        conflicts = (lane ^ values) & fixed & LANES - 1
+        starting_off |= np.uint64(not conflicts | values & LANES) << np.uint64(lane)
+        starting_on |= np.uint64(not conflicts | fixed & ~values & LANES) << np.uint64(lane)
     for row in range(start, stop):
         block, word = divmod(2 * row, WORDS_A_BLOCK)
         low = tables.low_levels[block & (1 << tables.low_bits) - 1]
