@@ -1,4 +1,4 @@
-"""Ensembles and screens, beside the C baseline; and Gaussian ensembles, beside the theory."""
+"""Ensembles and screens, beside the C baseline; phenotypes; and ensembles, beside the theory."""
 
 import argparse
 
@@ -28,6 +28,21 @@ def screen_speed():
     return "44 perturbations of emt-22", "under 3 runs", duration(baseline), *cells
 
 
+def asynchronous_speed():
+    emt, markers = tn.model("emt-22"), ["CDH1", "VIM"]
+    sets = tn.attractors(tn.model("emt-26"), asynchronous=True)
+    million = tn.attractors(tn.model("emt-72"), max_period=1)
+    jobs = {
+        "Exact asynchronous screen of emt-22": lambda: tn.screen(emt, asynchronous=True),
+        "Exact asynchronous robustness of emt-26": lambda: tn.studies.robustness(sets),
+        "Exact fates and phenotypes of emt-22": lambda: tn.landscape(
+            emt, asynchronous=True
+        ).phenotypes(markers),
+        "Phenotypes of a million fixed points of emt-72": lambda: million.phenotypes("Ecadherin"),
+    }
+    return [(name, duration(best_time(job))) for name, job in jobs.items()]
+
+
 def theory(seed):
     (independent,) = tn.ensemble(10, 20_000, seed=seed).to_dict()["means"]
     for name, column, value in (
@@ -51,6 +66,7 @@ def main():
     seed = parser.parse_args().seed
     header = "Job", "Goal", "C baseline", "One thread", "All cores"
     print_table(header, [ensemble_speed(seed), screen_speed()])
+    print_table(("Job", "All cores"), asynchronous_speed())
     print_table(("Gaussian ensembles", "Theory", "Measured"), theory(seed))
 
 

@@ -256,7 +256,11 @@ class AnalysisRunner:
         asynchronous = getattr(basis, "asynchronous", False)
         flips = len(self._network.free) * (len(examined) if asynchronous else examined.sizes.sum())
         expected = flips * self._seconds_per_run.get(asynchronous, 0)
-        how = {"top": _EXAMINED, "seed": self.seed}
+        how: dict[str, Any] = {"top": _EXAMINED, "seed": self.seed}
+        if asynchronous:  # exact chances may take longer than runs, which then get the other half
+            if found := self._attempt(self._share(1 / 2), 0, studies.robustness, basis, **how):
+                return found
+            how["method"] = "sample"
         return self._attempt(self._share(1), expected, studies.robustness, basis, **how)
 
     def _derrida(self) -> "Derrida":
