@@ -36,7 +36,7 @@ HEADER = "Network", "Attractors", "threshnet", "Peer", "Speed-up"
 def ours(build, *, sizes, timeout=None):
     """The result and the least time of some runs."""
     times = []
-    while len(times) < 4 and sum(times) < 3:
+    while len(times) < 20 and sum(times[1:]) < 0.3 and sum(times) < 5:  # the first may compile
         start = time.process_time()
         found = tn.attractors(
             build(), asynchronous=True, threads=1, timeout=timeout, progress=False
