@@ -1,11 +1,11 @@
 """The entry point of the landscape by merging."""
 
 from threshnet.dynamics.basins import Landscape
-from threshnet.dynamics.symbolic.assembly import Assembler
+from threshnet.dynamics.symbolic.assembly import Assembler, require_states
 from threshnet.dynamics.symbolic.job import Job
 from threshnet.dynamics.symbolic.merging import Merger
 from threshnet.dynamics.symbolic.parts import unrolled
-from threshnet.dynamics.symbolic.plan import plan_part
+from threshnet.dynamics.symbolic.plan import planned
 from threshnet.network import Network
 from threshnet.runtime.clock import Deadline
 from threshnet.runtime.progress import Progress, reporting
@@ -22,8 +22,12 @@ def merged_landscape(
     """
     job = Job(threads, deadline, seconds)
     network = unrolled(net.form, job)
+    inputs = len(network.inputs)
+    require_states(
+        net.form, 1 << inputs, job, f"Each value of the {inputs} inputs has an attractor"
+    )
+    network, plans = planned(net.form, network, job)
     assembler = Assembler(net.form, network, len(net.free), job)
-    plans = [plan_part(network, part, job) for part in network.parts]
     done, later, shown = 0.0, sum(plan.nanoseconds for plan in plans), 0
     with reporting(progress, "Merging") as report:
         for plan in plans:

@@ -10,7 +10,7 @@ from threshnet.dynamics.cycles import Cycles
 from threshnet.dynamics.simulation.simulator import Batch, Simulator
 from threshnet.dynamics.simulation.tally import distinct_states, unroll
 from threshnet.dynamics.symbolic.job import Job
-from threshnet.dynamics.symbolic.keys import counts_in, values_in
+from threshnet.dynamics.symbolic.keys import count_type, counts_in, values_in
 from threshnet.dynamics.symbolic.parts import Unrolled
 from threshnet.dynamics.symbolic.plan import Plan
 from threshnet.errors import TooLarge
@@ -20,7 +20,8 @@ from threshnet.runtime.bits import from_numbers, from_words, text_order, to_word
 from threshnet.runtime.memory import require_memory
 
 _VALUES_PER_BATCH = 1 << 22  # states times nodes
-_FIRST_STRIDE = 16  # steps
+_EXTRA_STEPS = 16
+_FEW_MERGED = 0.97  # if a larger share of the starts is left, further steps are not worth it
 _SHORT_RUN = 256  # steps; every start on a short cycle may as well find the cycle for itself
 _LONGEST_RUN = 1 << 24
 _BYTES_PER_START = 200, 48  # for each start, and for each word of its state
@@ -34,19 +35,13 @@ class Starts(NamedTuple):
 
 
 class Assembler:
-    """Collects the finished starts of one part after another.
-
-    It begins with a start for each value of the inputs, and extends these by each part.
-    """
+    """Collects the finished starts of one part after another."""
 
     def __init__(self, form: IntegerForm, network: Unrolled, free: int, job: Job) -> None:
         self._form, self._network, self._job, self._deadline = form, network, job, job.deadline
         self._size, self._batch = form.node_count, max(64, _VALUES_PER_BATCH // form.node_count)
-        self._kind = np.int64 if free < 63 else object
-        self._pace = form.size + len(form.weights) * 10  # nanoseconds to find a start's cycle
-        inputs = network.inputs
-        self._require(1 << len(inputs), f"Each value of the {len(inputs)} inputs has an attractor")
-        self._idle = free - len(inputs)  # start values on which nothing has depended so far
+        self._kind = count_type(free)
+        self._idle = free - len(network.inputs)  # start values on which nothing has depended so far
         self._parts: list[tuple[Plan, Starts]] = []
 
     def add(self, plan: Plan, finished: Iterable[Words]) -> None:
@@ -54,13 +49,19 @@ class Assembler:
         variables, words, counts = plan.part.variables, list[Words](), []
         for rows in finished:
             self._deadline.check()
-            self._require(sum(map(len, words)), "Too many different starts are left after merging")
-            values, count = values_in(rows, len(variables)), counts_in(rows).astype(self._kind)
+            require_states(
+                self._form,
+                sum(map(len, words)),
+                self._job,
+                "Too many different starts are left after merging",
+            )
+            values, count = values_in(rows, len(variables)), counts_in(rows, len(variables))
             for image in (values, ~values)[: 1 + plan.mirrored]:
                 words.append(self._placed(image, variables))
                 counts.append(count >> plan.mirrored)
         starts = Starts(np.concatenate(words), np.concatenate(counts))
-        self._parts.append((plan, self._thinned(starts, plan.part.outputs)))
+        kept, sums = self._thinned(starts, plan.part.outputs)
+        self._parts.append((plan, Starts(kept, sums.astype(self._kind))))
         self._idle -= len(variables) - plan.part.input_count
 
     def landscape(self) -> tuple[Cycles, NDArray[Any]]:
@@ -72,7 +73,7 @@ class Assembler:
         self._deadline.check()
         order = text_order(least[kept])
         order = order[np.argsort(-basins[order], kind="stable")]
-        self._require(int(periods[kept].sum()), "The attractors are too many or too long")
+        require_states(self._form, int(periods[kept].sum()), self._job)
         cycles = unroll(self._form, least[kept[order]], periods[kept[order]], self._deadline)
         basins = basins[order]
         for array in cycles.packed, cycles.starts, basins:
@@ -82,14 +83,14 @@ class Assembler:
     def _thinned(self, starts: Starts, outputs: list[int]) -> Starts:
         """Merge the starts from which the outputs come to be the same at the same time."""
         mask = self._placed(np.ones((1, len(outputs)), np.bool_), outputs)
-        later, stride = self._stepped(starts.words, self._network.steps), _FIRST_STRIDE
+        later, stride = starts.words, self._network.steps + _EXTRA_STEPS
         while True:
             later = self._stepped(later, stride)
             kept, labels = distinct_states(later & mask)
-            if len(kept) == len(later):
-                return starts
             starts = Starts(starts.words[kept], _summed(starts.counts, labels, len(kept)))
-            later, stride = later[kept], stride * 2 if stride < _SHORT_RUN else stride
+            if len(kept) > _FEW_MERGED * len(later):
+                return starts
+            later = later[kept]
 
     def _combined(self) -> Starts:
         """Every choice of one start from each part, on whose inputs the parts agree."""
@@ -104,7 +105,7 @@ class Assembler:
             firsts = np.cumsum(sizes) - sizes
             choices.append((np.argsort(solved, kind="stable"), firsts, sizes, wanted))
             totals = np.minimum(totals * sizes[wanted], 1e200)
-            self._require(int(totals.sum()), "The attractors are too many or too long")
+            require_states(self._form, int(totals.sum()), self._job)
 
         numbers, counts = everything, np.ones(len(everything), self._kind)
         words = np.concatenate(
@@ -133,7 +134,7 @@ class Assembler:
                 raise TooLarge(f"A run reaches no cycle within {_LONGEST_RUN:,} steps.")
             least[pending[:count]], periods[pending[:count]] = found, lengths
             kept, _ = distinct_states(found)
-            self._require(int(lengths[kept].sum()), "The attractors are too many or too long")
+            require_states(self._form, int(lengths[kept].sum()), self._job)
             cycles = unroll(self._form, found[kept], lengths[kept], self._deadline)
             pending, states = pending[count:], self._stepped(states[count:], stride)
             owners = np.concatenate(
@@ -174,10 +175,15 @@ class Assembler:
         states[:, nodes] = values
         return to_words(states)
 
-    def _require(self, states: int, reason: str) -> None:
-        each = _BYTES_PER_START[0] + _BYTES_PER_START[1] * word_count(self._size)
-        require_memory(states * each, f"{reason}. Listing at least {states:.3g} states")
-        self._job.require(states * self._pace)
+
+def require_states(
+    form: IntegerForm, count: int, job: Job, reason: str = "The attractors are too many or too long"
+) -> None:
+    """Raise `TooLarge` unless there is the memory and the allowance to list so many states."""
+    count = min(count, 1 << 1000)  # so that it is a float
+    each = _BYTES_PER_START[0] + _BYTES_PER_START[1] * word_count(form.node_count)
+    require_memory(count * each, f"{reason}. Listing {count:.3g} states")
+    job.require(count * (form.size + 10.0 * len(form.weights)))
 
 
 def _summed(counts: NDArray[Any], labels: Integers, label_count: int) -> NDArray[Any]:

@@ -18,17 +18,18 @@ class Job:
 
     def __init__(self, threads: int, deadline: Deadline, seconds: float) -> None:
         self.threads, self.deadline, self.allowance = threads, deadline, seconds * 1e9
+        self.spent = 0.0
 
     def require(self, nanoseconds: float) -> None:
         """Raise if the time is up, or if the allowance does not cover some work."""
         self.deadline.check()
-        if nanoseconds > self.allowance:
+        if self.spent + nanoseconds > self.allowance:
             raise TooLarge("Merging partial starts would take longer than it is worth.")
 
     def spend(self, nanoseconds: float) -> None:
-        """Like `require`, and take the work from the allowance."""
+        """Like `require`, and count the work as spent."""
         self.require(nanoseconds)
-        self.allowance -= nanoseconds
+        self.spent += nanoseconds
 
     def foresee(self, nanoseconds: float, size: float) -> None:
         """Refuse work of `size` bytes unless it might fit, given how rough a forecast is."""

@@ -5,6 +5,7 @@ the variables. The last two take equally many words, lowest first. Variables wit
 """
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -39,10 +40,15 @@ def values_in(rows: Words, size: int) -> Bits:
     return from_words(np.hsplit(rows[:, KEY_WORDS:], 2)[1], size)
 
 
-def counts_in(rows: Words) -> NDArray[np.object_]:
-    """How many starts each row stands for, as Python integers."""
+def count_type(size: int) -> type:
+    """The type of an array that can count the starts of `size` variables."""
+    return np.int64 if size < WORD_BITS - 1 else object
+
+
+def counts_in(rows: Words, size: int) -> NDArray[Any]:
+    """How many starts of the `size` variables each row stands for."""
     lowest_words, *higher = np.hsplit(rows[:, KEY_WORDS:], 2)[0].T
-    counts: NDArray[np.object_] = lowest_words.astype(object)
+    counts: NDArray[Any] = lowest_words.astype(count_type(size))
     for place, words in enumerate(higher, 1):
         counts += words.astype(object) << WORD_BITS * place
     return counts

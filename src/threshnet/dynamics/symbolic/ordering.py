@@ -23,8 +23,9 @@ from threshnet.runtime.bits import WORD_BITS, to_words
 _DAMPING = 0.65  # the mean of 2^c would rest on a few samples, so that of 2^(0.65 c) is taken
 _HOPELESS_BITS = 64  # of a width, from which the rest of the order is of no interest
 _GREEDY_NANOSECONDS = 5e8
+_NANOSECONDS_PER_MOVE = 3e4  # besides its scores
 _MOVES_PER_SAMPLE = 500  # new samples keep the order from being fitted to a few
-_HEAT = 0.015  # the share by which a move may typically raise the score at first
+_HEAT = 0.003  # the share by which a move may typically raise the score at first
 
 
 class Ordering:
@@ -36,8 +37,6 @@ class Ordering:
     ----------
     order
         The other variables.
-    spent
-        Roughly the nanoseconds that were spent on the order. They do not depend on the machine.
     """
 
     def __init__(self, residuals: Residuals, given: Bits, job: Job) -> None:
@@ -45,8 +44,8 @@ class Ordering:
         self._routine = residuals.program.routine(residuals.felt)
         self._scratch = self._routine.new_planes(), empty_table(LANES, np.uint64)
         self._powers = np.exp2(_DAMPING * np.minimum(np.arange(self._size + 1), 4 * _HOPELESS_BITS))
-        self._nanoseconds = 1000 + len(self._routine.operations)  # for one score
-        self._random, self.spent = np.random.default_rng(0), 0.0
+        self._nanoseconds = 2000 + 2 * len(self._routine.operations)  # for one score
+        self._random = np.random.default_rng(0)
         self._draw_samples()
         self.order = np.arange(given.shape[1], self._size)
 
@@ -76,22 +75,22 @@ class Ordering:
 
     def anneal(self, nanoseconds: float) -> None:
         """For about so long, move one variable at a time, and keep the moves that do no harm."""
-        size, end, order = len(self.order), self.spent + nanoseconds, self.order
-        while self.spent < end:
+        size, end, order = len(self.order), self._job.spent + nanoseconds, self.order
+        while self._job.spent < end:
             self._draw_samples()
             scores = self._level_scores(order, 0, size)
             for pick, reach, step, luck in self._random.random((_MOVES_PER_SAMPLE, 4)).tolist():
-                if self.spent >= end:
+                if self._job.spent >= end:
                     break
                 old = int(pick * size)
                 new = old + int(math.copysign(1 + abs(2 * step - 1) * reach * size / 2, step - 0.5))
-                self.spent += 2e4 * (0 <= new < size)  # for the work in Python
+                self._job.spend(_NANOSECONDS_PER_MOVE)
                 if not 0 <= new < size:
                     continue
                 first, last, moved = min(old, new), max(old, new), order.copy()
                 moved[first : last + 1] = np.roll(order[first : last + 1], 1 if new < old else -1)
                 tried = self._level_scores(moved, first, last)
-                heat = _HEAT * scores.sum() * (end - self.spent) / nanoseconds
+                heat = _HEAT * scores.sum() * (end - self._job.spent) / nanoseconds
                 if (tried - scores[first:last]).sum() <= -heat * math.log1p(-luck):
                     order, scores[first:last] = moved, tried
         self.order = order
@@ -113,7 +112,6 @@ class Ordering:
         scratch = *self._scratch, np.empty(LANES, np.int64)
         how = self._samples, self._given.shape[1], self._powers
         _score(operations, results, *how, *scratch, assigned, scores)
-        self.spent += self._nanoseconds * len(assigned)
         return scores
 
 

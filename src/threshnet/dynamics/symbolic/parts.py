@@ -1,5 +1,6 @@
 """Unrolling a network, and splitting what decides its attractor into independent parts."""
 
+import operator
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -51,8 +52,12 @@ class Unrolled(NamedTuple):
     parts: list[Part]
 
 
-def unrolled(form: IntegerForm, job: Job) -> Unrolled:
-    """Unroll until the nodes that only the inputs control have settled, and some steps more."""
+def unrolled(form: IntegerForm, job: Job, least_steps: int = 0) -> Unrolled:
+    """Unroll at least some steps, and as many as let most residuals forget their starts.
+
+    That is until every start value has reached all that it can, and for some steps after the nodes
+    that only the inputs control have settled.
+    """
     work = form.size + len(form.weights)
     most_steps = _MOST_UNROLLED // work
     if most_steps < _STEPS:
@@ -62,13 +67,16 @@ def unrolled(form: IntegerForm, job: Job) -> Unrolled:
     last = circuit.step(blocks, start)
     inputs = [node for node, literal in enumerate(last) if literal == start[node]]
     others = ~_as_bits(inputs)
-    steps, settled, settled_at = 1, len(inputs), 0
-    while steps < min(settled_at + _STEPS, most_steps):
+    steps, settled, wanted = 1, len(inputs), max(least_steps, _STEPS)
+    reached = [circuit.supports[literal >> 1] for literal in last]
+    while steps < min(wanted, most_steps):
         job.spend(_NANOSECONDS_PER_WEIGHT * work)
-        count = sum(not circuit.supports[literal >> 1] & others for literal in last)
-        if count > settled:
-            settled, settled_at = count, steps
-        last, steps = circuit.step(blocks, last), steps + 1
+        last, steps, before = circuit.step(blocks, last), steps + 1, reached
+        supports = [circuit.supports[literal >> 1] for literal in last]
+        reached = list(map(operator.or_, before, supports))
+        count = sum(not support & others for support in supports)
+        wanted = max(wanted, steps + (_STEPS if count > settled else reached != before))
+        settled = max(settled, count)
 
     later = [literal if literal <= ON else own for literal, own in zip(last, start, strict=True)]
     following = circuit.step(blocks, later)

@@ -1,5 +1,6 @@
 """Deciding how each part of a network is solved, and what that will cost."""
 
+import contextlib
 from typing import NamedTuple
 
 import numpy as np
@@ -8,13 +9,16 @@ from threshnet.dynamics.simulation.tally import distinct_states
 from threshnet.dynamics.symbolic.job import Job
 from threshnet.dynamics.symbolic.keys import KEY_WORDS, Keys, new_rows
 from threshnet.dynamics.symbolic.ordering import Ordering
-from threshnet.dynamics.symbolic.parts import Part, Unrolled, members
+from threshnet.dynamics.symbolic.parts import Part, Unrolled, members, unrolled
 from threshnet.dynamics.symbolic.residuals import Residuals, residuals_of
+from threshnet.errors import TooLarge
+from threshnet.network.integer_form import IntegerForm
 from threshnet.runtime.arrays import Bits, Floats, Integers
 from threshnet.runtime.bits import from_numbers
 
 _NANOSECONDS_TO_MERGE = 40  # one partial start, besides its key
-_ORDERING_SHARE = 0.25  # of the estimated time, which may be spent on a better order
+_NANOSECONDS_TO_FINISH = 2000  # one that is left after the last level
+_PLANNING_SHARE = 0.2  # of the estimated time, which an attempt at a better plan may take
 _FIRST_ANNEALING, _MOST_ANNEALING = 2e7, 3e9  # nanoseconds
 _BEYOND_REPAIR = 2.0**40  # a width that no annealing brings within reach; less after each round
 _COPIES = 4  # of a level's partial starts, which are in memory while it is split and merged
@@ -57,33 +61,64 @@ class Plan(NamedTuple):
     @property
     def nanoseconds(self) -> float:
         """The estimated time on one core."""
-        return float(self.widths.sum()) * self.nanoseconds_per_start
+        finishing = _NANOSECONDS_TO_FINISH * self.widths[-1:].sum()
+        return float(self.widths.sum() * self.nanoseconds_per_start + finishing)
 
 
-def plan_part(network: Unrolled, part: Part, job: Job) -> Plan:
-    """Find the values of the inputs that act alike, and an order that is worth its price."""
-    residuals = residuals_of(network, part, job)
-    given, alike = np.zeros((1, 0), np.bool_), np.arange(1 << part.input_count)
-    if len(alike) >= _LEAST_SAVING and not residuals.mirrored:
-        firsts, labels = _input_classes(residuals, part, job)
-        if len(alike) >= _LEAST_SAVING * len(firsts):
-            given, alike = from_numbers(firsts, part.input_count), firsts[labels]
-    ordering = Ordering(residuals, given, job)
+class _Planner:
+    """Plans one part: first quickly, and then with an order that is worth its price."""
 
-    def planned() -> Plan:
-        live = [residuals.live[variable] for variable in ordering.order]
-        keys = Keys(residuals.program, live, residuals.description)
-        widths = ordering.widths() / (1 + residuals.mirrored)
-        return Plan(part, given, alike, ordering.order, widths, keys, residuals.mirrored)
+    def __init__(self, network: Unrolled, part: Part, job: Job) -> None:
+        self._part, self._job, self._residuals = part, job, residuals_of(network, part, job)
+        self._given, self._alike = np.zeros((1, 0), np.bool_), np.arange(1 << part.input_count)
+        if len(self._alike) >= _LEAST_SAVING and not self._residuals.mirrored:
+            firsts, labels = _input_classes(self._residuals, part, job)
+            if len(self._alike) >= _LEAST_SAVING * len(firsts):
+                self._given, self._alike = from_numbers(firsts, part.input_count), firsts[labels]
+        self._ordering = Ordering(self._residuals, self._given, job)
+        self._ordering.choose_greedily(_neighbours(network, part))
+        self.plan = self._planned()
 
-    ordering.choose_greedily(_neighbours(network, part))
-    plan, effort = planned(), _FIRST_ANNEALING
-    while effort < min(_ORDERING_SHARE * min(plan.nanoseconds, job.allowance), _MOST_ANNEALING):
-        if plan.widths.max() > _BEYOND_REPAIR * _FIRST_ANNEALING / effort:
-            break
-        ordering.anneal(effort)
-        plan, effort = min(plan, planned(), key=lambda plan: plan.nanoseconds), 3 * effort
-    return plan
+    def improved(self) -> Plan:
+        """The best plan after ever longer annealing."""
+        plan, effort = self.plan, _FIRST_ANNEALING
+        while effort < min(_worth(plan.nanoseconds, self._job), _MOST_ANNEALING):
+            if plan.widths.max() > _BEYOND_REPAIR * _FIRST_ANNEALING / effort:
+                break
+            self._ordering.anneal(effort)
+            plan, effort = min(plan, self._planned(), key=lambda plan: plan.nanoseconds), 3 * effort
+        return plan
+
+    def _planned(self) -> Plan:
+        (program, _, live, description, mirrored, _), order = self._residuals, self._ordering.order
+        keys = Keys(program, [live[variable] for variable in order], description)
+        widths = self._ordering.widths() / (1 + mirrored)
+        return Plan(self._part, self._given, self._alike, order, widths, keys, mirrored)
+
+
+def planned(form: IntegerForm, network: Unrolled, job: Job) -> tuple[Unrolled, list[Plan]]:
+    """A plan for each part. The network is unrolled further for as long as that pays."""
+    before = job.spent
+    planners = [_Planner(network, part, job) for part in network.parts]
+    with contextlib.suppress(TooLarge):  # a circuit may become too large
+        while 2 * (job.spent - before) < _worth(cost := _cost(planners), job):
+            if any(planner.plan.widths.max(initial=0) > _BEYOND_REPAIR for planner in planners):
+                break
+            before, longer = job.spent, unrolled(form, job, 2 * network.steps)
+            others = [_Planner(longer, part, job) for part in longer.parts]
+            if _cost(others) >= cost:
+                break
+            network, planners = longer, others
+    return network, [planner.improved() for planner in planners]
+
+
+def _cost(planners: list[_Planner]) -> float:
+    return sum(planner.plan.nanoseconds for planner in planners)
+
+
+def _worth(nanoseconds: float, job: Job) -> float:
+    """What an attempt to shorten some work may cost."""
+    return _PLANNING_SHARE * min(nanoseconds, job.allowance - job.spent)
 
 
 def _input_classes(residuals: Residuals, part: Part, job: Job) -> tuple[Integers, Integers]:
