@@ -19,7 +19,7 @@ def test_screen(cli):
     net, kinds = tn.model("budding-yeast"), ["knockout", "flip"]
     effects = tn.screen(net, kinds=kinds, markers=["Sic1", "Cdh1"], knockout="remove")
     assert cli("screen", "budding-yeast", *options, "--json").json == effects.to_dict()
-    assert "Exact: every state was swept" in cli("screen", "budding-yeast", *options).out
+    assert "Exact: every state was counted" in cli("screen", "budding-yeast", *options).out
     sampled = cli("screen", "budding-yeast", "--asynchronous", "--method", "sample").out
     assert "95% interval" in sampled
     assert "Exact: the chances" in cli("screen", "budding-yeast", "--asynchronous").out

@@ -11,6 +11,7 @@ from tests.dynamics.symbolic.networks import CASES, case_network, sparse
 from threshnet.dynamics import exact_landscape
 from threshnet.dynamics.symbolic import job
 from threshnet.runtime import memory
+from threshnet.studies import screening
 
 LONG = case_network(CASES["binary_off_k3_n60_seed2"])
 
@@ -110,3 +111,23 @@ def test_merging_asks_for_memory_before_it_takes_it(monkeypatch):
     monkeypatch.setattr(memory, "available_memory", lambda: 10**6)
     with pytest.raises(tn.TooLarge, match="The next level of merging"):
         tn.landscape(LONG)
+
+
+def test_a_screen_of_a_large_sparse_network_is_exact():
+    effects = tn.screen(all_on(100), nodes=["x0", "x2"], markers=["x0", "x1"], kinds="knockout")
+    assert effects.evidence == "exact"
+    assert dict(zip(effects.labels, effects.distances, strict=True)) == {
+        "x0 off": 0.5,
+        "x2 off": pytest.approx(0, abs=1e-25),
+    }
+
+
+def test_a_screen_is_sampled_if_merging_takes_long(monkeypatch):
+    monkeypatch.setattr(screening, "_CHEAP_SECONDS", 0.01)
+    assert tn.screen(LONG, nodes=[0], runs=100).evidence == "estimate"
+
+
+def test_the_commands_reach_a_large_sparse_network(cli, tmp_path):
+    tn.write(all_on(100), path := tmp_path / "large.bnet")
+    for command in "landscape", "robustness":
+        assert f"Exact landscape of {2**100:,} states" in cli(command, path).out

@@ -169,7 +169,7 @@ def test_too_many_perturbations_are_refused():
 
 
 def test_an_exact_screen_that_cannot_finish_is_refused():
-    with pytest.raises(ValueError, match="at most 38 free nodes, got 45"):
+    with pytest.raises(tn.TooLarge, match=r"too large to sweep.*`sample`"):
         tn.screen(tn.studies.random_network(45), method="exact")
 
 

@@ -22,8 +22,8 @@ if TYPE_CHECKING:
 
     from threshnet.dynamics.markov.result import AsynchronousLandscape
 
-_QUICK_BITS = 24  # a sweep of 2 to this power states takes no longer than planning the merging
-_AFFORDABLE_BITS = 30  # some seconds, which the transients are always worth
+_QUICK_SECONDS = 0.3  # of a sweep of 2^26 states; trying to merge would seldom pay
+_AFFORDABLE_SECONDS = 10  # of a sweep of 2^30 states, which the transients are always worth
 _MERGING_SHARE = 0.25  # of the time of a dense sweep, since a sparse network is swept faster
 
 
@@ -144,34 +144,46 @@ def landscape(
             f"Only a sweep has a checkpoint, and {free:,} free nodes are too many to sweep (the "
             f"limit is {MAX_FREE_NODES}). Without one, a sparse network may be solved by merging."
         )
-    return cheapest_landscape(net, workers, deadline, progress, prefer_transients=True)
+    # Only the sweep counts transients. With gates its steps take too long to insist on them.
+    longest = 0 if net.form.gate_count else deadline.remaining * workers
+    return _cheapest(net, workers, deadline, progress, max(longest, _AFFORDABLE_SECONDS), math.inf)
 
 
-def cheapest_landscape(
-    net: Network, threads: int, deadline: Deadline, progress: Progress, *, prefer_transients: bool
+def landscape_within(
+    net: Network, seconds: float, *, threads: int | None, progress: Progress, timeout: float | None
 ) -> Landscape:
-    """Sweep if that is quick. Otherwise merge partial starts, unless the sweep would be quicker.
+    """Like `landscape`, for callers that need no transients and may have another way.
 
-    With `prefer_transients`, a longer sweep is made too if it fits the deadline. That does not go
-    for a network with gates, whose steps take several times as long.
+    Raise `TooLarge` if neither method would take at most `seconds` on a typical core. That does
+    not depend on the machine's speed.
     """
+    deadline, workers = Deadline(timeout), thread_count(threads)
+    return _cheapest(checked_network(net), workers, deadline, progress, _QUICK_SECONDS, seconds)
+
+
+def _cheapest(
+    net: Network,
+    threads: int,
+    deadline: Deadline,
+    progress: Progress,
+    affordable: float,
+    most: float,
+) -> Landscape:
+    """Sweep if that takes `affordable` seconds. Else try to merge in less time than a sweep."""
     free = len(net.free)
     layout = choose_layout(net.form, net.free) if free <= MAX_FREE_NODES else None
-    if layout is None or layout.swept > MAX_UNSAVED_BITS:
-        try:
-            return _merged_landscape(net, threads, deadline, progress, math.inf)
-        except TooLarge as error:
-            raise TooLarge(_refusal(error, free, layout)) from None
-    seconds = 2.0 ** _log_sweep_seconds(layout.swept)
-    if prefer_transients:
-        in_time = not net.form.gate_count and seconds / threads <= deadline.remaining
-        sweep = in_time or layout.swept <= _AFFORDABLE_BITS
-    else:
-        sweep = layout.swept <= _QUICK_BITS
-    if not sweep:
-        with contextlib.suppress(TooLarge):
-            return _merged_landscape(net, threads, deadline, progress, seconds * _MERGING_SHARE)
-    return swept_landscape(net, layout, threads, deadline, progress)
+    if layout is not None and layout.swept <= MAX_UNSAVED_BITS:
+        seconds = 2.0 ** _log_sweep_seconds(layout.swept)
+        if seconds <= most:
+            if seconds > affordable:
+                with contextlib.suppress(TooLarge):
+                    share = seconds * _MERGING_SHARE
+                    return _merged_landscape(net, threads, deadline, progress, share)
+            return swept_landscape(net, layout, threads, deadline, progress)
+    try:
+        return _merged_landscape(net, threads, deadline, progress, most)
+    except TooLarge as error:
+        raise TooLarge(_refusal(error, free, layout)) from None
 
 
 def _merged_landscape(

@@ -63,9 +63,9 @@ class AttractorCounts(NamedTuple):
 
     @classmethod
     def of(cls, land: Landscape, markers: Integers) -> "AttractorCounts":
-        """The exact counts of a landscape."""
+        """The exact counts of a landscape, as shares, since they may be too large for an array."""
         activity = land.fractions @ land.activity(markers) if len(markers) else np.zeros(0)
-        return cls(land.cycles, len(land.cycles), land.basins, land.state_count, activity)
+        return cls(land.cycles, len(land.cycles), land.fractions, 1, activity)
 
     def mirrored(self) -> "AttractorCounts":
         """The exact counts of the network that does the same with every node reversed."""

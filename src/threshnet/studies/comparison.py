@@ -1,11 +1,13 @@
 """Comparing the outcomes of perturbed networks with those of the original."""
 
+import math
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from threshnet import dynamics
+from threshnet.dynamics.exact_landscape import landscape_within
 from threshnet.network import Network
 from threshnet.network.integer_form import IntegerForm
 from threshnet.runtime.arrays import Floats, Integers
@@ -49,6 +51,7 @@ class Comparison:
     deadline: Deadline
     risk: float  # of one row's distance, and of one row's activities together
     most_oscillating: int  # nodes of one attractor, in an exact asynchronous screen
+    most_seconds: float  # of work on one landscape, in an exact screen on a schedule
 
     def counts(self, net: Network, client: "Client | None" = None) -> AttractorCounts:
         self.deadline.check()
@@ -66,9 +69,11 @@ class Comparison:
             activity = np.array([on / (off + on) for off, on in sums])
             return AttractorCounts(states, len(fates.listing), chances, 1, activity)
         if self.exact:
-            land = dynamics.landscape(
-                net, timeout=timeout, threads=self.threads, client=client, progress=False
-            )
+            how: dict[str, Any] = {"timeout": timeout, "threads": self.threads, "progress": False}
+            if client is not None and self.most_seconds == math.inf:
+                land = dynamics.landscape(net, client=client, **how)
+            else:
+                land = landscape_within(net, self.most_seconds, **how)
             return AttractorCounts.of(land, self.markers)
         return sampled_counts(
             net,

@@ -1,12 +1,15 @@
 """Robustness: whether the network returns to an attractor after one node is flipped."""
 
 import functools
+import math
+from typing import Any
 
 import numpy as np
 
 from threshnet import dynamics
 from threshnet.dynamics.attractor_result import AttractorResult
 from threshnet.dynamics.cycles import Cycles
+from threshnet.dynamics.exact_landscape import landscape_within
 from threshnet.dynamics.markov.work import Work
 from threshnet.dynamics.simulation.simulator import Simulator
 from threshnet.dynamics.simulation.tally import Tally
@@ -87,8 +90,11 @@ def robustness(
     method, seed = one_of("method", method, METHODS), whole_number("seed", seed)
     runs = _REPEATS if repeats is None else whole_number("repeats", repeats, least=1)
     if not isinstance(found, AttractorResult):
-        found = dynamics.landscape(
-            found, asynchronous=asynchronous, timeout=timeout, threads=threads, progress=progress
+        how: dict[str, Any] = {"timeout": timeout, "threads": threads, "progress": progress}
+        found = (
+            dynamics.landscape(found, asynchronous=True, **how)
+            if asynchronous
+            else landscape_within(found, math.inf, **how)
         )
     network, examined = found.network, _examined(found, top)
     random = isinstance(examined, StateSets)

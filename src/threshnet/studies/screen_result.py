@@ -111,7 +111,7 @@ class Screen(Result):
     def summary(self) -> str:
         """What was tried, by which method, and which perturbation had the largest effect."""
         over = ", ".join(self.markers or ["the nodes left free"])
-        how = "Exact: every state was swept."
+        how = "Exact: every state was counted."
         if self.asynchronous:
             how = "Exact: the chances were computed from every state."
         if self.runs is not None:

@@ -1,6 +1,7 @@
 """Screens: ranking changes to a network by their effect on where it ends."""
 
 import functools
+import math
 from collections.abc import Iterable
 from dataclasses import replace
 from typing import TYPE_CHECKING, Literal
@@ -8,8 +9,6 @@ from typing import TYPE_CHECKING, Literal
 import numpy as np
 
 from threshnet.dynamics.sampling.confidence import RISK
-from threshnet.dynamics.sweep.api import MAX_UNSAVED_BITS
-from threshnet.errors import TooLarge
 from threshnet.network import Network
 from threshnet.network.model import checked_network
 from threshnet.network.names import Node, as_nodes
@@ -37,6 +36,7 @@ if TYPE_CHECKING:
 # The most states that `method="auto"` affords in a whole screen: to sweep, to find the
 # asynchronous fates of, and to find the shares of time in.
 _CHEAP_STATES, _CHEAP_FATES, _CHEAP_OSCILLATIONS = 1 << 33, 1 << 28, 1 << 22
+_CHEAP_SECONDS = 60  # of one core, for a whole screen of a network that is too large for that
 
 
 def screen(
@@ -89,7 +89,7 @@ def screen(
     asynchronous
         Update one random node at a time.
     method
-        "exact" follows every state, and "sample" follows random starts. "auto" is exact up to 20
+        "exact" counts every state, and "sample" follows random starts. "auto" is exact up to 20
         free nodes, and for larger networks if that is quick. The result says which it is.
     runs
         How many random starts to follow in each sampled network.
@@ -131,7 +131,7 @@ def screen(
         net,
         markers=np.array(named or (), np.int64),
         knockout=one_of("knockout", knockout, ("hold", "remove")),
-        exact=_is_exact(net, one_of("method", method, METHODS), asynchronous, count),
+        exact=_tries_exact(net, one_of("method", method, METHODS), asynchronous, count),
         asynchronous=bool(asynchronous),
         runs=whole_number("runs", runs, least=1),
         seed=whole_number("seed", seed),
@@ -141,9 +141,10 @@ def screen(
         # The rows are picked for their size, so all their intervals have to hold together.
         risk=RISK / (count + 1),
         most_oscillating=_most_oscillating(net, method, count),
+        most_seconds=_most_seconds(net, method, count),
     )
     run = functools.partial(_run, sites=sites, client=client, progress=progress)
-    if comparison.exact and asynchronous:
+    if comparison.exact and (asynchronous or comparison.most_seconds < math.inf):
         exact = exact_if_possible(method, deadline, functools.partial(run, comparison))
         return exact or run(replace(comparison, exact=False))
     return run(comparison)
@@ -156,7 +157,8 @@ def _run(
     progress: Progress,
 ) -> Screen:
     net, threads, deadline = comparison.network, comparison.threads, comparison.deadline
-    before = comparison.counts(net, client)
+    # Some perturbed networks will be harder, and it is better to give up now than on one of those.
+    before = replace(comparison, most_seconds=comparison.most_seconds / 4).counts(net, client)
     # The threads share either the networks or the work on each network, but never both.
     if client is not None or (comparison.exact and len(net.free) in SIDE_BY_SIDE):
         comparison = replace(comparison, threads=1)
@@ -170,20 +172,18 @@ def _run(
     return comparison.ranked(before, [row for site in sites for row in effects[site[0]]])
 
 
-def _is_exact(net: Network, method: Method, asynchronous: bool, count: int) -> bool:
-    free = len(net.free)
-    if method == "auto" and free <= ALWAYS_EXACT:
-        return True
-    if method == "auto" and asynchronous:
+def _tries_exact(net: Network, method: Method, asynchronous: bool, count: int) -> bool:
+    if method == "auto" and asynchronous and len(net.free) > ALWAYS_EXACT:
         return count << deciding_node_count(net) <= _CHEAP_FATES
-    if method == "auto":
-        return count << free <= _CHEAP_STATES
-    if method == "exact" and not asynchronous and free > MAX_UNSAVED_BITS:
-        raise TooLarge(
-            f"An exact screen has at most {MAX_UNSAVED_BITS} free nodes, got {free:,}. Leave "
-            "`method` at 'auto' to sample."
-        )
-    return method == "exact"
+    return method != "sample"
+
+
+def _most_seconds(net: Network, method: Method, count: int) -> float:
+    """How much work one landscape may take before a screen on a schedule turns to sampling."""
+    free = len(net.free)
+    if method == "exact" or free <= ALWAYS_EXACT or count << free <= _CHEAP_STATES:
+        return math.inf
+    return _CHEAP_SECONDS / count
 
 
 def _most_oscillating(net: Network, method: Method, count: int) -> int:

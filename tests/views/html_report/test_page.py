@@ -12,6 +12,7 @@ from scipy import sparse
 
 import threshnet as tn
 from threshnet import dynamics, views
+from threshnet.dynamics.symbolic import parts
 from threshnet.views.html_report import analyses
 
 
@@ -115,6 +116,19 @@ def test_a_vast_attractor_is_shown_by_the_nodes_that_oscillate(write):
     assert survey.robustness is None
 
 
+@pytest.fixture
+def no_merging(monkeypatch):
+    monkeypatch.setattr(parts, "_MOST_UNROLLED", 0)
+
+
+def test_a_large_sparse_network_has_exact_basins_and_an_exact_screen(write):
+    survey, page = write(tn.Network(np.eye(50, k=-1)), runs=100)
+    assert survey.landscape.basins.tolist() == [2**49] * 2
+    assert f"{2**49:,}" in page.text
+    assert survey.screen.evidence == "exact"
+
+
+@pytest.mark.usefixtures("no_merging")
 def test_a_large_network_is_searched_and_its_shares_are_estimates(write, monkeypatch):
     monkeypatch.setattr(analyses, "_MOST_DECIDING", 0)
     chain = tn.Network(np.eye(60, k=-1))  # the first node keeps its value, and the rest copy it
@@ -163,6 +177,7 @@ def test_a_sweep_that_runs_out_of_time_is_given_up(write):
     assert survey.landscape is None
 
 
+@pytest.mark.usefixtures("no_merging")
 def test_the_analyses_share_the_timeout(write, monkeypatch):
     """On a clock that moves only when an analysis uses up all the time that it is given."""
     clock = SimpleNamespace(now=0.0, monotonic=lambda: clock.now)

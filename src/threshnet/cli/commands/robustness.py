@@ -1,5 +1,6 @@
 """`threshnet robustness`."""
 
+import contextlib
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -14,8 +15,8 @@ if TYPE_CHECKING:
     from threshnet.network import Network
     from threshnet.studies import Robustness
 
-# Past so many free nodes, or nodes that decide an asynchronous fate, the attractors are sampled.
-_MOST_SWEPT, _MOST_DECIDING = 28, 22
+# Past so much work, or so many nodes that decide an asynchronous fate, attractors are sampled.
+_MOST_SECONDS, _MOST_DECIDING = 3, 22
 _DESTINATIONS_SHOWN = 3
 
 
@@ -52,12 +53,9 @@ def command(
     else:
         deadline = Deadline(timeout)
         how: dict[str, Any] = {"seed": seed, "max_steps": max_steps, "threads": threads}
-        if _is_small(network, asynchronous):
-            found: Any = tn.landscape(
-                network, asynchronous=asynchronous, timeout=timeout, threads=threads
-            )
-        else:
-            found = tn.sample(network, asynchronous=asynchronous, timeout=timeout, **how)
+        found = _quick_landscape(network, asynchronous, timeout, threads)
+        if found is None:
+            found = tn.sample(network, asynchronous=asynchronous, timeout=deadline.remaining, **how)
         how |= {"top": top, "method": method, "timeout": deadline.remaining}
         result = tn.studies.robustness(found, **how)
         text = [found.summary().splitlines()[0], result.summary(), _table(result)]
@@ -68,12 +66,20 @@ def command(
             output.show(*text)
 
 
-def _is_small(network: "Network", asynchronous: bool) -> bool:
-    if not asynchronous:
-        return len(network.free) <= _MOST_SWEPT
+def _quick_landscape(
+    network: "Network", asynchronous: bool, timeout: float | None, threads: int | None
+) -> Any:
+    """The exact landscape, or None if it would take long."""
+    from threshnet.dynamics.exact_landscape import landscape_within
     from threshnet.studies.exact_fates import deciding_node_count
 
-    return deciding_node_count(network) <= _MOST_DECIDING
+    how: dict[str, Any] = {"timeout": timeout, "threads": threads, "progress": True}
+    if not asynchronous:
+        with contextlib.suppress(tn.TooLarge):
+            return landscape_within(network, _MOST_SECONDS, **how)
+    elif deciding_node_count(network) <= _MOST_DECIDING:
+        return tn.landscape(network, asynchronous=True, **how)
+    return None
 
 
 def _table(result: "Robustness") -> str:

@@ -127,7 +127,7 @@ class Assembler:
         least, periods = self._followed(starts, _SHORT_RUN)
         # A long cycle is followed once, and the other starts that reach it are looked up in it.
         pending = np.flatnonzero(periods == 0)
-        states, count, stride = starts[pending], 1, _SHORT_RUN
+        states, count = least[pending], 1  # an unfinished run gives one of its late states
         while len(pending):
             found, lengths = self._followed(states[:count], _LONGEST_RUN)
             if not lengths.all():
@@ -136,7 +136,7 @@ class Assembler:
             kept, _ = distinct_states(found)
             require_states(self._form, int(lengths[kept].sum()), self._job)
             cycles = unroll(self._form, found[kept], lengths[kept], self._deadline)
-            pending, states = pending[count:], self._stepped(states[count:], stride)
+            pending, states = pending[count:], states[count:]
             owners = np.concatenate(
                 [cycles.find(from_words(some, self._size)) for some in self._cut(states)]
             )
@@ -145,6 +145,8 @@ class Assembler:
                 a[kept[owners[on]]] for a in (found, lengths)
             )
             pending, states, count = pending[~on], states[~on], 4 * count
+            if not on.any():
+                states = self._stepped(states, _SHORT_RUN)
         return least, periods
 
     def _followed(self, starts: Words, max_steps: int) -> tuple[Words, Integers]:

@@ -9,6 +9,7 @@ import numpy as np
 from numba.core import event
 
 from threshnet import dynamics, studies
+from threshnet.dynamics.exact_landscape import landscape_within
 from threshnet.dynamics.state_sets import StateSets
 from threshnet.errors import TooLarge, Undecided
 from threshnet.network import Network
@@ -167,8 +168,15 @@ class AnalysisRunner:
         network = self._network
         if sample is None:
             return dynamics.landscape(network, threads=self._threads, progress=False)
-        if _has_too_many(sample) or len(network.free) > _MOST_SWEPT:
+        if _has_too_many(sample):
             return None
+        swept = self._sweep() if len(network.free) <= _MOST_SWEPT else None
+        seconds = self._share(1 / 5)
+        return swept or self._attempt(seconds, 0, landscape_within, network, seconds)
+
+    def _sweep(self) -> "Landscape | None":
+        """The landscape with its transients, if a trial shows that there is time for it."""
+        network = self._network
         expected, extra = 0.0, network.free[_TRIAL_SWEPT:].tolist()
         if len(extra) > 2:
             smaller = network.hold({network.names[node]: False for node in extra})
@@ -239,6 +247,10 @@ class AnalysisRunner:
                 return None
         elif free <= _MOST_SCREENED_EXACTLY:
             how["method"] = "exact"
+        elif basis.transients is None:  # it was found by merging, so an exact screen may be quick
+            exact = how | {"method": "auto", "markers": markers}
+            if found := self._attempt(self._share(), 0, studies.screen, self._network, **exact):
+                return found
         expected = 2 * free * runs * self._seconds_per_run.get(asynchronous, 0)
         how |= {"markers": markers, "asynchronous": asynchronous}
         if asynchronous:
