@@ -83,15 +83,3 @@ atomic_add = _atomic("add")
 """`atomic_add(array, index, value)` adds to an int64, and returns what it was."""
 atomic_swap = _atomic("xchg")
 """`atomic_swap(array, index, value)` sets an int64, and returns what it was."""
-
-
-@intrinsic
-def high_product(typing: Any, first: Any, second: Any) -> Any:
-    """`high_product(a, b)` is the upper 64 bits of the product of two unsigned words."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        wide = ir.IntType(128)
-        product = builder.mul(*(builder.zext(word, wide) for word in arguments))
-        return builder.trunc(builder.lshr(product, wide(64)), ir.IntType(64))
-
-    return types.uint64(types.uint64, types.uint64), generate

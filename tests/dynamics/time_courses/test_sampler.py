@@ -119,6 +119,14 @@ def test_decimal_ties_are_ties(dtype, temperature):
     assert_replays(net, [temperature] * 8, 0.25, asynchronous=True, meant=meant, runs=12)
 
 
+@pytest.mark.parametrize("kind", ["hebb", "sparse"])
+def test_ties_that_are_coin_tosses(kind):
+    net = large_network(kind)
+    looped = net.replace(weights=net.weights + np.eye(net.size) * 2)
+    for each in net, looped:
+        assert_replays(each, [2, 1, 0.5, 0.2], asynchronous=True)
+
+
 def test_weights_are_laid_out_as_narrowly_as_they_allow():
     nets = map(large_network, ("hebb", "gaussian", "sparse"))
     layouts = [layout.lay_out(net.unbroken_form, net.real_form) for net in nets]

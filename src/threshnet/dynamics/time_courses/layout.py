@@ -1,7 +1,7 @@
 """The weights as short integers, listed by source, from which a run keeps its fields up to date.
 
-A run keeps a *sum* for each node: that of its rounded weights from the nodes that are on. Sums of
-integers never drift, and the rounding error has a known bound. The few updates that the bound
+A run keeps a *sum* for each node: that of its rounded weights from the other nodes that are on.
+Sums of integers never drift, and the rounding error has a known bound. The few updates that it
 leaves open are decided from the network's own rows.
 """
 
@@ -28,8 +28,8 @@ class Layout(NamedTuple):
     Attributes
     ----------
     bounds
-        `bounds[i, on]` is (a, b) such that a * sum + b is at most node i's *stability*, which is
-        its field if it is on, and minus its field if it is off.
+        For each node, when off and when on, two numbers a and b. The node's *stability* is at least
+        a * sum + b. That is its field if it is on, and minus its field if it is off.
     starts, weights
         The weights from node j begin at `weights[starts[j]]`.
     targets
@@ -57,11 +57,9 @@ def lay_out(exact: IntegerForm, real: RealForm | None) -> Layout:
     # A node with gates gets no weights and no bounds, so its updates are always left open.
     plain = np.diff(exact.gate_starts) == 0
     counts = np.diff(indptr[: size + 1]) * plain
-    largest, spans = _measured(indptr, given, counts)
-    # Where a row is made of small multiples of one unit, its integer form has those multiples.
-    levels, level_spans = (
-        _measured(exact.indptr, exact.weights, np.diff(exact.indptr)) if real else (largest, spans)
-    )
+    largest, spans = levels, level_spans = _measured(real or exact, counts)
+    if real:  # if a row is made of small multiples of one unit, its integer form has such multiples
+        levels, level_spans = _measured(exact, np.diff(exact.indptr))
     dense = word_count(size) <= 2 + counts.mean() / 4
     narrow = dense and levels.max() < 2**7 and (level_spans + counts).max() < 2**15
     weight_type, sum_type = (np.int8, np.int16) if narrow else (np.int16, np.int32)
@@ -78,32 +76,40 @@ def lay_out(exact: IntegerForm, real: RealForm | None) -> Layout:
         read = sources[: indptr[size]][np.repeat(plain, np.diff(indptr[: size + 1]))]
         starts = np.concatenate(([0], np.cumsum(np.bincount(read, minlength=size))))
         targets = np.empty(len(read), np.uint32)
-    weights, totals, errors = empty_table(starts[-1], weight_type), np.zeros(size), np.zeros(size)
-    _round(indptr, sources, given, counts, units, starts.copy(), weights, targets, totals, errors)
+    weights, by_row = empty_table(starts[-1], weight_type), np.zeros((3, size))
+    _round(indptr, sources, given, counts, units, starts.copy(), weights, targets, by_row)
 
+    totals, errors, loops = by_row
     offsets = bias[:size] - units * totals
-    sizes = spans + np.where(np.isinf(offsets), 0, np.abs(offsets))  # held nodes have no error
+    sizes = spans + np.abs(loops) + np.abs(np.where(np.isinf(offsets), 0, offsets))  # inf is held
     errors += _SUM_ROUNDING * (counts + 1) * sizes
     errors += real.rounding if real else np.where(plain, 0, np.inf)
-    bounds = np.stack((-2 * units, -offsets - errors, 2 * units, offsets - errors), axis=1)
-    return Layout(bounds.reshape(size, 2, 2), starts, weights, targets, sum_type)
+    slack = loops - errors  # a self-loop adds its weight to the stability, whatever the state
+    bounds = np.stack((-2 * units, slack - offsets, 2 * units, slack + offsets), axis=1)
+    return Layout(bounds.ravel(), starts, weights, targets, sum_type)
 
 
-def _measured(indptr: Integers, weights: NDArray[Any], counts: Integers) -> tuple[Floats, Floats]:
-    """The largest size of a weight in each row, and the sum of the sizes."""
+def _measured(form: IntegerForm | RealForm, counts: Integers) -> tuple[Floats, Floats]:
+    """The largest size of a weight in each row and the sum of the sizes, without self-loops."""
     largest, spans = np.zeros((2, len(counts)))
-    _measure(indptr, weights, counts, largest, spans)
+    _measure(form.indptr, form.sources, form.weights, counts, largest, spans)
     return largest, spans
 
 
-@kernel(_nrt=False)
+@kernel(_nrt=False, fastmath={"reassoc", "nnan", "nsz"})
 def _measure(
-    indptr: Integers, weights: NDArray[Any], counts: Integers, largest: Floats, spans: Floats
+    indptr: Integers,
+    sources: NDArray[np.int32],
+    weights: NDArray[Any],
+    counts: Integers,
+    largest: Floats,
+    spans: Floats,
 ) -> None:
     for i in range(len(counts)):
         most = span = weights.dtype.type(0)
         for k in range(np.uint64(indptr[i]), np.uint64(indptr[i] + counts[i])):
-            most, span = max(most, abs(weights[k])), span + abs(weights[k])
+            size = abs(weights[k]) * (sources[k] != i)
+            most, span = max(most, size), span + size
         largest[i], spans[i] = most, span
 
 
@@ -117,19 +123,24 @@ def _round(
     places: Integers,
     weights: NDArray[Any],
     targets: NDArray[np.uint32] | None,
-    totals: Floats,
-    errors: Floats,
+    by_row: Floats,
 ) -> None:
-    """Write each weight as a multiple of its row's unit. Add up the multiples and their errors."""
+    """Write each weight as a multiple of its row's unit, and a self-loop as 0.
+
+    `by_row` gets the sum of each row's multiples, the sum of their errors, and its self-loop.
+    """
     for i in range(len(counts)):
         unit, inverse, total, error = units[i], 1 / units[i], 0.0, 0.0
         for k in range(np.uint64(indptr[i]), np.uint64(indptr[i] + counts[i])):
-            source, multiple = np.uint32(sources[k]), np.rint(given[k] * inverse)
-            total, error = total + multiple, error + abs(given[k] - multiple * unit)
+            source, weight = np.uint32(sources[k]), float(given[k])
+            if source == i:
+                by_row[2, i], weight = weight, 0.0
+            multiple = np.rint(weight * inverse)
+            total, error = total + multiple, error + abs(weight - multiple * unit)
             if targets is None:
                 weights[np.uint64(places[source] + i)] = multiple
             else:
                 place = np.uint64(places[source])
                 weights[place], targets[place] = multiple, i
                 places[source] += 1
-        totals[i], errors[i] = total, error
+        by_row[0, i], by_row[1, i] = total, error

@@ -36,6 +36,8 @@ _NANOSECONDS_PER_CALL = 10**8  # roughly, if every update is a flip; Ctrl-C has 
 _LEAST_NANOSECONDS = 2 * 10**6  # a shorter call is not worth a thread
 _CLUSTER_FACTOR = 16  # a task on a cluster carries the network with it, so it should do more
 _LEAST_STEPS = 4  # in a stretch, since a run takes up to a step's work to load
+_NEGLIGIBLE = 1e-10  # as an error in the chance of an update
+_NUMBERS_AT_ONCE = 512
 _RECORDS_PER_CALL = 1 << 19
 _MOST_RUNS_PER_CALL = 1 << 14  # their counts fit 16 bits
 
@@ -79,7 +81,7 @@ def observe(
         known = int(first > 0)  # the stretch before has recorded the first time of this one
         times = slice(first + known, last + 1)
         for which, records in sampler.follow(states, streams, first, last):
-            np.add(counts[times], records.counts[known:], out=counts[times], casting="unsafe")
+            counts[times] += records.counts[known:].astype(count_type, copy=False)
             found = records.distances[:, known:]
             sums[0, times] += found.sum(axis=0, dtype=np.int64)
             sums[1, times] += np.einsum("ijk,ijk->jk", found, found, dtype=np.int64)
@@ -155,23 +157,26 @@ class _Engine:
 
     def __init__(self, protocol: Protocol) -> None:
         net = protocol.network
-        exact, real = (net.unbroken_form, net.real_form) if protocol.noisy else (net.form, None)
+        exact = net.unbroken_form if _ties_matter(protocol) else net.form
+        real = net.real_form if protocol.noisy else None
         layout, blocks = lay_out(exact, real), exact.block_of[: net.size]
         schedule = np.argsort(blocks, kind="stable"), np.cumsum(np.bincount(blocks))
         self._tables = Tables(*layout[:3], exact.rows, exact.gate_starts)
         real_rows = real.rows if real else None
         self._kinds = layout.targets, real_rows, None if protocol.asynchronous else schedule
-        self._patterns, self._sum_type = to_words(protocol.patterns), layout.sum_type
+        self._size, self._sum_type = net.size, layout.sum_type
+        self._patterns = to_words(protocol.patterns)
         gates = 2 * (len(exact.weights) - exact.indptr[net.size])
         self.cost: float = 10 * net.size + layout.flip_cost + gates + 2 * self._patterns.size
 
     def advance(self, stretch: Stretch, batch: Batch) -> tuple[Words, Records]:
         """Return the batch's new states and records. Copy first: a cluster may run a task twice."""
-        states, size, times = batch.states.copy(), len(self._tables.bounds), len(stretch.gains) + 1
+        states, size, times = batch.states.copy(), self._size, len(stretch.gains) + 1
         scratch = Scratch(
             empty_table(LANES * word_count(size), self._sum_type),
             np.zeros(self._tables.gate_starts[-1], np.uint8),
             np.empty(size, np.uint32),
+            np.empty(_NUMBERS_AT_ONCE, np.uint64),
         )
         records = Records(
             np.zeros((times, size), np.uint16),
@@ -181,3 +186,14 @@ class _Engine:
         runs = self._patterns, batch.streams, states
         advance(self._tables, *self._kinds, stretch, *runs, scratch, records)
         return states, records
+
+
+def _ties_matter(protocol: Protocol) -> bool:
+    """Whether noisy updates must recognise ties. A coin toss is the same as a field of nearly 0."""
+    if not protocol.noisy:
+        return False
+    rounding = protocol.network.real_form.rounding.max()
+    return any(
+        noise.tie_noise != 0.5 or noise.temperature * _NEGLIGIBLE <= rounding
+        for noise in protocol.noises
+    )

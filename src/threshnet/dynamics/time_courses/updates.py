@@ -20,9 +20,12 @@ from threshnet.dynamics.simulation.changes import add_lanes
 from threshnet.dynamics.simulation.words import GAMMA, LANES, ONE, loop, mix, population
 from threshnet.network.stepping import Bytes, Rows, Schedule, field_of, turns_on
 from threshnet.runtime.arrays import Floats, Integers, Words
-from threshnet.runtime.intrinsics import high_product, rarely
+from threshnet.runtime.intrinsics import prefetch, rarely
 from threshnet.runtime.jit import inlined, signed
 
+_CACHED_NODES = 1 << 13  # with more, a pick would wait for memory
+_AHEAD = np.uint64(6)  # picks
+_HALF = np.uint64(32)
 _TABLE_BITS = 9
 _NEVER = 1000.0  # the logarithm for u = 0 and u = 1; any u that can be drawn gives far less
 _EDGES = np.arange(1, 1 << _TABLE_BITS) / (1 << _TABLE_BITS)
@@ -34,7 +37,7 @@ Rule = tuple[float, int, float]  # the last three arguments of `chance_of`
 
 
 class Tables(NamedTuple):
-    """A layout, and the integer form behind it. With noise, that form leaves ties unbroken."""
+    """A layout, and the integer form behind it. It leaves ties unbroken if the noise needs that."""
 
     bounds: Floats
     starts: Integers
@@ -58,7 +61,8 @@ class Scratch(NamedTuple):
 
     sums: NDArray[Any]  # padded to whole words
     on: Bytes  # of nodes and gates
-    flipping: NDArray[np.uint32]
+    nodes: NDArray[np.uint32]  # room for a list of all
+    numbers: Words  # room for some random numbers
 
 
 class Records(NamedTuple):
@@ -83,7 +87,7 @@ def advance(
     records: Records,
 ) -> None:
     """Take the states through a stretch, in place. Without a schedule, updates are asynchronous."""
-    size = len(tables.bounds)
+    size = len(scratch.nodes)
     for run in range(len(states)):
         state = states[run]
         _load(tables, targets, state, scratch)
@@ -113,12 +117,12 @@ def _load(tables: Tables, targets: Targets, state: Words, scratch: Scratch) -> N
     for node in range(len(scratch.sums)):
         scratch.sums[node] = 0
     count = np.uint64(0)
-    for source in range(np.uint64(len(tables.bounds))):
+    for source in range(np.uint64(len(scratch.nodes))):
         on = state[source >> np.uint64(6)] >> (source & np.uint64(63)) & ONE
-        scratch.on[source], scratch.flipping[count] = on, source
+        scratch.on[source], scratch.nodes[count] = on, source
         count += on
     for k in range(count):
-        _send(tables, targets, scratch.flipping[k], np.int64(1), scratch)
+        _send(tables, targets, scratch.nodes[k], np.int64(1), scratch)
 
 
 @inlined
@@ -145,16 +149,35 @@ def _pick_nodes(
     scratch: Scratch,
 ) -> bool:
     """Make an asynchronous step, and return whether any node changed."""
-    size, moved = np.uint64(len(tables.bounds)), False
-    for _ in range(size):
-        stream += GAMMA
+    size, moved = np.uint64(np.uint32(len(scratch.nodes))), False
+    numbers, picks = scratch.numbers, scratch.nodes
+    for first in range(np.uint64(0), size, np.uint64(len(numbers))):
+        count = min(np.uint64(len(numbers)), size - first)
         # The whole part of `size` times a uniform number is the node, and the rest is uniform too.
-        number = mix(stream)
-        node = high_product(number, size)
-        if _flips(tables, real, rule, node, number * size, scratch):
-            _flip(tables, targets, node, state, scratch)
-            moved = True
+        # In a loop of its own, and in halves of a word, this becomes vector code.
+        for k in range(count):
+            number = mix(stream + GAMMA * (first + k + ONE))
+            low, high = np.uint64(np.uint32(number)) * size, (number >> _HALF) * size
+            numbers[k], picks[k] = number * size, high + (low >> _HALF) >> _HALF
+        for k in range(count):
+            if targets is not None and size > _CACHED_NODES and k + _AHEAD + _AHEAD < count:
+                _fetch(tables, targets, picks[k + _AHEAD], picks[k + _AHEAD + _AHEAD], scratch)
+            node = np.uint64(picks[k])
+            if _flips(tables, real, rule, node, numbers[k], scratch):
+                _flip(tables, targets, node, state, scratch)
+                moved = True
     return moved
+
+
+@inlined
+def _fetch(tables: Tables, targets: Targets, soon: Any, later: Any, scratch: Scratch) -> None:
+    """Start to load what coming picks will need. Finding a node's edges takes a load of its own."""
+    prefetch(tables.bounds, 4 * signed(later))
+    prefetch(tables.starts, later)
+    prefetch(scratch.sums, later)
+    prefetch(scratch.on, later)
+    prefetch(tables.weights, tables.starts[soon])
+    prefetch(targets, tables.starts[soon])
 
 
 @inlined
@@ -177,10 +200,10 @@ def _follow_schedule(
             stream += GAMMA
             node = np.uint64(order[k])
             if _flips(tables, real, rule, node, mix(stream), scratch):
-                scratch.flipping[count] = node
+                scratch.nodes[count] = node
                 count += ONE
         for k in range(count):
-            _flip(tables, targets, np.uint64(scratch.flipping[k]), state, scratch)
+            _flip(tables, targets, np.uint64(scratch.nodes[k]), state, scratch)
             moved = True
         start = end
     return moved
@@ -194,12 +217,12 @@ def _flips(
     gain, _, tie_noise = rule
     # A tie that is a coin toss has the chance of a field of 0. Any other tie must be recognised.
     heat, floor = 1 / gain, -np.inf if tie_noise == 0.5 else 0.0
-    on, total, bounds = np.uint64(scratch.on[node]), scratch.sums[node], tables.bounds
+    entry, total, bounds = node + node + scratch.on[node], scratch.sums[node], tables.bounds
     place = number >> np.uint64(64 - _TABLE_BITS)
-    least, limit = bounds[node, on, 0] * total + bounds[node, on, 1], heat * _LOGITS[place]
+    least, limit = _bound(bounds, entry, total), heat * _LOGITS[place]
     if not rarely(not least > (limit if limit > floor else floor)):
         return False
-    most = -(bounds[node, on ^ ONE, 0] * total + bounds[node, on ^ ONE, 1])
+    most = -_bound(bounds, entry ^ ONE, total)
     uniform = (np.int64(number >> np.uint64(12)) + 0.5) * 2.0**-52
     if least > floor or most < 0:
         if most < heat * _LOGITS[place + ONE]:
@@ -208,6 +231,11 @@ def _flips(
         if least > limit or most < limit:
             return bool(most < limit)
     return _flips_exactly(tables, real, rule, np.int64(node), uniform, scratch.on)
+
+
+@inlined
+def _bound(bounds: Floats, entry: Any, total: Any) -> Any:
+    return bounds[entry + entry] * total + bounds[entry + entry + ONE]
 
 
 @inlined
