@@ -16,12 +16,10 @@ from numpy.typing import NDArray
 from threshnet.dynamics.markov.work import Work
 from threshnet.dynamics.sampling.random_starts import random_batches
 from threshnet.dynamics.simulation.simulator import Batch
-from threshnet.dynamics.simulation.words import LANES
 from threshnet.dynamics.time_courses.layout import lay_out
 from threshnet.dynamics.time_courses.protocol import Protocol
 from threshnet.dynamics.time_courses.updates import Records, Scratch, Stretch, Tables, advance
 from threshnet.network.subcube import Subcube
-from threshnet.runtime.allocation import empty_table
 from threshnet.runtime.arrays import Integers, Words
 from threshnet.runtime.bits import to_words, word_count
 from threshnet.runtime.cluster import slot_count
@@ -37,7 +35,6 @@ _LEAST_NANOSECONDS = 2 * 10**6  # a shorter call is not worth a thread
 _CLUSTER_FACTOR = 16  # a task on a cluster carries the network with it, so it should do more
 _LEAST_STEPS = 4  # in a stretch, since a run takes up to a step's work to load
 _NEGLIGIBLE = 1e-10  # as an error in the chance of an update
-_NUMBERS_AT_ONCE = 512
 _RECORDS_PER_CALL = 1 << 19
 _MOST_RUNS_PER_CALL = 1 << 14  # their counts fit 16 bits
 
@@ -172,12 +169,7 @@ class _Engine:
     def advance(self, stretch: Stretch, batch: Batch) -> tuple[Words, Records]:
         """Return the batch's new states and records. Copy first: a cluster may run a task twice."""
         states, size, times = batch.states.copy(), self._size, len(stretch.gains) + 1
-        scratch = Scratch(
-            empty_table(LANES * word_count(size), self._sum_type),
-            np.zeros(self._tables.gate_starts[-1], np.uint8),
-            np.empty(size, np.uint32),
-            np.empty(_NUMBERS_AT_ONCE, np.uint64),
-        )
+        scratch = Scratch.of(self._tables, self._sum_type)
         records = Records(
             np.zeros((times, size), np.uint16),
             np.empty((len(states), times, len(self._patterns)), np.int32),

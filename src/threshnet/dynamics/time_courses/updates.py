@@ -19,13 +19,16 @@ from threshnet.dynamics.noise import chance_of
 from threshnet.dynamics.simulation.changes import add_lanes
 from threshnet.dynamics.simulation.words import GAMMA, LANES, ONE, loop, mix, population
 from threshnet.network.stepping import Bytes, Rows, Schedule, field_of, turns_on
+from threshnet.runtime.allocation import empty_table
 from threshnet.runtime.arrays import Floats, Integers, Words
+from threshnet.runtime.bits import word_count
 from threshnet.runtime.intrinsics import prefetch, rarely
 from threshnet.runtime.jit import inlined, signed
 
 _CACHED_NODES = 1 << 13  # with more, a pick would wait for memory
 _AHEAD = np.uint64(6)  # picks
 _HALF = np.uint64(32)
+_NUMBERS_AT_ONCE = 512
 _TABLE_BITS = 9
 _NEVER = 1000.0  # the logarithm for u = 0 and u = 1; any u that can be drawn gives far less
 _EDGES = np.arange(1, 1 << _TABLE_BITS) / (1 << _TABLE_BITS)
@@ -61,8 +64,25 @@ class Scratch(NamedTuple):
 
     sums: NDArray[Any]  # padded to whole words
     on: Bytes  # of nodes and gates
+    slopes: Floats  # of the bounds for the nodes' present values
+    offsets: Floats
+    limits: Floats  # for the leading bits of u, a stability above which a node stays as it is
     nodes: NDArray[np.uint32]  # room for a list of all
     numbers: Words  # room for some random numbers
+
+    @classmethod
+    def of(cls, tables: Tables, sum_type: type[np.integer[Any]]) -> "Scratch":
+        """Allocate the arrays."""
+        size = len(tables.gate_starts) - 1
+        return cls(
+            sums=empty_table(LANES * word_count(size), sum_type),
+            on=np.zeros(tables.gate_starts[-1], np.uint8),
+            slopes=np.empty(size),
+            offsets=np.empty(size),
+            limits=np.empty(1 << _TABLE_BITS),
+            nodes=np.empty(size, np.uint32),
+            numbers=np.empty(_NUMBERS_AT_ONCE, np.uint64),
+        )
 
 
 class Records(NamedTuple):
@@ -87,7 +107,7 @@ def advance(
     records: Records,
 ) -> None:
     """Take the states through a stretch, in place. Without a schedule, updates are asynchronous."""
-    size = len(scratch.nodes)
+    size, tabled = len(scratch.nodes), (np.nan, stretch.ruled, np.nan)
     for run in range(len(states)):
         state = states[run]
         _load(tables, targets, state, scratch)
@@ -97,6 +117,8 @@ def advance(
                 continue
             time = stretch.first + step
             rule = stretch.gains[step], stretch.ruled, stretch.tie_noises[step]
+            if rule[0] != tabled[0] or rule[2] != tabled[2]:
+                _fill_limits(tabled := rule, scratch.limits)
             stream = streams[run] + GAMMA * np.uint64(time * size)  # each step draws `size` numbers
             if schedule is not None:
                 moving = _follow_schedule(
@@ -119,10 +141,36 @@ def _load(tables: Tables, targets: Targets, state: Words, scratch: Scratch) -> N
     count = np.uint64(0)
     for source in range(np.uint64(len(scratch.nodes))):
         on = state[source >> np.uint64(6)] >> (source & np.uint64(63)) & ONE
-        scratch.on[source], scratch.nodes[count] = on, source
+        _set(tables, source, on, scratch)
+        scratch.nodes[count] = source
         count += on
     for k in range(count):
         _send(tables, targets, scratch.nodes[k], np.int64(1), scratch)
+
+
+@inlined
+def _set(tables: Tables, node: Any, on: Any, scratch: Scratch) -> None:
+    scratch.on[node] = on
+    scratch.slopes[node], scratch.offsets[node] = _bound(tables, node, on)
+
+
+@inlined
+def _bound(tables: Tables, node: Any, on: Any) -> tuple[float, float]:
+    entry = np.uint64(4) * node + np.uint64(2) * on
+    return tables.bounds[entry], tables.bounds[entry + ONE]
+
+
+@inlined
+def _fill_limits(rule: Rule, limits: Floats) -> None:
+    heat, floor = 1 / rule[0], _tie_floor(rule)
+    for place in range(len(limits)):
+        limits[place] = max(heat * _LOGITS[place], floor)
+
+
+@inlined
+def _tie_floor(rule: Rule) -> float:
+    """The stability above which ties are no concern. A coin toss needs no special care."""
+    return -np.inf if rule[2] == 0.5 else 0.0
 
 
 @inlined
@@ -158,7 +206,7 @@ def _pick_nodes(
         for k in range(count):
             number = mix(stream + GAMMA * (first + k + ONE))
             low, high = np.uint64(np.uint32(number)) * size, (number >> _HALF) * size
-            numbers[k], picks[k] = number * size, high + (low >> _HALF) >> _HALF
+            numbers[k], picks[k] = number * size, (high + (low >> _HALF)) >> _HALF
         for k in range(count):
             if targets is not None and size > _CACHED_NODES and k + _AHEAD + _AHEAD < count:
                 _fetch(tables, targets, picks[k + _AHEAD], picks[k + _AHEAD + _AHEAD], scratch)
@@ -176,6 +224,8 @@ def _fetch(tables: Tables, targets: Targets, soon: Any, later: Any, scratch: Scr
     prefetch(tables.starts, later)
     prefetch(scratch.sums, later)
     prefetch(scratch.on, later)
+    prefetch(scratch.slopes, later)
+    prefetch(scratch.offsets, later)
     prefetch(tables.weights, tables.starts[soon])
     prefetch(targets, tables.starts[soon])
 
@@ -214,28 +264,20 @@ def _flips(
     tables: Tables, real: RealRows, rule: Rule, node: Any, number: Any, scratch: Scratch
 ) -> bool:
     """Whether an update changes a node, given 64 random bits."""
-    gain, _, tie_noise = rule
-    # A tie that is a coin toss has the chance of a field of 0. Any other tie must be recognised.
-    heat, floor = 1 / gain, -np.inf if tie_noise == 0.5 else 0.0
-    entry, total, bounds = node + node + scratch.on[node], scratch.sums[node], tables.bounds
-    place = number >> np.uint64(64 - _TABLE_BITS)
-    least, limit = _bound(bounds, entry, total), heat * _LOGITS[place]
-    if not rarely(not least > (limit if limit > floor else floor)):
+    total, place = scratch.sums[node], number >> np.uint64(64 - _TABLE_BITS)
+    least = scratch.slopes[node] * total + scratch.offsets[node]
+    if not rarely(not least > scratch.limits[place]):
         return False
-    most = -_bound(bounds, entry ^ ONE, total)
+    slope, offset = _bound(tables, node, scratch.on[node] ^ ONE)
+    heat, most = 1 / rule[0], -(slope * total + offset)
     uniform = (np.int64(number >> np.uint64(12)) + 0.5) * 2.0**-52
-    if least > floor or most < 0:
+    if least > _tie_floor(rule) or most < 0:
         if most < heat * _LOGITS[place + ONE]:
             return True
         limit = heat * math.log((1 - uniform) / uniform)
         if least > limit or most < limit:
             return bool(most < limit)
     return _flips_exactly(tables, real, rule, np.int64(node), uniform, scratch.on)
-
-
-@inlined
-def _bound(bounds: Floats, entry: Any, total: Any) -> Any:
-    return bounds[entry + entry] * total + bounds[entry + entry + ONE]
 
 
 @inlined
@@ -254,7 +296,7 @@ def _flips_exactly(
 @inlined
 def _flip(tables: Tables, targets: Targets, node: Any, state: Words, scratch: Scratch) -> None:
     state[node >> np.uint64(6)] ^= ONE << (node & np.uint64(63))
-    scratch.on[node] ^= 1
+    _set(tables, node, scratch.on[node] ^ ONE, scratch)
     _send(tables, targets, np.uint32(node), 2 * np.int64(scratch.on[node]) - 1, scratch)
 
 
