@@ -28,8 +28,9 @@ class Layout(NamedTuple):
     Attributes
     ----------
     bounds
-        For each node, when off and when on, two numbers a and b. The node's *stability* is at least
-        a * sum + b. That is its field if it is on, and minus its field if it is off.
+        A row (off, on, slope, width) for each node. If the node is on, its *stability* is its
+        field, which is at least `on + slope * sum`. Otherwise the stability is minus the field,
+        and at least `off - slope * sum`. It exceeds that bound by no more than `width`.
     starts, weights
         The weights from node j begin at `weights[starts[j]]`.
     targets
@@ -85,8 +86,8 @@ def lay_out(exact: IntegerForm, real: RealForm | None) -> Layout:
     errors += _SUM_ROUNDING * (counts + 1) * sizes
     errors += real.rounding if real else np.where(plain, 0, np.inf)
     slack = loops - errors  # a self-loop adds its weight to the stability, whatever the state
-    bounds = np.stack((-2 * units, slack - offsets, 2 * units, slack + offsets), axis=1)
-    return Layout(bounds.ravel(), starts, weights, targets, sum_type)
+    bounds = np.stack((slack - offsets, slack + offsets, 2 * units, 2 * errors), axis=1)
+    return Layout(bounds, starts, weights, targets, sum_type)
 
 
 def _measured(form: IntegerForm | RealForm, counts: Integers) -> tuple[Floats, Floats]:

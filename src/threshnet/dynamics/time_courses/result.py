@@ -174,7 +174,7 @@ class TimeCourse(Result):
         if len(noises) == 1:
             return f"Noise: {hottest}."
         first, last = self.temperatures[[0, -1]]
-        return f"The temperature goes from {first:g} to {last:g}. Highest: {hottest}."
+        return f"The temperature goes from {first:g} to {last:g}. Noise at its peak: {hottest}."
 
     def to_frame(self) -> "pd.DataFrame":
         """One row for each step and node, with its `activity` and, if sampled, `low` and `high`."""

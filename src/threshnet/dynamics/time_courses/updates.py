@@ -151,13 +151,8 @@ def _load(tables: Tables, targets: Targets, state: Words, scratch: Scratch) -> N
 @inlined
 def _set(tables: Tables, node: Any, on: Any, scratch: Scratch) -> None:
     scratch.on[node] = on
-    scratch.slopes[node], scratch.offsets[node] = _bound(tables, node, on)
-
-
-@inlined
-def _bound(tables: Tables, node: Any, on: Any) -> tuple[float, float]:
-    entry = np.uint64(4) * node + np.uint64(2) * on
-    return tables.bounds[entry], tables.bounds[entry + ONE]
+    scratch.slopes[node] = tables.bounds[node, 2] * (2 * signed(on) - 1)
+    scratch.offsets[node] = tables.bounds[node, on]
 
 
 @inlined
@@ -264,12 +259,11 @@ def _flips(
     tables: Tables, real: RealRows, rule: Rule, node: Any, number: Any, scratch: Scratch
 ) -> bool:
     """Whether an update changes a node, given 64 random bits."""
-    total, place = scratch.sums[node], number >> np.uint64(64 - _TABLE_BITS)
-    least = scratch.slopes[node] * total + scratch.offsets[node]
+    place = number >> np.uint64(64 - _TABLE_BITS)
+    least = scratch.slopes[node] * scratch.sums[node] + scratch.offsets[node]
     if not rarely(not least > scratch.limits[place]):
         return False
-    slope, offset = _bound(tables, node, scratch.on[node] ^ ONE)
-    heat, most = 1 / rule[0], -(slope * total + offset)
+    heat, most = 1 / rule[0], least + tables.bounds[node, 3]
     uniform = (np.int64(number >> np.uint64(12)) + 0.5) * 2.0**-52
     if least > _tie_floor(rule) or most < 0:
         if most < heat * _LOGITS[place + ONE]:
