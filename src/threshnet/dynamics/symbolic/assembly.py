@@ -23,8 +23,8 @@ _VALUES_PER_BATCH = 1 << 22  # states times nodes
 _EXTRA_STEPS = 16
 _FEW_MERGED = 0.97  # if a larger share of the starts is left, further steps are not worth it
 _SHORT_RUN = 256  # steps; every start on a short cycle may as well find the cycle for itself
-_LONGEST_RUN = 1 << 24
-_BYTES_PER_START = 200, 48  # for each start, and for each word of its state
+_MOST_STATES = 1 << 24  # on all attractors together; listing them takes about a minute
+_BYTES_PER_START = 250, 48  # for each start, and for each word of its state
 
 
 class Starts(NamedTuple):
@@ -48,13 +48,7 @@ class Assembler:
         """Take the finished rows of a part."""
         variables, words, counts = plan.part.variables, list[Words](), []
         for rows in finished:
-            self._deadline.check()
-            require_states(
-                self._form,
-                sum(map(len, words)),
-                self._job,
-                "Too many different starts are left after merging",
-            )
+            _require_starts(self._form, sum(map(len, words)), self._job)
             values, count = values_in(rows, len(variables)), counts_in(rows, len(variables))
             for image in (values, ~values)[: 1 + plan.mirrored]:
                 words.append(self._placed(image, variables))
@@ -72,7 +66,7 @@ class Assembler:
         basins = _summed(starts.counts, labels, len(kept)) << self._idle
         self._deadline.check()
         order = text_order(least[kept])
-        order = order[np.argsort(-basins[order], kind="stable")]
+        order = order[np.argsort(-_sortable(basins)[order], kind="stable")]
         require_states(self._form, int(periods[kept].sum()), self._job)
         cycles = unroll(self._form, least[kept[order]], periods[kept[order]], self._deadline)
         basins = basins[order]
@@ -96,7 +90,7 @@ class Assembler:
         """Every choice of one start from each part, on whose inputs the parts agree."""
         inputs = self._network.inputs
         everything = np.arange(1 << len(inputs))
-        choices, totals = [], np.ones(len(everything))
+        choices, totals = [], np.ones(len(everything), np.int64)
         for plan, starts in self._parts:
             own = plan.part.variables[: plan.part.input_count]
             solved = _numbers(starts.words, own)
@@ -104,10 +98,11 @@ class Assembler:
             wanted = plan.alike[_numbers(everything[:, None], list(map(inputs.index, own)))]
             firsts = np.cumsum(sizes) - sizes
             choices.append((np.argsort(solved, kind="stable"), firsts, sizes, wanted))
-            totals = np.minimum(totals * sizes[wanted], 1e200)
+            totals *= sizes[wanted]
             require_states(self._form, int(totals.sum()), self._job)
 
-        numbers, counts = everything, np.ones(len(everything), self._kind)
+        numbers = everything
+        counts: NDArray[Any] = np.ones(len(everything), self._kind)
         words = np.concatenate(
             [self._placed(from_numbers(some, len(inputs)), inputs) for some in self._cut(numbers)]
         )
@@ -129,9 +124,9 @@ class Assembler:
         pending = np.flatnonzero(periods == 0)
         states, count = least[pending], 1  # an unfinished run gives one of its late states
         while len(pending):
-            found, lengths = self._followed(states[:count], _LONGEST_RUN)
+            found, lengths = self._followed(states[:count], _MOST_STATES)
             if not lengths.all():
-                raise TooLarge(f"A run reaches no cycle within {_LONGEST_RUN:,} steps.")
+                raise TooLarge(f"A run reaches no cycle within {_MOST_STATES:,} steps.")
             least[pending[:count]], periods[pending[:count]] = found, lengths
             kept, _ = distinct_states(found)
             require_states(self._form, int(lengths[kept].sum()), self._job)
@@ -141,9 +136,8 @@ class Assembler:
                 [cycles.find(from_words(some, self._size)) for some in self._cut(states)]
             )
             on = owners >= 0
-            least[pending[on]], periods[pending[on]] = (
-                a[kept[owners[on]]] for a in (found, lengths)
-            )
+            alike = kept[owners[on]]
+            least[pending[on]], periods[pending[on]] = found[alike], lengths[alike]
             pending, states, count = pending[~on], states[~on], 4 * count
             if not on.any():
                 states = self._stepped(states, _SHORT_RUN)
@@ -181,10 +175,15 @@ class Assembler:
 def require_states(
     form: IntegerForm, count: int, job: Job, reason: str = "The attractors are too many or too long"
 ) -> None:
-    """Raise `TooLarge` unless there is the memory and the allowance to list so many states."""
-    count = min(count, 1 << 1000)  # so that it is a float
+    """Raise `TooLarge` unless so many states of attractors can be listed."""
+    if count > _MOST_STATES:
+        raise TooLarge(f"{reason}, and merging lists at most {_MOST_STATES:,} of their states.")
+    _require_starts(form, count, job)
+
+
+def _require_starts(form: IntegerForm, count: int, job: Job) -> None:
     each = _BYTES_PER_START[0] + _BYTES_PER_START[1] * word_count(form.node_count)
-    require_memory(count * each, f"{reason}. Listing {count:.3g} states")
+    require_memory(count * each, f"Following {count:,} starts to their attractors")
     job.require(count * (form.size + 10.0 * len(form.weights)))
 
 
@@ -192,6 +191,14 @@ def _summed(counts: NDArray[Any], labels: Integers, label_count: int) -> NDArray
     sums = np.zeros(label_count, counts.dtype)
     np.add.at(sums, labels, counts)
     return sums
+
+
+def _sortable(counts: NDArray[Any]) -> Integers:
+    """Numbers in the same order. Python integers sort slowly, and many attractors share a basin."""
+    if counts.dtype != object:
+        return counts
+    ranks = {count: rank for rank, count in enumerate(sorted(set(counts)))}
+    return np.fromiter(map(ranks.__getitem__, counts), np.int64, len(counts))
 
 
 def _numbers(words: NDArray[Any], nodes: list[int]) -> Integers:

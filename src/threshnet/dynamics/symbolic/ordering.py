@@ -23,6 +23,7 @@ from threshnet.runtime.bits import WORD_BITS, to_words
 _DAMPING = 0.65  # the mean of 2^c would rest on a few samples, so that of 2^(0.65 c) is taken
 _HOPELESS_BITS = 64  # of a width, from which the rest of the order is of no interest
 _GREEDY_NANOSECONDS = 5e8
+_NANOSECONDS_PER_CALL = 10**8  # during which Ctrl-C has to wait
 _NANOSECONDS_PER_MOVE = 3e4  # besides its scores
 _MOVES_PER_SAMPLE = 500  # new samples keep the order from being fitted to a few
 _HEAT = 0.003  # the share by which a move may typically raise the score at first
@@ -51,8 +52,13 @@ class Ordering:
 
     def widths(self) -> Floats:
         """The estimated width of the level after each variable of the order."""
-        scores = self._level_scores(self.order, 0, len(self.order))
-        return len(self._given) * scores ** (1 / _DAMPING)
+        every = np.arange(len(self.order))
+        stride = 1 + int(len(every) * self._nanoseconds / _GREEDY_NANOSECONDS)
+        levels = every[::-stride][::-1]  # in a very large part, the others are interpolated
+        scores = self._level_scores(self.order, levels)
+        scores = np.exp(np.interp(every, levels, np.log(scores))) if stride > 1 else scores
+        widths: Floats = len(self._given) * scores ** (1 / _DAMPING)
+        return widths
 
     def choose_greedily(self, neighbours: list[list[int]]) -> None:
         """Always take the variable that gives the narrowest level.
@@ -78,7 +84,7 @@ class Ordering:
         size, end, order = len(self.order), self._job.spent + nanoseconds, self.order
         while self._job.spent < end:
             self._draw_samples()
-            scores = self._level_scores(order, 0, size)
+            scores = self._level_scores(order, np.arange(size))
             for pick, reach, step, luck in self._random.random((_MOVES_PER_SAMPLE, 4)).tolist():
                 if self._job.spent >= end:
                     break
@@ -89,7 +95,7 @@ class Ordering:
                     continue
                 first, last, moved = min(old, new), max(old, new), order.copy()
                 moved[first : last + 1] = np.roll(order[first : last + 1], 1 if new < old else -1)
-                tried = self._level_scores(moved, first, last)
+                tried = self._level_scores(moved, np.arange(first, last))
                 heat = _HEAT * scores.sum() * (end - self._job.spent) / nanoseconds
                 if (tried - scores[first:last]).sum() <= -heat * math.log1p(-luck):
                     order, scores[first:last] = moved, tried
@@ -100,18 +106,21 @@ class Ordering:
         values[: self._given.shape[1]] = self._random.choice(self._given, LANES).T
         self._samples = to_words(values).ravel()
 
-    def _level_scores(self, order: Integers, first: int, end: int) -> Floats:
+    def _level_scores(self, order: Integers, levels: Integers) -> Floats:
         places = np.full(self._size, -1)
         places[order] = np.arange(len(order))
-        return self._scores(places <= np.arange(first, end)[:, None])
+        return self._scores(places <= levels[:, None])
 
     def _scores(self, assigned: Bits) -> Floats:
         """The score for each row of `assigned`, which tells the variables that have values."""
-        self._job.spend(self._nanoseconds * len(assigned))
         scores, (operations, results, _) = np.zeros(len(assigned)), self._routine
         scratch = *self._scratch, np.empty(LANES, np.int64)
         how = self._samples, self._given.shape[1], self._powers
-        _score(operations, results, *how, *scratch, assigned, scores)
+        each = 1 + _NANOSECONDS_PER_CALL // self._nanoseconds
+        for first in range(0, len(assigned), each):
+            some = slice(first, first + each)
+            self._job.spend(self._nanoseconds * len(scores[some]))
+            _score(operations, results, *how, *scratch, assigned[some], scores[some])
         return scores
 
 

@@ -13,6 +13,7 @@ TOO_INTRICATE = "The network has too many nodes or edges for merging partial sta
 
 _STEPS = 12  # that are unrolled after the constants have settled; more steps merge little more
 _NANOSECONDS_PER_WEIGHT = 1000
+_MOST_NODES = 5000  # every wire has a set of nodes, so their memory grows with the square
 _MOST_UNROLLED = 1 << 20  # rows and weights, over all steps; this takes about a second
 
 
@@ -60,7 +61,7 @@ def unrolled(form: IntegerForm, job: Job, least_steps: int = 0) -> Unrolled:
     """
     work = form.size + len(form.weights)
     most_steps = _MOST_UNROLLED // work
-    if most_steps < _STEPS:
+    if most_steps < _STEPS or form.node_count > _MOST_NODES:
         raise TooLarge(TOO_INTRICATE)
     blocks, circuit = updates_of(form), Circuit(form.node_count)
     start = list(map(start_literal, range(form.node_count)))
