@@ -28,10 +28,10 @@ from threshnet.runtime.jit import inlined, signed
 _CACHED_NODES = 1 << 13  # with more, a pick would wait for memory
 _AHEAD = np.uint64(6)  # picks
 _HALF = np.uint64(32)
-_NUMBERS_AT_ONCE = 512
-_TABLE_BITS = 9
+_PICKS_AT_ONCE = 512
+_TABLE_BITS = np.uint64(9)
 _NEVER = 1000.0  # the logarithm for u = 0 and u = 1; any u that can be drawn gives far less
-_EDGES = np.arange(1, 1 << _TABLE_BITS) / (1 << _TABLE_BITS)
+_EDGES = np.linspace(0, 1, 2 ** int(_TABLE_BITS) + 1)[1:-1]
 _LOGITS = np.concatenate(([_NEVER], np.log((1 - _EDGES) / _EDGES), [-_NEVER]))
 
 Targets = NDArray[np.uint32] | None
@@ -68,7 +68,7 @@ class Scratch(NamedTuple):
     offsets: Floats
     limits: Floats  # for the leading bits of u, a stability above which a node stays as it is
     nodes: NDArray[np.uint32]  # room for a list of all
-    numbers: Words  # room for some random numbers
+    picks: Words  # the next few: the node in the upper half, and the leading bits of u below it
 
     @classmethod
     def of(cls, tables: Tables, sum_type: type[np.integer[Any]]) -> "Scratch":
@@ -79,9 +79,9 @@ class Scratch(NamedTuple):
             on=np.zeros(tables.gate_starts[-1], np.uint8),
             slopes=np.empty(size),
             offsets=np.empty(size),
-            limits=np.empty(1 << _TABLE_BITS),
+            limits=np.empty(len(_LOGITS) - 1),
             nodes=np.empty(size, np.uint32),
-            numbers=np.empty(_NUMBERS_AT_ONCE, np.uint64),
+            picks=np.empty(_PICKS_AT_ONCE, np.uint64),
         )
 
 
@@ -127,7 +127,7 @@ def advance(
             else:
                 moving = _pick_nodes(tables, targets, real, rule, stream, state, scratch)
                 for node in range(0 if moving or time < stretch.quiet else size):
-                    if _flips(tables, real, rule, np.uint64(node), GAMMA, scratch):
+                    if _flips(tables, real, rule, np.uint64(node), ONE, GAMMA, scratch):
                         moving = True
                         break
             if not moving and time >= stretch.quiet:
@@ -193,20 +193,22 @@ def _pick_nodes(
 ) -> bool:
     """Make an asynchronous step, and return whether any node changed."""
     size, moved = np.uint64(np.uint32(len(scratch.nodes))), False
-    numbers, picks = scratch.numbers, scratch.nodes
-    for first in range(np.uint64(0), size, np.uint64(len(numbers))):
-        count = min(np.uint64(len(numbers)), size - first)
-        # The whole part of `size` times a uniform number is the node, and the rest is uniform too.
+    picks = scratch.picks
+    for first in range(np.uint64(0), size, np.uint64(len(picks))):
+        count, before = min(np.uint64(len(picks)), size - first), stream + GAMMA * first
+        # The whole part of `size` times a uniform number is the node, and the rest is u.
         # In a loop of its own, and in halves of a word, this becomes vector code.
         for k in range(count):
-            number = mix(stream + GAMMA * (first + k + ONE))
-            low, high = np.uint64(np.uint32(number)) * size, (number >> _HALF) * size
-            numbers[k], picks[k] = number * size, (high + (low >> _HALF)) >> _HALF
+            number = mix(before + GAMMA * (k + ONE))
+            picks[k] = (number >> _HALF) * size + (np.uint32(number) * size >> _HALF)
         for k in range(count):
             if targets is not None and size > _CACHED_NODES and k + _AHEAD + _AHEAD < count:
-                _fetch(tables, targets, picks[k + _AHEAD], picks[k + _AHEAD + _AHEAD], scratch)
-            node = np.uint64(picks[k])
-            if _flips(tables, real, rule, node, numbers[k], scratch):
+                soon, later = picks[k + _AHEAD], picks[k + _AHEAD + _AHEAD]
+                _fetch(tables, targets, soon >> _HALF, later >> _HALF, scratch)
+            node, place = picks[k] >> _HALF, np.uint32(picks[k]) >> (_HALF - _TABLE_BITS)
+            # All of u is seldom needed, and the compiler then leaves it uncomputed.
+            number = mix(before + GAMMA * (k + ONE)) * size
+            if _flips(tables, real, rule, node, place, number, scratch):
                 _flip(tables, targets, node, state, scratch)
                 moved = True
     return moved
@@ -243,8 +245,9 @@ def _follow_schedule(
         count = np.uint64(0)
         for k in range(np.uint64(start), np.uint64(end)):
             stream += GAMMA
-            node = np.uint64(order[k])
-            if _flips(tables, real, rule, node, mix(stream), scratch):
+            node, number = np.uint64(order[k]), mix(stream)
+            place = number >> (np.uint64(64) - _TABLE_BITS)
+            if _flips(tables, real, rule, node, place, number, scratch):
                 scratch.nodes[count] = node
                 count += ONE
         for k in range(count):
@@ -256,21 +259,20 @@ def _follow_schedule(
 
 @inlined
 def _flips(
-    tables: Tables, real: RealRows, rule: Rule, node: Any, number: Any, scratch: Scratch
+    tables: Tables, real: RealRows, rule: Rule, node: Any, place: Any, number: Any, scratch: Scratch
 ) -> bool:
-    """Whether an update changes a node, given 64 random bits."""
-    place = number >> np.uint64(64 - _TABLE_BITS)
+    """Whether an update changes a node, given u's place in the table and its 64 bits."""
     least = scratch.slopes[node] * scratch.sums[node] + scratch.offsets[node]
     if not rarely(not least > scratch.limits[place]):
         return False
     heat, most = 1 / rule[0], least + tables.bounds[node, 3]
+    untied = least > _tie_floor(rule) or most < 0
+    if untied and most < heat * _LOGITS[place + ONE]:
+        return True
     uniform = (np.int64(number >> np.uint64(12)) + 0.5) * 2.0**-52
-    if least > _tie_floor(rule) or most < 0:
-        if most < heat * _LOGITS[place + ONE]:
-            return True
-        limit = heat * math.log((1 - uniform) / uniform)
-        if least > limit or most < limit:
-            return bool(most < limit)
+    limit = heat * math.log((1 - uniform) / uniform)
+    if untied and (least > limit or most < limit):
+        return bool(most < limit)
     return _flips_exactly(tables, real, rule, np.int64(node), uniform, scratch.on)
 
 
