@@ -16,9 +16,10 @@ from numpy.typing import NDArray
 from threshnet.dynamics.markov.work import Work
 from threshnet.dynamics.sampling.random_starts import random_batches
 from threshnet.dynamics.simulation.simulator import Batch
+from threshnet.dynamics.time_courses.decisions import Scratch, Tables
 from threshnet.dynamics.time_courses.layout import lay_out
 from threshnet.dynamics.time_courses.protocol import Protocol
-from threshnet.dynamics.time_courses.updates import Records, Scratch, Stretch, Tables, advance
+from threshnet.dynamics.time_courses.updates import Records, Stretch, advance
 from threshnet.network.subcube import Subcube
 from threshnet.runtime.arrays import Integers, Words
 from threshnet.runtime.bits import to_words, word_count
