@@ -61,7 +61,7 @@ def long_run_states(
     from threshnet.dynamics.asynchronous.extent import Extent
     from threshnet.dynamics.asynchronous.rules import rules_of
     from threshnet.dynamics.markov.activity import state_chances
-    from threshnet.dynamics.markov.work import Work
+    from threshnet.runtime.work import Work
 
     net, listing = land.network, land.listing
     assert isinstance(listing, StateSets)

@@ -8,13 +8,13 @@ from threshnet import dynamics
 from threshnet.dynamics.attractor_result import AttractorResult
 from threshnet.dynamics.markov.chains import MOST_STATES
 from threshnet.dynamics.markov.fates import fates_of_states
-from threshnet.dynamics.markov.work import Work
 from threshnet.dynamics.simulation.tally import distinct_states
 from threshnet.dynamics.state_sets import StateSets
 from threshnet.errors import TooLarge
 from threshnet.runtime.arrays import Integers, Words
 from threshnet.runtime.bits import from_words, text_order, to_words
 from threshnet.runtime.memory import require_memory
+from threshnet.runtime.work import Work
 from threshnet.studies.robustness_result import Robustness
 
 _MOST_ATTRACTORS = 1 << 22

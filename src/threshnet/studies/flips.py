@@ -10,7 +10,6 @@ from threshnet import dynamics
 from threshnet.dynamics.attractor_result import AttractorResult
 from threshnet.dynamics.cycles import Cycles
 from threshnet.dynamics.exact_landscape import landscape_within
-from threshnet.dynamics.markov.work import Work
 from threshnet.dynamics.simulation.simulator import Simulator
 from threshnet.dynamics.simulation.tally import Tally
 from threshnet.dynamics.state_sets import StateSets
@@ -20,6 +19,7 @@ from threshnet.runtime.clock import Deadline
 from threshnet.runtime.memory import require_memory
 from threshnet.runtime.parallel import thread_count
 from threshnet.runtime.progress import Progress, reporting
+from threshnet.runtime.work import Work
 from threshnet.studies.exact_fates import (
     ALWAYS_EXACT,
     METHODS,

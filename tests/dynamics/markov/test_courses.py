@@ -9,9 +9,9 @@ from tests.dynamics.noise_oracle import CASES, case_network, noisy_network, tran
 from threshnet.dynamics.markov import transitions
 from threshnet.dynamics.markov.courses import exact_course
 from threshnet.dynamics.markov.free_states import FreeStates
-from threshnet.dynamics.markov.work import Work
 from threshnet.dynamics.noise import Noise
 from threshnet.dynamics.starts import given_values, start_subcube
+from threshnet.runtime.work import Work
 
 YEAST, START, G1 = tn.model("budding-yeast"), "10001000100", "00001000100"
 

@@ -13,8 +13,8 @@ from tests.dynamics.asynchronous.networks import CASES, case_network, small_netw
 from tests.dynamics.markov import oracle
 from tests.dynamics.markov.networks import dense, rare_exits
 from threshnet.dynamics.markov import absorption, elimination, fates, mass
-from threshnet.dynamics.markov.work import Work
 from threshnet.runtime import memory
+from threshnet.runtime.work import Work
 
 
 def least_state(attractor):

@@ -11,9 +11,9 @@ from threshnet.dynamics.asynchronous.rules import Rules, Values
 from threshnet.dynamics.asynchronous.walks import walked
 from threshnet.dynamics.markov.chains import fates_by_listing
 from threshnet.dynamics.markov.mass import Mass
-from threshnet.dynamics.markov.work import Work
 from threshnet.runtime.arrays import Floats, Integers, Words
 from threshnet.runtime.memory import require_memory
+from threshnet.runtime.work import Work
 
 _ROUNDS = 8  # of two moves each, between looks at the mass
 _FLOOR = 0.05  # of the mean mass of a row; lighter rows wait

@@ -12,11 +12,11 @@ from threshnet.dynamics.asynchronous.extent import Extent
 from threshnet.dynamics.asynchronous.rules import Rules
 from threshnet.dynamics.markov import chains
 from threshnet.dynamics.markov.long_run import stationary_chances
-from threshnet.dynamics.markov.work import Work
 from threshnet.errors import TooLarge, Undecided
 from threshnet.network.subcube import FREE
 from threshnet.runtime.arrays import Bits, Floats, Integers
 from threshnet.runtime.bits import to_words
+from threshnet.runtime.work import Work
 
 _TOLERANCE = 1e-9
 _SMALL = 12  # nodes; it is quicker to solve them together than to sort out who reads whom

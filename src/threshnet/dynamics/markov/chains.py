@@ -10,12 +10,12 @@ from threshnet.dynamics.asynchronous.rules import Rules
 from threshnet.dynamics.asynchronous.walks import Walker, all_nodes, flip, place
 from threshnet.dynamics.markov import elimination, iteration
 from threshnet.dynamics.markov.iteration import Chain
-from threshnet.dynamics.markov.work import Work
 from threshnet.dynamics.simulation.words import ONE
 from threshnet.errors import TooLarge, Undecided
 from threshnet.runtime.arrays import Floats, Integers, Words
 from threshnet.runtime.jit import inlined, kernel, signed
 from threshnet.runtime.memory import require_memory
+from threshnet.runtime.work import Work
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array

@@ -6,12 +6,12 @@ import numpy as np
 
 from threshnet.dynamics.markov.free_states import FreeStates
 from threshnet.dynamics.markov.transitions import Flips, Pass, excess
-from threshnet.dynamics.markov.work import Work
 from threshnet.dynamics.noise import Noise
 from threshnet.errors import TooLarge
 from threshnet.network import Network
 from threshnet.network.subcube import Subcube
 from threshnet.runtime.arrays import Floats
+from threshnet.runtime.work import Work
 
 
 def exact_course(

@@ -7,10 +7,10 @@ states are removed in halves, which puts the work into matrix products. Diagonal
 
 import numpy as np
 
-from threshnet.dynamics.markov.work import Work
 from threshnet.errors import Undecided
 from threshnet.runtime.arrays import Floats
 from threshnet.runtime.memory import require_memory
+from threshnet.runtime.work import Work
 
 FEW_STATES = 1 << 9
 """Up to here, elimination is as quick as iteration."""

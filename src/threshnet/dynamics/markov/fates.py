@@ -17,7 +17,6 @@ from threshnet.dynamics.asynchronous.wiring import parts_of
 from threshnet.dynamics.markov.absorption import absorb
 from threshnet.dynamics.markov.chains import MOST_STATES, fates_by_listing
 from threshnet.dynamics.markov.mass import bytes_needed
-from threshnet.dynamics.markov.work import Work
 from threshnet.dynamics.state_sets import StateSets
 from threshnet.errors import TooLarge
 from threshnet.network import Network
@@ -26,6 +25,7 @@ from threshnet.runtime.arrays import Bits, Floats, Integers
 from threshnet.runtime.bits import from_numbers
 from threshnet.runtime.memory import require_memory
 from threshnet.runtime.parallel import spread
+from threshnet.runtime.work import Work
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array

@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from threshnet.dynamics.markov.work import Work
 from threshnet.dynamics.noise import Noise, chance_of
 from threshnet.network import Network
 from threshnet.network.integer_form import IntegerForm
@@ -18,6 +17,7 @@ from threshnet.network.subcube import FREE, Subcube
 from threshnet.runtime.arrays import Bits, Floats, Integers
 from threshnet.runtime.bits import from_numbers
 from threshnet.runtime.jit import kernel
+from threshnet.runtime.work import Work
 
 OTHER = 0
 """In place of a spin: the one that the node does not have."""

@@ -11,10 +11,10 @@ from typing import Any
 
 import numpy as np
 
-from threshnet.dynamics.markov.work import Work
 from threshnet.errors import Undecided
 from threshnet.runtime.arrays import Bits, Floats
 from threshnet.runtime.jit import kernel
+from threshnet.runtime.work import Work
 
 _SWEEPS, _MOST_SWEEPS = 6, 400  # between two steps of the Krylov method
 _BASIS = 10  # vectors of a Krylov cycle, and likewise of those that the next cycles keep

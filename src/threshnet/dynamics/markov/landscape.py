@@ -6,7 +6,6 @@ from threshnet.dynamics.asynchronous.rules import Values, rules_of
 from threshnet.dynamics.asynchronous.search import search_attractors
 from threshnet.dynamics.markov.fates import TOLERANCE, Piece
 from threshnet.dynamics.markov.result import AsynchronousLandscape
-from threshnet.dynamics.markov.work import Work
 from threshnet.dynamics.search.strategy import Resources
 from threshnet.dynamics.starts import Start, given_values, start_subcube
 from threshnet.dynamics.state_sets import StateSet, StateSets
@@ -15,6 +14,7 @@ from threshnet.network import Network
 from threshnet.network.subcube import FREE, Subcube
 from threshnet.runtime.clock import Deadline
 from threshnet.runtime.progress import Progress, reporting
+from threshnet.runtime.work import Work
 
 _ALL_LISTED = 26  # free nodes; up to here, it costs little to find the attractors of chance 0 too
 _MOST_ATTRACTORS = 1 << 24

@@ -4,9 +4,9 @@ import numpy as np
 
 from threshnet.dynamics.markov import elimination, iteration
 from threshnet.dynamics.markov.iteration import Chain
-from threshnet.dynamics.markov.work import Work
 from threshnet.errors import Undecided
 from threshnet.runtime.arrays import Bits, Floats
+from threshnet.runtime.work import Work
 
 _WARM_UP = 24  # moves to find a likely state
 _LEAST_RATE = 1e-200

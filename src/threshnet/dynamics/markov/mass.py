@@ -27,12 +27,12 @@ from threshnet.dynamics.markov.lanes import (
     weighted_norm,
     zero_lanes,
 )
-from threshnet.dynamics.markov.work import Work
 from threshnet.dynamics.simulation.words import population
 from threshnet.network.subcube import FREE
 from threshnet.runtime.arrays import Floats, Integers, Words
 from threshnet.runtime.jit import inlined, kernel
 from threshnet.runtime.parallel import spread
+from threshnet.runtime.work import Work
 
 _ROW_SHIFT = LANE_BITS + 1
 _ROWS_A_TURN = 1 << 12

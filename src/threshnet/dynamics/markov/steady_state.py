@@ -11,7 +11,6 @@ from threshnet.dynamics.markov.iteration import Chain
 from threshnet.dynamics.markov.long_run import stationary_chances
 from threshnet.dynamics.markov.steady_result import Stationary
 from threshnet.dynamics.markov.transitions import MOST_NODES, Flips, Pass, excess
-from threshnet.dynamics.markov.work import Work
 from threshnet.dynamics.noise import Noise
 from threshnet.errors import TooLarge, Undecided
 from threshnet.network import Network
@@ -20,6 +19,7 @@ from threshnet.runtime.arrays import Bits, Floats
 from threshnet.runtime.clock import Deadline
 from threshnet.runtime.parallel import thread_count
 from threshnet.runtime.progress import Progress, reporting
+from threshnet.runtime.work import Work
 
 _TOLERANCE = 1e-8
 _ELIMINATED = 1 << 11  # states; up to here, even the tiny chances are worth getting right

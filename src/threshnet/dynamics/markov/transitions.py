@@ -13,13 +13,13 @@ from numpy.typing import NDArray
 
 from threshnet.dynamics.markov.elimination import plus_product
 from threshnet.dynamics.markov.free_states import OTHER, FreeStates
-from threshnet.dynamics.markov.work import Work
 from threshnet.dynamics.noise import Noise
 from threshnet.network import Network
 from threshnet.runtime.arrays import Floats, Integers
 from threshnet.runtime.jit import kernel
 from threshnet.runtime.memory import require_memory
 from threshnet.runtime.parallel import spread
+from threshnet.runtime.work import Work
 
 MOST_NODES = 20
 """The most free nodes whose states are followed."""

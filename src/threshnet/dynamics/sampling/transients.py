@@ -9,7 +9,6 @@ import collections
 import numpy as np
 
 from threshnet.dynamics.cycles import Cycles
-from threshnet.dynamics.markov.work import Work
 from threshnet.dynamics.noise import Noise
 from threshnet.dynamics.sampling.random_starts import random_batches
 from threshnet.dynamics.time_courses.protocol import Protocol
@@ -19,6 +18,7 @@ from threshnet.network.subcube import Subcube
 from threshnet.runtime.arrays import Integers
 from threshnet.runtime.bits import from_words, pack, sort_keys
 from threshnet.runtime.parallel import thread_count
+from threshnet.runtime.work import Work
 
 _VALUES_PER_BATCH = 1 << 24  # states times nodes
 _LONGEST_WAIT = 100_000  # asynchronous steps

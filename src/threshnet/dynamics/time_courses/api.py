@@ -9,7 +9,6 @@ from numpy.typing import ArrayLike
 from threshnet.dynamics.markov.courses import exact_course
 from threshnet.dynamics.markov.free_states import FreeStates
 from threshnet.dynamics.markov.transitions import excess
-from threshnet.dynamics.markov.work import Work
 from threshnet.dynamics.starts import Start, start_values
 from threshnet.dynamics.time_courses.protocol import Protocol, noise_schedule
 from threshnet.dynamics.time_courses.result import TimeCourse
@@ -25,6 +24,7 @@ from threshnet.runtime.clock import Deadline
 from threshnet.runtime.memory import require_memory
 from threshnet.runtime.parallel import thread_count
 from threshnet.runtime.progress import Progress, reporting
+from threshnet.runtime.work import Work
 
 if TYPE_CHECKING:
     from distributed import Client

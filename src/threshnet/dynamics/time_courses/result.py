@@ -9,7 +9,6 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from threshnet.dynamics.markov.free_states import FreeStates
-from threshnet.dynamics.markov.work import Work
 from threshnet.dynamics.sampling.confidence import RISK, lower_limit, upper_limit
 from threshnet.dynamics.sampling.result import ASYNCHRONOUS
 from threshnet.dynamics.time_courses.protocol import Protocol
@@ -22,6 +21,7 @@ from threshnet.runtime.arrays import Floats
 from threshnet.runtime.bits import from_words, hash_keys, to_words
 from threshnet.runtime.memory import require_memory
 from threshnet.runtime.parallel import thread_count
+from threshnet.runtime.work import Work
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -13,7 +13,6 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from threshnet.dynamics.markov.work import Work
 from threshnet.dynamics.sampling.random_starts import random_batches
 from threshnet.dynamics.simulation.simulator import Batch
 from threshnet.dynamics.time_courses.decisions import Scratch, Tables
@@ -27,6 +26,7 @@ from threshnet.runtime.cluster import slot_count
 from threshnet.runtime.memory import require_memory
 from threshnet.runtime.parallel import spread
 from threshnet.runtime.values import ByValue
+from threshnet.runtime.work import Work
 
 if TYPE_CHECKING:
     from distributed import Client
