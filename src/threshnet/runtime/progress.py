@@ -19,13 +19,17 @@ _PATIENCE = 2.0  # seconds before anything is shown
 _LOG_INTERVAL = 30.0  # seconds between lines where there is no terminal
 
 
+def silent(done: int, total: int) -> None:
+    """The report that shows nothing."""
+
+
 @contextlib.contextmanager
 def reporting(progress: Progress, label: str) -> Iterator[Report]:
     """Yield the callback that a `progress` option stands for."""
     if callable(progress):
         yield progress
     elif not progress:
-        yield lambda done, total: None
+        yield silent
     else:
         with contextlib.closing(_Display(label)) as display:
             yield display.update

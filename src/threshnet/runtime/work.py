@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from threshnet.runtime.clock import Deadline
 from threshnet.runtime.parallel import check_interrupt
-from threshnet.runtime.progress import Report
+from threshnet.runtime.progress import Report, silent
 
 _TICKS = 1 << 20  # that progress is counted in
 
@@ -17,7 +17,7 @@ class Work:
 
     deadline: Deadline = dataclasses.field(default_factory=lambda: Deadline(None))
     threads: int = 1
-    report: Report | None = None
+    report: Report = silent
     start: float = 0.0
     length: float = 1.0
 
@@ -33,8 +33,7 @@ class Work:
 
     def done(self, share: float) -> None:
         """Report that a share of the computation is done."""
-        if self.report:
-            self.report(round(_TICKS * (self.start + share * self.length)), _TICKS)
+        self.report(round(_TICKS * (self.start + share * self.length)), _TICKS)
 
     def converged(self, error: float, tolerance: float) -> None:
         """Report the progress of an error that falls from 1 to `tolerance` at a steady rate."""

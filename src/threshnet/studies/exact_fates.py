@@ -32,10 +32,10 @@ ALWAYS_EXACT = 20
 def deciding_node_count(net: Network) -> int:
     """How many free nodes lead to a feedback loop or are inputs. The others only follow these."""
     from threshnet.dynamics.asynchronous.rules import rules_of
-    from threshnet.dynamics.markov.fates import Piece
+    from threshnet.dynamics.markov.fates import Reduction
 
-    piece = Piece(rules_of(net.form), start_subcube(net, {}).values)
-    return sum(len(nodes) for nodes, _ in piece.parts)
+    reduction = Reduction(rules_of(net.form), start_subcube(net, {}).values)
+    return sum(len(nodes) for nodes, _ in reduction.parts)
 
 
 def exact_if_possible(

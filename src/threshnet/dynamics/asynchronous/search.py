@@ -10,11 +10,11 @@ from threshnet.dynamics.asynchronous.job import Found, Job
 from threshnet.dynamics.asynchronous.result import AsynchronousSearch
 from threshnet.dynamics.asynchronous.rules import rules_of
 from threshnet.dynamics.search.counting import count_fixed_points
-from threshnet.dynamics.search.strategy import Resources
 from threshnet.dynamics.state_sets import StateSet, StateSets
 from threshnet.errors import TooLarge, Undecided
 from threshnet.network import Network
 from threshnet.runtime.bits import pack
+from threshnet.runtime.work import Work
 
 _MOST_VALUES = 1 << 29  # of all listed states together, which take a byte each during the search
 _MOST_SORTED = 1 << 14  # complex attractors times nodes, for which least states are found at once
@@ -23,7 +23,7 @@ _SMALL = 16  # nodes; the search is quicker than to look for a symmetry
 
 
 def search_attractors(
-    net: Network, max_period: int | None, limit: int, resources: Resources
+    net: Network, max_period: int | None, limit: int, work: Work
 ) -> AsynchronousSearch:
     """Find the attractors. At the deadline or on Ctrl-C, return those that are proved so far."""
     if max_period not in (None, 1):
@@ -32,7 +32,7 @@ def search_attractors(
             f"points alone; got {max_period}."
         )
     room = min(limit, _MOST_VALUES // net.size)
-    deadline, threads, report = resources.deadline, resources.threads, resources.report
+    deadline, threads, report = work.deadline, work.threads, work.report
     job = Job(deadline, threads, report, room + 1, only_fixed=max_period == 1)
     if net.size > _SMALL and _is_symmetric(net):
         job.only_fixed = True

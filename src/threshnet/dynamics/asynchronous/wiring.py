@@ -32,6 +32,15 @@ def parts_of(rules: Rules, removable: Bits, *, self_loops: bool) -> list[Integer
     return [*parts, kept[start:]]
 
 
+def inputs_of(rules: Rules) -> Integers:
+    """The nodes that only keep their values, the most widely read first."""
+    lone = (np.diff(rules.starts[: rules.size + 1]) == 1).nonzero()[0]
+    entries = rules.starts[lone]
+    inputs = lone[(rules.sources[entries] == lone) & (rules.weights[entries] > 0)]
+    ordered: Integers = inputs[np.argsort(-np.diff(rules.reader_starts)[inputs], kind="stable")]
+    return ordered
+
+
 def negative_feedback_set(rules: Rules, deadline: Deadline) -> Bits:
     """Choose few nodes so that every loop with an odd number of inhibitions has one of them."""
     chosen, order = np.zeros(len(rules.bias), np.bool_), []

@@ -1,4 +1,4 @@
-"""The fates within one piece of a network: letting the mass flow until the attractors have it.
+"""The fates within one part of a network: letting the mass flow until the attractors have it.
 
 A move does not change where mass will end. The mass that is still moving, in absolute value,
 therefore bounds the sum of the errors, together with the rounding so far.

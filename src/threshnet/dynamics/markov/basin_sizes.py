@@ -4,7 +4,7 @@ import numpy as np
 
 from threshnet.dynamics.asynchronous.bit_sets import Closure, StateSpace
 from threshnet.dynamics.asynchronous.rules import rules_of
-from threshnet.dynamics.markov.fates import Piece
+from threshnet.dynamics.markov.fates import Reduction
 from threshnet.errors import TooLarge
 from threshnet.network import Network
 from threshnet.network.subcube import FREE
@@ -21,10 +21,10 @@ def basin_sizes(net: Network, member: Bits) -> tuple[int, int] | tuple[None, Non
     states = np.full(net.size, FREE, np.int8)
     constant = [net.index(name) for name in (*net.held, *net.inputs)]
     states[constant] = state[constant]
-    piece = Piece(rules_of(net.form), states)
-    weak = strong = 1 << net.size - len(constant) - sum(len(nodes) for nodes, _ in piece.parts)
+    reduction = Reduction(rules_of(net.form), states)
+    weak = strong = 1 << net.size - len(constant) - sum(len(nodes) for nodes, _ in reduction.parts)
     try:
-        for nodes, rules in reversed(piece.parts):  # the largest first
+        for nodes, rules in reversed(reduction.parts):  # the largest first
             space = StateSpace(rules, Deadline(None), sets=2)
             reaching = Closure(space, forward=False)
             reaching.add(space.numbers(state[None, nodes]))

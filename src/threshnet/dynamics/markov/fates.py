@@ -1,4 +1,4 @@
-"""The chance of ending in each asynchronous attractor, found piece by piece.
+"""The chance of ending in each asynchronous attractor, found part by part.
 
 In continuous time every node has its own clock, so nodes that lead to no feedback loop can be left
 out, and groups of nodes that do not read each other end independently. Inputs never change, so
@@ -13,14 +13,14 @@ import numpy as np
 from threshnet.dynamics.asynchronous.bit_sets import MOST_NODES, StateSpace
 from threshnet.dynamics.asynchronous.rules import Rules, Values, rules_of
 from threshnet.dynamics.asynchronous.subcubes import hulls
-from threshnet.dynamics.asynchronous.wiring import parts_of
+from threshnet.dynamics.asynchronous.wiring import inputs_of, parts_of
 from threshnet.dynamics.markov.absorption import absorb
 from threshnet.dynamics.markov.chains import MOST_STATES, fates_by_listing
 from threshnet.dynamics.markov.mass import bytes_needed
 from threshnet.dynamics.state_sets import StateSets
 from threshnet.errors import TooLarge
 from threshnet.network import Network
-from threshnet.network.subcube import FREE
+from threshnet.network.subcube import FREE, Subcube
 from threshnet.runtime.arrays import Bits, Floats, Integers
 from threshnet.runtime.bits import from_numbers
 from threshnet.runtime.memory import require_memory
@@ -33,11 +33,11 @@ if TYPE_CHECKING:
 TOLERANCE = 1e-9
 """The most by which all chances together may be wrong."""
 
-_UNSPLIT = 16  # nodes; smaller pieces cost more in Python than they save
-_ONE_THREAD = 21  # nodes; a thread takes a whole piece up to here, and shares a larger one
+_UNSPLIT = 16  # nodes; smaller parts cost more in Python than they save
+_ONE_THREAD = 21  # nodes; a thread takes a whole part up to here, and shares a larger one
 
 
-class Piece:
+class Reduction:
     """What a start can reach: its hull, and there the independent parts that decide the fate.
 
     Attributes
@@ -61,13 +61,13 @@ class Piece:
 
     def require_room(self, symmetric: bool) -> None:
         """Raise `TooLarge` unless every part is within reach."""
-        for nodes, rules in self.parts:
+        for _, rules in self.parts:
             if rules.size > MOST_NODES:
                 raise TooLarge(
                     f"The fates depend on {rules.size:,} nodes that affect each other, and the "
                     f"limit for exact chances is {MOST_NODES}."
                 )
-            split = len(_inputs_to_split(rules, self._start[nodes]))
+            split = len(_inputs_to_split(rules))
             size = rules.size - split - (symmetric and not split and rules.size % 2 == 0)
             require_memory(bytes_needed(size), f"Following the chances of 2^{size} states")
 
@@ -104,13 +104,13 @@ def fates_of_states(
 
     rules, members = rules_of(net.form), listing.members.bits().view(np.int8)
     starts = states.view(np.int8)
-    piece = Piece(rules, np.where(states.all(axis=0), 1, FREE * states.any(axis=0)).astype(np.int8))
-    inside = ((members == piece.hull) | (piece.hull == FREE)).all(axis=1).nonzero()[0]
+    reduction = Reduction(rules, Subcube.enclosing(states).values)
+    inside = ((members == reduction.hull) | (reduction.hull == FREE)).all(axis=1).nonzero()[0]
     chances, error = csr_array(np.ones((len(states), 1))), 0.0
     if len(inside) > 1:
-        nodes = np.concatenate([nodes for nodes, _ in piece.parts])
-        inner = rules.restricted(piece.hull)
-        places = (piece.hull == FREE).nonzero()[0].searchsorted(nodes)
+        nodes = np.concatenate([nodes for nodes, _ in reduction.parts])
+        inner = rules.restricted(reduction.hull)
+        places = (reduction.hull == FREE).nonzero()[0].searchsorted(nodes)
         inner = inner.restricted(inner.whole_space(), places)
         space = StateSpace(inner, work.deadline)
         numbers = space.numbers(starts[:, nodes]), space.numbers(members[inside][:, nodes])
@@ -119,23 +119,18 @@ def fates_of_states(
     return csr_array(arrays, (len(states), len(members))), error
 
 
-def _inputs_to_split(rules: Rules, start: Values) -> Integers:
+def _inputs_to_split(rules: Rules) -> Integers:
     """The inputs to fix, the most widely read first. Within a hull, all inputs start free."""
     if rules.size <= _UNSPLIT:
         return np.empty(0, np.int64)
-    lone = (np.diff(rules.starts[: rules.size + 1]) == 1).nonzero()[0]
-    entries = rules.starts[lone]
-    inputs = lone[(rules.sources[entries] == lone) & (rules.weights[entries] > 0)]
-    order = np.argsort(-np.diff(rules.reader_starts)[inputs], kind="stable")
-    chosen: Integers = inputs[order[: rules.size - _UNSPLIT]]
-    return chosen
+    return inputs_of(rules)[: rules.size - _UNSPLIT]
 
 
 def _of_part(
     rules: Rules, start: Values, members: Values, symmetric: bool, tolerance: float, work: Work
 ) -> tuple[Floats, float]:
-    """Like `Piece.fates`, for one part: the mean over the combinations of its inputs."""
-    inputs = _inputs_to_split(rules, start)
+    """Like `Reduction.fates`, for one part: the mean over the combinations of its inputs."""
+    inputs = _inputs_to_split(rules)
     if not len(inputs):
         return absorb(rules, start, members, symmetric, tolerance, work)
     if symmetric:  # the last input is off, or else the mirror image is looked up
@@ -150,7 +145,7 @@ def _of_part(
         fixed = start.copy()
         fixed[inputs] = from_numbers(np.array(number), len(inputs))
         share = Work(work.deadline) if side_by_side else work.part(number, count)
-        return Piece(rules, fixed).fates(members[groups[number]], False, tolerance, share)
+        return Reduction(rules, fixed).fates(members[groups[number]], False, tolerance, share)
 
     chances, errors = np.empty(len(members)), []
     threads = work.threads if side_by_side else 1

@@ -4,9 +4,8 @@ import numpy as np
 
 from threshnet.dynamics.asynchronous.rules import Values, rules_of
 from threshnet.dynamics.asynchronous.search import search_attractors
-from threshnet.dynamics.markov.fates import TOLERANCE, Piece
+from threshnet.dynamics.markov.fates import TOLERANCE, Reduction
 from threshnet.dynamics.markov.result import AsynchronousLandscape
-from threshnet.dynamics.search.strategy import Resources
 from threshnet.dynamics.starts import Start, given_values, start_subcube
 from threshnet.dynamics.state_sets import StateSet, StateSets
 from threshnet.errors import TooLarge, Undecided
@@ -30,16 +29,16 @@ def asynchronous_landscape(
     """Find the attractors, and the chance of ending in each."""
     given = given_values(net, start)
     starts = start_subcube(net, given).values
-    piece = Piece(rules_of(net.form), starts)
+    reduction = Reduction(rules_of(net.form), starts)
     symmetric = not given and not net.form.bias.any() and not net.form.gate_count
-    complete = len(net.free) <= _ALL_LISTED or bool((piece.hull[net.free] == FREE).all())
+    complete = len(net.free) <= _ALL_LISTED or bool((reduction.hull[net.free] == FREE).all())
     try:
-        piece.require_room(symmetric)
+        reduction.require_room(symmetric)
         with reporting(progress, "Following the chances") as report:
             work = Work(deadline, threads, report)
-            listing = _attractors(net, None if complete else piece.hull, work)
+            listing = _attractors(net, None if complete else reduction.hull, work)
             members = listing.members.bits().view(np.int8)
-            chances, error = piece.fates(members, symmetric, 0.9 * TOLERANCE, work)
+            chances, error = reduction.fates(members, symmetric, 0.9 * TOLERANCE, work)
             work.done(1)
     except (TooLarge, Undecided) as problem:
         raise type(problem)(f"{problem} {_INSTEAD}") from None
@@ -52,8 +51,7 @@ def _attractors(net: Network, trap_space: Values | None, work: Work) -> StateSet
     held = net
     if trap_space is not None:
         held = net.hold(Subcube.from_values(trap_space).fixed_nodes(net.names))
-    resources = Resources(work.deadline, work.threads, lambda done, total: None)
-    found = search_attractors(held, None, _MOST_ATTRACTORS, resources)
+    found = search_attractors(held, None, _MOST_ATTRACTORS, Work(work.deadline, work.threads))
     if found.stopped == "interrupt":
         raise KeyboardInterrupt
     work.check()

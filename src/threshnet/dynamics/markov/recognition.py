@@ -26,6 +26,7 @@ from threshnet.network.subcube import FREE
 from threshnet.runtime.arrays import Bits
 from threshnet.runtime.bits import from_words, hash_keys, to_words
 from threshnet.runtime.clock import Deadline
+from threshnet.runtime.progress import silent
 
 _MOST_MARKED = 26  # nodes whose states are all marked
 _MOST_CHOSEN = 24  # nodes that cut the negative loops of a larger part
@@ -94,7 +95,7 @@ def _attractors(rules: Rules, deadline: Deadline) -> tuple[Values, bool]:
     """A member of some complex attractors that fill the space, and whether one is all there is."""
     if not _is_affordable(rules, deadline):
         return np.empty((0, rules.size), np.int8), False
-    job = Job(deadline, 1, lambda done, total: None, _MOST_ATTRACTORS)
+    job = Job(deadline, 1, silent, _MOST_ATTRACTORS)
     found = attractors_within(rules, rules.whole_space(), job)
     if job.stopped == "interrupt":
         raise KeyboardInterrupt

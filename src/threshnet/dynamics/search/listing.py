@@ -16,7 +16,7 @@ from threshnet.dynamics.search.portfolio import Attempt, Method, first_answer
 from threshnet.dynamics.search.products import combine
 from threshnet.dynamics.search.reduction import reduce
 from threshnet.dynamics.search.result import Interrupted, Search
-from threshnet.dynamics.search.strategy import SMALL, Resources, provers
+from threshnet.dynamics.search.strategy import SMALL, provers
 from threshnet.dynamics.search.writing_out import write_out
 from threshnet.errors import Undecided
 from threshnet.network import Network
@@ -27,6 +27,7 @@ from threshnet.runtime.checks import whole_number
 from threshnet.runtime.clock import Deadline
 from threshnet.runtime.parallel import thread_count
 from threshnet.runtime.progress import Progress, reporting
+from threshnet.runtime.work import Work
 
 # Runs for each new cycle. Simulation works alone while they are few, and then beside the proofs.
 _PLENTY, _SCARCE = 8, 1024
@@ -96,17 +97,17 @@ def attractors(
             order = text_order(cycles.least_words()[wanted])
             return Search(net, cycles.take(wanted[order]), max_period, None, ("sweep",))
     with reporting(progress, "Searching") as report:
-        search: Callable[[Network, int | None, int, Resources], Search] = _by_parts
+        search: Callable[[Network, int | None, int, Work], Search] = _by_parts
         if asynchronous:
             from threshnet.dynamics.asynchronous.search import search_attractors as search
-        found = search(net, max_period, limit, Resources(deadline, threads, report))
+        found = search(net, max_period, limit, Work(deadline, threads, report))
     if found.stopped == "interrupt":
         raise Interrupted(found)
     return found
 
 
-def _by_parts(net: Network, max_period: int | None, limit: int, resources: Resources) -> Search:
-    longest, deadline = max_period or math.inf, resources.deadline
+def _by_parts(net: Network, max_period: int | None, limit: int, work: Work) -> Search:
+    longest, deadline = max_period or math.inf, work.deadline
     cycles, found, by_form = Cycles.of(net.size, []), [], {}
     try:
         reduction = reduce(net.form, deadline)
@@ -117,7 +118,7 @@ def _by_parts(net: Network, max_period: int | None, limit: int, resources: Resou
             found.append(by_form[part.form.fingerprint])
     except (Undecided, KeyboardInterrupt) as error:
         return Search(net, cycles, max_period, stop_reason(error), ())
-    stopped = _search(found, limit, resources)
+    stopped = _search(found, limit, work)
     if all(found):
         seconds = _GRACE if stopped == "interrupt" else max(_GRACE, deadline.remaining)
         writing = Deadline(_WRITING_SHARE * seconds)
@@ -136,7 +137,7 @@ def _known_cycles(form: IntegerForm, max_period: float, limit: int) -> KnownCycl
     return KnownCycles(form, max_period, limit)
 
 
-def _search(found: list[KnownCycles], limit: int, resources: Resources) -> Stop | None:
+def _search(found: list[KnownCycles], limit: int, work: Work) -> Stop | None:
     """Find the cycles of each part. Return why one that matters may be missing, or None."""
     stopped: Stop | None = None
     distinct = list(dict.fromkeys(found))
@@ -145,11 +146,11 @@ def _search(found: list[KnownCycles], limit: int, resources: Resources) -> Stop 
         for known in distinct:
             if known.form.node_count > SMALL and len(distinct) > 1:
                 with contextlib.suppress(Full):
-                    first_answer([Method(_first_cycle(known))], resources.deadline)
+                    first_answer([Method(_first_cycle(known))], work.deadline)
         for known in distinct:
             if known.form.node_count > SMALL and _overflows(found, limit):
                 return "limit"
-            stopped = _complete(known, resources) or stopped
+            stopped = _complete(known, work) or stopped
             if known.proof and not known:
                 return None  # so the whole network has no such cycle either
     except (Undecided, KeyboardInterrupt) as error:
@@ -172,13 +173,13 @@ def _overflows(found: list[KnownCycles], limit: int) -> bool:
     return any_pair_will_do and all(found) and any(count > limit for count in products)
 
 
-def _complete(known: KnownCycles, resources: Resources) -> Stop | None:
-    methods = provers(known, resources)
+def _complete(known: KnownCycles, work: Work) -> Stop | None:
+    methods = provers(known, work)
     try:
         if known.form.node_count > SMALL:
-            first_answer([Method(known.explore(_PLENTY))], resources.deadline)
+            first_answer([Method(known.explore(_PLENTY))], work.deadline)
             methods.insert(0, Method(known.explore(_SCARCE)))
-        known.proof = first_answer(methods, resources.deadline)
+        known.proof = first_answer(methods, work.deadline)
     except Full as full:
         return full.reason
     return None if known.proof else "reach"

@@ -1,5 +1,6 @@
 """What `attractors` returns."""
 
+import abc
 from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
 
@@ -12,7 +13,7 @@ from threshnet.results import Evidence, Result, counted
 
 Found = TypeVar("Found", bound=Result)
 
-REASONS: dict[Stop, str] = {
+_REASONS: dict[Stop, str] = {
     "limit": "the search stopped at its limit",
     "timeout": "time ran out",
     "interrupt": "the search was interrupted",
@@ -21,8 +22,34 @@ REASONS: dict[Stop, str] = {
 }
 
 
+class SearchResult(Result):
+    """The base of results that list what a search found, and say why the list may be short."""
+
+    stopped: Stop | None
+
+    @property
+    def complete(self) -> bool:
+        """True only if it is proved that the list lacks nothing that was asked for."""
+        return self.stopped is None
+
+    @property
+    def evidence(self) -> Evidence:
+        """It is "exact" if the list is complete, and otherwise "partial"."""
+        return "exact" if self.complete else "partial"
+
+    def verdict(self) -> str:
+        """What is proved, or why the list may be short, in one sentence."""
+        if self.stopped:
+            return f"Incomplete: {_REASONS[self.stopped]}, so there may be more."
+        return f"Complete: it is proved that there is no other {self._sought()}."
+
+    @abc.abstractmethod
+    def _sought(self) -> str:
+        """What the search looks for, as a singular noun."""
+
+
 @dataclass(frozen=True, eq=False, repr=False)
-class Search(AttractorResult):
+class Search(AttractorResult, SearchResult):
     """The attractors that a search found. A search does not measure their basins.
 
     Attributes
@@ -41,16 +68,6 @@ class Search(AttractorResult):
     methods: tuple[str, ...] = field(compare=False)  # which one wins depends on the clock
 
     @property
-    def complete(self) -> bool:
-        """True only if it is proved that no attractor is missing, up to `max_period`."""
-        return self.stopped is None
-
-    @property
-    def evidence(self) -> Evidence:
-        """It is "exact" if the search is complete, and otherwise "partial"."""
-        return "exact" if self.complete else "partial"
-
-    @property
     def attractors(self) -> Attractors[Attractor]:
         """The attractors, by least state as text."""
         return Attractors(self)
@@ -64,13 +81,9 @@ class Search(AttractorResult):
         found = counted(len(self.cycles), "fixed point") if self.max_period == 1 else self.census()
         return f"{self.network.describe()}\nFound {found}.\n{self.verdict()}"
 
-    def verdict(self) -> str:
-        """What is proved, or why the list may be short, in one sentence."""
-        if self.stopped:
-            return f"Incomplete: {REASONS[self.stopped]}, so there may be more."
+    def _sought(self) -> str:
         scopes = {None: "attractor", 1: "fixed point"}
-        scope = scopes.get(self.max_period, f"attractor of period up to {self.max_period}")
-        return f"Complete: it is proved that there is no other {scope}."
+        return scopes.get(self.max_period, f"attractor of period up to {self.max_period}")
 
     def _totals(self) -> dict[str, Any]:
         return {

@@ -2,7 +2,6 @@
 
 import contextlib
 import math
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -16,7 +15,7 @@ from threshnet.dynamics.sweep.plan import MAX_FREE_NODES
 from threshnet.errors import TooLarge
 from threshnet.network.integer_form import IntegerForm
 from threshnet.runtime.clock import Deadline
-from threshnet.runtime.progress import Report
+from threshnet.runtime.work import Work
 
 SMALL = 18  # nodes; such a part is done in a moment, without simulation
 _SPARSE = 10  # the most inputs of a typical node, if the SAT solver is to stand a chance
@@ -29,15 +28,6 @@ _DENSE_SAT_SECONDS = 10.0
 _HEAD_START = 0.3  # seconds before a second choice joins in
 
 
-@dataclass(frozen=True)
-class Resources:
-    """What a search may use."""
-
-    deadline: Deadline
-    threads: int
-    report: Report
-
-
 def is_sparse(form: IntegerForm) -> bool:
     """Whether the form suits a SAT solver: it comes from logic, or most nodes have few inputs."""
     return bool(form.gate_count or np.quantile(np.diff(form.indptr), 0.75) <= _SPARSE)
@@ -48,31 +38,31 @@ def suits_branching(form: IntegerForm) -> bool:
     return form.size <= (_MOST_SPARSE_BY_BRANCHING if is_sparse(form) else branching.MOST_ROWS)
 
 
-def provers(known: KnownCycles, resources: Resources) -> list[Method[str]]:
+def provers(known: KnownCycles, work: Work) -> list[Method[str]]:
     """The methods that may find the remaining cycles of a part. Each answers with its name."""
     form, period, methods = known.form, known.max_period, []
     if form.node_count <= SMALL:
         engine = _branch if period == 1 and not form.gate_count else _sweep
-        return [Method(engine(known, resources))]
+        return [Method(engine(known, work))]
     sparse, sweepable = is_sparse(form), form.node_count - is_self_dual(form) <= MAX_UNSAVED_BITS
     if period == 1:
         if sparse and form.node_count * form.size <= backtracking.MOST_CELLS:
             methods.append(Method(_backtrack(known)))
         if suits_branching(form):
-            methods.append(Method(_branch(known, resources)))
-        return methods + [Method(sat_rings(known, resources.deadline))] * sparse
-    by_sat = [sat_rings(known, resources.deadline)] * (period <= _LONGEST_RING)
-    by_sat += [_sat_paths(known, resources.deadline)] * (period > _SHORT_RING)
+            methods.append(Method(_branch(known, work)))
+        return methods + [Method(sat_rings(known, work.deadline))] * sparse
+    by_sat = [sat_rings(known, work.deadline)] * (period <= _LONGEST_RING)
+    by_sat += [_sat_paths(known, work.deadline)] * (period > _SHORT_RING)
     if sparse:
         methods += map(Method, by_sat)
     elif not sweepable and len(form.weights) <= _SAT_WEIGHTS:
-        methods += (Method(_with_time_limit(attempt, resources.deadline)) for attempt in by_sat)
+        methods += (Method(_with_time_limit(attempt, work.deadline)) for attempt in by_sat)
     if sweepable:
         # A sweep runs to its end, so it waits until the others have had as long as it will take.
-        wait = math.ldexp(_SWEEP_SECONDS / resources.threads, form.node_count)
-        methods.append(Method(_sweep(known, resources), wait))
+        wait = math.ldexp(_SWEEP_SECONDS / work.threads, form.node_count)
+        methods.append(Method(_sweep(known, work), wait))
     if sparse and form.node_count <= MAX_FREE_NODES:
-        methods.append(Method(_sieve(known, resources), _HEAD_START))
+        methods.append(Method(_sieve(known, work), _HEAD_START))
     return methods
 
 
@@ -102,10 +92,10 @@ def _sat_paths(known: KnownCycles, deadline: Deadline) -> Attempt[str]:
     return (yield from rule_out_paths(known, deadline))
 
 
-def _sieve(known: KnownCycles, resources: Resources) -> Attempt[str]:
+def _sieve(known: KnownCycles, work: Work) -> Attempt[str]:
     from threshnet.dynamics.search.sieve import sift
 
-    return (yield from sift(known, resources.deadline, resources.threads, resources.report))
+    return (yield from sift(known, work.deadline, work.threads, work.report))
 
 
 def _backtrack(known: KnownCycles) -> Attempt[str]:
@@ -116,17 +106,17 @@ def _backtrack(known: KnownCycles) -> Attempt[str]:
     return "backtracking"
 
 
-def _branch(known: KnownCycles, resources: Resources) -> Attempt[str]:
-    for states in branching.fixed_points(known.form, resources.threads):
+def _branch(known: KnownCycles, work: Work) -> Attempt[str]:
+    for states in branching.fixed_points(known.form, work.threads):
         known.record_fixed_points(states)
         yield
     return "branch and bound"
 
 
-def _sweep(known: KnownCycles, resources: Resources) -> Attempt[str]:
+def _sweep(known: KnownCycles, work: Work) -> Attempt[str]:
     yield
     try:
-        cycles = sweep_cycles(known.form, resources.threads, resources.deadline, resources.report)
+        cycles = sweep_cycles(known.form, work.threads, work.deadline, work.report)
     except TooLarge:
         return None
     known.record(cycles.least_words(), cycles.periods)

@@ -10,17 +10,17 @@ from numpy.typing import NDArray
 
 from threshnet.dynamics.node_columns import with_node_columns
 from threshnet.dynamics.search.known_cycles import Stop
-from threshnet.dynamics.search.result import REASONS
+from threshnet.dynamics.search.result import SearchResult
 from threshnet.network import Network
 from threshnet.network.subcube import FREE, Subcube
-from threshnet.results import Evidence, Result, counted, network_fields, write_csv
+from threshnet.results import counted, network_fields, write_csv
 
 if TYPE_CHECKING:
     import pandas as pd
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class TrapSpaces(Result):
+class TrapSpaces(SearchResult):
     """Minimal or maximal trap spaces, sorted as text. Each is proved to be one.
 
     Attributes
@@ -50,29 +50,16 @@ class TrapSpaces(Result):
         """The trap spaces. As text, each has `?` for a free node."""
         return tuple(map(Subcube, _patterns(self.values)))
 
-    @property
-    def complete(self) -> bool:
-        """True only if it is proved that no trap space is missing."""
-        return self.stopped is None
-
-    @property
-    def evidence(self) -> Evidence:
-        """It is "exact" if the list is complete, and otherwise "partial"."""
-        return "exact" if self.complete else "partial"
-
     def summary(self) -> str:
         """The network, the trap spaces in numbers, and whether those are all."""
-        found = counted(len(self.values), f"{self.which} trap space")
+        found = counted(len(self.values), self._sought())
         if fixed := int((self.values != FREE).all(axis=1).sum()):
             found += f", including {counted(fixed, 'fixed point')}"
         network = self.network.describe(updates="any kind of update")
         return f"{network}\nFound {found}.\n{self.verdict()}"
 
-    def verdict(self) -> str:
-        """What is proved, or why the list may be short, in one sentence."""
-        if self.stopped:
-            return f"Incomplete: {REASONS[self.stopped]}, so there may be more."
-        return f"Complete: it is proved that there is no other {self.which} trap space."
+    def _sought(self) -> str:
+        return f"{self.which} trap space"
 
     def to_frame(self) -> "pd.DataFrame":
         """A row for each trap space, with its `subcube` as text and its number of `free_nodes`."""

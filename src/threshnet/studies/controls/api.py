@@ -16,7 +16,7 @@ from threshnet.runtime.clock import Deadline
 from threshnet.runtime.parallel import thread_count
 from threshnet.runtime.progress import Progress, reporting
 from threshnet.studies.controls.judge import Judge
-from threshnet.studies.controls.obstacles import as_holds
+from threshnet.studies.controls.refutations import as_holds
 from threshnet.studies.controls.result import Control, Holds
 from threshnet.studies.controls.search import ControlSearch
 from threshnet.studies.options import listed

@@ -10,6 +10,7 @@ from threshnet.dynamics.asynchronous.job import Job
 from threshnet.dynamics.asynchronous.rules import Rules, Values, rules_of
 from threshnet.dynamics.asynchronous.subcubes import hulls, propagated
 from threshnet.dynamics.asynchronous.walks import walked
+from threshnet.dynamics.asynchronous.wiring import inputs_of
 from threshnet.dynamics.search.listing import attractors
 from threshnet.dynamics.search.portfolio import Method, first_answer
 from threshnet.errors import Undecided
@@ -17,7 +18,8 @@ from threshnet.network import Network
 from threshnet.network.subcube import FREE, Subcube
 from threshnet.network.trajectories import visit
 from threshnet.runtime.arrays import Bits, Integers
-from threshnet.studies.controls.obstacles import Counterexample, upstream
+from threshnet.runtime.progress import silent
+from threshnet.studies.controls.refutations import Counterexample, upstream
 
 _WALKS, _RUNS = 8, 64  # random ones in search of a counterexample: asynchronous, and synchronous
 _MOST_STEPS = 1 << 14  # in which a run may close its cycle
@@ -97,9 +99,9 @@ class Judge:
                 asked.clear()
             item = waiting.pop()
             if isinstance(item, _Question):
-                if (node := _input_to_fix(item.rules)) is not None:
+                if len(inputs := inputs_of(item.rules)) > _FEW_INPUTS:
                     halves = np.array((item.space, item.space))
-                    halves[:, item.nodes[node]] = 0, 1
+                    halves[:, item.nodes[inputs[0]]] = 0, 1
                     waiting += list(halves)
                 elif found := search_all(item):
                     return found
@@ -166,7 +168,7 @@ class Judge:
 
     def _search_asynchronous(self, question: _Question) -> list[Counterexample]:
         rules, targets = question.rules, question.wrong != _NO_TARGET
-        job = Job(self._job.deadline, self._job.threads, lambda *_: None, _MOST_ATTRACTORS)
+        job = Job(self._job.deadline, self._job.threads, silent, _MOST_ATTRACTORS)
         fixed, members, _ = attractors_within(rules, rules.whole_space(), job)
         if job.stopped == "interrupt":
             raise KeyboardInterrupt
@@ -206,13 +208,3 @@ class Judge:
         if spaces is None:
             raise Undecided("A rule is too intricate for the solver.")
         return question.missed_in(spaces)
-
-
-def _input_to_fix(rules: Rules) -> int | None:
-    """If many nodes only keep their values, the one that most rows read."""
-    single = (np.diff(rules.starts[: rules.size + 1]) == 1).nonzero()[0]
-    entries = rules.starts[single]
-    inputs = single[(rules.sources[entries] == single) & (rules.weights[entries] > 0)]
-    if len(inputs) <= _FEW_INPUTS:
-        return None
-    return int(inputs[np.diff(rules.reader_starts)[inputs].argmax()])

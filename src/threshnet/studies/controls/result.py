@@ -9,9 +9,9 @@ import numpy as np
 
 from threshnet.dynamics.node_columns import with_node_columns
 from threshnet.dynamics.search.known_cycles import Stop
-from threshnet.dynamics.search.result import REASONS
+from threshnet.dynamics.search.result import SearchResult
 from threshnet.network import Network
-from threshnet.results import Evidence, Result, counted, network_fields, write_csv
+from threshnet.results import counted, network_fields, write_csv
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -20,7 +20,7 @@ Holds: TypeAlias = tuple[tuple[str, bool], ...]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Control(Result):
+class Control(SearchResult):
     """The minimal sets of holds that make a target true in every state of all attractors.
 
     Attributes
@@ -65,16 +65,6 @@ class Control(Result):
         """The sets that no method could decide. The sets that include one were not tried."""
         return list(map(dict, self._undecided))
 
-    @property
-    def complete(self) -> bool:
-        """True only if it is proved that no minimal set of up to `max_size` holds is missing."""
-        return self.stopped is None
-
-    @property
-    def evidence(self) -> Evidence:
-        """It is "exact" if the list is complete, and otherwise "partial"."""
-        return "exact" if self.complete else "partial"
-
     def summary(self) -> str:
         """The network, the question, the number of sets, and whether those are all."""
         updates = "asynchronous updates" if self.asynchronous else None
@@ -94,9 +84,10 @@ class Control(Result):
         if self.stopped == "reach":
             undecided = counted(len(self._undecided), "set")
             return f"Incomplete: {undecided} of holds could not be decided, so there may be more."
-        if self.stopped:
-            return f"Incomplete: {REASONS[self.stopped]}, so there may be more."
-        return "Complete: it is proved that there is no other such set."
+        return super().verdict()
+
+    def _sought(self) -> str:
+        return "such set"
 
     def columns(self) -> dict[str, list[Any]]:
         """The columns of `to_frame()`, as plain lists."""

@@ -1,7 +1,8 @@
 """The search for minimal control sets, by size.
 
-A set that fails has an obstacle, and each control that includes the set has one of the obstacle's
-removers. So every minimal control is reached from the empty set by adding one remover at a time.
+A set that fails has a refutation, and each control that includes the set has one of the removers
+of that refutation. So every minimal control is reached from the empty set by adding one remover
+at a time.
 """
 
 import functools
@@ -11,7 +12,7 @@ from collections.abc import Collection, Iterator
 from threshnet.dynamics.asynchronous.job import Job
 from threshnet.errors import Undecided
 from threshnet.studies.controls.judge import Judge
-from threshnet.studies.controls.obstacles import Obstacle, as_subcube
+from threshnet.studies.controls.refutations import Refutation, as_subcube
 
 
 class ControlSearch:
@@ -28,7 +29,7 @@ class ControlSearch:
     def __init__(self, judge: Judge, allowed: int, job: Job) -> None:
         self._judge, self._allowed, self._job = judge, allowed, job
         self.controls, self.undecided = set[int](), set[int]()
-        self._removers: dict[int, set[int]] = {}  # of the known obstacles, by what they need
+        self._removers: dict[int, set[int]] = {}  # of the known refutations, by what they need
 
     def run(self, max_size: int) -> None:
         """Try sets of up to `max_size` holds. At the deadline this raises `Undecided`."""
@@ -39,8 +40,8 @@ class ControlSearch:
                 self._job.check()
                 self._job.report(done, len(sets))
                 room = max_size - holds.bit_count()
-                if (options := self._ways_out(holds)) and room:
-                    # The last hold must remove all obstacles. Before that, one is dealt with.
+                if (options := self._removers_for(holds)) and room:
+                    # The last hold must remove all refutations. Before that, one is dealt with.
                     removers = (
                         functools.reduce(operator.and_, options)
                         if room == 1
@@ -49,11 +50,11 @@ class ControlSearch:
                     larger.update(holds | hold for hold in _members(removers & ~_opposite(holds)))
             sets = larger
 
-    def _ways_out(self, holds: int) -> list[int]:
-        """The removers of each known obstacle to a set. There are none if it is not to grow."""
+    def _removers_for(self, holds: int) -> list[int]:
+        """The removers of each known refutation to a set. There are none if it is not to grow."""
         if _subsets(holds, self.controls) or _subsets(holds, self.undecided):
             return []
-        if known := self._known_obstacles(holds):
+        if known := self._known_refutations(holds):
             return known
         rules = self._judge.rules
         held = as_subcube(holds, rules.size)
@@ -66,11 +67,11 @@ class ControlSearch:
         if not counterexamples:
             self.controls.add(holds)
         for found in counterexamples:
-            needs, removers = Obstacle.of(rules, held, found)
+            needs, removers = Refutation.of(rules, held, found)
             self._removers.setdefault(needs, set()).add(removers & self._allowed)
-        return self._known_obstacles(holds)
+        return self._known_refutations(holds)
 
-    def _known_obstacles(self, holds: int) -> list[int]:
+    def _known_refutations(self, holds: int) -> list[int]:
         return [
             removers
             for needs in _subsets(holds, self._removers)

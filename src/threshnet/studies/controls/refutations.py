@@ -21,14 +21,14 @@ class Counterexample(NamedTuple):
     node: int
 
 
-class Obstacle(NamedTuple):
+class Refutation(NamedTuple):
     """Every set of holds that has all of `needs` and none of `removers` misses the target."""
 
     needs: int
     removers: int
 
     @classmethod
-    def of(cls, rules: Rules, held: Values, found: Counterexample) -> "Obstacle":
+    def of(cls, rules: Rules, held: Values, found: Counterexample) -> "Refutation":
         """Generalise a counterexample to the holds of the subcube `held`.
 
         It rests on the free nodes that can affect the target node, and on enough fixed nodes to
