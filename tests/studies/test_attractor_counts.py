@@ -69,8 +69,8 @@ def test_asynchronous_screens_match_the_markov_chain(seed):
     net = oracle.random_network(seed, size=4, held=None)
     weights = net.weights.copy()
     weights[0, 0] = -np.abs(weights[0]).sum() // (1 + seed % 2) - 1  # so that runs oscillate
-    markers = [[1], [0, 3], None][seed % 3]
-    assert_matches_the_chain(net.replace(weights=weights), markers, max_steps=40, seed=seed)
+    markers, steps = [[1], [0, 3], None][seed % 3], 32 if seed < 6 else None  # observed, or proved
+    assert_matches_the_chain(net.replace(weights=weights), markers, max_steps=steps, seed=seed)
 
 
 @pytest.mark.parametrize("markers", [None, [0, 2]])
@@ -136,6 +136,26 @@ def test_the_runs_are_those_of_sample():
     effects, seen = tn.screen(net, markers=net.names, method="sample", runs=99), tn.sample(net, 99)
     assert effects.baseline_activity == pytest.approx(seen.fractions @ seen.activity())
     assert effects.baseline_attractors == len(seen.attractors)
+
+
+def test_runs_in_a_small_complex_attractor_settle_as_in_sample():
+    net = tn.model("emt-26")
+    how = {"asynchronous": True, "runs": 300}
+    effects = tn.screen(net, nodes="NP63", markers=net.names, method="sample", **how)
+    seen = tn.sample(net, **how)
+    assert seen.complex_count
+    assert not effects.baseline_unsettled
+    assert effects.baseline_attractors == len(seen.attractors)
+    assert effects.baseline_activity == pytest.approx(seen.fractions @ seen.activity())
+
+
+def test_slow_asynchronous_runs_are_those_of_sample():
+    ring = tn.Network(np.roll(np.eye(60), 1, axis=0))  # its last two walls take long to meet
+    how = {"asynchronous": True, "runs": 200}
+    effects = tn.screen(ring, nodes=0, markers=1, method="sample", **how)
+    assert tn.sample(ring, max_steps=32, **how).unsettled
+    seen = tn.sample(ring, **how)
+    assert effects.baseline_activity == pytest.approx(seen.fractions @ seen.activity(1))
 
 
 def test_threads_do_not_change_late_time_averages():

@@ -93,7 +93,8 @@ class AttractorResult(Result):
     def activity(self, nodes: Node | Iterable[Node] | None = None) -> Floats:
         """The long-run share of time that nodes are on, with one row for each attractor.
 
-        It is NaN where it cannot be computed.
+        It is NaN where it cannot be computed. If the call that gave this result had a `timeout`,
+        the complex attractors get that much time again, and what is not found by then is NaN too.
 
         Parameters
         ----------

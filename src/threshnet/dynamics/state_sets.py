@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -14,6 +14,7 @@ from threshnet.network.states import Coding, States, to_text
 from threshnet.network.subcube import Subcube
 from threshnet.runtime.arrays import Bits, Floats, Integers
 from threshnet.runtime.bits import Packed, pack, packed_to_words, text_order, to_words
+from threshnet.runtime.clock import Deadline
 from threshnet.runtime.values import ByValue
 
 if TYPE_CHECKING:
@@ -74,12 +75,28 @@ class StateSet(ByValue):
         states[:, self.extent.nodes] = varying[text_order(to_words(varying))]
         return states
 
-    @functools.cached_property
+    @property
     def activity(self) -> Floats:
         """The long-run share of time that each node is on, with NaN where that is unknown."""
+        return self.activity_of(np.arange(self.network.size), Deadline(None))
+
+    def activity_of(self, nodes: Integers, deadline: Deadline) -> Floats:
+        """The `activity` of some nodes. What the deadline leaves unknown is tried again later."""
         from threshnet.dynamics.markov.activity import long_run_activity
 
-        return long_run_activity(self.extent, self.member)
+        shares, untried = self._shares
+        if untried[nodes].any():
+            wanted = np.zeros_like(untried)
+            wanted[nodes] = untried[nodes]
+            found = long_run_activity(self.extent, self.member, wanted, deadline)
+            np.copyto(shares, found, where=np.isnan(shares))
+            untried &= np.isnan(shares) & (deadline.expired | ~wanted)
+        return shares[nodes]
+
+    @functools.cached_property
+    def _shares(self) -> tuple[Floats, Bits]:
+        """The activity as far as it is known, and the nodes for which it has yet to be sought."""
+        return np.full(self.network.size, np.nan), np.ones(self.network.size, np.bool_)
 
 
 @functools.lru_cache(maxsize=256)  # to keep one for each of a million attractors would not fit
@@ -100,13 +117,18 @@ class StateSets(ByValue):
         One state of each attractor, stored as a cycle of period 1.
     complex
         The attractors that have several states, by their positions.
+    timeout
+        The seconds that `activity` may take, which are those of the call that found the attractors.
     """
 
     members: Cycles
     complex: Mapping[int, StateSet]
+    timeout: float | None = field(default=None, compare=False)
 
     @classmethod
-    def of(cls, size: int, fixed: Packed, sets: Iterable[StateSet]) -> "StateSets":
+    def of(
+        cls, size: int, fixed: Packed, sets: Iterable[StateSet], timeout: float | None = None
+    ) -> "StateSets":
         """Join packed fixed points of `size` nodes with sets, in the order of their members."""
         sets = list(sets)
         members = np.array([found.member for found in sets], np.bool_).reshape(-1, size)
@@ -114,7 +136,7 @@ class StateSets(ByValue):
         order = text_order(packed_to_words(packed))
         places = (order < len(sets)).nonzero()[0].tolist()
         ordered = Cycles(size, packed[order], np.arange(len(packed) + 1))
-        return cls(ordered, {place: sets[order[place]] for place in places})
+        return cls(ordered, {place: sets[order[place]] for place in places}, timeout)
 
     def __len__(self) -> int:
         return len(self.members)
@@ -136,13 +158,14 @@ class StateSets(ByValue):
     def take(self, chosen: Integers) -> "StateSets":
         """The attractors at the chosen positions, in that order."""
         places = np.flatnonzero(np.isin(chosen, list(self.complex))).tolist()
-        return StateSets(self.members.take(chosen), {p: self.complex[chosen[p]] for p in places})
+        sets = {place: self.complex[chosen[place]] for place in places}
+        return StateSets(self.members.take(chosen), sets, self.timeout)
 
     def activity(self, nodes: Integers) -> Floats:
         """For each attractor, the share of time that each of the nodes is on; NaN if unknown."""
-        shares = self.members.activity(nodes)
+        shares, deadline = self.members.activity(nodes), Deadline(self.timeout)
         for place, found in self.complex.items():
-            shares[place] = found.activity[nodes]
+            shares[place] = found.activity_of(nodes, deadline)
         return shares
 
     def descriptions(self) -> dict[str, NDArray[Any]]:

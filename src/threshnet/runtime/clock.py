@@ -15,6 +15,7 @@ class Deadline:
     def __init__(self, timeout: float | None) -> None:
         if timeout is not None and not (isinstance(timeout, numbers.Real) and timeout >= 0):
             raise ValueError(f"`timeout` must be None or seconds, at least 0; got {timeout!r}.")
+        self.timeout = timeout
         self._end = math.inf if timeout is None else time.monotonic() + timeout
 
     @property

@@ -53,6 +53,11 @@ def thread_pool(workers: int, *, wait: bool = True) -> Iterator[concurrent.futur
     try:
         yield pool
     except BaseException as error:
+        # A Ctrl-C that strikes while `threading` is about to wait, or has just woken, leaves a lock
+        # released. The second release then fails, and that error takes the place of the Ctrl-C.
+        if type(error) is RuntimeError and isinstance(error.__context__, KeyboardInterrupt):
+            interrupt.set()
+            raise error.__context__ from None
         # After an ordinary error, such as a timeout, a compilation is finished for the next call.
         if not isinstance(error, Exception):
             interrupt.set()

@@ -1,5 +1,6 @@
 """Where the starts of one network end, counted exactly or from random runs."""
 
+import functools
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -11,18 +12,23 @@ from threshnet.dynamics.projection import joined
 from threshnet.dynamics.sampling.confidence import lower_limit, upper_limit
 from threshnet.dynamics.sampling.random_starts import random_batches
 from threshnet.dynamics.simulation import late_time
-from threshnet.dynamics.simulation.simulator import Simulator
+from threshnet.dynamics.simulation.simulator import Batch, Ends, Simulator
 from threshnet.dynamics.simulation.tally import distinct_states, unroll
 from threshnet.dynamics.starts import start_subcube
+from threshnet.dynamics.state_sets import StateSets
 from threshnet.network import Network
 from threshnet.runtime.arrays import Bits, Floats, Integers, Words
 from threshnet.runtime.bits import from_words, pack, to_words
 from threshnet.runtime.clock import Deadline
 from threshnet.runtime.memory import require_memory
+from threshnet.studies.exact_fates import long_run_states
 
 if TYPE_CHECKING:
     from distributed import Client
 
+# An asynchronous run ends after the first steps if it is then proved to end in a complex attractor
+# whose hull has few free nodes. The time that it spends in each state is computed, not observed.
+_FIRST_STEPS, _SMALL_HULL = 32, 8
 _LATE_SHARE = 4  # an unsettled asynchronous run goes on for a quarter of `max_steps`
 
 
@@ -32,9 +38,10 @@ class AttractorCounts(NamedTuple):
     Attributes
     ----------
     cycles
-        The outcomes: first the attractors, and then those of the runs that did not settle.
+        The outcomes: first the attractors, and then those of the runs that did not settle. A
+        complex attractor has an outcome for each of its states.
     attractor_count
-        How many of the outcomes are attractors.
+        How many attractors were reached.
     counts, total
         How many starts have each outcome, and how many starts there are.
     early
@@ -102,18 +109,30 @@ def sampled_counts(
         net.form, asynchronous=asynchronous, max_steps=max_steps, remote=client is not None
     )
     require_memory(runs * (48 + net.size // 4), "Keeping the ends of so many runs")
-    each, parts = simulator.runs_per_batch(runs), {}
-    batches = random_batches(start_subcube(net, {}), runs, each, seed)
-    for part in simulator.follow(batches, threads=threads, client=client):
-        deadline.check()
-        if len(part.periods):
-            parts[part.first] = part
-    ends = np.concatenate([parts[first].states for first in sorted(parts)])
-    periods = np.concatenate([parts[first].periods for first in sorted(parts)])
+    (starts,), recogniser = random_batches(start_subcube(net, {}), runs, runs, seed), None
+    follow = functools.partial(_follow, threads=threads, client=client, deadline=deadline)
+    if asynchronous and simulator.max_steps > _FIRST_STEPS:
+        brief = Simulator(
+            net.form, asynchronous=True, max_steps=_FIRST_STEPS, remote=client is not None
+        )
+        _, ends, periods = follow(brief, starts)
+        if not periods.all():
+            from threshnet.dynamics.markov.recognition import Recogniser
+
+            recogniser = Recogniser(net, deadline, _SMALL_HULL)
+            _, ends, periods = recogniser.settle(Ends(0, ends, periods))
+        if len(rest := np.flatnonzero(periods == 0)):  # they start again, and make the same moves
+            again = Batch(0, starts.states[rest], starts.streams[rest])
+            _, ends[rest], periods[rest] = follow(simulator, again)
+    else:
+        _, ends, periods = follow(simulator, starts)
 
     settled, unsettled = np.flatnonzero(periods), np.flatnonzero(periods == 0)
     kept, counts, early = _tally(ends[settled], settled < runs // 2)
     cycles = unroll(net.form, ends[settled[kept]], periods[settled[kept]], deadline)
+    if recogniser and isinstance(listing := recogniser.listing(cycles), StateSets):
+        cycles, owners, times = long_run_states(net, listing, net.free, _SMALL_HULL, deadline)
+        counts, early = counts[owners] * times, early[owners] * times
     activity, late_activity = counts @ cycles.activity(markers), np.zeros(len(markers))
     if len(unsettled):
         require_memory(len(unsettled) * (1500 + 16 * net.size), "Observing so many unsettled runs")
@@ -141,6 +160,29 @@ def sampled_counts(
         unsettled_activity=late_activity / runs,
         asynchronous=asynchronous,
     )
+
+
+def _follow(
+    simulator: Simulator,
+    starts: Batch,
+    *,
+    threads: int | None,
+    client: "Client | None",
+    deadline: Deadline,
+) -> Ends:
+    """The ends of all runs, in the order of their starts."""
+    runs = len(starts.states)
+    each, ends = simulator.runs_per_batch(runs), starts.states.copy()
+    batches = (
+        Batch(first, starts.states[first : first + each], starts.streams[first : first + each])
+        for first in range(0, runs, each)
+    )
+    periods = np.empty(runs, np.int64)
+    for part in simulator.follow(batches, threads=threads, client=client):
+        deadline.check()
+        rows = slice(part.first, part.first + len(part.periods))
+        ends[rows], periods[rows] = part.states, part.periods
+    return Ends(0, ends, periods)
 
 
 def _tally(states: Words, is_early: Bits) -> tuple[Integers, Floats, Floats]:

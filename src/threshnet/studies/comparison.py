@@ -8,6 +8,7 @@ import numpy as np
 
 from threshnet import dynamics
 from threshnet.dynamics.exact_landscape import landscape_within
+from threshnet.dynamics.state_sets import StateSets
 from threshnet.network import Network
 from threshnet.network.integer_form import IntegerForm
 from threshnet.runtime.arrays import Floats, Integers
@@ -60,8 +61,10 @@ class Comparison:
             fates = dynamics.landscape(
                 net, asynchronous=True, timeout=timeout, threads=self.threads, progress=False
             )
-            limits = self.most_oscillating, self.deadline
-            states, chances = long_run_states(fates, self._compared(net), *limits)
+            assert isinstance(fates.listing, StateSets)
+            limits = self._compared(net), self.most_oscillating, self.deadline
+            states, owners, times = long_run_states(net, fates.listing, *limits)
+            chances = fates.fractions[owners] * times
             # As a ratio, the activity of a marker that is always on is exactly 1.
             sums = [
                 np.bincount(states.node_values(i[None])[:, 0], chances, 2) for i in self.markers

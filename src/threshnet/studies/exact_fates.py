@@ -4,7 +4,7 @@ The solvers are imported when they are needed, because synchronous studies use t
 """
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Literal, TypeAlias, TypeVar
+from typing import Literal, TypeAlias, TypeVar
 
 import numpy as np
 
@@ -17,9 +17,6 @@ from threshnet.network.subcube import FREE
 from threshnet.runtime.arrays import Floats, Integers
 from threshnet.runtime.bits import pack
 from threshnet.runtime.clock import Deadline
-
-if TYPE_CHECKING:
-    from threshnet.dynamics import AsynchronousLandscape
 
 Method: TypeAlias = Literal["auto", "exact", "sample"]
 Found = TypeVar("Found")
@@ -51,22 +48,20 @@ def exact_if_possible(
 
 
 def long_run_states(
-    land: "AsynchronousLandscape", compared: Integers, most_free: int, deadline: Deadline
-) -> tuple[Cycles, Floats]:
-    """States, and the long-run chance that the `compared` nodes look as they do in each.
+    net: Network, listing: StateSets, compared: Integers, most_free: int, deadline: Deadline
+) -> tuple[Cycles, Integers, Floats]:
+    """States of the attractors, the attractor of each, and its share of that attractor's time.
 
-    A complex attractor's chance is shared among its states by the time that a run spends in each.
-    It raises `TooLarge` if more than `most_free` nodes might vary in it.
+    One state stands for an attractor in which the `compared` nodes cannot vary. It raises
+    `TooLarge` if more than `most_free` nodes might vary in any other.
     """
     from threshnet.dynamics.asynchronous.extent import Extent
     from threshnet.dynamics.asynchronous.rules import rules_of
     from threshnet.dynamics.markov.activity import state_chances
     from threshnet.runtime.work import Work
 
-    net, listing = land.network, land.listing
-    assert isinstance(listing, StateSets)
     members, rules = listing.members.bits(), rules_of(net.form)
-    states, chances = [pack(members)], [land.fractions.copy()]
+    states, owners, shares = [pack(members)], [np.arange(len(members))], [np.ones(len(members))]
     solved = {}  # attractors that differ only in constant nodes are solved once
     for place in listing.complex:
         deadline.check()
@@ -82,7 +77,9 @@ def long_run_states(
         whole = np.repeat(members[None, place], len(varying), axis=0)
         whole[:, extent.nodes] = varying
         states.append(pack(whole))
-        chances.append(land.fractions[place] * times)
-        chances[0][place] = 0
-    shares = np.concatenate(chances)
-    return Cycles(net.size, np.concatenate(states), np.arange(len(shares) + 1)), shares
+        owners.append(np.full(len(times), place))
+        shares.append(times)
+        shares[0][place] = 0
+    packed = np.concatenate(states)
+    cycles = Cycles(net.size, packed, np.arange(len(packed) + 1))
+    return cycles, np.concatenate(owners), np.concatenate(shares)

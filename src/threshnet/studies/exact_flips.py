@@ -1,6 +1,7 @@
 """The exact fate of every flip under asynchronous updates."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
@@ -64,7 +65,8 @@ def exact_robustness(
     order = np.lexsort((destinations, -shares.round(9), sources))
     transitions = sources[order], destinations[order], shares[order]
     complete = count == len(everything)
-    return Robustness(net, everything.take(listed), by_node, *transitions, complete, None, None)
+    listing = replace(everything.take(listed), timeout=work.deadline.timeout)
+    return Robustness(net, listing, by_node, *transitions, complete, None, None)
 
 
 def _all_attractors(found: AttractorResult, work: Work) -> StateSets:

@@ -34,7 +34,7 @@ class FlipRuns:
         self._returns = np.zeros((len(cycles), cycles.size))
         self.count = len(self._states) * len(self._free) * repeats
 
-        self._recogniser = None
+        self._recogniser, self._timeout = None, deadline.timeout
         if isinstance(examined, StateSets):
             from threshnet.dynamics.markov.recognition import Recogniser
 
@@ -90,7 +90,7 @@ class FlipRuns:
         if self._recogniser:
             reached = self._recogniser.listing(cycles)
             sets = reached.complex if isinstance(reached, StateSets) else {}
-            listing = StateSets(cycles, {**sets, **self._sets})
+            listing = StateSets(cycles, {**sets, **self._sets}, self._timeout)
         return listing, by_node, sources[order], destinations[order], shares[order]
 
     def _decode(self, first: int, count: int) -> tuple[Integers, Integers]:

@@ -1,6 +1,10 @@
 """The long-run activity within complex attractors."""
 
+import itertools
+import types
+
 import numpy as np
+import pandas as pd
 import pytest
 
 import threshnet as tn
@@ -9,6 +13,7 @@ from tests.dynamics.asynchronous import oracle as sets
 from tests.dynamics.asynchronous.networks import CASES, case_network, small_network, sparse_network
 from tests.dynamics.markov import oracle
 from threshnet.dynamics.markov import activity, elimination
+from threshnet.runtime import clock
 
 
 def assert_matches_oracle(net):
@@ -53,3 +58,34 @@ def test_what_is_out_of_reach_is_unknown():
     assert found.attractors[0].activity is None
     shares = found.activity(["off", "x9", "pair", "any"])[0]
     assert shares == pytest.approx([0, 0.5, 0.25, np.nan], nan_ok=True)
+
+
+def oscillators(count):
+    """Nodes that blink by themselves, a node that reads them all, and a node that stays off."""
+    names = [f"x{k}" for k in range(count)]
+    rules = {name: f"!{name}" for name in names} | {"any": " | ".join(names), "off": False}
+    return tn.Network.from_rules(rules)
+
+
+@pytest.mark.parametrize("count", [2, 13])
+@pytest.mark.parametrize("analyse", [tn.attractors, tn.landscape, tn.sample])
+def test_a_table_of_activity_honours_the_timeout_of_the_call(analyse, count, monkeypatch, tmp_path):
+    found = analyse(oscillators(count), asynchronous=True, timeout=3600)
+    with monkeypatch.context() as patch:
+        hours = itertools.count(0, 3600)
+        patch.setattr(clock, "time", types.SimpleNamespace(monotonic=lambda: next(hours)))
+        found.to_csv(tmp_path / "table.csv")
+    (row,) = pd.read_csv(tmp_path / "table.csv")[["any", "off"]].to_numpy()
+    assert row == pytest.approx([np.nan, 0], nan_ok=True)
+    assert found.activity("any")[0] == pytest.approx([1 - 0.5**count], abs=1e-9)
+
+
+def test_only_the_nodes_that_lead_to_the_given_ones_are_solved(monkeypatch):
+    sizes, solve = [], activity.state_chances
+    monkeypatch.setattr(
+        activity, "state_chances", lambda e, work: sizes.append(e.size) or solve(e, work)
+    )
+    found = tn.attractors(oscillators(20), asynchronous=True)
+    for _ in range(2):
+        assert found.activity(["x3", "off"]).tolist() == [[0.5, 0]]
+    assert sizes == [2]

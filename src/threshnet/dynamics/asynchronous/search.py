@@ -53,7 +53,7 @@ def search_attractors(
     if len(sets) * net.size <= _MOST_SORTED and not job.halted:
         with job.stoppable():
             sets = [found.by_least_state() for found in sets]
-    listing = StateSets.of(net.size, pack(fixed), sets)
+    listing = StateSets.of(net.size, pack(fixed), sets, deadline.timeout)
 
     stopped, methods = (
         job.stopped,

@@ -16,26 +16,30 @@ from threshnet.errors import TooLarge, Undecided
 from threshnet.network.subcube import FREE
 from threshnet.runtime.arrays import Bits, Floats, Integers
 from threshnet.runtime.bits import to_words
+from threshnet.runtime.clock import Deadline
 from threshnet.runtime.work import Work
 
 _TOLERANCE = 1e-9
 _SMALL = 12  # nodes; it is quicker to solve them together than to sort out who reads whom
 
 
-def long_run_activity(extent: Extent, member: Bits) -> Floats:
-    """Each node's share, to 1e-9, and NaN where it cannot be had."""
+def long_run_activity(extent: Extent, member: Bits, wanted: Bits, deadline: Deadline) -> Floats:
+    """Each node's share, to 1e-9. It is NaN if out of reach or of time, or perhaps unwanted."""
     known = extent.hull if extent.subcube is None else extent.subcube
     shares = np.where(known == FREE, np.nan, member)
     rules, nodes, start = extent.rules, extent.nodes, member.view(np.int8)[extent.nodes]
-    if rules.size <= _SMALL:
+    missing = (np.isnan(shares) & wanted)[nodes]
+    if missing.any() and rules.size <= _SMALL:
         with contextlib.suppress(TooLarge, Undecided):
-            shares[nodes] = _solved(extent)
-    else:
+            shares[nodes] = _solved(extent, deadline)
+    elif missing.any():
         for most in (rules.size, _SMALL):  # if a large group fails, its small parts may not
             with contextlib.suppress(TooLarge, Undecided):
-                for group in _self_contained_groups(rules, np.isnan(shares[nodes]), most):
-                    inner = Extent(rules.restricted(rules.whole_space(), group), start[group])
-                    shares[nodes[group[inner.nodes]]] = _solved(inner)
+                for group in _self_contained_groups(rules, missing, most):
+                    own = rules.restricted(rules.whole_space(), group)
+                    inner = Extent(own, start[group], deadline)
+                    shares[nodes[group[inner.nodes]]] = _solved(inner, deadline)
+                    missing[group] = False
     return np.where(known == FREE, shares, member)
 
 
@@ -76,7 +80,8 @@ def state_chances(extent: Extent, work: Work) -> tuple[Bits, Floats]:
     return states[order], stationary_chances(chain, _TOLERANCE, work)[0]
 
 
-def _solved(extent: Extent) -> Floats:
+def _solved(extent: Extent, deadline: Deadline) -> Floats:
     """The shares of the free nodes of an attractor's hull."""
-    states, chances = state_chances(extent, Work())
+    deadline.check()
+    states, chances = state_chances(extent, Work(deadline))
     return np.array([chances.sum(where=on) for on in states.T]).clip(0, 1)

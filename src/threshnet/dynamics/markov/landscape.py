@@ -64,4 +64,4 @@ def _attractors(net: Network, trap_space: Values | None, work: Work) -> StateSet
     if held is net:
         return listing
     sets = {place: StateSet(net, inner.member) for place, inner in listing.complex.items()}
-    return StateSets(listing.members, sets)
+    return StateSets(listing.members, sets, listing.timeout)

@@ -6,6 +6,7 @@ an effort that is bounded by sizes and not by the clock, which keeps one result 
 
 import contextlib
 import functools
+import math
 from collections.abc import Callable
 
 import numpy as np
@@ -38,9 +39,13 @@ _Known = list[tuple[Values, Callable[[Values], Bits]]]  # each attractor's membe
 
 
 class Recogniser:
-    """Turns runs that are proved to end in a complex attractor into settled runs."""
+    """Turns runs that are proved to end in a complex attractor into settled runs.
 
-    def __init__(self, net: Network, deadline: Deadline) -> None:
+    With `most_free`, it tries only the runs whose hull has at most so many free nodes.
+    """
+
+    def __init__(self, net: Network, deadline: Deadline, most_free: float = math.inf) -> None:
+        self._most_free = most_free
         self._net, self._rules, self._deadline = net, rules_of(net.form), deadline
         self._by_rules: dict[tuple[bytes, ...], tuple[Values, bool]] = {}
         self._found: set[bytes] = set()
@@ -74,12 +79,12 @@ class Recogniser:
             for place, key in enumerate(hash_keys(states.view(np.uint8)))
             if key in self._found
         }
-        return StateSets(cycles, sets) if sets else cycles
+        return StateSets(cycles, sets, self._deadline.timeout) if sets else cycles
 
     def _tests_in(self, hull: bytes) -> _Known:
         """The complex attractors that have this hull, as far as they are within reach."""
         subcube = np.frombuffer(hull, np.int8).copy()
-        if not (subcube == FREE).any():
+        if not 0 < (subcube == FREE).sum() <= self._most_free:
             return []
         rules = self._rules.restricted(subcube)
         if rules.key not in self._by_rules:
