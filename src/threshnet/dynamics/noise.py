@@ -15,6 +15,17 @@ from threshnet.runtime.jit import inlined
 _RULED_SPINS = {"off": -1, "keep": 0, "on": 1}
 
 
+def checked_temperature(temperature: object) -> float:
+    """Refuse anything but a finite number of at least 0."""
+    if isinstance(temperature, bool) or not (
+        isinstance(temperature, numbers.Real) and 0 <= float(temperature) < math.inf
+    ):
+        raise ValueError(
+            f"`temperature` must be a finite number of at least 0, got {temperature!r}."
+        )
+    return float(temperature)
+
+
 @dataclass(frozen=True)
 class Noise:
     """How far the updates depart from a network's own rule.
@@ -33,16 +44,12 @@ class Noise:
     @classmethod
     def of(cls, net: Network, temperature: object, tie_noise: object) -> "Noise":
         """Check the user's options. By default, ties are coin tosses at any temperature but 0."""
-        if isinstance(temperature, bool) or not (
-            isinstance(temperature, numbers.Real) and 0 <= float(temperature) < math.inf
-        ):
-            raise ValueError(
-                f"`temperature` must be a finite number of at least 0, got {temperature!r}."
-            )
-        heat = float(temperature)
+        heat = checked_temperature(temperature)
         against = 0.5 * (heat > 0) if tie_noise is None else fraction("tie_noise", tie_noise)
-        if heat or against:
-            net.require_weights("A temperature" if heat else "Noise at ties")
+        if heat:
+            net.require_scale("A temperature")
+        elif against:
+            net.require_weights("Noise at ties")
         return cls(heat, against)
 
     def __bool__(self) -> bool:

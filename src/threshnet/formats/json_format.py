@@ -16,12 +16,12 @@ from threshnet.network.names import Names, suggestion
 from threshnet.network.weights import Numbers
 from threshnet.runtime.memory import require_memory
 
-# Version 2 adds `rules`. A network that has weights is still written as version 1.
+# Version 2 adds `rules` and `has_scale`. A network that needs neither is written as version 1.
 VERSIONS = (1, 2)
 _STORAGE = ("sparse", "weight_type", "threshold_type")
 _NOTES = ("description", "citation", "notes")
 _KEYS = ("format", "version", "nodes", *CONVENTIONS)
-_OF_WEIGHTS = ("thresholds", "edges", "inputs", *_STORAGE)
+_OF_WEIGHTS = ("thresholds", "edges", "inputs", "has_scale", *_STORAGE)
 _TYPES = ("int64", "float64", "float32")
 _FEW_EDGES = 2000  # up to here, named edges are kept for the reader's sake
 _dumps = json.JSONEncoder(ensure_ascii=False).encode
@@ -37,6 +37,8 @@ def heading(network: Network) -> dict[str, Any]:
 
         rules = dict(zip(network.names, map(as_text, formulas_of(network)), strict=True))
         document |= {"version": 2, "rules": rules}
+    elif not network.has_scale:
+        document |= {"version": 2, "has_scale": False}
     return document
 
 
@@ -73,7 +75,8 @@ def parse_heading(path: FilePath, text: str) -> dict[str, Any]:
 
 def stated_fields(document: dict[str, Any]) -> dict[str, Any]:
     """The arguments of `Network` that a heading gives."""
-    return {"names": document["nodes"]} | {key: document.get(key) for key in CONVENTIONS}
+    fields = {"names": document["nodes"]} | {key: document.get(key) for key in CONVENTIONS}
+    return fields | {key: document[key] for key in document.keys() & {"has_scale"}}
 
 
 def network_with_rules(path: FilePath, document: dict[str, Any]) -> Network:

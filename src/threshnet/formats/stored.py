@@ -4,7 +4,7 @@ import contextlib
 import warnings
 from typing import Any
 
-from threshnet.network import IntegerForm, Network
+from threshnet.network import Network
 from threshnet.network.whole_rows import RangeTooWide
 
 
@@ -16,10 +16,6 @@ class _Unanalysable(Network):
     def __init__(self, **fields: Any) -> None:
         with contextlib.suppress(RangeTooWide):
             super().__init__(**fields)
-
-    @property
-    def form(self) -> IntegerForm:  # type: ignore[override]
-        return self._integer_form(self.tie)
 
 
 def stored_network(**fields: Any) -> Network:

@@ -1,22 +1,57 @@
-"""Frustration and energy, which depend on the weights as given and not on the integer form.
+"""Fields, frustration and energy, which depend on the weights as given and not on the integer form.
 
-The functions take the states a batch at a time, so that millions of states need little memory.
+Frustrations and energies are found a batch at a time, so millions of states need little memory.
 """
 
 from collections.abc import Iterable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from threshnet.network.model import Network
 from threshnet.network.states import OFF
+from threshnet.network.stepping import Rows, field_of
 from threshnet.runtime.arrays import Bits, Floats
+from threshnet.runtime.jit import kernel
+
+if TYPE_CHECKING:
+    from threshnet.network.model import Network
 
 _ULPS = 4096  # a projection or an average is symmetric only to within its rounding
 
 
-def frustrations(network: Network, batches: Iterable[Bits]) -> Floats:
+def fields(network: "Network", bits: Bits) -> Floats:
+    """`W x - thresholds` for each row x of `bits`, with the sign that the dynamics give it."""
+    network.require_scale("A field")
+    weights: Any = network.weights.astype(np.float64, copy=False)
+    off = OFF[network.coding]
+    values: Floats = np.ascontiguousarray((weights @ (bits.T * (1.0 - off) + off)).T)
+    values -= network.thresholds
+    # In floating point 0.1 + 0.2 - 0.3 is not 0, so the integer form decides the close cases.
+    if (close := np.abs(values) <= 8 * network.size * rounding_of(network)).any():
+        form = (network.replace(held=None) if network.held else network).unbroken_form
+        _take_exact_signs(form.rows, bits.view(np.uint8), close, values)
+    return values
+
+
+def rounding_of(network: "Network") -> Floats:
+    """For each node, how far its field moves if all its numbers change in their last digit."""
+    weights: Any = network.weights
+    precision = max(_precision(weights), _precision(network.thresholds), 2.0**-52)
+    errors: Floats = abs(weights * np.float64(precision)).sum(axis=1)
+    return errors + np.abs(network.thresholds * np.float64(precision))
+
+
+@kernel
+def _take_exact_signs(rows: Rows, states: NDArray[np.uint8], close: Bits, values: Floats) -> None:
+    for number in range(len(states)):
+        for node in range(states.shape[1]):
+            if close[number, node]:
+                side = np.sign(field_of(rows, node, states[number]))
+                values[number, node] = side * abs(values[number, node])
+
+
+def frustrations(network: "Network", batches: Iterable[Bits]) -> Floats:
     """The share of the edges that each state goes against.
 
     An activation is frustrated if its two ends differ, and an inhibition if they agree.
@@ -30,25 +65,28 @@ def frustrations(network: Network, batches: Iterable[Bits]) -> Floats:
     return shares
 
 
-def energies(network: Network, batches: Iterable[Bits]) -> Floats:
+def energies(network: "Network", batches: Iterable[Bits]) -> Floats:
     """`-x W x / 2 + thresholds x` for each state x, in the network's coding."""
-    network.require_weights("Energy")
+    network.require_scale("Energy")
     halves = network.weights * np.float64(-0.5)
     return _quadratic_form(batches, halves, network.thresholds, OFF[network.coding])
 
 
-def has_energy(network: Network) -> bool:
+def has_energy(network: "Network") -> bool:
     """Whether no update of one node can raise the energy.
 
     That holds if the weights are symmetric and no self-loop is negative.
     """
-    if not network.has_weights:
+    if not (network.has_weights and network.has_scale):
         return False
     weights: Any = network.weights
-    precision = np.finfo(weights.dtype).eps if weights.dtype.kind == "f" else 0
-    tolerance = min(_ULPS * precision, 1e-6) * abs(weights).max()
+    tolerance = min(_ULPS * _precision(weights), 1e-6) * abs(weights).max()
     symmetric = abs(weights - weights.T).max() <= tolerance
     return bool(symmetric and weights.diagonal().min() >= -tolerance)
+
+
+def _precision(numbers: Any) -> float:
+    return float(np.finfo(numbers.dtype).eps) if numbers.dtype.kind == "f" else 0.0
 
 
 def _quadratic_form(batches: Iterable[Bits], matrix: Any, vector: NDArray[Any], off: int) -> Floats:

@@ -1,6 +1,5 @@
 """A threshold network and its conventions."""
 
-import contextlib
 import functools
 from collections.abc import Iterable, Mapping
 from types import MappingProxyType
@@ -10,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from threshnet.errors import Undecided
-from threshnet.network import constructors, recoding, ties
+from threshnet.network import constructors, energy, recoding, ties
 from threshnet.network.constructors import Edge
 from threshnet.network.integer_form import IntegerForm, Tie, integer_form
 from threshnet.network.names import Names, Node, Switch, as_nodes, default_names
@@ -29,8 +28,9 @@ from threshnet.network.weights import (
     rows_of,
 )
 from threshnet.results import counted
-from threshnet.runtime.arrays import Bits, Integers
+from threshnet.runtime.arrays import Bits, Floats, Integers
 from threshnet.runtime.checks import one_of, whole_number
+from threshnet.runtime.memory import require_memory
 from threshnet.runtime.values import ByValue
 
 if TYPE_CHECKING:
@@ -68,6 +68,9 @@ class Network(ByValue):
         once. The blocks are updated in turn, and one step is one pass through all of them.
     held
         `{node: on or off}` for the nodes that are constants; see `hold`.
+    has_scale
+        False if each row was rescaled on its own, as `recode` may do. The weights then give the
+        dynamics without noise, but a temperature, fields and energies are refused.
 
     Examples
     --------
@@ -85,7 +88,7 @@ class Network(ByValue):
     names: tuple[str, ...]
     schedule: tuple[tuple[str, ...], ...] | None
     held: Mapping[str, bool]
-    form: IntegerForm
+    has_scale: bool = True
     _names: Names
     _held: dict[int, bool]
     _blocks: list[list[int]]
@@ -100,7 +103,10 @@ class Network(ByValue):
         names: Iterable[object] | None = None,
         schedule: Schedule | None = None,
         held: Mapping[Any, Switch] | None = None,
+        has_scale: bool = True,
     ) -> None:
+        if not isinstance(has_scale, bool):
+            raise ValueError(f"`has_scale` must be True or False, got {has_scale!r}.")
         matrix = checked_weights(weights)
         size = matrix.shape[0]
         known = default_names(size) if names is None else Names(names)
@@ -108,8 +114,8 @@ class Network(ByValue):
             raise ValueError(f"There are {size} nodes, but {len(known.names)} names.")
         self._set_conventions(known, coding, tie, schedule, held)
         levels = checked_thresholds(known.aligned(thresholds), size)
-        vars(self).update(weights=matrix, thresholds=levels)
-        vars(self)["form"] = self._integer_form(self.tie)
+        vars(self).update(weights=matrix, thresholds=levels, has_scale=has_scale)
+        vars(self)["form"] = self._integer_form(self.tie)  # at once, since this checks the range
 
     def _set_conventions(
         self,
@@ -216,7 +222,9 @@ class Network(ByValue):
         **conventions
             The other arguments of `Network`. They override those of the graph.
         """
-        stated = {key: graph.graph[key] for key in CONVENTIONS if key in graph.graph}
+        stated = {
+            key: graph.graph[key] for key in (*CONVENTIONS, "has_scale") if key in graph.graph
+        }
         stated["thresholds"] = [level for _, level in graph.nodes(data="threshold", default=0)]
         edges = constructors.edges_of_graph(graph, weight)
         return cls.from_edges(edges, names=list(graph), **(stated | conventions))
@@ -247,6 +255,12 @@ class Network(ByValue):
     def has_weights(self) -> bool:
         """Whether every rule is a threshold function, so that there are weights and thresholds."""
         return True
+
+    @functools.cached_property
+    def form(self) -> IntegerForm:
+        """The network as exact rows of integers, which is all that the engines read."""
+        require_memory(34 * self.weights.size, f"Running a network of {self.size:,} nodes")
+        return self._integer_form(self.tie)
 
     @functools.cached_property
     def real_form(self) -> RealForm:
@@ -306,6 +320,22 @@ class Network(ByValue):
             What needs the weights, such as "An edge screen". The message starts with it.
         """
 
+    def require_scale(self, purpose: str) -> None:
+        """Raise `ValueError` unless the network has weights whose sizes mean something.
+
+        Parameters
+        ----------
+        purpose
+            What needs the scale, such as "A temperature". The message starts with it.
+        """
+        self.require_weights(purpose)
+        if not self.has_scale:
+            raise ValueError(
+                f"{purpose} depends on the scale of the weights, which `recode` had to give up to "
+                "keep the dynamics exact. Use the original network. Spins at a temperature T "
+                "behave like binary coding at T/4."
+            )
+
     def state(self, on: Node | Iterable[Node] = ()) -> States:
         """The state in which only the given nodes, and any that are held on, are on.
 
@@ -347,6 +377,39 @@ class Network(ByValue):
         bits = self.bits(states)
         after = self.form.step(bits.reshape(-1, self.size), whole_number("times", times))
         return from_bits(after.reshape(bits.shape), self.coding)
+
+    def fields(self, states: ArrayLike) -> Floats:
+        """Return each node's input minus its threshold, in the shape of `states`.
+
+        The field is exactly 0 at a tie. A held node has its held value, and a field like any other.
+
+        Parameters
+        ----------
+        states
+            (N,) or (batch, N), in any form that `step` takes.
+        """
+        bits = self.bits(states)
+        return energy.fields(self, bits.reshape(-1, self.size)).reshape(bits.shape)
+
+    def energy(self, states: ArrayLike) -> Any:
+        """Return `-x W x / 2 + thresholds x` for a state x, or an array of these for a batch.
+
+        The state is in the network's coding, and held nodes have their held values. If the weights
+        are symmetric and no self-loop is negative, no update of one node raises the energy.
+
+        Parameters
+        ----------
+        states
+            (N,) or (batch, N), in any form that `step` takes.
+
+        Examples
+        --------
+        >>> Network([[0, 1, 1], [1, 0, 1], [1, 1, 0]]).energy(["+++", "++-"])
+        array([-3.,  1.])
+        """
+        bits = self.bits(states)
+        values = energy.energies(self, [bits.reshape(-1, self.size)])
+        return values if bits.ndim == 2 else float(values[0])
 
     def trajectory(self, state: ArrayLike, *, max_steps: int | None = None) -> States:
         """The states that are visited from a start, until the next one would be a repeat.
@@ -413,7 +476,7 @@ class Network(ByValue):
         **changes
             The new arguments, such as `tie="off"` or `held=None`.
         """
-        kept = {key: getattr(self, key) for key in ("weights", "thresholds", "names")}
+        kept = {key: getattr(self, key) for key in ("weights", "thresholds", "names", "has_scale")}
         return Network(**kept | self._conventions_by_position() | changes)
 
     def _conventions_by_position(self) -> dict[str, Any]:
@@ -423,8 +486,9 @@ class Network(ByValue):
     def recode(self, coding: Coding) -> "Network":
         """Return the network in the other coding that has exactly the same dynamics.
 
-        Only the thresholds change, unless floating point cannot hold the new ones exactly enough.
-        Then each row is replaced by integers in the same proportions.
+        Only the thresholds change, so spins at a temperature T behave like binary coding at T/4.
+        If floating point cannot hold the new thresholds exactly enough, each row is replaced by
+        integers instead. The result then has `has_scale=False`, and refuses a temperature.
 
         Parameters
         ----------
@@ -433,16 +497,10 @@ class Network(ByValue):
         """
         if one_of("coding", coding, OFF) == self.coding:
             return self
-        base = self.replace(held=None) if self._held else self  # so that `held` can be undone
-        exact = base._integer_form(None)
-        with contextlib.suppress(ValueError):  # the new thresholds may be out of range
-            levels = recoding.thresholds_for(coding, self.weights, self.thresholds)
-            other = base.replace(thresholds=levels, coding=coding)
-            if other._integer_form(None).fingerprint == exact.fingerprint:
-                return other.replace(held=self._held)
-        dense = isinstance(self.weights, np.ndarray)
-        weights, levels = recoding.exact_rows_for(coding, exact, dense=dense)
-        return self.replace(weights=weights, thresholds=levels, coding=coding)
+        if not self._held:
+            return recoding.recode(self, coding)
+        # All rows are converted, so that `held` can be undone.
+        return recoding.recode(self.replace(held=None), coding).replace(held=self._held)
 
     def can_tie(self) -> bool:
         """Whether the sum at any free node equals its threshold in any state.
@@ -478,7 +536,7 @@ class Network(ByValue):
         import networkx as nx
 
         graph: nx.DiGraph[str] = nx.DiGraph()
-        graph.graph.update(self.conventions())
+        graph.graph.update(self.conventions() | ({} if self.has_scale else {"has_scale": False}))
         levels = zip(self.names, as_scalars(self.thresholds), strict=True)
         graph.add_nodes_from((name, {"threshold": level}) for name, level in levels)
         graph.add_weighted_edges_from(self.edges())
@@ -500,17 +558,33 @@ class Network(ByValue):
     def _compared(self) -> tuple[object, ...]:
         # The form is among them, because the precision of the weights decides what is a tie.
         numbers = entries_of(self.weights), self.thresholds, self.form.fingerprint
-        return self.names, self.conventions(), *numbers
+        return self.names, self.conventions(), self.has_scale, *numbers
 
     def __setattr__(self, name: str, value: object) -> None:
         raise AttributeError(f"A Network is immutable; `replace({name}=...)` returns a new one.")
 
     def __reduce__(self) -> tuple[Any, ...]:
-        build = functools.partial(Network, names=self.names, **self.conventions())
+        build = functools.partial(
+            Network, names=self.names, has_scale=self.has_scale, **self.conventions()
+        )
         return build, (self.weights, self.thresholds)
 
     def __repr__(self) -> str:
         return f"Network({self.describe()})"
+
+
+def unchecked_network(
+    weights: Floats, thresholds: Numbers, names: Names, coding: Coding
+) -> Network:
+    """Wrap arrays without copying them, and leave the integer form until it is needed.
+
+    The caller must know that `Network` would accept them, as it does small multiples of one unit.
+    """
+    network = object.__new__(Network)
+    network._set_conventions(names, coding)
+    weights.flags.writeable = thresholds.flags.writeable = False
+    vars(network).update(weights=weights, thresholds=thresholds)
+    return network
 
 
 def checked_network(net: object) -> Network:
