@@ -29,6 +29,13 @@ ROWS = {
     ),
     "Subspace": ({"rule": "subspace"}, 0, (95.0, 94.6, 92.4, 80.9, 35.0, FEW, FEW)),
 }
+# The rules without crosstalk: their options, and their references.
+DIRECT = {
+    "Storkey": ({"rule": "storkey"}, 88),
+    "Covariance, 20 nodes on": ({"rule": "covariance", "activity": 0.1}, 80),
+    "Maximum stability": ({"rule": "max-stability"}, 107),
+}
+DIRECT_TOLERANCE = 0.05
 
 
 def measure(options, share, error, reference, seed, trials):
@@ -55,6 +62,13 @@ def rows(seed, trials, deviations):
             yield "… predicted", *(f"{found[0].capacity * point.efficiency:.1f}" for point in found)
 
 
+def direct_rows(seed, trials, deviations):
+    for name, (options, reference) in DIRECT.items():
+        value = tn.learning.capacity(SIZE, trials=trials, seed=seed, **options).capacity
+        deviations.append(value / reference - 1)
+        yield name, f"{value:.1f}", reference, f"{deviations[-1]:+.1%}"
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seed", type=int, default=0)
@@ -66,7 +80,12 @@ def main():
     print(
         f"The largest deviation of {len(deviations)} is {worst:.1%}; the goal is {TOLERANCE:.0%}."
     )
-    sys.exit(int(worst > TOLERANCE))
+    header, direct = (
+        ["Rule", "Measured", "Reference", f"Deviation (goal {DIRECT_TOLERANCE:.0%})"],
+        [],
+    )
+    print_table(header, direct_rows(options.seed, options.trials, direct))
+    sys.exit(int(worst > TOLERANCE or max(map(abs, direct)) > DIRECT_TOLERANCE))
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""OjaPCA's speed and accuracy beside scikit-learn's, and the mean field of wide samples.
+"""OjaPCA beside scikit-learn, the mean field of wide samples, and Hebb's rule beside NumPy.
 
 The data are unit noise plus 10 spikes, of variance n/16 down to n/32, in random directions. The
 error is the root mean square sine of the principal angles to the true subspace.
@@ -6,6 +6,7 @@ error is the root mean square sine of the principal angles to the true subspace.
 
 import argparse
 import functools
+import tracemalloc
 
 import numpy as np
 from scipy.linalg import subspace_angles
@@ -68,6 +69,23 @@ def pca_rows(rng):
         )
 
 
+def memory_rows(rng, count=600, size=6000):
+    """`learn` leaves the integer form until the first step, so that step is timed too."""
+    spins = rng.choice([-1, 1], (count, size))
+    single = spins.astype(np.float32)
+    product = best_time(lambda: single.T @ single)
+    for coding, patterns in {"spin": spins, "binary": spins > 0}.items():
+        seconds = best_time(functools.partial(tn.learn, patterns))
+        tracemalloc.start()
+        network = tn.learn(patterns)
+        peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        first_step = best_time(functools.partial(network.step, patterns[0]), repeats=1)
+        times = duration(seconds), duration(product), f"{seconds / product:.2f}x"
+        work = f"{count} patterns of {size} nodes, {coding}"
+        yield work, *times, f"{peak / size**2:.1f}", duration(first_step)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seed", type=int, default=0)
@@ -82,6 +100,8 @@ def main():
         seconds = best_time(lambda: tn.MeanField.from_samples(wide, 0.2).equilibria)
         job = "All equilibria from 100 samples of 100,000 inputs"
         print_table(["Work", "Time", "Goal"], [(job, duration(seconds), "about 1 s")])
+        times = "learn", "NumPy's float32 product", "Ratio (goal 2x)"
+        print_table(["Data", *times, "Bytes a weight (goal 12)", "First step"], memory_rows(rng))
 
 
 if __name__ == "__main__":

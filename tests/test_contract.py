@@ -54,6 +54,7 @@ JOBS = {
     "capacity": partial(learning.capacity, 20, trials=2),
     "capacity_curve": partial(learning.capacity_curve, 20, [0, 0.1], trials=2),
     "coevolve": lambda **limit: learning.coevolve(tn.learn(STATES), 5, patterns=STATES, **limit),
+    "phase_diagram": partial(learning.phase_diagram, 20, [2], [0.1], trials=2),
     "recall": partial(learning.recall, DENSE, STATES),
 }
 WITHOUT_TIMEOUT = {

@@ -67,6 +67,7 @@ def test_sequences_and_cycles(learn, order, rows, steps):
         (["--rule", "hebb"], PATTERNS, "'clamped'"),
         (["--noise", "nan"], PATTERNS, "[0, 1]"),
         (["--as", "cycle", "--rule", "subspace"], PATTERNS, "unsupervised"),
+        (["--as", "cycle", "--asynchronous"], PATTERNS, "at once"),
         (["--as", "sequence"], PATTERNS[:1], "one state"),
         (["-o", "patterns.csv"], PATTERNS, "overwritten"),
         ([], 2 * PATTERNS, "line 2"),
@@ -91,6 +92,7 @@ def test_the_json_is_that_of_recall_with_the_learning_added(learn):
         assert ours.items() >= theirs.items()
     assert result.items() >= expected.items()
     added = "rule crosstalk kind compensate stored patterns weights thresholds"
+    added += " dilution symmetric_dilution"
     assert result.keys() - expected.keys() == set(added.split())
 
 
@@ -102,7 +104,7 @@ def test_patterns_that_rest_on_a_tie_are_counted(learn):
 
 
 def test_the_help_names_every_rule(cli):
-    text = cli("learn", "--help").out
+    text = "".join(cli("learn", "--help").out.split())  # a line may end at a hyphen
     assert all(rule.name in text for rule in RULES if rule.limit)
 
 
@@ -113,3 +115,21 @@ def test_running_out_of_time_has_its_own_status(learn):
 def test_thresholds_are_not_saved_without_their_network(learn):
     refused = learn("--save-thresholds", "levels.csv")
     assert (refused.status, "Add --output" in refused.err) == (2, True)
+
+
+def test_dilution_and_noisy_recall_are_those_of_python(learn):
+    options = "--dilution", 0.3, "--asymmetric-dilution", "--asynchronous", "--temperature", 0.05
+    result = learn("--rule", "covariance", *options, "--seed", 3, "--json").json
+    network = tn.learn(PATTERNS, rule="covariance", dilution=0.3, symmetric_dilution=False, seed=3)
+    assert_close(result["weights"], network.weights)
+    found = tn.learning.recall(network, PATTERNS, asynchronous=True, temperature=0.05, seed=3)
+    assert [row["overlap"] for row in result["patterns"]] == found.overlaps.mean(axis=1).tolist()
+
+
+def test_the_phase_diagram_is_that_of_python(cli):
+    command = "phase-diagram", "--size", 12, "--loads", "2,30", "--temperatures", "0,0.5"
+    expected = tn.learning.phase_diagram(12, [2, 30], [0, 0.5], rule="delta")
+    assert cli(*command, "--rule", "delta", "--json").json == expected.to_dict()
+    assert "not stored" in cli(*command, "--rule", "delta", "--plot", "phases.svg").out
+    assert "refused" in Path("phases.svg").read_text()
+    assert cli("phase-diagram", "--size", 12, "--loads", 0.1).status == 2

@@ -6,7 +6,7 @@ import pytest
 
 import threshnet as tn
 from tests.learning.reference import spins
-from threshnet.learning import capacity, capacity_curve, coevolve, recall
+from threshnet.learning import capacity, capacity_curve, coevolve, phase_diagram, recall
 
 X = spins(2, 12)
 MEMORY, FLOW = tn.learn(X), tn.MeanField([[2, 0], [0, 1]], 0.2)
@@ -16,6 +16,7 @@ RESULTS = {
     "clean recall": (lambda k: recall(MEMORY, X, noise=0, steps=k), "exact"),
     "capacity": (lambda k: capacity(8, rule="delta", trials=2, loads=[20], seed=k), "estimate"),
     "curve": (lambda k: capacity_curve(12, [k / 4], trials=2), "estimate"),
+    "phases": (lambda k: phase_diagram(8, [2, 20], 0, rule="delta", seed=k), "estimate"),
     "coevolution": (lambda k: coevolve(MEMORY, 3 + k), "exact"),
     "equilibria": (lambda k: tn.MeanField(np.diag([2, 1, 0]), k / 4).equilibria, "exact"),
     "complex": (lambda k: tn.MeanField(np.diag([1 + k, -1]), 1).equilibria, "exact"),
@@ -51,6 +52,7 @@ def test_results_are_strict_json_with_their_evidence(name):
         lambda: tn.learn(X, timeout=0),
         lambda: recall(MEMORY, X, timeout=0),
         lambda: capacity(12, timeout=0),
+        lambda: phase_diagram(12, 2, 0, timeout=0),
         lambda: capacity_curve(12, [0.1], timeout=0),
         lambda: coevolve(MEMORY, 10**9, patterns=X, timeout=0.01),
         lambda: FLOW.iterate([1, 0], 0.1, 10, timeout=0),

@@ -116,6 +116,22 @@ Temperature = Annotated[
     float,
     typer.Option("--temperature", metavar="T", help="The noise, in the units of the weights."),
 ]
+MemoryRule = Annotated[
+    str,
+    typer.Option(
+        "--rule",
+        metavar="NAME",
+        help="The rule: clamped (Hebb's matrix), delta (error correction), max-stability, storkey, "
+        "subspace or covariance (for sparse patterns).",
+    ),
+]
+Dilution = Annotated[
+    float, typer.Option("--dilution", metavar="SHARE", help="The share of missing connections.")
+]
+AsymmetricDilution = Annotated[
+    bool,
+    typer.Option("--asymmetric-dilution", help="Cut each direction of a connection on its own."),
+]
 TieNoise = Annotated[
     float | None,
     typer.Option(

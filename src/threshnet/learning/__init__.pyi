@@ -1,7 +1,10 @@
 from .crosstalk import Crosstalk
 from .memories.coevolution import Coevolution, coevolve
-from .memories.retrieval import Recall, corrupt, recall
-from .memories.storage_capacity import Capacity, CapacityCurve, capacity, capacity_curve
+from .memories.crosstalk_capacity import CapacityCurve, capacity_curve
+from .memories.phases import PhaseDiagram, phase_diagram
+from .memories.replica_theory import hopfield_capacity, hopfield_overlap
+from .memories.retrieval import Recall, corrupt, overlap, recall
+from .memories.storage_capacity import Capacity, capacity
 from .memories.training import learn
 from .oja.equilibria import Equilibria, Family, Kernel
 from .oja.mean_field import Limit, MeanField
@@ -18,11 +21,16 @@ __all__ = [
     "Limit",
     "MeanField",
     "OjaPCA",
+    "PhaseDiagram",
     "Recall",
     "capacity",
     "capacity_curve",
     "coevolve",
     "corrupt",
+    "hopfield_capacity",
+    "hopfield_overlap",
     "learn",
+    "overlap",
+    "phase_diagram",
     "recall",
 ]

@@ -3,6 +3,7 @@ from .ensembles import plot_ensemble
 from .flow import plot_flow
 from .html_report.page import report
 from .html_report.survey import Survey
+from .memories import plot_phase_diagram
 from .perturbations import plot_derrida, plot_robustness, plot_screen
 from .phenotypes import plot_phenotypes
 from .portrait import plot_phase_portrait
@@ -20,6 +21,7 @@ __all__ = [
     "plot_ensemble",
     "plot_flow",
     "plot_overlaps",
+    "plot_phase_diagram",
     "plot_phase_portrait",
     "plot_phenotypes",
     "plot_robustness",

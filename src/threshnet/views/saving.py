@@ -17,6 +17,7 @@ from threshnet.runtime.files import atomic_write
 from threshnet.views.attractors import plot_attractors, plot_trajectory
 from threshnet.views.ensembles import plot_ensemble
 from threshnet.views.labels import font_with
+from threshnet.views.memories import plot_phase_diagram
 from threshnet.views.perturbations import plot_derrida, plot_robustness, plot_screen
 from threshnet.views.phenotypes import plot_phenotypes
 from threshnet.views.portrait import plot_phase_portrait
@@ -38,6 +39,7 @@ _PICTURES: dict[str, Picture] = {
     "Robustness": plot_robustness,
     "Derrida": plot_derrida,
     "Ensemble": plot_ensemble,
+    "PhaseDiagram": plot_phase_diagram,
     "MeanField": plot_phase_portrait,
 }
 # Text stays editable, as journals ask, and one picture always gives the same bytes. Matplotlib
@@ -71,7 +73,8 @@ def save_plot(
     ----------
     result
         A network, a `MeanField`, an `Orbit`, a table of phenotypes, or the result of `landscape`,
-        `attractors`, `sample`, `simulate`, `stationary`, `screen`, `ensemble`, `robustness` or
+        `attractors`, `sample`, `simulate`, `stationary`, `screen`, `ensemble`, `phase_diagram`,
+        `robustness` or
         `derrida`.
     path
         The file to write. Its ending is .png, .svg, .pdf, .eps, .jpg, .tif or .webp.

@@ -1,4 +1,5 @@
 import itertools
+import tracemalloc
 from fractions import Fraction
 
 import numpy as np
@@ -212,3 +213,19 @@ def test_frames_are_matched_by_name():
 def test_bad_input(call, message):
     with pytest.raises(ValueError, match=message):
         call()
+
+
+@pytest.mark.parametrize("shift", [0, 1])
+@pytest.mark.parametrize("coding", ["spin", "binary"])
+def test_a_large_hebb_matrix_is_exact_and_takes_little_memory(shift, coding):
+    x = spins(30, 700)
+    y = np.roll(x, shift, axis=0)
+    tracemalloc.start()
+    network = tn.learn(x, y, coding=coding, diagonal="keep")
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 12 * 700**2
+    assert np.array_equal(network.weights, y.T @ x / 30)
+    assert network.form.fingerprint == tn.Network(y.T @ x).form.fingerprint
+    assert network == network.replace()
+    assert not network.weights.flags.writeable

@@ -12,7 +12,6 @@ from threshnet.views.tables import percent, text_table
 
 if TYPE_CHECKING:
     from threshnet.formats.tables.state_tables import StateTable
-    from threshnet.runtime.arrays import Bits
 
 Order = Literal["patterns", "steady", "sequence", "series", "cycle"]
 
@@ -30,13 +29,7 @@ def command(
             "the next (sequence, series), or also lead the last row to the first (cycle).",
         ),
     ] = "patterns",
-    rule: Annotated[
-        str,
-        typer.Option(
-            metavar="NAME",
-            help="The rule: clamped (Hebb's matrix), delta (error correction) or subspace.",
-        ),
-    ] = "clamped",
+    rule: options.MemoryRule = "clamped",
     crosstalk: Annotated[
         float,
         typer.Option(metavar="E", help="The share of each update that reaches other synapses."),
@@ -50,6 +43,8 @@ def command(
         Literal["auto", "keep", "zero"],
         typer.Option(help="Whether to keep the self-weights, or set them to 0."),
     ] = "auto",
+    dilution: options.Dilution = 0.0,
+    asymmetric_dilution: options.AsymmetricDilution = False,
     coding: options.NewCoding = None,
     noise: Annotated[
         float, typer.Option(metavar="SHARE", help="The share of nodes flipped in a test cue.")
@@ -57,6 +52,8 @@ def command(
     cues: Annotated[
         int, typer.Option(metavar="N", help="The number of test cues for each pattern.")
     ] = 20,
+    asynchronous: options.Asynchronous = False,
+    temperature: options.Temperature = 0.0,
     seed: options.Seed = 0,
     save_thresholds: options.SaveThresholds = None,
     states_in: options.StatesIn = None,
@@ -67,11 +64,13 @@ def command(
     top: options.Top = 20,
     as_json: options.Json = False,
 ) -> None:
-    """Store patterns by a Hebbian rule, and test their recall."""
+    """Store patterns by a learning rule, and test their recall."""
     deadline = Deadline(timeout)
     options.spare_inputs([patterns], [destination, save_thresholds])
     options.require_output(destination, save_thresholds)
     order = "patterns" if order == "steady" else order
+    if asynchronous and order != "patterns":
+        raise ValueError("A sequence advances only if all nodes are updated at once.")
     table = tn.formats.read_states(patterns, states_in=states_in, sheet=sheet, encoding=encoding)
     rows, successors = _transitions(table, order, blank_rows)
     inputs, targets = table.states[rows], table.states[successors]
@@ -82,6 +81,9 @@ def command(
         crosstalk=getattr(tn.Crosstalk, kind.replace("-", "_"))(len(table.names), crosstalk),
         compensate=compensate,
         diagonal=diagonal,
+        dilution=dilution,
+        symmetric_dilution=not asymmetric_dilution,
+        seed=seed,
         names=table.names,
         coding=coding or table.coding,
         timeout=deadline.remaining,
@@ -95,6 +97,8 @@ def command(
         noise=noise,
         cues=cues,
         steps=steps,
+        asynchronous=asynchronous,
+        temperature=temperature,
         seed=seed,
         timeout=deadline.remaining,
     )
@@ -102,12 +106,13 @@ def command(
         output.save_network(network, destination, thresholds=save_thresholds)
 
     places, shares = [table.places[row] for row in rows], found.successes.mean(axis=1).tolist()
-    tied = _tied_nodes(network, inputs > 0)
+    tied = (network.fields(inputs > 0) == 0).sum(axis=1).tolist()
     if as_json:
         document = found.to_dict()
         for pattern, *values in zip(document["patterns"], places, wrong, tied, strict=True):
             pattern.update(zip(("place", "wrong_nodes", "tied_nodes"), values, strict=True))
         document.update(rule=rule, crosstalk=crosstalk, kind=kind, compensate=compensate)
+        document.update(dilution=dilution, symmetric_dilution=not asymmetric_dilution)
         document.update(stored=wrong.count(0), weights=network.weights)
         output.show_json(document | {"thresholds": network.thresholds})
         return
@@ -128,16 +133,6 @@ def command(
     )
     if destination is None:
         output.note(output.UNSAVED)
-
-
-def _tied_nodes(network: "tn.Network", patterns: "Bits") -> list[int]:
-    """For each pattern, how many nodes have an input of 0, so that the tie rule decides them."""
-    import numpy as np  # here, so that `--help` does not load it
-
-    weights = np.asarray(network.weights, float)
-    rounding_error = np.finfo(float).eps * network.size * np.abs(weights).max()
-    inputs = (2.0 * patterns - 1) @ weights.T
-    return [int(count) for count in np.sum(np.abs(inputs) <= rounding_error, axis=1)]
 
 
 def _transitions(

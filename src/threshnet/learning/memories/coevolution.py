@@ -13,7 +13,7 @@ from threshnet.learning.arrays import EPSILON, finite_array, frozen
 from threshnet.learning.crosstalk import Compensation, CrosstalkLike, as_crosstalk
 from threshnet.learning.memories.patterns import Pairs, as_pairs
 from threshnet.learning.memories.rules import Diagonal, find_rule, require_connections
-from threshnet.learning.memories.ties import grid_for, recoded, snap_to_multiples
+from threshnet.learning.memories.ties import onto_grid, recoded, snap_to_multiples
 from threshnet.network import Network
 from threshnet.network.model import checked_network
 from threshnet.network.recoding import thresholds_for
@@ -160,10 +160,12 @@ def coevolve(
         The seconds after which to raise `Undecided`. None sets no limit.
     """
     deadline, size = Deadline(timeout), checked_network(network).size
-    network.require_weights("Learning")
+    network.require_scale("Learning")
     updates, rate = whole_number("updates", updates), positive_number("rate", rate)
     every = _interval("record_every", record_every, default=max(1, updates // _RECORDS))
     chosen = find_rule(rule)
+    if chosen.update is None:
+        raise ValueError(f"The {rule} rule has no step-by-step form, so use `learn`.")
     mixing = as_crosstalk(crosstalk, size).compensated(compensate)
     if patterns is None and targets is None:
         source: _Source = _Activity(network, start, seed, ratio, updates, deadline)
@@ -211,8 +213,7 @@ def _initial_weights(network: Network) -> Floats:
     if (largest := np.abs(weights).max()) > _LARGEST_START:
         raise ValueError(
             f"The weights reach {largest:.3g}, so the updates would be lost in rounding. Scale the "
-            "weights down. If `recode` replaced real weights by integers, let the original "
-            "network learn, and recode the result."
+            "weights down."
         )
     return weights
 
@@ -231,10 +232,7 @@ def _with_weights(spin: Network, weights: Floats, self_weights: Bits) -> Network
     rounded = weights.copy()
     rounded.reshape(-1)[:: len(weights) + 1] *= self_weights
     inexact = ~snap_to_multiples(rounded, _NOISE * np.abs(weights).max())
-    if inexact.any():  # on a grid, the row sums that binary coding needs are exact
-        grid = grid_for(np.abs(rounded).sum(axis=1).max())
-        rounded[inexact] = np.rint(rounded[inexact] / grid) * grid
-    return spin.replace(weights=rounded)
+    return spin.replace(weights=onto_grid(rounded, inexact))
 
 
 class _Presentation:

@@ -1,4 +1,4 @@
-"""Patterns and their targets in the form that the learning rules need."""
+"""What a learning rule is given, and what it gives back."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -9,9 +9,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from threshnet.learning.arrays import rounding
+from threshnet.learning.crosstalk import Crosstalk
+from threshnet.learning.memories.connections import Connections
 from threshnet.network.state_parser import parse_tables
 from threshnet.network.states import Coding
 from threshnet.runtime.arrays import Floats
+from threshnet.runtime.clock import Deadline
 
 
 class Span(NamedTuple):
@@ -31,10 +34,10 @@ class Pairs:
     coding: Coding
     names: tuple[str, ...]
 
-    @property
+    @cached_property
     def associative(self) -> bool:
         """Whether each pattern is its own target."""
-        return bool(np.array_equal(self.inputs, self.targets))
+        return self.inputs is self.targets or bool(np.array_equal(self.inputs, self.targets))
 
     @cached_property
     def span(self) -> Span:
@@ -42,6 +45,30 @@ class Pairs:
         left, values, axes = np.linalg.svd(self.inputs, full_matrices=False)
         rank = np.sum(values > rounding(max(self.inputs.shape)) * values[0])
         return Span(left[:, :rank], values[:rank], axes[:rank])
+
+
+class Training(NamedTuple):
+    """The patterns to store, and the conditions under which they are learned."""
+
+    pairs: Pairs
+    crosstalk: Crosstalk
+    connections: Connections
+    deadline: Deadline
+
+
+class Learned(NamedTuple):
+    """Weights and thresholds for spins.
+
+    If `denominator` is not 0, the thresholds are 0 and each weight is a whole number divided by it.
+    """
+
+    weights: Floats
+    thresholds: Floats | int = 0
+    denominator: int = 0
+
+
+class NoMemory(ValueError):
+    """The rule cannot make a memory of these patterns."""
 
 
 def as_pairs(

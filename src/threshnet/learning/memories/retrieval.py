@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from threshnet.dynamics.noise import Noise
 from threshnet.learning.arrays import frozen
 from threshnet.learning.memories.patterns import as_pairs
 from threshnet.network import Network
@@ -48,7 +49,11 @@ class Recall(Result):
     overlap : float
         The value that both overlaps must reach for a cue to succeed.
     seed : int
-        The seed of the random cues.
+        The seed of the random cues and updates.
+    asynchronous : bool
+        Whether random neurons were updated one at a time.
+    temperature : float
+        The temperature of the updates, in the units of the weights.
     """
 
     network: Network
@@ -58,6 +63,8 @@ class Recall(Result):
     steps: int
     overlap: float
     seed: int
+    asynchronous: bool = False
+    temperature: float = 0.0
 
     @property
     def successes(self) -> Bits:
@@ -72,10 +79,12 @@ class Recall(Result):
     @property
     def evidence(self) -> Evidence:
         size = self.network.size
-        return "estimate" if 0 < _flip_count(self.noise, size) < size else "exact"
+        random_cues = 0 < _flip_count(self.noise, size) < size
+        return "estimate" if random_cues or self.asynchronous or self.temperature else "exact"
 
     def summary(self) -> str:
-        return f"{self.verdict()}\n{self.network.describe()}"
+        updates = "asynchronous updates" if self.asynchronous else None
+        return f"{self.verdict()}\n{self.network.describe(updates=updates)}"
 
     def verdict(self) -> str:
         """How many cues succeeded, in words."""
@@ -83,8 +92,10 @@ class Recall(Result):
         text = (
             f"{self.successes.sum()} of {self.overlaps.size} random cues with {flipped} of "
             f"{self.network.size} nodes flipped had an overlap of at least {self.overlap:g} after "
-            f"{counted(self.steps, 'step')}"
+            f"{counted(self.steps, 'asynchronous step' if self.asynchronous else 'step')}"
         )
+        if self.temperature:
+            text += f" at temperature {self.temperature:g} (any tie is a coin toss)"
         # Mention the second measure only where it changes the count.
         differs = ((self.overlaps >= self.overlap) != self.successes).any()
         return text + (", with active and inactive nodes weighted equally." if differs else ".")
@@ -101,6 +112,8 @@ class Recall(Result):
             "steps": self.steps,
             "overlap": self.overlap,
             "seed": self.seed,
+            "asynchronous": self.asynchronous,
+            "temperature": self.temperature,
             "rate": self.rate,
             "patterns": records(self._columns()),
         }
@@ -111,6 +124,30 @@ class Recall(Result):
             "overlap": self.overlaps.mean(axis=1),
             "balanced_overlap": self.balanced_overlaps.mean(axis=1),
         }
+
+
+def overlap(states: ArrayLike, patterns: ArrayLike) -> Any:
+    """Return the mean product of a state and a pattern as spins, for every such pair.
+
+    It is 1 if they agree, and -1 if they are opposites. The result has a row for each state and a
+    column for each pattern. A single state or pattern has no such axis.
+
+    Parameters
+    ----------
+    states : (N,) or (batch, N) array_like, Series, DataFrame, str or list of str
+        The states, in either coding.
+    patterns : (N,) or (P, N) array_like, Series, DataFrame, str or list of str
+        The patterns, in either coding. If both have labels, these are matched.
+
+    Examples
+    --------
+    >>> overlap("1110", ["1111", "0001"])
+    array([ 0.5, -1. ])
+    """
+    ours, names, _ = parse_states(states)
+    theirs = parse_states(patterns, names).bits
+    products = (2.0 * ours - 1) @ (2.0 * theirs.T - 1) / len(names)
+    return products if products.ndim else float(products)
 
 
 def corrupt(patterns: ArrayLike, noise: float, *, seed: int = 0) -> States:
@@ -143,6 +180,8 @@ def recall(
     cues: int = 20,
     steps: int = 30,
     overlap: float = 0.9,
+    asynchronous: bool = False,
+    temperature: float = 0,
     seed: int = 0,
     timeout: float | None = None,
 ) -> Recall:
@@ -166,8 +205,13 @@ def recall(
     overlap : float
         The overlap with the target that counts as success. The balanced overlap must reach it too
         (see `Recall`), because any two sparse states have a plain overlap near 1.
+    asynchronous : bool
+        Whether to update one random neuron at a time. A step is then N such updates.
+    temperature : float
+        The noise of the updates, in the units of the weights, as in `simulate`. The clamped rule
+        divides Hebb's matrix by P, so Hopfield's temperature T is `T * N / P` for its networks.
     seed : int
-        The seed for the random cues.
+        The seed for the random cues and updates.
     timeout : float or None
         The seconds after which to raise `Undecided`. None sets no limit.
     """
@@ -175,14 +219,23 @@ def recall(
     pairs = as_pairs(patterns, targets, checked_network(network).names)
     cues, steps = whole_number("cues", cues, least=1), whole_number("steps", steps)
     noise, overlap = fraction("noise", noise), fraction("overlap", overlap)
+    heat = Noise.of(network, temperature, None).temperature
     (count, size), seed = pairs.inputs.shape, whole_number("seed", seed)
     require_memory(12 * count * cues * size, f"Recall from {count * cues} cues")
     states = network.bits(_flipped(np.repeat(pairs.inputs > 0, cues, axis=0), noise, seed))
-    for first in range(0, len(states), _BATCH):
-        batch = slice(first, first + _BATCH)
-        states[batch] = _run(network, states[batch], steps, deadline)
+    if asynchronous or heat:
+        from threshnet.dynamics import simulate
+
+        how: dict[str, Any] = {"method": "sample", "runs": 1, "progress": False, "seed": seed}
+        how |= {"asynchronous": asynchronous, "temperature": heat, "timeout": deadline.remaining}
+        states = simulate(network, steps, start=states, **how).last_states > 0
+    else:
+        for first in range(0, len(states), _BATCH):
+            batch = slice(first, first + _BATCH)
+            states[batch] = _run(network, states[batch], steps, deadline)
     plain, balanced = _overlaps(states.reshape(count, cues, size), pairs.targets > 0)
-    return Recall(network, frozen(plain), frozen(balanced), noise, steps, overlap, seed)
+    test = noise, steps, overlap, seed, bool(asynchronous), heat
+    return Recall(network, frozen(plain), frozen(balanced), *test)
 
 
 def _overlaps(states: Bits, targets: Bits) -> tuple[Floats, Floats]:

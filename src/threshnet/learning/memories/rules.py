@@ -2,7 +2,7 @@
 
 A is the weight matrix, and T the crosstalk. In formulas, the P patterns are the columns of X,
 their targets are the columns of Y, and G = X'TX. In the code they are the rows of `x` and `y`,
-and the rows of `mixed` are T x.
+and the rows of `mixed` are T x. The rules that have no updates are in `direct_rules`.
 """
 
 from collections.abc import Callable
@@ -13,16 +13,16 @@ import numpy as np
 
 from threshnet.learning.arrays import is_symmetric, rounding
 from threshnet.learning.crosstalk import Crosstalk
-from threshnet.learning.memories.patterns import Pairs
+from threshnet.learning.memories import direct_rules
+from threshnet.learning.memories.patterns import Learned, NoMemory, Pairs, Training
 from threshnet.learning.memories.ties import tie_safe_weights
 from threshnet.runtime.arrays import Bits, Floats
 from threshnet.runtime.checks import one_of
 
 Diagonal: TypeAlias = Literal["auto", "keep", "zero"]
 
-
-class NoMemory(ValueError):
-    """The rule cannot make a memory of these patterns."""
+_MOST_COUNTED = 2**19  # patterns, for which a Network still recognises the multiples of 1 / P
+_STRIP = 256  # rows
 
 
 def require_connections(weights: object, advice: str) -> None:
@@ -45,12 +45,13 @@ class Rule:
     ----------
     name : str
         The value of the `rule` option.
-    update : callable
+    update : callable or None
         Gives the weights after one update, from (A, x, y, mixed, rate). The increments of all the
-        patterns are taken at the same A, and summed.
+        patterns are taken at the same A, and summed. Crosstalk acts on the increments, so a rule
+        without them takes none.
     limit : callable or None
-        Gives the weights to which the updates converge, from the pairs, the crosstalk and the
-        result of `self_weights`. It is None if the limit depends on the initial weights.
+        Gives the weights and thresholds that `learn` returns, to which any updates converge. It is
+        None if the limit depends on the initial weights.
     supervised : bool
         Whether the rule can learn targets that differ from the patterns.
     needs_self_weights : callable
@@ -62,8 +63,8 @@ class Rule:
     """
 
     name: str
-    update: Callable[[Floats, Floats, Floats, Floats, float], Floats]
-    limit: Callable[[Pairs, Crosstalk, Bits], Floats] | None
+    update: Callable[[Floats, Floats, Floats, Floats, float], Floats] | None
+    limit: Callable[[Training], Learned] | None
     supervised: bool = True
     needs_self_weights: Callable[[Pairs], Bits | bool] = lambda pairs: False
     check_start: Callable[[Floats], None] = lambda weights: None
@@ -72,10 +73,18 @@ class Rule:
     def check_targets(self, pairs: Pairs) -> None:
         """Refuse targets that the rule would ignore."""
         if not (self.supervised or pairs.associative):
-            others = " or ".join(rule.name for rule in RULES if rule.supervised)
+            others = ", ".join(rule.name for rule in RULES if rule.supervised)
             raise ValueError(
                 f"The {self.name} rule is unsupervised, so it cannot learn targets or sequences. "
-                f"Use the {others} rule."
+                f"These rules can: {others}."
+            )
+
+    def check_crosstalk(self, crosstalk: Crosstalk) -> None:
+        """Refuse crosstalk that the rule would ignore."""
+        if self.update is None and crosstalk.error != 0:
+            others = ", ".join(rule.name for rule in RULES if rule.update and rule.limit)
+            raise ValueError(
+                f"Crosstalk is not defined for the {self.name} rule. These rules take it: {others}."
             )
 
     def self_weights(self, pairs: Pairs, diagonal: Diagonal) -> Bits:
@@ -90,9 +99,29 @@ def _clamped_update(A: Floats, x: Floats, y: Floats, mixed: Floats, rate: float)
     return np.asarray((1 - rate * len(x)) * A + rate * y.T @ mixed)
 
 
-def _clamped_limit(pairs: Pairs, crosstalk: Crosstalk, kept: Bits) -> Floats:
+def _clamped_limit(training: Training) -> Learned:
     """Y X'T / P."""
-    return tie_safe_weights(pairs.targets.T / len(pairs.targets), pairs.inputs, crosstalk, kept)
+    pairs, count = training.pairs, len(training.pairs.inputs)
+    if training.crosstalk.error == 0 and count <= _MOST_COUNTED:
+        return Learned(training.connections.cut(_mean_products(training)), denominator=count)
+    return Learned(tie_safe_weights(pairs.targets.T / count, training))
+
+
+def _mean_products(training: Training) -> Floats:
+    """Y X' / P, a strip of rows at a time. The sums are whole, and so exact in single precision."""
+    pairs, (count, size) = training.pairs, training.pairs.inputs.shape
+    x = pairs.inputs.astype(np.float32)
+    y = x if pairs.associative else pairs.targets.astype(np.float32)
+    means = np.empty((size, size))
+    for first in range(0, size, _STRIP):
+        training.deadline.check()
+        rows, last = slice(first, first + _STRIP), first + _STRIP
+        columns = slice(first if pairs.associative else 0, None)
+        sums = y[:, rows].T @ x[:, columns]
+        np.divide(sums, count, out=means[rows, columns], dtype=np.float64)
+        if pairs.associative:
+            np.divide(sums[:, _STRIP:].T, count, out=means[last:, rows], dtype=np.float64)
+    return means
 
 
 def _delta_update(A: Floats, x: Floats, y: Floats, mixed: Floats, rate: float) -> Floats:
@@ -100,11 +129,12 @@ def _delta_update(A: Floats, x: Floats, y: Floats, mixed: Floats, rate: float) -
     return np.asarray(A + rate / len(A) * (y.T - A @ x.T) @ mixed)
 
 
-def _delta_limit(pairs: Pairs, crosstalk: Crosstalk, kept: Bits) -> Floats:
+def _delta_limit(training: Training) -> Learned:
     """Y G^-1 X'T, which is a least-squares fit if dependent patterns have conflicting targets."""
+    pairs, crosstalk = training.pairs, training.crosstalk
     within, dual = _crosstalk_in_span(pairs, crosstalk), pairs.span.left / pairs.span.values
     coefficients = np.linalg.solve(within.T, dual.T @ pairs.targets).T @ dual.T
-    return tie_safe_weights(coefficients, pairs.inputs, crosstalk, kept)
+    return Learned(tie_safe_weights(coefficients, training))
 
 
 def _independent_neurons(pairs: Pairs) -> Bits:
@@ -125,8 +155,9 @@ def _subspace_update(A: Floats, x: Floats, y: Floats, mixed: Floats, rate: float
     return np.asarray(A + (half + half.T))
 
 
-def _subspace_limit(pairs: Pairs, crosstalk: Crosstalk, kept: Bits) -> Floats:
+def _subspace_limit(training: Training) -> Learned:
     """T X G^-1 X'T."""
+    pairs, crosstalk = training.pairs, training.crosstalk
     within, (left, values, axes) = _crosstalk_in_span(pairs, crosstalk), pairs.span
     if not crosstalk.symmetric:
         from scipy.linalg import solve_continuous_lyapunov
@@ -135,7 +166,7 @@ def _subspace_limit(pairs: Pairs, crosstalk: Crosstalk, kept: Bits) -> Floats:
         drift = values[:, None] ** 2 * within.T / crosstalk.norm
         within = np.asarray(solve_continuous_lyapunov(drift.T, 2 * within @ drift), np.float64)
     coefficients = np.linalg.solve(within, crosstalk.apply(axes)).T @ (left / values).T
-    return tie_safe_weights(coefficients, pairs.inputs, crosstalk, kept)
+    return Learned(tie_safe_weights(coefficients, training))
 
 
 def _check_subspace_start(weights: Floats) -> None:
@@ -203,6 +234,9 @@ RULES = (
         needs_self_weights=lambda pairs: True,
         check_start=_check_not_zero,
     ),
+    Rule("covariance", update=None, limit=direct_rules.covariance, supervised=False),
+    Rule("storkey", update=None, limit=direct_rules.storkey, supervised=False),
+    Rule("max-stability", update=None, limit=direct_rules.max_stability),
 )
 
 

@@ -7,22 +7,19 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from threshnet.learning.arrays import finite_array, frozen
-from threshnet.learning.crosstalk import Compensation, Crosstalk, CrosstalkLike, as_crosstalk
+from threshnet.dynamics.noise import checked_temperature
+from threshnet.learning.arrays import frozen
+from threshnet.learning.crosstalk import Compensation, CrosstalkLike, as_crosstalk
 from threshnet.learning.memories import capacity_theory as theory
-from threshnet.learning.memories.retrieval import recall
-from threshnet.learning.memories.rules import Diagonal, NoMemory, find_rule
-from threshnet.learning.memories.training import learn
+from threshnet.learning.memories.rules import Diagonal, find_rule
+from threshnet.learning.memories.trials import Trials
 from threshnet.results import Evidence, Result, records
 from threshnet.runtime.arrays import Floats, Integers
 from threshnet.runtime.checks import fraction, whole_number
 from threshnet.runtime.clock import Deadline
-from threshnet.runtime.progress import Progress, reporting
 
 if TYPE_CHECKING:
     import pandas as pd
-
-_CUED_PATTERNS = 16  # the most patterns of each set that are tested
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -48,13 +45,14 @@ class Capacity(Result):
         NaN where the rule gave no network for any set of patterns.
     efficiency : float or None
         The factor rho = (tr T)^2 / (N |T|^2) by which crosstalk is expected to lower the
-        capacity. The theory is for the clamped rule, and for fixed points it assumes no
-        self-weights. Otherwise this is None, and so are both predictions.
+        capacity. The theory is for the clamped rule with unbiased patterns and all connections,
+        and for fixed points it assumes no self-weights. Otherwise this is None, and so are both
+        predictions.
     predicted : float or None
         The capacity in the theory for large N: 0.138 rho N for fixed points, and 0.269 rho N for
         a sequence. It is None unless the test measures what the theory describes. That needs
-        `noise` of at most 0.1, at least 30 `steps`, and an `overlap` from 0.8 to 0.967 for fixed
-        points or from 0.7 to 0.83 for a sequence.
+        no temperature, `noise` of at most 0.1, at least 30 `steps`, and an `overlap` from 0.8 to
+        0.967 for fixed points or from 0.7 to 0.83 for a sequence.
     """
 
     size: int
@@ -95,56 +93,13 @@ class Capacity(Result):
         return {key: getattr(self, key) for key in keys} | {"loads": records(self._columns())}
 
     def _columns(self) -> dict[str, Any]:
-        return _without_none(
+        return without_none(
             load=self.loads,
             success=self.success,
             success_error=self.success_errors,
             bit_error=self.bit_errors,
             predicted_bit_error=self.predicted_bit_errors,
         )
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class CapacityCurve(Result):
-    """How the capacity depends on the error rate of the crosstalk, estimated from random trials.
-
-    Attributes
-    ----------
-    size : int
-        The number of neurons.
-    errors : ndarray
-        The error rates.
-    capacity : ndarray
-        The capacity at each error rate.
-    predicted : ndarray or None
-        The capacity that the same test measures without crosstalk, times `Capacity.efficiency`.
-        For fixed points it is None wherever `Capacity.predicted` is. For a sequence, the scaling
-        holds in any test of the clamped rule.
-    """
-
-    size: int
-    errors: Floats
-    capacity: Floats
-    predicted: Floats | None
-
-    @property
-    def evidence(self) -> Evidence:
-        return "estimate"
-
-    def summary(self) -> str:
-        table = self.to_frame().round(3).to_string(index=False)
-        return f"Patterns stored in {self.size} neurons, estimated from random trials\n{table}"
-
-    def to_frame(self) -> "pd.DataFrame":
-        import pandas as pd
-
-        return pd.DataFrame(self._columns())
-
-    def _data(self) -> dict[str, Any]:
-        return {"size": self.size, "points": records(self._columns())}
-
-    def _columns(self) -> dict[str, Any]:
-        return _without_none(error=self.errors, capacity=self.capacity, predicted=self.predicted)
 
 
 def capacity(
@@ -155,21 +110,26 @@ def capacity(
     crosstalk: CrosstalkLike = 0.0,
     compensate: Compensation = False,
     diagonal: Diagonal = "auto",
+    dilution: float = 0.0,
+    symmetric_dilution: bool = True,
+    activity: float | None = None,
     loads: ArrayLike = (),
     noise: float = 0.1,
     steps: int = 30,
     overlap: float = 0.9,
+    asynchronous: bool = False,
+    temperature: float = 0,
     trials: int = 30,
     seed: int = 0,
     timeout: float | None = None,
 ) -> Capacity:
-    """Estimate the number of random, unbiased patterns at which half of all noisy cues succeed.
+    """Estimate the number of random patterns at which half of all noisy cues succeed.
 
     Parameters
     ----------
     size : int
         The number of neurons.
-    rule : {"clamped", "delta", "subspace"}
+    rule : {"clamped", "delta", "subspace", "covariance", "storkey", "max-stability"}
         The learning rule, as in `learn`. If `learn` refuses a set of patterns, all its cues fail.
     sequence : bool
         Whether to store the patterns as one cycle, instead of as fixed points.
@@ -179,6 +139,12 @@ def capacity(
         True undoes the crosstalk exactly. Pass an estimate of the crosstalk to undo that instead.
     diagonal : {"auto", "keep", "zero"}
         What becomes of the self-weights, as in `learn`.
+    dilution : float
+        The chance that a connection is missing. Each set of patterns has its own connections.
+    symmetric_dilution : bool
+        Whether the two directions of a connection are cut together, or independently.
+    activity : float or None
+        The share of neurons that are on in every pattern. With None, each is on with chance 1/2.
     loads : array_like of int
         Numbers of patterns to try in addition to those that the search tries.
     noise : float
@@ -187,10 +153,16 @@ def capacity(
         The number of steps to run from each cue.
     overlap : float
         The overlap with the right pattern that counts as success, as in `recall`.
+    asynchronous : bool
+        Whether to update one random neuron at a time. A sequence needs synchronous updates.
+    temperature : float
+        The noise of the updates. For the clamped rule it is in Hopfield's units, in which Hebb's
+        matrix is divided by N, so that one pattern is lost at 1. For the other rules it is in the
+        units of the weights that `learn` gives.
     trials : int
         The number of random sets of patterns at each load. Up to 16 patterns of each are cued.
     seed : int
-        The seed for the patterns and the cues.
+        The seed for the patterns, the connections, the cues and the updates.
     timeout : float or None
         The seconds after which to raise `Undecided`. None sets no limit.
     """
@@ -200,21 +172,19 @@ def capacity(
     noise, overlap = fraction("noise", noise), fraction("overlap", overlap)
     extra_loads = [whole_number("loads", load, least=1) for load in np.ravel(loads).tolist()]
     mixing = as_crosstalk(crosstalk, size).compensated(compensate)
-    learning: dict[str, Any] = {"rule": rule, "crosstalk": mixing, "diagonal": diagonal}
-    test: dict[str, Any] = {"noise": noise, "steps": steps, "overlap": overlap, "cues": 1}
+    if sequence and asynchronous:
+        raise ValueError("A sequence advances only if all neurons are updated at once.")
+    learning: dict[str, Any] = {"crosstalk": mixing, "diagonal": diagonal}
+    learning |= {"dilution": dilution, "symmetric_dilution": symmetric_dilution}
+    test = {"noise": noise, "steps": steps, "overlap": overlap, "asynchronous": asynchronous}
+    heat = checked_temperature(temperature)
+    sets = Trials(size, find_rule(rule), activity, bool(sequence), learning, test, seed, deadline)
 
     def trial(load: int, number: int) -> tuple[float, float]:
-        random = np.random.default_rng([seed, load, number])
-        patterns = random.random((load, size)) < 0.5
-        following, last = (patterns[(np.arange(load) + k * sequence) % load] for k in (1, steps))
-        try:
-            net = learn(patterns, following, coding="spin", timeout=deadline.remaining, **learning)
-        except NoMemory:
+        if (memory := sets.memory(load, number)) is None:
             return 0.0, np.nan
-        cued, last = patterns[:_CUED_PATTERNS], last[:_CUED_PATTERNS]
-        cue_seed = int(random.integers(2**62))
-        found = recall(net, cued, targets=last, seed=cue_seed, timeout=deadline.remaining, **test)
-        return found.rate, float(np.mean(net.form.step(patterns, 1) != following))
+        wrong = memory.network.form.step(memory.patterns, 1) != sets.after(memory.patterns, 1)
+        return sets.recall(memory, heat).rate, float(wrong.mean())
 
     outcomes: dict[int, Floats] = {}
 
@@ -237,56 +207,11 @@ def capacity(
 
     rho = predicted = None
     # A self-weight adds to the signal of a fixed point, which the theory leaves out.
-    if find_rule(rule).hebbian and (sequence or diagonal != "keep"):
+    if sets.hopfield and (sequence or diagonal != "keep"):
         rho = theory.efficiency(mixing)
-        if critical := theory.critical_load(sequence, noise, steps, overlap):
+        if not heat and (critical := theory.critical_load(sequence, noise, steps, overlap)):
             predicted = critical * rho * size
     return Capacity(size, trials, half, *measured, rho, predicted)
-
-
-def capacity_curve(
-    size: int,
-    errors: ArrayLike,
-    *,
-    kind: Callable[[int, float], Crosstalk] = Crosstalk.chain,
-    progress: Progress = True,
-    timeout: float | None = None,
-    **options: Any,
-) -> CapacityCurve:
-    """Estimate the capacity at each of several error rates of one kind of crosstalk.
-
-    Parameters
-    ----------
-    size : int
-        The number of neurons.
-    errors : array_like
-        The error rates, each from 0 to 1.
-    kind : callable
-        Makes the crosstalk from a size and an error rate, as `Crosstalk.ring` does.
-    progress : bool or callable
-        Whether to show progress. A callable is given the work done and the total work.
-    timeout : float or None
-        The seconds for the whole curve, after which to raise `Undecided`. None sets no limit.
-    **options
-        Further options for `capacity`.
-    """
-    deadline, rates = Deadline(timeout), frozen(finite_array("errors", errors).flatten())
-    kinds = {error: kind(size, error) for error in [0.0, *rates.tolist()]}
-    found: dict[float, Capacity] = {}
-    with reporting(progress, "Error rates") as report:
-        for error, crosstalk in kinds.items():
-            report(len(found), len(kinds))
-            found[error] = capacity(
-                size, crosstalk=crosstalk, timeout=deadline.remaining, **options
-            )
-    clean, points = found[0], [found[error] for error in rates]
-    measured = frozen(np.array([point.capacity for point in points]))
-    # Crosstalk also couples neighbouring neurons, which changes how fixed points attract. In other
-    # tests than the theory's own, their capacity therefore does not scale with the efficiency.
-    if not clean.efficiency or not (clean.predicted or options.get("sequence")):
-        return CapacityCurve(size, rates, measured, None)
-    shares = np.array([point.efficiency for point in points]) / clean.efficiency
-    return CapacityCurve(size, rates, measured, frozen(clean.capacity * shares))
 
 
 def _crossing(success: Callable[[int], float], most: int) -> float:
@@ -305,5 +230,6 @@ def _crossing(success: Callable[[int], float], most: int) -> float:
     return low + (success(low) - 0.5) / (success(low) - success(high)) if low else 0.0
 
 
-def _without_none(**columns: Any) -> dict[str, Any]:
+def without_none(**columns: Any) -> dict[str, Any]:
+    """The columns of a table that have values."""
     return {name: cells for name, cells in columns.items() if cells is not None}

@@ -7,8 +7,9 @@ input must come out as 0 in floating point too. Each row takes the first of thes
 2. An exact sum of integer rows with rounded coefficients, which ties wherever all of those rows
    tie. In a small network the integer rows are found from a list of every tie. In a large one they
    come from the patterns, which keeps every tie that is not a coincidence among the coefficients.
+3. For a rule that is no product with the patterns, the row on a grid, where all its sums are exact.
 
-In both forms, a weight that differs from 0 by rounding error alone is exactly 0.
+In every form, a weight that differs from 0 by rounding error alone is exactly 0.
 """
 
 import math
@@ -19,6 +20,7 @@ from numpy.typing import NDArray
 
 from threshnet.learning.arrays import EPSILON
 from threshnet.learning.crosstalk import Crosstalk
+from threshnet.learning.memories.patterns import Training
 from threshnet.network import Network
 from threshnet.network.recoding import thresholds_for
 from threshnet.network.states import Coding
@@ -29,34 +31,51 @@ from threshnet.runtime.jit import kernel
 Positions: TypeAlias = NDArray[np.intp]
 
 _NOISE = 64 * EPSILON  # the error of a weight, relative to the terms that were summed for it
-_MOST_MULTIPLES = 2.0**20  # as many as a Network recognises
+MOST_MULTIPLES = 2.0**20  # as many as a Network recognises
 _MOST_CROSSTALK_MULTIPLES = 2.0**11  # more would cost the rounded coefficients too many digits
 _MOST_TERMS = 4  # the most integer matrices into which T is split
 _MOST_SEARCHED = 24  # the most neurons for which every tie is listed
 
 
-def tie_safe_weights(
-    coefficients: Floats, inputs: Floats, crosstalk: Crosstalk, self_weights: Bits
-) -> Floats:
-    """Compute `coefficients @ crosstalk.apply(inputs)` for spins, and keep its ties and zeros.
+def tie_safe_weights(coefficients: Floats, training: Training) -> Floats:
+    """Compute `coefficients @ crosstalk.apply(inputs)`, and keep its ties and zeros.
 
-    The diagonal is set to 0 wherever `self_weights` is false.
+    The weights of missing connections are set to 0.
     """
-    weights = coefficients @ crosstalk.apply(inputs)
+    inputs, crosstalk = training.pairs.inputs, training.crosstalk
+    weights = training.connections.cut(coefficients @ crosstalk.apply(inputs))
     noise = _NOISE * np.abs(coefficients).sum(axis=1).max() * crosstalk.norm
-    weights[~self_weights, ~self_weights] = 0
-    inexact = np.flatnonzero(~snap_to_multiples(weights, noise))
-    if len(weights) <= _MOST_SEARCHED:
-        for i in inexact:
-            basis = _rows_that_tie_alike(weights[i], noise * len(weights))
-            weights[i] = _product_on_grid(np.linalg.lstsq(basis.T, weights[i])[0][None], basis)[0]
-    elif len(inexact):
+    if len(inexact := _round_where_ties_are_known(weights, noise)):
         scales, parts = zip(*_integer_terms(crosstalk), strict=True)
         left = np.hstack([scale * coefficients[inexact] for scale in scales])
         rounded = _product_on_grid(left, np.vstack([inputs @ part.T for part in parts]))
         rounded[weights[inexact] == 0] = 0
         weights[inexact] = rounded
     return weights
+
+
+def tie_safe_rows(rows: Floats, noise: float) -> Floats:
+    """Round rows in place whose error is below `noise`. The last column may hold thresholds."""
+    return onto_grid(rows, _round_where_ties_are_known(rows, noise))
+
+
+def onto_grid(rows: Floats, chosen: Positions | Bits) -> Floats:
+    """Round the chosen rows in place, so that the sums which binary coding needs are exact."""
+    if (part := rows[chosen]).size:
+        grid = _grid_for(np.abs(rows).sum(axis=1).max())
+        rows[chosen] = np.rint(part / grid) * grid
+    return rows
+
+
+def _round_where_ties_are_known(rows: Floats, noise: float) -> Positions:
+    """Round rows of small multiples, and all rows of a small network. Return the other rows."""
+    inexact = np.flatnonzero(~snap_to_multiples(rows, noise))
+    if len(rows) > _MOST_SEARCHED:
+        return inexact
+    for i in inexact:
+        basis = _rows_that_tie_alike(rows[i], noise * len(rows))
+        rows[i] = _product_on_grid(np.linalg.lstsq(basis.T, rows[i])[0][None], basis)[0]
+    return inexact[:0]
 
 
 def snap_to_multiples(rows: Floats, noise: float) -> Bits:
@@ -70,21 +89,21 @@ def snap_to_multiples(rows: Floats, noise: float) -> Bits:
 
 
 def recoded(network: Network, coding: Coding) -> Network:
-    """Recode a learned network, whose spin thresholds are 0, and keep the scale of its weights.
+    """Recode a learned network of spins, and keep the scale of its weights.
 
     A threshold in the other coding needs the sum of a row. If that sum is inexact,
     `Network.recode` replaces the weights by integers. Rounding each row's unit makes it exact.
     """
     other = network.recode(coding)
-    if other.weights.dtype == network.weights.dtype:
+    if other.has_scale:
         return other
-    rows = np.array(network.weights)
-    grid = grid_for(np.abs(rows).sum(axis=1).max())
+    rows = np.column_stack([np.asarray(network.weights), network.thresholds])
+    grid = _grid_for(np.abs(rows).sum(axis=1).max())
     whole, units = _make_whole(rows, 4 * EPSILON * np.abs(rows).max(axis=1))
     units[whole] = np.maximum(1, np.rint(units[whole] / grid)) * grid
     rows *= units[:, None]
-    thresholds = thresholds_for(coding, rows, network.thresholds)
-    return network.replace(weights=rows, thresholds=thresholds, coding=coding)
+    thresholds = thresholds_for(coding, rows[:, :-1], rows[:, -1])
+    return network.replace(weights=rows[:, :-1], thresholds=thresholds, coding=coding)
 
 
 @kernel
@@ -98,7 +117,7 @@ def _make_whole(rows: Floats, noises: Floats) -> tuple[Bits, Floats]:
             if abs(row[j]) > largest:
                 largest, peak = abs(row[j]), j
         if largest:
-            whole[i] = as_multiples(row, largest, noises[i] / largest, _MOST_MULTIPLES)
+            whole[i] = as_multiples(row, largest, noises[i] / largest, MOST_MULTIPLES)
             units[i] = largest / abs(row[peak])
     return whole, units
 
@@ -116,7 +135,7 @@ def _integer_terms(crosstalk: Crosstalk) -> list[tuple[float, Floats]]:
     return [(1.0, matrix)]
 
 
-def grid_for(reach: float) -> float:
+def _grid_for(reach: float) -> float:
     """The smallest power of two whose multiples, and their halves, add exactly up to `reach`."""
     return float(2 * EPSILON * 2.0 ** np.ceil(np.log2(reach)))
 
@@ -127,7 +146,7 @@ def _product_on_grid(left: Floats, right: Floats) -> Floats:
     The sums of the product's rows, which give the thresholds in binary coding, are exact too.
     """
     terms = np.abs(left) @ np.abs(right).max(axis=1)
-    grid = grid_for(max(np.abs(left @ right).sum(axis=1).max(), terms.max()))
+    grid = _grid_for(max(np.abs(left @ right).sum(axis=1).max(), terms.max()))
     return np.asarray(np.rint(np.rint(left / grid) @ right) * grid)
 
 

@@ -2,14 +2,17 @@
 
 from collections.abc import Iterable
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from threshnet.learning.crosstalk import Compensation, CrosstalkLike, as_crosstalk
-from threshnet.learning.memories.patterns import as_pairs
+from threshnet.learning.memories.connections import Connections
+from threshnet.learning.memories.patterns import Learned, Training, as_pairs
 from threshnet.learning.memories.rules import Diagonal, find_rule, require_connections
-from threshnet.learning.memories.ties import recoded
+from threshnet.learning.memories.ties import MOST_MULTIPLES, recoded
 from threshnet.network import Network
-from threshnet.network.names import default_names
+from threshnet.network.model import unchecked_network
+from threshnet.network.names import Names, default_names
 from threshnet.network.states import Coding
 from threshnet.runtime.clock import Deadline
 from threshnet.runtime.memory import require_memory
@@ -23,11 +26,14 @@ def learn(
     crosstalk: CrosstalkLike = 0.0,
     compensate: Compensation = False,
     diagonal: Diagonal = "auto",
+    dilution: float = 0.0,
+    symmetric_dilution: bool = True,
+    seed: int = 0,
     names: Iterable[object] | None = None,
     coding: Coding | None = None,
     timeout: float | None = None,
 ) -> Network:
-    """Store patterns in a network, with the weights to which a Hebbian rule converges.
+    """Store patterns in a network, with the weights that a learning rule gives.
 
     Parameters
     ----------
@@ -36,10 +42,13 @@ def learn(
     targets : (P, N) array_like, DataFrame, list of str or None
         The state that should follow each pattern. By default it is the pattern itself. For a
         sequence pass `states[:-1], states[1:]`, and for a cycle `np.roll(states, -1, axis=0)`.
-    rule : {"clamped", "delta", "subspace"}
+    rule : {"clamped", "delta", "subspace", "covariance", "storkey", "max-stability"}
         "clamped" is Oja's rule with the output clamped to the target, which gives Hebb's matrix.
         "delta" corrects errors, and stores linearly independent patterns even if they are
         correlated. "subspace" is Oja's unsupervised subspace rule, which takes no targets.
+        "covariance" suits sparse or biased patterns, and "storkey" stores more than Hebb's rule.
+        They take no targets either. "max-stability" gives each neuron the widest margin. The last
+        three take no crosstalk. Hebb's matrix is divided by P, where physicists often divide by N.
     crosstalk : Crosstalk, matrix or float
         The crosstalk T. A number is the error rate of a chain.
     compensate : bool, Crosstalk, matrix or float
@@ -48,6 +57,13 @@ def learn(
     diagonal : {"auto", "keep", "zero"}
         What becomes of the self-weights. "auto" sets them to 0, except for sequences, for the
         subspace rule, and for a neuron that the delta rule can store only by its self-weight.
+    dilution : float
+        The chance that a connection between two neurons is missing. The last three rules learn
+        with the connections that remain. Under the others, they are cut after learning.
+    symmetric_dilution : bool
+        Whether the two directions of a connection are cut together, or independently.
+    seed : int
+        The seed for choosing the missing connections.
     names : iterable or None
         The names of the neurons. Labelled patterns are matched to them. By default they are the
         patterns' labels, or x0, x1, ...
@@ -68,6 +84,8 @@ def learn(
     ValueError
         If the rule does not converge, or if its weights cannot tell the patterns from other
         states. For the delta and subspace rules, that happens with N independent patterns.
+    Unrealizable
+        If the rule is "max-stability", and no weights store all the patterns.
 
     Examples
     --------
@@ -81,13 +99,28 @@ def learn(
     pairs = as_pairs(inputs, targets, names, rename=True)
     chosen.check_targets(pairs)
     size = pairs.inputs.shape[1]
-    require_memory(56 * size**2, f"A memory of {size} neurons")
     mixing = as_crosstalk(crosstalk, size).compensated(compensate)
+    chosen.check_crosstalk(mixing)
+    bytes_a_weight = 12 if chosen.hebbian and mixing.error == 0 else 56
+    require_memory(bytes_a_weight * size**2, f"A memory of {size} neurons")
     kept = chosen.self_weights(pairs, diagonal)
+    connections = Connections.diluted(kept, dilution, seed, symmetric=symmetric_dilution)
     deadline.check()
-    weights = chosen.limit(pairs, mixing, kept)
-    require_connections(weights, "Store fewer patterns, or different ones.")
+    learned = chosen.limit(Training(pairs, mixing, connections, deadline))
+    advice = "Lower the dilution." if dilution else "Store fewer patterns, or different ones."
+    require_connections(learned.weights, advice)
     deadline.check()
+    return _as_network(learned, pairs.names, coding or pairs.coding)
+
+
+def _as_network(learned: Learned, names: tuple[str, ...], coding: Coding) -> Network:
+    weights, thresholds, denominator = learned
     # Checking the default names again would take a fifth of the time for a small network.
-    labels = None if pairs.names == default_names(size).names else pairs.names
-    return recoded(Network(weights, names=labels), coding or pairs.coding)
+    known = default if names == (default := default_names(len(names))).names else Names(names)
+    if denominator and coding == "spin":
+        return unchecked_network(weights, np.zeros(len(names), np.int64), known, coding)
+    if denominator:
+        totals = np.rint(weights.sum(axis=1) * denominator)
+        if np.abs(totals).max() <= MOST_MULTIPLES:
+            return unchecked_network(weights, totals / (2 * denominator) + 0.0, known, coding)
+    return recoded(Network(weights, thresholds, names=None if known is default else names), coding)
