@@ -15,6 +15,18 @@ def test_capacity_and_bit_errors_at_200_neurons():
     assert row.bit_error == pytest.approx(0.0321, rel=0.1)
 
 
+def test_old_and_recent_patterns_are_cued_alike():
+    # Of 80 patterns, Storkey's rule recalls only half of the oldest 16.
+    found = capacity(200, rule="storkey", trials=6)
+    assert found.capacity == pytest.approx(88, rel=0.05)
+
+
+def test_sparse_patterns_under_the_covariance_rule():
+    assert capacity(200, rule="covariance", activity=0.1, trials=8).capacity == pytest.approx(
+        80, rel=0.05
+    )
+
+
 def test_capacity_falls_as_predicted():
     curve = capacity_curve(100, [0.3, 0.5], trials=10)
     np.testing.assert_allclose(curve.capacity, curve.predicted, rtol=0.15)

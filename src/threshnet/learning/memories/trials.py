@@ -53,9 +53,11 @@ class Trials:
         patterns = draws < 0.5 if self.activity is None else draws.argsort() < self._active()
         test_seed, seed = (int(random.integers(2**62)) for _ in range(2))
         options: dict[str, Any] = self.learning | {"seed": seed, "timeout": self.deadline.remaining}
+        # Storkey's rule favours recent patterns, so those that are cued must not all come first.
+        order = random.permutation(load)
+        shown = patterns[order], self.after(patterns, 1)[order]
         try:
-            following = self.after(patterns, 1)
-            network = learn(patterns, following, rule=self.rule.name, coding="spin", **options)
+            network = learn(*shown, rule=self.rule.name, coding="spin", **options)
         except (NoMemory, Unrealizable):
             return None
         return Memory(patterns, network, test_seed)
