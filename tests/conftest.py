@@ -39,3 +39,10 @@ def cluster():
     options = {"n_workers": 2, "threads_per_worker": 1, "dashboard_address": None}
     with LocalCluster(host="127.0.0.1", **options) as local, Client(local) as client:
         yield client
+
+
+@pytest.fixture(autouse=True)
+def patience_for_the_compiler(request, monkeypatch):
+    """Under emulation, one kernel can take longer to compile than a search waits for a step."""
+    if request.node.get_closest_marker("kernels"):
+        monkeypatch.setattr("threshnet.dynamics.asynchronous.job.PATIENCE", 3600.0)
