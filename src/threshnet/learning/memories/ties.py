@@ -46,9 +46,9 @@ def tie_safe_weights(coefficients: Floats, training: Training) -> Floats:
     weights = training.connections.cut(coefficients @ crosstalk.apply(inputs))
     noise = _NOISE * np.abs(coefficients).sum(axis=1).max() * crosstalk.norm
     if len(inexact := _round_where_ties_are_known(weights, noise)):
-        scales, parts = zip(*_integer_terms(crosstalk), strict=True)
+        scales, parts = zip(*_integer_terms(crosstalk, inputs), strict=True)
         left = np.hstack([scale * coefficients[inexact] for scale in scales])
-        rounded = _product_on_grid(left, np.vstack([inputs @ part.T for part in parts]))
+        rounded = _product_on_grid(left, np.vstack(parts))
         rounded[weights[inexact] == 0] = 0
         weights[inexact] = rounded
     return weights
@@ -122,17 +122,19 @@ def _make_whole(rows: Floats, noises: Floats) -> tuple[Bits, Floats]:
     return whole, units
 
 
-def _integer_terms(crosstalk: Crosstalk) -> list[tuple[float, Floats]]:
-    """Split T into a few pairs of a scale and an integer matrix. Failing that, return T whole."""
+def _integer_terms(crosstalk: Crosstalk, inputs: Floats) -> list[tuple[float, Floats]]:
+    """Split T x into a few pairs of a scale and integer rows. Failing that, return T x whole."""
+    if crosstalk.error == 0:
+        return [(1.0, inputs)]
     matrix = crosstalk.matrix
     values = np.unique(np.abs(matrix[matrix != 0]))
     multiples = values.copy()
     if as_multiples(multiples, values[-1], _NOISE, _MOST_CROSSTALK_MULTIPLES):
         unit = values[-1] / multiples[-1]
-        return [(unit, np.rint(matrix / unit))]
+        return [(unit, inputs @ np.rint(matrix / unit).T)]
     if len(values) <= _MOST_TERMS:
-        return [(value, np.sign(matrix) * (np.abs(matrix) == value)) for value in values]
-    return [(1.0, matrix)]
+        return [(size, inputs @ (np.sign(matrix) * (np.abs(matrix) == size)).T) for size in values]
+    return [(1.0, inputs @ matrix.T)]
 
 
 def _grid_for(reach: float) -> float:
