@@ -12,7 +12,9 @@ import threshnet as tn
 from tests import oracle
 from tests.dynamics.sweep import networks
 from tests.dynamics.sweep.networks import answer
-from threshnet.dynamics.sweep import engine, memo_sizing
+from threshnet.dynamics import Landscape
+from threshnet.dynamics.sweep import engine, memo_sizing, walking
+from threshnet.dynamics.sweep.assembly import assemble
 from threshnet.dynamics.sweep.memo import LOCK, WANTED_DEPTH, WANTED_ENTRIES
 from threshnet.dynamics.sweep.plan import plan_sweep
 from threshnet.runtime import memory
@@ -39,6 +41,26 @@ def test_without_vector_instructions():
 def test_many_blocks_and_threads_agree_with_a_table_of_successors(kind, threads):
     net = networks.of_kind(kind, 19)
     assert answer(tn.landscape(net, threads=threads)) == networks.by_table(kind, 19)
+
+
+@pytest.mark.kernels
+@pytest.mark.parametrize("kind", networks.KINDS)
+def test_transients_are_exact_when_walkers_reach_a_cycle_unseen(kind, monkeypatch):
+    """As in large networks, walkers may take several steps before they are first looked up."""
+
+    def first_memo(plan):
+        return memo_sizing.first_memo(plan)._replace(level=9, most_unseen=5)
+
+    def empty_workspace():
+        return walking.empty_workspace()._replace(unseen=np.array([5]))
+
+    monkeypatch.setattr(engine, "first_memo", first_memo)
+    monkeypatch.setattr(engine, "empty_workspace", empty_workspace)
+    sweep = engine.Engine(plan_sweep((net := networks.of_kind(kind, 19)).form))
+    for threads in 1, 3:  # the second run begins with a full memo
+        counts = sweep.run(range(sweep.plan.block_count), threads, Deadline(None), lambda _: None)
+        land = Landscape(net, *assemble(net.form, sweep.plan, counts))
+        assert answer(land) == networks.by_table(kind, 19)
 
 
 @pytest.mark.kernels

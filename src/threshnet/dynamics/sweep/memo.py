@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from threshnet.dynamics.sweep.lanes import BUCKET, matches
 from threshnet.dynamics.sweep.stepping import StepTables, folded, step
 from threshnet.runtime.arrays import Integers
-from threshnet.runtime.intrinsics import atomic_add, atomic_load, rarely
+from threshnet.runtime.intrinsics import atomic_add, atomic_load, prefetch, rarely
 from threshnet.runtime.jit import inlined, kernel, signed
 
 # The places in `Memo.status`. What every batch reads is two cache lines from what is written.
@@ -36,6 +36,7 @@ class Memo(NamedTuple):
     cells: NDArray[Any]  # each bucket has BUCKET keys and then their fates, in 32 bits if they fit
     depth_bits: int
     level: int  # it aims to hold the states that walkers reach after this many steps
+    most_unseen: int  # steps that walkers may take without a look-up; always fewer than `level`
     representatives: Integers  # the least word of each attractor
     status: Integers
 
@@ -147,6 +148,8 @@ def record_shortcuts(memo: Memo, pairs: Integers) -> bool:
     if status[ENTRIES] + len(pairs) // 2 > len(cells) // CELLS_PER_ENTRY:
         status[WANTED_ENTRIES] = len(pairs)
         return False
+    for k in range(0, len(pairs), 2):
+        prefetch(cells, signed(home(cells, pairs[k])))
     for k in range(0, len(pairs), 2):
         if not look_up(cells, pairs[k]):
             _record(cells, pairs[k], pairs[k + 1])

@@ -80,4 +80,7 @@ def _empty_memo(
 ) -> Memo:
     narrow = plan.narrow and len(representatives) << depth_bits <= 1 << 32
     cells = empty_table(CELLS_PER_ENTRY * entries, np.uint32 if narrow else np.int64)
-    return Memo(cells, depth_bits, level, representatives, status)
+    # With gates or a schedule, a step costs more than the look-up that it would save.
+    cheap_steps = plan.tables.rules is None and len(plan.tables.passes) == 1
+    most_unseen = 2 * level // 3 - 1 if cheap_steps else 0
+    return Memo(cells, depth_bits, level, most_unseen, representatives, status)

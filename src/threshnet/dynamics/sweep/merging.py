@@ -15,6 +15,7 @@ from threshnet.dynamics.sweep.walking import (
     MOST_WALKERS,
     Workspace,
     pack,
+    prefetch_first,
     settle,
     walk,
 )
@@ -124,13 +125,16 @@ def _merge(tables: StepTables, cache: SuccessorCache, workspace: Workspace, coun
             slots[place] += 1
         _make_ready(tables, cache, workspace, misses)
     else:
+        residents, to_prefetch = workspace.found, prefetch_first(slots, places, count)
         for k in range(count):
-            prefetch(slots, places[k + AHEAD])
+            if k < to_prefetch:
+                prefetch(slots, places[np.uint64(k + AHEAD)])
             fresh, place = batch[k], np.uint64(places[k])
-            resident = signed(slots[place])
-            same = np.uint64(resident - fresh) < full
-            slots[place] = (resident if same else fresh) + 1
-            batch[k], misses = 0 if same else resident, misses + (not same)
+            residents[k] = resident = signed(slots[place])
+            slots[place] = (resident if np.uint64(resident - fresh) < full else fresh) + 1
+        for k in range(count):  # apart from the loop above, this one runs in vectors
+            same = np.uint64(residents[k] - batch[k]) < full
+            batch[k], misses = 0 if same else residents[k], misses + (not same)
         _make_ready(tables, cache, workspace, count)
     cache.cursor[_FEW_MISSES] = 16 * misses < count
 

@@ -24,16 +24,12 @@ class Plan:
 
     layout: Layout
     tables: StepTables
+    block_bits: int  # a block has 2 to this power words
 
     @property
     def narrow(self) -> bool:
         """Whether states are short enough for the compact successor cache and memo."""
         return len(self.layout.nodes) <= 30
-
-    @property
-    def block_bits(self) -> int:
-        """A block has 2 to this power words."""
-        return min(block_bits(self.layout.swept), self.layout.shard_bits)
 
     @property
     def block_count(self) -> int:
@@ -56,7 +52,8 @@ def plan_sweep(
     """Plan the sweep of at most `MAX_FREE_NODES` free nodes. By default, no node is held."""
     layout = layout or choose_layout(form)
     plain, size = without_rules(form), len(layout.nodes)
-    digits = 3 if size <= 24 else 4 if size <= 32 else 6
+    # Fewer digits make a step shorter, as long as their tables stay in or near the fastest cache.
+    digits = 3 if size <= 24 else 4 if size <= 32 else 5 if size <= 35 else 6
     width, lanes = max(1, -(-size // digits)), lane_count(digits)
     rows = empty_table((1 + digits * TABLE_ROWS) * lanes, np.int16)
     weights, levels = np.zeros((size, size), np.int64), np.empty(size, np.int64)
@@ -66,7 +63,8 @@ def plan_sweep(
     offsets = tuple(range(0, digits * width, width))
     mirror = (1 << size) - 1 if layout.mirrored else 0
     rules = rule_tables(form, layout.nodes, digits, deadline or Deadline(None))
-    return Plan(layout, StepTables(rows, offsets, rounded, weights, levels, passes, mirror, rules))
+    tables = StepTables(rows, offsets, rounded, weights, levels, passes, mirror, rules)
+    return Plan(layout, tables, min(block_bits(layout.swept), layout.shard_bits))
 
 
 @kernel

@@ -4,12 +4,16 @@ A walker is one word. Its low bits are a state, and its high bits are the number
 that have this state as their successor. Those swept states are counted one step deeper than the
 walker's state. The loops are short and have almost no branches that depend on the data, so the CPU
 can wait for several memory reads at once.
+
+A look-up in a large memo costs more than a step. So walkers take their first steps without one, for
+as long as most of them would not be found.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numba.cpython.unsafe.numbers import leading_zeros
+from numpy.typing import NDArray
 
 from threshnet.dynamics.sweep.lanes import BUCKET, matches, pack_eight
 from threshnet.dynamics.sweep.memo import (
@@ -30,8 +34,10 @@ from threshnet.runtime.intrinsics import atomic_load, atomic_swap, prefetch, rar
 from threshnet.runtime.jit import inlined, kernel, signed
 
 MOST_WALKERS = 4096  # in one batch
-AHEAD = 48  # how many items ahead memory is asked for
+AHEAD = 128  # how many items ahead memory is asked for; they must outlast a read from main memory
+_NEAR_BYTES = 1 << 19  # such a table stays in a core's own cache, and needs no prefetching
 _PATIENCE = 24  # steps past the memo's level, after which a walker is deferred
+_RETRACE_COST = 8  # of a walker that reached a cycle unseen, in look-ups
 BACKLOG = 2 * MOST_WALKERS  # of deferred walkers, or of shortcuts
 _DEFERRED, _SHORTCUTS = 0, 1  # the places in `Workspace.lengths`
 
@@ -50,13 +56,14 @@ class Workspace(NamedTuple):
     deferred: Integers  # walkers that did not meet the memo
     shortcuts: Integers  # pairs of a state and its fate, on their way into the memo
     lengths: Integers  # of `deferred` and `shortcuts`
+    unseen: Integers  # one number: the steps after which walkers are not looked up at present
 
 
 def empty_workspace() -> Workspace:
     """A workspace with no room for totals yet."""
-    totals, scratch = np.empty((2, 0), np.int64), np.empty((6, MOST_WALKERS + AHEAD), np.int64)
+    totals, scratch = np.empty((2, 0), np.int64), np.empty((6, MOST_WALKERS + 8), np.int64)
     lists, lengths = np.empty((2, 2 * BACKLOG), np.int64), np.zeros(2, np.int64)
-    return Workspace._make((*totals, *scratch, *lists, lengths))
+    return Workspace._make((*totals, *scratch, *lists, lengths, np.zeros(1, np.int64)))
 
 
 def fitted(workspace: Workspace, memo: Memo) -> Workspace:
@@ -82,21 +89,39 @@ def pack(
     return end
 
 
+@inlined
+def prefetch_first(table: NDArray[Any], places: Integers, count: int) -> int:
+    """Ask for the first `AHEAD` of `count` places. Return how many are left to ask for."""
+    if len(table) * table.itemsize <= _NEAR_BYTES:
+        return 0
+    for k in range(min(count, AHEAD)):
+        prefetch(table, places[k])
+    return count - AHEAD
+
+
 @kernel(_nrt=False)
 def walk(tables: StepTables, memo: Memo, workspace: Workspace, walkers: Integers) -> None:
     """Count the walkers that meet the memo in time, and defer the others."""
     batch, shift, count = workspace.batch, tag_shift(tables), len(walkers)
     state_mask, known = (1 << shift) - 1, atomic_load(memo.status, ATTRACTORS)
+    unseen = workspace.unseen[0]
     for k in range(count):
         batch[k] = walkers[k] & state_mask | k << shift
     for steps in range(1, memo.level + _PATIENCE):
         step_all(tables, batch, count, signed(0))
+        if steps <= unseen:
+            continue
         for k in range(count):
             batch[k] = folded(tables, batch[k])
             state = batch[k] & state_mask
             workspace.keys[k], workspace.places[k] = state + 1, home(memo.cells, state)
         hits = _look_up_batch(memo, workspace, count)
         _count_arrivals(memo, workspace, walkers, shift, hits, steps, known)
+        if steps == unseen + 1:
+            # Look later while few are found, and sooner if nearly all are or many need retracing.
+            found = hits + _RETRACE_COST * _retrace(tables, memo, workspace, hits, steps)
+            change = signed(2 * found < count) - signed(8 * found > 7 * count)
+            workspace.unseen[0] = min(max(unseen + change, 0), memo.most_unseen)
         count -= hits
         if not count:
             break
@@ -112,14 +137,16 @@ def walk(tables: StepTables, memo: Memo, workspace: Workspace, walkers: Integers
 def _look_up_batch(memo: Memo, workspace: Workspace, count: int) -> int:
     """Move the states that the memo knows to `arrived`, with `places` pointing at their fates."""
     cells, places, found = memo.cells, workspace.places, workspace.found
-    for k in range(min(count, AHEAD)):
-        prefetch(cells, places[k])
+    to_prefetch = prefetch_first(cells, places, count)
     for k in range(count):
-        prefetch(cells, places[k + AHEAD])
+        if k < to_prefetch:
+            prefetch(cells, places[np.uint64(k + AHEAD)])
         bucket = np.uint64(places[k])
         found[k] = matches(cells, bucket, workspace.keys[k])
         if rarely(is_full(cells, bucket)):
             places[k], found[k] = search(cells, workspace.keys[k] - 1, bucket)
+        if cells.itemsize == 8:  # the fates are then in a cache line of their own
+            prefetch(cells, places[k] + BUCKET * (found[k] != 0))
     for k in range(count):
         places[k] += BUCKET + 63 - leading_zeros(found[k])
     for k in range(8):
@@ -163,16 +190,6 @@ def _count_arrivals(
         )
         workspace.depths[np.uint64((fates[k] & depth_mask) + steps + 1)] += counted[k] >> shift
 
-    if steps == 1:  # first states are not looked up, so those that reached a cycle may be on it
-        for k in range(count):
-            workspace.found[k] = fates[k] & depth_mask
-        moved = 0
-        for k in range(pack(counted, workspace.found, count, np.bool_(False), counted, signed(0))):
-            fate = look_up(memo.cells, counted[k] & (1 << shift) - 1)
-            moved += counted[k] >> shift & -signed((fate != 0) & (fate & depth_mask == 0))
-        workspace.depths[1] += moved
-        workspace.depths[2] -= moved
-
     late = steps - memo.level
     for k in range(count if late > 0 else 0):
         fits = (fates[k] & depth_mask) + late <= depth_mask
@@ -180,6 +197,30 @@ def _count_arrivals(
             state = workspace.at_level[np.uint64(workspace.arrived[k] >> shift)]
             _append(workspace.shortcuts, workspace.lengths, _SHORTCUTS, state)
             _append(workspace.shortcuts, workspace.lengths, _SHORTCUTS, fates[k] + late)
+
+
+@inlined
+def _retrace(tables: StepTables, memo: Memo, workspace: Workspace, count: int, taken: int) -> int:
+    """Correct the depths of the arrivals that their first look-up found on a cycle.
+
+    Each has been counted one too deep for every earlier state of its walk that is on the cycle too.
+    Return how many they are.
+    """
+    fates, counted, shift = workspace.places, workspace.keys, tag_shift(tables)
+    depth_mask = (1 << memo.depth_bits) - 1
+    for k in range(count):
+        workspace.found[k] = fates[k] & depth_mask
+    count = pack(counted, workspace.found, count, np.bool_(False), counted, signed(0))
+    for steps in range(taken):
+        if steps:
+            step_all(tables, counted, count, signed(0))
+        moved = 0
+        for k in range(count):
+            fate = look_up(memo.cells, folded(tables, counted[k] & (1 << shift) - 1))
+            moved += counted[k] >> shift & -signed((fate != 0) & (fate & depth_mask == 0))
+        workspace.depths[steps + 1] += moved
+        workspace.depths[steps + 2] -= moved
+    return count
 
 
 @inlined
