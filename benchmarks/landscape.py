@@ -9,6 +9,7 @@ import functools
 import itertools
 import resource
 import statistics
+import time
 
 import numpy as np
 
@@ -27,7 +28,7 @@ from tests.dynamics.sweep.networks import full_cycle
 GOALS = [
     ("dense with thresholds", 16, 2),
     ("dense with thresholds", 20, 8),
-    ("dense with thresholds", 26, 20),
+    ("dense with thresholds", 26, 25),
     ("dense with thresholds", 28, 20),
     ("dense self-dual", 26, 40),
     ("dense self-dual", 28, 40),
@@ -66,8 +67,8 @@ def baseline_time(net):
     return min(run["seconds"] for run in runs)
 
 
-def against_baseline(seeds):
-    for kind, size, goal in GOALS:
+def against_baseline(seeds, goals):
+    for kind, size, goal in goals:
         nets = [draw(kind, size, seed) for seed in seeds]
         runs = [(baseline_time(net), our_time(net), our_time(net, 1)) for net in nets]
         theirs, ours, _ = map(statistics.median, zip(*runs, strict=True))
@@ -75,6 +76,21 @@ def against_baseline(seeds):
         ratio = f"{statistics.median(ratios):.1f}x ({ratios[0]:.1f} to {ratios[-1]:.1f})"
         alone = statistics.median(baseline / one for baseline, _, one in runs)
         yield kind, size, duration(theirs), duration(ours), ratio, f"{goal}x", f"{alone:.1f}x"
+
+
+def state_cost(net):
+    """The CPU time of all threads in one whole sweep, in nanoseconds for each state."""
+    tn.landscape(tn.Network(np.zeros_like(net.weights), 1), progress=False)  # compiles the kernels
+    start = time.process_time()
+    tn.landscape(net, progress=False)
+    return (time.process_time() - start) / 2**net.size * 1e9
+
+
+def growth(seeds, largest):
+    usual = statistics.median(state_cost(draw("dense with thresholds", 28, seed)) for seed in seeds)
+    yield 28, f"{usual:.1f} ns", "", ""
+    cost = state_cost(draw("dense with thresholds", largest, seeds[0]))
+    yield largest, f"{cost:.1f} ns", f"{cost / usual:.2f}x", peak(resource.RUSAGE_SELF)
 
 
 def other_jobs(seed, largest):
@@ -122,16 +138,23 @@ def against_peers(seed):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("part", choices=["baseline", "large", "peers"])
+    parser.add_argument("part", choices=["baseline", "dense", "large", "peers"])
     parser.add_argument("--seed", type=int, default=100)
-    parser.add_argument("--networks", type=int, default=3, help="for each row of `baseline`")
-    parser.add_argument("--largest", type=int, default=32, help="N, for `large`")
+    parser.add_argument("--networks", type=int, default=3, help="for each median")
+    parser.add_argument("--largest", type=int, help="N; 34 for `dense` and 32 for `large`")
     options = parser.parse_args()
+    seeds = range(options.seed, options.seed + options.networks)
+    header = "Network", "N", "C baseline", "threshnet", "Ratio (range)", "Goal", "One thread"
     if options.part == "baseline":
-        header = "Network", "N", "C baseline", "threshnet", "Ratio (range)", "Goal", "One thread"
-        print_table(header, against_baseline(range(options.seed, options.seed + options.networks)))
+        print_table(header, against_baseline(seeds, GOALS))
+    elif options.part == "dense":
+        goals = [goal for goal in GOALS if "dense with" in goal[0] and goal[1] in (20, 26)]
+        print_table(header, against_baseline(seeds, goals))
+        header = "N", "CPU time for a state", "Over N = 28 (goal at N = 34: 1.5x)", "Peak memory"
+        print_table(header, growth(seeds, options.largest or 34))
     elif options.part == "large":
-        print_table(("Job", "Time", "Peak memory"), other_jobs(options.seed, options.largest))
+        jobs = other_jobs(options.seed, options.largest or 32)
+        print_table(("Job", "Time", "Peak memory"), jobs)
     else:
         header = "Network", "N", "threshnet", "BoolNet", "boolforge"
         print_table(header, against_peers(options.seed))
