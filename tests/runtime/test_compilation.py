@@ -5,11 +5,14 @@ import signal
 import subprocess
 import sys
 import threading
+from types import SimpleNamespace
 
 import pytest
 from numba import types
+from numba.core import event
 from numba.core.compiler_lock import global_compiler_lock
 
+from threshnet.runtime import clock, compilation
 from threshnet.runtime.jit import intrinsic, kernel
 from threshnet.runtime.parallel import spread
 
@@ -65,3 +68,15 @@ def test_a_module_can_call_its_kernel_while_it_is_imported(tmp_path, monkeypatch
     for _ in "compiled", "cached":
         assert importlib.import_module("eager").value == 7
         del sys.modules["eager"]
+
+
+def test_compiling_uses_up_a_timeout_but_not_patience(monkeypatch):
+    now = [0.0]
+    for module in clock, compilation:
+        monkeypatch.setattr(module, "time", SimpleNamespace(monotonic=lambda: now[0]))
+    timeout, patience = clock.Deadline(60), compilation.Patience(60)
+    with event.trigger_event("numba:compile", {"dispatcher": None}):
+        now[0] += 100
+        assert patience.remaining == pytest.approx(60)
+    now[0] += 10
+    assert (timeout.remaining, patience.remaining) == pytest.approx((0, 50))

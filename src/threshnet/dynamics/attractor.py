@@ -128,6 +128,18 @@ class Attractors(Sequence[Kind]):
         content = result.listing.states(result.network.coding, chosen)
         return cast("Kind", result._attractor(chosen, content))
 
+    def first(self, count: int) -> list[Kind]:
+        """The first attractors, to show them. Their sizes are sought within the call's `timeout`.
+
+        Parameters
+        ----------
+        count
+            The most attractors to give.
+        """
+        result, part = self._result, self._result._stretch(0, count)
+        contents = (part.states(result.network.coding, number) for number in range(len(part)))
+        return [cast("Kind", result._attractor(*each)) for each in enumerate(contents)]
+
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Attractors):
             return NotImplemented
@@ -141,4 +153,4 @@ class Attractors(Sequence[Kind]):
     def __repr__(self) -> str:
         hidden = len(self) - _ATTRACTORS_SHOWN
         more = [f"... {hidden:,} more"] if hidden > 0 else []
-        return "[" + ",\n ".join([*map(repr, self[:_ATTRACTORS_SHOWN]), *more]) + "]"
+        return "[" + ",\n ".join([*map(repr, self.first(_ATTRACTORS_SHOWN)), *more]) + "]"

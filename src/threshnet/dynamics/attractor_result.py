@@ -194,9 +194,14 @@ class AttractorResult(Result):
             counts["complex_attractors"] = self.complex_count
         return network_fields(self.network) | counts | self._totals()
 
+    def _stretch(self, start: int, stop: int) -> Cycles | StateSets:
+        """Some consecutive attractors, measured within the `timeout` of the call, to show them."""
+        part = self.listing.take(np.arange(start, min(stop, len(self.listing))))
+        return part.measured() if isinstance(part, StateSets) else part
+
     def _part(self, start: int, stop: int) -> tuple[Cycles | StateSets, dict[str, NDArray[Any]]]:
         """Some consecutive attractors, and all columns about them except their states."""
-        part = self.listing.take(np.arange(start, min(stop, len(self.listing))))
+        part = self._stretch(start, stop)
         columns = {name: column[start:stop] for name, column in self.columns().items()}
         return part, part.descriptions() | columns
 

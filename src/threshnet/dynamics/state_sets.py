@@ -1,5 +1,6 @@
 """Attractors of asynchronous dynamics, which are sets of states that come in no fixed order."""
 
+import contextlib
 import functools
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
@@ -9,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from threshnet.dynamics.cycles import Cycles
+from threshnet.errors import Undecided
 from threshnet.network import IntegerForm, Network
 from threshnet.network.states import Coding, States, to_text
 from threshnet.network.subcube import Subcube
@@ -50,6 +52,22 @@ class StateSet(ByValue):
         vars(found).update(size=self.size, subcube=self.subcube)
         return found
 
+    def measured(self, deadline: Deadline) -> "StateSet":
+        """The same attractor, with None as its size or subcube if these are not found in time."""
+        from threshnet.dynamics.asynchronous.extent import Extent
+        from threshnet.dynamics.asynchronous.rules import rules_of
+
+        known = vars(self)  # where the cached properties are
+        if not known.keys() >= {"size", "subcube"}:
+            with contextlib.suppress(Undecided):
+                deadline.check()
+                extent = Extent(rules_of(self.network.form), self.member.view(np.int8), deadline)
+                known["subcube"] = _as_subcube(extent.subcube)
+                known["size"] = extent.size
+        found = StateSet(self.network, self.member)
+        vars(found).update({"size": None, "subcube": None} | known)
+        return found
+
     @property
     def extent(self) -> "Extent":
         """The attractor as the kernels see it: its hull, the rules there, and its states."""
@@ -63,8 +81,7 @@ class StateSet(ByValue):
     @functools.cached_property
     def subcube(self) -> Subcube | None:
         """The smallest subcube that holds the attractor, or None if that cannot be proved."""
-        values = self.extent.subcube
-        return None if values is None else Subcube.from_values(values)
+        return _as_subcube(self.extent.subcube)
 
     def bits(self) -> Bits | None:
         """All of the states in the order of their text, or None if they do not fit."""
@@ -99,6 +116,10 @@ class StateSet(ByValue):
         return np.full(self.network.size, np.nan), np.ones(self.network.size, np.bool_)
 
 
+def _as_subcube(values: NDArray[np.int8] | None) -> Subcube | None:
+    return None if values is None else Subcube.from_values(values)
+
+
 @functools.lru_cache(maxsize=256)  # to keep one for each of a million attractors would not fit
 def _extent(form: IntegerForm, member: bytes) -> "Extent":
     from threshnet.dynamics.asynchronous.extent import Extent
@@ -118,7 +139,7 @@ class StateSets(ByValue):
     complex
         The attractors that have several states, by their positions.
     timeout
-        The seconds that `activity` may take, which are those of the call that found the attractors.
+        That of the call that found the attractors. `activity` and `measured` each get it anew.
     """
 
     members: Cycles
@@ -160,6 +181,14 @@ class StateSets(ByValue):
         places = np.flatnonzero(np.isin(chosen, list(self.complex))).tolist()
         sets = {place: self.complex[chosen[place]] for place in places}
         return StateSets(self.members.take(chosen), sets, self.timeout)
+
+    def measured(self) -> "StateSets":
+        """The same attractors for a table. Sizes and subcubes that take too long are None."""
+        if self.timeout is None:
+            return self
+        deadline = Deadline(self.timeout)
+        sets = {place: found.measured(deadline) for place, found in self.complex.items()}
+        return StateSets(self.members, sets, self.timeout)
 
     def activity(self, nodes: Integers) -> Floats:
         """For each attractor, the share of time that each of the nodes is on; NaN if unknown."""

@@ -16,12 +16,12 @@ class Deadline:
         if timeout is not None and not (isinstance(timeout, numbers.Real) and timeout >= 0):
             raise ValueError(f"`timeout` must be None or seconds, at least 0; got {timeout!r}.")
         self.timeout = timeout
-        self._end = math.inf if timeout is None else time.monotonic() + timeout
+        self._end = math.inf if timeout is None else self._now() + timeout
 
     @property
     def remaining(self) -> float:
         """Seconds left: never negative, and infinite without a limit."""
-        return max(0.0, self._end - time.monotonic())
+        return max(0.0, self._end - self._now())
 
     @property
     def expired(self) -> bool:
@@ -36,6 +36,9 @@ class Deadline:
     def share(self, fraction: float) -> "Deadline":
         """An earlier deadline, which uses the given fraction of the time that is left."""
         return Deadline(self.remaining * fraction)
+
+    def _now(self) -> float:
+        return time.monotonic()
 
     def __reduce__(self) -> tuple[type["Deadline"], tuple[float]]:
         # Each machine of a cluster has its own clock, so send the time that is left.

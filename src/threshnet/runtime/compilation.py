@@ -9,12 +9,14 @@ stops before its next pass.
 import concurrent.futures
 import contextlib
 import sys
+import time
 from collections.abc import Callable
 from typing import Any
 
 from numba.core import event
 from numba.core.compiler_lock import global_compiler_lock
 
+from threshnet.runtime.clock import Deadline
 from threshnet.runtime.parallel import check_interrupt, thread_pool
 
 _POLL = 0.05  # seconds
@@ -28,7 +30,39 @@ class _StopIfInterrupted(event.Listener):  # type: ignore[misc]
         pass
 
 
+class _CompileTimer(event.Listener):  # type: ignore[misc]
+    """Adds up the time spent compiling. Compilations nest, but never run side by side."""
+
+    def __init__(self) -> None:
+        self._depth = 0
+        self.times: tuple[float, float | None] = 0.0, None  # finished ones, and the current start
+
+    def on_start(self, event: object) -> None:
+        self._depth += 1
+        if self._depth == 1:
+            self.times = self.times[0], time.monotonic()
+
+    def on_end(self, event: object) -> None:
+        self._depth -= 1
+        if not self._depth:
+            self.times = compile_seconds(), None
+
+
 event.register("numba:run_pass", _StopIfInterrupted())
+event.register("numba:compile", _timer := _CompileTimer())
+
+
+def compile_seconds() -> float:
+    """How long this process has compiled so far, the current compilation included."""
+    finished, start = _timer.times
+    return finished if start is None else finished + time.monotonic() - start
+
+
+class Patience(Deadline):
+    """A limit that the user did not set. Compiling does not count, so a first call gets as far."""
+
+    def _now(self) -> float:
+        return super()._now() - compile_seconds()
 
 
 def compile_interruptibly(compile_for: Callable[..., Any], module: str, *arguments: Any) -> Any:

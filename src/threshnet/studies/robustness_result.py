@@ -116,9 +116,11 @@ class Robustness(Result):
             )
             how += "that they may."
         which = "all that there are" if self.complete else "there may be others"
+        least, most = f"{self.survival.min():.1%}", f"{self.survival.max():.1%}"
+        chance = least if least == most else f"from {least} to {most}"
         return (
             f"{counted(len(self.by_neuron), 'attractor')} examined ({which}). The chance of "
-            f"surviving one flip is from {self.survival.min():.1%} to {self.survival.max():.1%}.\n"
+            f"surviving one flip is {chance}.\n"
             f"{self.network.describe(updates=ASYNCHRONOUS if self.asynchronous else None)}\n{how}"
         )
 

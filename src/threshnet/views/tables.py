@@ -79,10 +79,12 @@ def attractor_table(
     top
         The most attractors to show.
     """
+    from threshnet.dynamics.attractor import Attractors
+
     columns = columns or {}
     rows: list[list[object]] = []
-    for position in range(min(top, len(attractors))):
-        attractor = attractors[position]
+    shown = attractors.first(top) if isinstance(attractors, Attractors) else attractors[:top]
+    for position, attractor in enumerate(shown):
         lead = [position, period_text(attractor), *(cell(attractor) for cell in columns.values())]
         for cells in attractor_lines(attractor, names, _STATES_SHOWN):
             rows.append([*lead, *cells])

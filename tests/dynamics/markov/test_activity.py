@@ -14,6 +14,7 @@ from tests.dynamics.asynchronous.networks import CASES, case_network, small_netw
 from tests.dynamics.markov import oracle
 from threshnet.dynamics.markov import activity, elimination
 from threshnet.runtime import clock
+from threshnet.views.tables import attractor_table
 
 
 def assert_matches_oracle(net):
@@ -60,6 +61,12 @@ def test_what_is_out_of_reach_is_unknown():
     assert shares == pytest.approx([0, 0.5, 0.25, np.nan], nan_ok=True)
 
 
+def let_hours_pass(patch):
+    """Make an hour pass at every look at the clock."""
+    hours = itertools.count(0, 3600)
+    patch.setattr(clock, "time", types.SimpleNamespace(monotonic=lambda: next(hours)))
+
+
 def oscillators(count):
     """Nodes that blink by themselves, a node that reads them all, and a node that stays off."""
     names = [f"x{k}" for k in range(count)]
@@ -72,8 +79,7 @@ def oscillators(count):
 def test_a_table_of_activity_honours_the_timeout_of_the_call(analyse, count, monkeypatch, tmp_path):
     found = analyse(oscillators(count), asynchronous=True, timeout=3600)
     with monkeypatch.context() as patch:
-        hours = itertools.count(0, 3600)
-        patch.setattr(clock, "time", types.SimpleNamespace(monotonic=lambda: next(hours)))
+        let_hours_pass(patch)
         found.to_csv(tmp_path / "table.csv")
     (row,) = pd.read_csv(tmp_path / "table.csv")[["any", "off"]].to_numpy()
     assert row == pytest.approx([np.nan, 0], nan_ok=True)
@@ -89,3 +95,14 @@ def test_only_the_nodes_that_lead_to_the_given_ones_are_solved(monkeypatch):
     for _ in range(2):
         assert found.activity(["x3", "off"]).tolist() == [[0.5, 0]]
     assert sizes == [2]
+
+
+def test_tables_leave_sizes_unknown_once_the_timeout_has_passed_again(monkeypatch):
+    ring = {f"x{k}": f"x{k - 1}" for k in range(1, 25)} | {"x0": "!x24"}
+    found = tn.attractors(tn.Network.from_rules(ring), asynchronous=True, timeout=3600)
+    with monkeypatch.context() as patch:
+        let_hours_pass(patch)
+        assert found.to_dict()["attractors"][0]["size"] is None
+        assert "states)" not in attractor_table(found.attractors, found.network.names)
+    assert found.to_frame()["size"].tolist() == [50]
+    assert "(50 states)" in attractor_table(found.attractors, found.network.names)

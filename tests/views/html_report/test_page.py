@@ -200,7 +200,7 @@ def test_the_analyses_share_the_timeout(write, monkeypatch):
 
 def test_time_spent_compiling_is_given_back(monkeypatch):
     runner, timeouts = analyses.AnalysisRunner(tn.Network([[1]]), 1, 0, 30, None), []
-    monkeypatch.setattr(runner, "_compile_time", lambda: min(len(timeouts), 1))
+    monkeypatch.setattr(analyses, "compile_seconds", lambda: min(len(timeouts), 1))
 
     def analysis(*, timeout, **_):
         timeouts.append(timeout)

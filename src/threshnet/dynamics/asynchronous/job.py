@@ -11,6 +11,7 @@ from threshnet.dynamics.asynchronous.rules import Values
 from threshnet.dynamics.search.known_cycles import Stop
 from threshnet.errors import Undecided
 from threshnet.runtime.clock import Deadline
+from threshnet.runtime.compilation import Patience
 from threshnet.runtime.progress import Report
 
 PATIENCE = 60.0
@@ -74,7 +75,7 @@ class Job:
 
     def step_deadline(self) -> Deadline:
         """The deadline for a step that might never end."""
-        return Deadline(PATIENCE) if self.deadline.remaining == np.inf else self.deadline
+        return Patience(PATIENCE) if self.deadline.remaining == np.inf else self.deadline
 
     def check(self) -> None:
         """Raise `Undecided` if the search is halted, or if the time is up."""

@@ -98,7 +98,9 @@ class AsynchronousLandscape(AttractorResult):
         lines = [
             f"Exact fates from {origin}: {self.census()}",
             self.network.describe(updates="asynchronous updates"),
-            f"The errors of the chances add up to at most {rounded_up(self.error_bound)}.",
+            f"The errors of the chances add up to at most {rounded_up(self.error_bound)}."
+            if self.error_bound
+            else "The chances have no error.",
         ]
         unlisted = ["Attractors that the start plainly cannot reach are not listed."]
         return "\n".join(lines if self.complete else lines + unlisted)

@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 import numpy as np
-from numba.core import event
 
 from threshnet import dynamics, studies
 from threshnet.dynamics.exact_landscape import landscape_within
@@ -14,6 +13,7 @@ from threshnet.dynamics.state_sets import StateSets
 from threshnet.errors import TooLarge, Undecided
 from threshnet.network import Network
 from threshnet.network.names import Node
+from threshnet.runtime.compilation import compile_seconds
 from threshnet.runtime.progress import Progress, reporting
 from threshnet.studies.exact_fates import deciding_node_count
 from threshnet.views.html_report.survey import Survey
@@ -59,7 +59,6 @@ class AnalysisRunner:
         self.runs, self.seed, self.timeout = runs, seed, timeout
         self._network, self._threads = network, threads
         self._step_work = network.size + len(network.form.weights)
-        self._compiling = event.TimingListener()
         self._end = self._now() + timeout
         self._last_duration = 0.0  # of the last analysis that `_attempt` finished
         self._seconds_per_fates = 0.0
@@ -70,10 +69,7 @@ class AnalysisRunner:
     ) -> Survey:
         """Run the analyses. The results of the earlier ones decide which later ones are tried."""
         network, free = self._network, len(self._network.free)
-        with (
-            event.install_listener("numba:compile", self._compiling),
-            reporting(progress, "Analysing") as report,
-        ):
+        with reporting(progress, "Analysing") as report:
             report(0, 6)
             sample = self._sample(asynchronous=False) if free > _ALWAYS_SWEPT else None
             random = self._sample(asynchronous=True) if asynchronous else None
@@ -104,10 +100,7 @@ class AnalysisRunner:
 
     def _now(self) -> float:
         """A clock that stops during compilation, so that the first report finds as much."""
-        return time.monotonic() - self._compile_time()
-
-    def _compile_time(self) -> float:
-        return float(self._compiling.duration if self._compiling.done else 0)
+        return time.monotonic() - compile_seconds()
 
     def _share(self, fraction: float = 1 / 3) -> float:
         """A fraction of the seconds that are left."""
@@ -125,12 +118,12 @@ class AnalysisRunner:
         end = self._now() + seconds
         options |= {"threads": self._threads, "progress": False}
         while 0 < _TOLERATED_EXCESS * (left := end - (start := self._now())) > expected:
-            compiled = self._compile_time()
+            compiled = compile_seconds()
             with contextlib.suppress(Undecided, TooLarge):
                 found = analysis(*arguments, timeout=left, **options)
                 self._last_duration = self._now() - start
                 return found
-            if self._compile_time() == compiled:  # otherwise compiling used its time, so try again
+            if compile_seconds() == compiled:  # otherwise compiling used its time, so try again
                 break
         return None
 
@@ -141,9 +134,9 @@ class AnalysisRunner:
         end = self._now() + seconds
         options |= {"threads": self._threads, "progress": False}
         while True:
-            compiled = self._compile_time()
+            compiled = compile_seconds()
             found = search(self._network, timeout=max(0.0, end - self._now()), **options)
-            if found.stopped != "timeout" or self._compile_time() == compiled:
+            if found.stopped != "timeout" or compile_seconds() == compiled:
                 return found
 
     def _sample(self, *, asynchronous: bool) -> "Sample":
