@@ -18,7 +18,7 @@ import numpy as np
 
 from threshnet.dynamics.asynchronous.depth_first import ON, OTHER_VALUE_PENDING, search
 from threshnet.dynamics.asynchronous.rules import Rules, Values
-from threshnet.dynamics.asynchronous.walks import Walker
+from threshnet.dynamics.asynchronous.walks import Run
 from threshnet.network.subcube import FREE
 from threshnet.runtime.arrays import Floats, Integers, Words
 from threshnet.runtime.bits import to_words
@@ -98,8 +98,8 @@ def _advance(
     branch, decisions, scores = branches[number], np.empty(rules.size + 1, np.int64), scores.copy()
     decisions[: len(branch)] = branch
     found = np.empty((1 + _VALUES_A_TURN // rules.size, rules.size), np.int8)
-    walker = Walker.of(rules)
-    count, depth = search(rules, plan, walker, decisions, len(branch), scores, found)
+    run = Run.of(rules)
+    count, depth = search(rules, plan, run, decisions, len(branch), scores, found)
     return found[:count], decisions[:depth] if depth >= 0 else None, scores
 
 

@@ -6,7 +6,7 @@ import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
 from threshnet.dynamics.asynchronous.rules import Rules, Values
-from threshnet.dynamics.asynchronous.walks import Walker, seed, walk
+from threshnet.dynamics.asynchronous.walks import Run, seed, walk
 from threshnet.dynamics.simulation.words import ONE, population
 from threshnet.network.subcube import FREE
 from threshnet.runtime.arrays import Floats, Integers, Words
@@ -35,7 +35,7 @@ class _Assignment(NamedTuple):
 def search(
     rules: Rules,
     plan: "Plan",
-    walker: Walker,
+    run: Run,
     decisions: Integers,
     given: int,
     scores: Floats,
@@ -80,7 +80,7 @@ def search(
                 for row in range(first, end):
                     unstable[stage] |= (least[row] > 0) != values[row]
                 if unstable[stage]:
-                    moves = _moves_to_lesser(rules, plan, assignment, stage, earlier, walker, start)
+                    moves = _moves_to_lesser(rules, plan, assignment, stage, earlier, run, start)
                     consistent, work = moves < 0, work + rows + 8 * abs(moves)
                 else:
                     consistent = plan.last_chosen >= end
@@ -185,7 +185,7 @@ def _moves_to_lesser(
     assignment: _Assignment,
     stage: int,
     earlier_move: bool,
-    walker: Walker,
+    run: Run,
     start: Words,
 ) -> int:
     """Walk from a candidate of the first stages in search of a lesser one.
@@ -194,16 +194,16 @@ def _moves_to_lesser(
     """
     nodes, may_rise, may_fall = plan.masks[stage, 0], plan.masks[stage, 1], plan.masks[stage, 2]
     rows, end, words = len(rules.bias), plan.ends[stage], len(nodes)
-    for word in range(len(walker.state)):
+    for word in range(len(run.state)):
         state = wanted = np.uint64(0)
         for row in range(np.uint64(64 * word), np.uint64(min(64 * word + 64, rows))):
-            walker.fields[row] = assignment.least[row]
+            run.fields[row] = assignment.least[row]
             state |= np.uint64(assignment.values[row] == 1) << (row & np.uint64(63))
             wanted |= np.uint64(assignment.least[row] > 0) << (row & np.uint64(63))
-        walker.state[word], walker.wanted[word] = state, wanted
+        run.state[word], run.wanted[word] = state, wanted
         if word < words:
             start[word] = state & nodes[word]
-    seed(walker, start[:words])
+    seed(run, start[:words])
 
     # If earlier stages move, they have been tried already, and are best left alone at first.
     own = end - plan.ends[stage - 1] if earlier_move else end
@@ -211,31 +211,31 @@ def _moves_to_lesser(
     for attempt in range(-local, (_TRIES * own + end - 1) // end):
         movers = plan.masks[stage, 3 if attempt < 0 else 0]
         made += walk(
-            rules, walker, movers, movers, 2 + abs(attempt) * (own if attempt < 0 else end) // 8
+            rules, run, movers, movers, 2 + abs(attempt) * (own if attempt < 0 else end) // 8
         )
-        settling = walk(rules, walker, may_rise, may_fall, patience)
+        settling = walk(rules, run, may_rise, may_fall, patience)
         made += settling
-        if settling < patience and _is_lesser(plan, stage, walker, start):
+        if settling < patience and _is_lesser(plan, stage, run, start):
             return made
     return -made
 
 
 @inlined
-def _is_lesser(plan: "Plan", last_stage: int, walker: Walker, start: Words) -> bool:
-    """Whether the walker's candidate is a fixed point of the stages, or comes before `start`.
+def _is_lesser(plan: "Plan", last_stage: int, run: Run, start: Words) -> bool:
+    """Whether the run's candidate is a fixed point of the stages, or comes before `start`.
 
     The first stage in which they differ decides: by how many of its chosen nodes are away from
     rest, and then by its first node that differs.
     """
     words, moving = plan.masks.shape[2], False
     for word in range(words):
-        moving |= (walker.state[word] ^ walker.wanted[word]) & plan.masks[last_stage, 0, word] != 0
+        moving |= (run.state[word] ^ run.wanted[word]) & plan.masks[last_stage, 0, word] != 0
     if not moving:
         return True
     for stage in range(last_stage + 1):
         excess, lesser, differs = 0, False, False
         for word in range(words):
-            state, masks = walker.state[word], plan.masks[stage]
+            state, masks = run.state[word], plan.masks[stage]
             changed = (state ^ start[word]) & masks[3, word]
             left_rest = changed & (state & ~masks[1, word] | ~state & ~masks[2, word])
             chosen = changed & ~(masks[1, word] & masks[2, word])

@@ -4,7 +4,7 @@ import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
 from threshnet.dynamics.asynchronous.rules import Rules, Values
-from threshnet.dynamics.asynchronous.walks import Walker, all_nodes, flip, place
+from threshnet.dynamics.asynchronous.walks import Run, all_nodes, flip, place
 from threshnet.dynamics.simulation.words import ONE, mix
 from threshnet.network.subcube import FREE
 from threshnet.runtime.arrays import Bits, Words
@@ -37,12 +37,12 @@ class Reachable:
         # States are kept as their difference from the start. Zero is then free to mean "empty".
         self._table = np.zeros((slots, width), np.uint64)
         self._queue = np.zeros((most + rules.size + 1, width), np.uint64)
-        walker, nodes, done, self.count = Walker.of(rules), all_nodes(rules), 0, 1
-        place(rules, walker, self._start)
+        run, nodes, done, self.count = Run.of(rules), all_nodes(rules), 0, 1
+        place(rules, run, self._start)
         while 0 <= done < self.count <= most:
             deadline.check()
             done, self.count = _expand(
-                rules, walker, nodes, self._start, self._table, self._queue, done, self.count, most
+                rules, run, nodes, self._start, self._table, self._queue, done, self.count, most
             )
         self.closed, self.has_fixed_point = done == self.count, done < 0
 
@@ -102,7 +102,7 @@ def _look_up(table: Words, states: Words, found: Bits) -> None:
 @kernel(_nrt=False)
 def _expand(
     rules: Rules,
-    walker: Walker,
+    run: Run,
     nodes: Words,
     start: Words,
     table: Words,
@@ -118,13 +118,13 @@ def _expand(
     width, stop = len(nodes), done + 1 + _WORK_A_TURN // len(rules.bias)
     while done < min(count, stop) and count <= most:
         for word in range(width):  # neighbours in the queue differ in few nodes
-            apart = (walker.state[word] ^ start[word] ^ queue[done, word]) & nodes[word]
+            apart = (run.state[word] ^ start[word] ^ queue[done, word]) & nodes[word]
             while apart:
-                flip(rules, walker, 64 * word + signed(trailing_zeros(apart)))
+                flip(rules, run, 64 * word + signed(trailing_zeros(apart)))
                 apart &= apart - ONE
         end = count
         for word in range(width):
-            unstable = (walker.state[word] ^ walker.wanted[word]) & nodes[word]
+            unstable = (run.state[word] ^ run.wanted[word]) & nodes[word]
             while unstable:
                 for other in range(width):
                     queue[end, other] = queue[done, other]

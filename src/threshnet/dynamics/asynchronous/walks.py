@@ -19,7 +19,7 @@ _STRIDE = np.uint64(0x9E3779B97F4A7C15)  # SplitMix64's
 _MOST_WORK = 1 << 28
 
 
-class Walker(NamedTuple):
+class Run(NamedTuple):
     """A state with the fields of all rows. The words have a bit for each row.
 
     Attributes
@@ -41,7 +41,7 @@ class Walker(NamedTuple):
     stream: Words
 
     @classmethod
-    def of(cls, rules: Rules) -> "Walker":
+    def of(cls, rules: Rules) -> "Run":
         """Room for one walk at a time."""
         state, wanted, moved = np.zeros((3, word_count(len(rules.bias))), np.uint64)
         return cls(
@@ -57,7 +57,7 @@ def walked(rules: Rules, states: Values, moves: int) -> tuple[Values, Bits]:
     words = to_words(states.view(np.bool_))
     moved = np.empty_like(words)
     moves = min(moves, _affordable_moves(rules))
-    _walk_each(rules, Walker.of(rules), words, moved, all_nodes(rules), moves)
+    _walk_each(rules, Run.of(rules), words, moved, all_nodes(rules), moves)
     return from_words(words, rules.size).view(np.int8), from_words(moved, rules.size)
 
 
@@ -65,7 +65,7 @@ def common_successor(rules: Rules, first: Values, second: Values, rounds: int) -
     """A state that both states reach, or None if steering them together fails for some rounds."""
     pair = to_words(np.array((first, second), np.bool_))
     masks, rounds = np.empty_like(pair), min(rounds, 1 + _affordable_moves(rules) // rules.size)
-    if _meet(rules, Walker.of(rules), Walker.of(rules), pair, masks, all_nodes(rules), rounds):
+    if _meet(rules, Run.of(rules), Run.of(rules), pair, masks, all_nodes(rules), rounds):
         return from_words(pair[0], rules.size).view(np.int8)
     return None
 
@@ -86,47 +86,45 @@ def _ones(size: int) -> Words:
 
 
 @inlined
-def draw(walker: Walker, count: int) -> int:
+def draw(run: Run, count: int) -> int:
     """A random number below `count`."""
-    walker.stream[0] += _STRIDE
-    return int(
-        np.int64((mix(walker.stream[0]) >> np.uint64(32)) * np.uint64(count) >> np.uint64(32))
-    )
+    run.stream[0] += _STRIDE
+    return int(np.int64((mix(run.stream[0]) >> np.uint64(32)) * np.uint64(count) >> np.uint64(32)))
 
 
 @inlined
-def seed(walker: Walker, state: Words) -> None:
+def seed(run: Run, state: Words) -> None:
     """Start the random numbers from a state."""
-    walker.stream[0] = 0
+    run.stream[0] = 0
     for word in state:
-        walker.stream[0] = mix(walker.stream[0] ^ word)
+        run.stream[0] = mix(run.stream[0] ^ word)
 
 
 @kernel(_nrt=False)
-def place(rules: Rules, walker: Walker, state: Words) -> None:
-    """Put the walker on a state of the nodes."""
+def place(rules: Rules, run: Run, state: Words) -> None:
+    """Put the run on a state of the nodes."""
     size, rows = rules.gate_starts[0], len(rules.bias)
-    for word in range(len(walker.state)):
-        walker.state[word] = state[word] if word < len(state) else np.uint64(0)
-        walker.wanted[word] = walker.moved[word] = 0
+    for word in range(len(run.state)):
+        run.state[word] = state[word] if word < len(state) else np.uint64(0)
+        run.wanted[word] = run.moved[word] = 0
     for position in range(rows):  # the gates first
         row = position + size if position + size < rows else position + size - rows
         field = rules.bias[row]
         for entry in range(np.uint64(rules.starts[row]), np.uint64(rules.starts[row + 1])):
             source = np.uint64(rules.sources[entry])
-            on = walker.state[source >> np.uint64(6)] >> (source & np.uint64(63)) & ONE
+            on = run.state[source >> np.uint64(6)] >> (source & np.uint64(63)) & ONE
             field += rules.weights[entry] * np.int64(on)
         bit = np.uint64(field > 0) << np.uint64(row & 63)
-        walker.fields[row] = field
-        walker.wanted[row >> 6] |= bit
+        run.fields[row] = field
+        run.wanted[row >> 6] |= bit
         if row >= size:
-            walker.state[row >> 6] |= bit
+            run.state[row >> 6] |= bit
 
 
 @inlined
-def flip(rules: Rules, walker: Walker, node: int) -> None:
+def flip(rules: Rules, run: Run, node: int) -> None:
     """Change a node, and then every gate that has to follow."""
-    state, wanted, fields = walker.state, walker.wanted, walker.fields
+    state, wanted, fields = run.state, run.wanted, run.fields
     size, row = np.uint64(rules.gate_starts[0]), np.uint64(node)
     six, last_bit = np.uint64(6), np.uint64(63)
     word = size >> six
@@ -155,12 +153,12 @@ def flip(rules: Rules, walker: Walker, node: int) -> None:
 
 
 @kernel(_nrt=False)
-def walk(rules: Rules, walker: Walker, may_rise: Words, may_fall: Words, moves: int) -> int:
+def walk(rules: Rules, run: Run, may_rise: Words, may_fall: Words, moves: int) -> int:
     """Make random moves among those that the masks allow. Return how many, at most `moves`."""
-    state, wanted, words = walker.state, walker.wanted, len(may_rise)
+    state, wanted, words = run.state, run.wanted, len(may_rise)
     for made in range(moves):
         # The first node that can move from a random place on. No move is left out that way.
-        start = draw(walker, rules.gate_starts[0])
+        start = draw(run, rules.gate_starts[0])
         word, ahead, node = start >> 6, ~np.uint64(0) << np.uint64(start & 63), -1
         for _ in range(words + 1):
             at = np.uint64(word)
@@ -172,29 +170,29 @@ def walk(rules: Rules, walker: Walker, may_rise: Words, may_fall: Words, moves: 
             word, ahead = word + 1 if word + 1 < words else 0, ~np.uint64(0)
         if node < 0:
             return made
-        walker.moved[np.uint64(word)] |= ONE << np.uint64(node & 63)
-        flip(rules, walker, node)
+        run.moved[np.uint64(word)] |= ONE << np.uint64(node & 63)
+        flip(rules, run, node)
     return moves
 
 
 @kernel(_nrt=False)
 def _walk_each(
-    rules: Rules, walker: Walker, states: Words, moved: Words, nodes: Words, moves: int
+    rules: Rules, run: Run, states: Words, moved: Words, nodes: Words, moves: int
 ) -> None:
     for number in range(len(states)):
-        place(rules, walker, states[number])
-        seed(walker, states[number])
-        stuck = walk(rules, walker, nodes, nodes, moves) < moves
+        place(rules, run, states[number])
+        seed(run, states[number])
+        stuck = walk(rules, run, nodes, nodes, moves) < moves
         for word in range(len(nodes)):
-            states[number, word] = walker.state[word] & nodes[word]
-            moved[number, word] = np.uint64(0) if stuck else walker.moved[word]
+            states[number, word] = run.state[word] & nodes[word]
+            moved[number, word] = np.uint64(0) if stuck else run.moved[word]
 
 
 @kernel(_nrt=False)
 def _meet(
     rules: Rules,
-    first: Walker,
-    second: Walker,
+    first: Run,
+    second: Run,
     pair: Words,
     masks: Words,
     nodes: Words,
@@ -202,7 +200,7 @@ def _meet(
 ) -> bool:
     """Steer the two states of `pair` towards each other. If they meet, `pair[0]` is where.
 
-    In each round one walker makes random moves, the other follows, and then each comes closer in
+    In each round one run makes random moves, the other follows, and then each comes closer in
     turn. A round that leaves them further apart is mostly taken back, as in simulated annealing.
     """
     size = best = distance = rules.gate_starts[0]

@@ -7,7 +7,7 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 
 from threshnet.dynamics.asynchronous.bit_sets import Closure, StateSpace
 from threshnet.dynamics.asynchronous.rules import Rules
-from threshnet.dynamics.asynchronous.walks import Walker, all_nodes, flip, place
+from threshnet.dynamics.asynchronous.walks import Run, all_nodes, flip, place
 from threshnet.dynamics.markov import elimination, iteration
 from threshnet.dynamics.markov.iteration import Chain
 from threshnet.dynamics.simulation.words import ONE
@@ -38,15 +38,15 @@ def chain_of(rules: Rules, states: Words, work: Work) -> Chain:
     """The moves among states that no move leaves. The states ascend, by their last word first."""
     from scipy.sparse import csr_array
 
-    walker, nodes = Walker.of(rules), all_nodes(rules)
-    place(rules, walker, states[0])
+    run, nodes = Run.of(rules), all_nodes(rules)
+    place(rules, run, states[0])
     starts, targets = np.zeros(len(states) + 1, np.int32), []
     turn = 1 + 32 * _STATES_A_TURN // len(rules.bias)
     for first in range(0, len(states), turn):
         work.check()
         last = min(first + turn, len(states))
         found = np.empty((last - first) * rules.size, np.int32)
-        _list_moves(rules, walker, nodes, states, first, last, starts, found)
+        _list_moves(rules, run, nodes, states, first, last, starts, found)
         targets.append(found[: starts[last] - starts[first]].copy())
     rates = csr_array((np.ones(starts[-1]), np.concatenate(targets), starts), (len(states),) * 2)
     return Chain(rates, np.diff(starts).astype(np.float64))
@@ -147,7 +147,7 @@ def _ends_by_iteration(
 @kernel(_nrt=False)
 def _list_moves(
     rules: Rules,
-    walker: Walker,
+    run: Run,
     nodes: Words,
     states: Words,
     first: int,
@@ -159,12 +159,12 @@ def _list_moves(
     count = 0
     for row in range(first, last):
         for word in range(len(nodes)):  # neighbours in the list differ in few nodes
-            apart = (walker.state[word] ^ states[row, word]) & nodes[word]
+            apart = (run.state[word] ^ states[row, word]) & nodes[word]
             while apart:
-                flip(rules, walker, 64 * word + signed(trailing_zeros(apart)))
+                flip(rules, run, 64 * word + signed(trailing_zeros(apart)))
                 apart &= apart - ONE
         for word in range(len(nodes)):
-            unstable = (walker.state[word] ^ walker.wanted[word]) & nodes[word]
+            unstable = (run.state[word] ^ run.wanted[word]) & nodes[word]
             while unstable:
                 targets[count] = _position(states, row, word, unstable & ~(unstable - ONE))
                 count, unstable = count + 1, unstable & unstable - ONE
