@@ -6,7 +6,6 @@ compiled in a thread of its own, while the caller waits. If the caller is interr
 stops before its next pass.
 """
 
-import concurrent.futures
 import contextlib
 import sys
 import time
@@ -17,7 +16,7 @@ from numba.core import event
 from numba.core.compiler_lock import global_compiler_lock
 
 from threshnet.runtime.clock import Deadline
-from threshnet.runtime.parallel import check_interrupt, thread_pool
+from threshnet.runtime.parallel import check_interrupt, polling, thread_pool
 
 _POLL = 0.05  # seconds
 
@@ -76,6 +75,6 @@ def compile_interruptibly(compile_for: Callable[..., Any], module: str, *argumen
             compiling = pool.submit(compile_for, *arguments)
         except RuntimeError:  # no thread can start, for example because Python is exiting
             return compile_for(*arguments)
-        while concurrent.futures.wait([compiling], _POLL).not_done:
+        for _ in polling([compiling], _POLL):
             check_interrupt()
     return compiling.result()

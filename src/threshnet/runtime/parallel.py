@@ -9,9 +9,10 @@ import contextlib
 import functools
 import itertools
 import os
+import queue
 import threading
-from collections.abc import Callable, Generator, Iterable, Iterator
-from typing import TYPE_CHECKING, TypeVar
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from threshnet.runtime.checks import whole_number
 from threshnet.runtime.clock import Deadline
@@ -53,8 +54,8 @@ def thread_pool(workers: int, *, wait: bool = True) -> Iterator[concurrent.futur
     try:
         yield pool
     except BaseException as error:
-        # A Ctrl-C that strikes while `threading` is about to wait, or has just woken, leaves a lock
-        # released. The second release then fails, and that error takes the place of the Ctrl-C.
+        # A Ctrl-C while `threading` waits for a new thread can leave a lock released. The second
+        # release then fails, and that error takes the place of the Ctrl-C.
         if type(error) is RuntimeError and isinstance(error.__context__, KeyboardInterrupt):
             interrupt.set()
             raise error.__context__ from None
@@ -74,6 +75,24 @@ def check_interrupt() -> None:
     """In a thread of a `thread_pool`, raise `KeyboardInterrupt` if the pool's owner got one."""
     if any(interrupt.is_set() for interrupt in getattr(_this_thread, "interrupts", ())):
         raise KeyboardInterrupt
+
+
+def polling(futures: Sequence[concurrent.futures.Future[Any]], seconds: float) -> Iterator[None]:
+    """Wait until all futures are done, and yield whenever none has finished for some seconds.
+
+    `concurrent.futures.wait` takes a lock in Python code. After a Ctrl-C at the wrong moment, it
+    releases that lock while a worker holds it. A `SimpleQueue` is safe to interrupt.
+    """
+    finished, left = queue.SimpleQueue[object](), len(futures)
+    for future in futures:
+        future.add_done_callback(finished.put)
+    while left:
+        try:
+            finished.get(timeout=seconds)
+        except queue.Empty:
+            yield
+        else:
+            left -= 1
 
 
 def spread(
@@ -114,17 +133,20 @@ def _drain(
     deadline: Deadline,
 ) -> Generator[tuple[Item, Outcome], None, None]:
     running: dict[concurrent.futures.Future[Outcome], Item] = {}
+    finished = queue.SimpleQueue[concurrent.futures.Future[Outcome]]()  # see `polling` for why
     try:
         while True:
             for item in itertools.islice(waiting, max(0, window() - len(running))):
-                running[executor.submit(function, item)] = item
+                running[future := executor.submit(function, item)] = item
+                future.add_done_callback(finished.put)
             if not running:
                 return
             deadline.check()
-            # The timeout lets Ctrl-C through on Windows, and new workers be noticed.
-            done, _ = concurrent.futures.wait(running, 0.25, concurrent.futures.FIRST_COMPLETED)
-            for future in done:
-                yield running.pop(future), future.result()
+            try:  # the timeout lets Ctrl-C through on Windows, and new workers be noticed
+                future = finished.get(timeout=0.25)
+            except queue.Empty:
+                continue
+            yield running.pop(future), future.result()
     finally:
         for future in running:
             future.cancel()

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple, TypeAlias
 
 from threshnet.runtime.clock import Deadline
+from threshnet.runtime.parallel import polling
 
 Variable: TypeAlias = Any
 """An integer or Boolean variable of a `Model`. The negation of a Boolean `b` is `~b`."""
@@ -66,12 +67,11 @@ class Model:
         with concurrent.futures.ThreadPoolExecutor(1) as pool:
             running = pool.submit(solver.solve, self._model)
             try:
-                while not running.done():
-                    concurrent.futures.wait([running], _POLL)
+                for _ in polling([running], _POLL):
+                    pass
             finally:
-                while not running.done():  # a request to stop is lost if the search has not begun
+                for _ in polling([running], _POLL):  # a stop is lost if the search has not begun
                     solver.stop_search()
-                    concurrent.futures.wait([running], _POLL)
         status = running.result()
         if status in (self._api.OPTIMAL, self._api.FEASIBLE):
             return Outcome(list(map(solver.value, wanted)), status == self._api.OPTIMAL)

@@ -102,7 +102,7 @@ def seed(run: Run, state: Words) -> None:
 
 @kernel(_nrt=False)
 def place(rules: Rules, run: Run, state: Words) -> None:
-    """Put the run on a state of the nodes."""
+    """Start the run from a state of the nodes."""
     size, rows = rules.gate_starts[0], len(rules.bias)
     for word in range(len(run.state)):
         run.state[word] = state[word] if word < len(state) else np.uint64(0)

@@ -1,6 +1,5 @@
 """Running the sweep on this machine's threads."""
 
-import concurrent.futures
 import threading
 import time
 from collections.abc import Callable, Sequence
@@ -23,7 +22,7 @@ from threshnet.dynamics.sweep.plan import Plan
 from threshnet.dynamics.sweep.walking import Workspace, empty_workspace, fitted
 from threshnet.runtime.arrays import Integers
 from threshnet.runtime.clock import Deadline
-from threshnet.runtime.parallel import thread_pool
+from threshnet.runtime.parallel import polling, thread_pool
 
 _BRIEF_BITS = 21  # such a sweep ends too soon for Ctrl-C or progress to matter
 _WORDS_PER_THREAD = 1 << 17  # less work than this does not repay starting a thread
@@ -74,7 +73,7 @@ class Engine:
                 running = [pool.submit(self._work, *job) for job in jobs[:helpers]]
                 pool.shutdown(wait=False)  # each thread ends as soon as it is done
                 workspaces = [self._work(*job) for job in jobs[helpers:]]
-                while concurrent.futures.wait(running, 0.1).not_done:
+                for _ in polling(running, 0.1):
                     deadline.check()
                     report(min(int(control[NEXT_BLOCK]), blocks.stop) - blocks.start)
             except BaseException:
