@@ -66,7 +66,7 @@ def test_a_knock_out_needs_no_self_loop():
         (
             "net.bnet",
             "# MaBoSS\nNode A { logic = !B; }\n",
-            "net.bnet, line 2: expected 'node, rule'",
+            "net.bnet, line 2, column 6: expected 'A = rule'",
         ),
     ],
 )

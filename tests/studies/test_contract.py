@@ -3,6 +3,7 @@
 import json
 import pickle
 
+import numpy as np
 import pytest
 
 import threshnet as tn
@@ -56,7 +57,7 @@ def test_no_time_gives_no_answer(name):
     "endless",
     [
         lambda **how: tn.screen(
-            tn.Network([[-1]]), asynchronous=True, method="sample", max_steps=10**15, **how
+            tn.Network(-np.eye(40)), asynchronous=True, method="sample", max_steps=10**15, **how
         ),
         lambda **how: tn.screen(tn.studies.random_network(30), method="exact", **how),
         lambda **how: robustness(tn.sample(YEAST, 9, asynchronous=True), repeats=10**12, **how),

@@ -46,6 +46,7 @@ MAKERS = {
     "Recall": lambda net: learning.recall(net, STATES),
     "Capacity": lambda _: learning.capacity(12, trials=2),
     "CapacityCurve": lambda _: learning.capacity_curve(12, [0, 0.2], trials=2),
+    "PhaseDiagram": lambda _: learning.phase_diagram(12, [1, 2], [0, 0.5], trials=2),
     "Coevolution": lambda net: learning.coevolve(net, 3, patterns=STATES),
 }
 
