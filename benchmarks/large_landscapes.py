@@ -1,8 +1,7 @@
 """Exact basins past 2^N: the recorded cases, fresh random networks, and published logic models.
 
 A unit is the time that the C baseline takes for a dense network of 26 nodes in the same run. Our
-times are warm and on all cores. Each limit is passed as `timeout`, so the few models that would
-otherwise be swept for minutes, for the sake of their transients, are merged.
+times are warm and on all cores. Each limit is passed as `timeout`, except for the recorded cases.
 
 The archive is a zip file or a folder of the models that
 logic_inputs.json lists, each named by its number.

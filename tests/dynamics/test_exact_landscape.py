@@ -43,11 +43,11 @@ def all_on(size, first="x0"):
 
 
 def test_the_sweep_is_taken_where_it_is_affordable(is_swept, tmp_path):
-    assert is_swept(all_on(38))
-    assert not is_swept(all_on(39))
+    assert is_swept(all_on(34))
+    assert not is_swept(all_on(35))
     assert is_swept(all_on(48), checkpoint=tmp_path / "sweep")
     assert is_swept(all_on(30), timeout=5)
-    assert not is_swept(all_on(38), timeout=60, threads=2)
+    assert not is_swept(all_on(34), timeout=60, threads=2)
     assert is_swept(all_on(30, "x2 ^ x3"))
     assert not is_swept(all_on(31, "x2 ^ x3"))
 

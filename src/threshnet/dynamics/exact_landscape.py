@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 
 _QUICK_SECONDS = 0.3  # of a sweep of 2^26 states; trying to merge would seldom pay
 _AFFORDABLE_SECONDS = 10  # of a sweep of 2^30 states, which the transients are always worth
+_LONGEST_SECONDS = 200  # of a sweep of 2^34 states, past which merging is always tried first
 _MERGING_SHARE = 0.25  # of the time of a dense sweep, since a sparse network is swept faster
 
 
@@ -145,7 +146,7 @@ def landscape(
             f"limit is {MAX_FREE_NODES}). Without one, a sparse network may be solved by merging."
         )
     # Only the sweep counts transients. With gates its steps take too long to insist on them.
-    longest = 0 if net.form.gate_count else deadline.remaining * workers
+    longest = 0 if net.form.gate_count else min(deadline.remaining * workers, _LONGEST_SECONDS)
     return _cheapest(net, workers, deadline, progress, max(longest, _AFFORDABLE_SECONDS), math.inf)
 
 
@@ -196,7 +197,7 @@ def _merged_landscape(
 
 def _log_sweep_seconds(bits: int) -> float:
     """The binary logarithm of one core's time for a dense network, as in docs/performance.md."""
-    return bits + math.log2(1e-8 * 1.16 ** (min(bits, MAX_FREE_NODES) - 32))
+    return bits + math.log2(7.7e-9 * 1.13 ** (min(bits, MAX_FREE_NODES) - 32))
 
 
 def _refusal(merging: TooLarge, free: int, layout: Layout | None) -> str:
