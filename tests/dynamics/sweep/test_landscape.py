@@ -162,7 +162,7 @@ def test_calls_from_several_threads():
 
 
 @pytest.mark.parametrize(
-    ("size", "cost"), [(44, "290 hours"), (72, r"10\^7 years"), (2000, r"10\^588")]
+    ("size", "cost"), [(44, "160 hours"), (72, r"10\^7 years"), (2000, r"10\^587")]
 )
 def test_too_large_is_refused_with_its_cost(size, cost):
     with pytest.raises(tn.TooLarge, match=f"{cost}.*`attractors`.*`sample`"):
