@@ -136,3 +136,8 @@ def test_tables_compare_by_their_contents(file):
     same = read_states(file("Title\ntime;A\n0;on\n1;off\n", "other.csv"))
     assert (table, hash(table)) == (same, hash(same))
     assert table != read_states(file("time,A\n0,1\n1,1\n"))
+
+
+def test_genes_may_be_named_like_states(file):
+    table = read_states(file("gene,s1,s2\nON,1,0\nOff,0,0\n", "states.csv"))
+    assert (table.names, table.states.tolist()) == (("ON", "Off"), [[1, 0], [0, 0]])

@@ -26,6 +26,7 @@ _NO_GENE = re.compile(
     "time.*|(series|trajectory|sequence|replicate|experiment|condition|sample|label|name|index|"
     "unnamed0)(s|name|id)?"
 )
+_LISTS_NODES = re.compile("(node|gene)(s|name|id)?")
 _WORDS = {"on": 1, "off": 0, "true": 1, "false": 0, "+": 1, "-": -1}
 
 NODE = re.compile("(node|gene|neuron|protein|species|unit|pixel|variable|tf)(s|name|id)?")
@@ -118,6 +119,9 @@ def filled_down(cells: list[str]) -> list[str]:
 
 
 def _first_has_labels(header: list[str] | None, cells: list[str]) -> bool:
+    could_be_names = len(set(cells)) == len(cells) and not any(map(is_number, cells))
+    if header and _LISTS_NODES.fullmatch(keyword(header[0])) and could_be_names:
+        return True  # even if the nodes have names such as ON
     if header and (not header[0] or NODE.fullmatch(keyword(header[0]))):
         counts = _could_count(cells) and not (header[0] and may_be_gene(header[0]))
         return counts or not are_states(cells)
