@@ -4,7 +4,7 @@ import contextlib
 import io
 import json
 import sys
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -15,11 +15,9 @@ from threshnet.views.tables import printable, text_table
 if TYPE_CHECKING:
     import pandas as pd
 
-    from threshnet.dynamics import TrapSpaces
-    from threshnet.dynamics.attractor_result import AttractorResult
+    from threshnet.dynamics.search.result import SearchResult
     from threshnet.network import Network
     from threshnet.results import Result
-    from threshnet.studies import Control
 
 UNSAVED = "To keep the network, add --output FILE.json."
 
@@ -54,26 +52,38 @@ def note(message: str) -> None:
             print(printable(message), file=sys.stderr, flush=True)
 
 
-def show_attractors_json(result: "AttractorResult") -> None:
-    """Print what `result.to_dict()` holds, without an object for each of millions of attractors."""
-    from threshnet.formats.attractor_json import json_pieces
-
-    stream(json_pieces(result))
-
-
-def show_search(
-    found: "TrapSpaces | Control", table: str, *, as_json: bool, csv: Path | None
+def present(
+    result: "Result",
+    text: Callable[[], Iterable[str]],
+    *,
+    as_json: bool,
+    csv: Path | None = None,
+    plot: Path | None = None,
 ) -> None:
-    """Print and save a list that may be cut short. After Ctrl-C, end with its exit status."""
-    with saving(found, csv=csv):
+    """Print a result as JSON or as the paragraphs of `text()`, and then save its files."""
+    with saving(result, csv=csv, plot=plot):
         if as_json:
-            show_json(found.to_dict())
+            _show_result_json(result)
         else:
-            show(found.summary(), table)
+            show(*text())
+
+
+def end_search(found: "SearchResult", *, as_json: bool) -> None:
+    """Let no cut-off list pass unnoticed, and after Ctrl-C end with its exit status."""
     if as_json and not found.complete:
         note(found.verdict())
     if found.stopped == "interrupt":
-        raise KeyboardInterrupt
+        raise KeyboardInterrupt  # the status stops a shell's loop
+
+
+def _show_result_json(result: "Result") -> None:
+    from threshnet.dynamics.attractor_result import AttractorResult
+    from threshnet.formats.attractor_json import json_pieces
+
+    if isinstance(result, AttractorResult):  # there may be millions, so build no object for each
+        stream(json_pieces(result))
+    else:
+        show_json(result.to_dict())
 
 
 def holds_a_network(path: Path) -> bool:

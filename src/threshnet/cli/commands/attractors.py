@@ -71,17 +71,14 @@ def command(
     if grouping:
         grouping.show(found, top, as_json, csv, plot)
     else:
-        with output.saving(found, csv=csv, plot=plot):
-            if as_json:
-                output.show_attractors_json(found)
-            else:
-                output.show(
-                    found.summary(), attractor_table(found.attractors, network.names, top=top)
-                )
-    if as_json and not found.complete:
-        output.note(found.verdict())
-    if found.stopped == "interrupt":
-        raise KeyboardInterrupt  # for the exit status, which stops a shell's loop
+        output.present(
+            found,
+            lambda: [found.summary(), attractor_table(found.attractors, network.names, top=top)],
+            as_json=as_json,
+            csv=csv,
+            plot=plot,
+        )
+    output.end_search(found, as_json=as_json)
 
 
 def _show_count(network: "Network", count: int, as_json: bool) -> None:

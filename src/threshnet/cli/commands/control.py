@@ -54,4 +54,5 @@ def command(
     columns = plan.columns()
     rows = list(zip(*columns.values(), strict=True))
     table = text_table(list(columns), rows[:top]) + rows_left_out(len(rows) - top) if rows else ""
-    output.show_search(plan, table, as_json=as_json, csv=csv)
+    output.present(plan, lambda: [plan.summary(), table], as_json=as_json, csv=csv)
+    output.end_search(plan, as_json=as_json)

@@ -77,12 +77,10 @@ def command(
             client=client,
             **({} if named else _conventions(reading)),
         )
-    with output.saving(table, csv=csv, plot=plot):
-        if as_json:
-            output.show_json(table.to_dict())
-        else:
-            legend = "Means and standard errors; --csv and --json give a row for each network."
-            output.show(table.summary(), _table(table), legend)
+    legend = "Means and standard errors; --csv and --json give a row for each network."
+    output.present(
+        table, lambda: [table.summary(), _table(table), legend], as_json=as_json, csv=csv, plot=plot
+    )
 
 
 def _conventions(reading: dict[str, Any]) -> dict[str, Any]:

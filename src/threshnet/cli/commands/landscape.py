@@ -11,6 +11,7 @@ from threshnet.cli.network_argument import takes_network
 from threshnet.views.tables import attractor_table, percent
 
 if TYPE_CHECKING:
+    from threshnet.dynamics.attractor_result import AttractorResult
     from threshnet.network import Network
 
 _BASINS = {"basin": lambda a: f"{a.basin:,}", "share": lambda a: percent(a.fraction)}
@@ -54,12 +55,12 @@ def command(
         )
     if grouping:
         grouping.show(land, top, as_json, csv, plot)
-        return
-    with output.saving(land, csv=csv, plot=plot):
-        if as_json:
-            output.show_attractors_json(land)
-        else:
-            columns = _CHANCES if asynchronous else _BASINS
-            output.show(
-                land.summary(), attractor_table(land.attractors, network.names, columns, top=top)
-            )
+    else:
+        output.present(
+            land, lambda: _text(land, asynchronous, top), as_json=as_json, csv=csv, plot=plot
+        )
+
+
+def _text(land: "AttractorResult", asynchronous: bool, top: int) -> list[str]:
+    columns = _CHANCES if asynchronous else _BASINS
+    return [land.summary(), attractor_table(land.attractors, land.network.names, columns, top=top)]

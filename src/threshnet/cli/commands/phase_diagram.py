@@ -1,13 +1,16 @@
 """`threshnet phase-diagram`."""
 
 import math
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 import threshnet as tn
 from threshnet.cli import options, output
 from threshnet.views.tables import text_table
+
+if TYPE_CHECKING:
+    from threshnet.learning import PhaseDiagram
 
 
 def command(
@@ -57,16 +60,16 @@ def command(
         seed=seed,
         timeout=timeout,
     )
-    with output.saving(diagram, csv=csv, plot=plot):
-        if as_json:
-            output.show_json(diagram.to_dict())
-            return
-        columns = diagram.loads.tolist(), diagram.overlaps.T, diagram.overlap_errors.T
-        rows = [
-            (load, *map(_cell, means, errors)) for load, means, errors in zip(*columns, strict=True)
-        ]
-        table = text_table(["patterns", *(f"T = {heat:g}" for heat in diagram.temperatures)], rows)
-        output.show(diagram.summary(), table, "Means and standard errors.")
+    output.present(diagram, lambda: _text(diagram), as_json=as_json, csv=csv, plot=plot)
+
+
+def _text(diagram: "PhaseDiagram") -> list[str]:
+    columns = diagram.loads.tolist(), diagram.overlaps.T, diagram.overlap_errors.T
+    rows = [
+        (load, *map(_cell, means, errors)) for load, means, errors in zip(*columns, strict=True)
+    ]
+    table = text_table(["patterns", *(f"T = {heat:g}" for heat in diagram.temperatures)], rows)
+    return [diagram.summary(), table, "Means and standard errors."]
 
 
 def _cell(mean: float, error: float) -> str:

@@ -56,8 +56,4 @@ def command(
         threads=threads,
     )
     output.note(f"Wrote {page}.")
-    with output.saving(survey, csv=csv):
-        if as_json:
-            output.show_json(survey.to_dict())
-        else:
-            output.show(survey.summary())
+    output.present(survey, lambda: [survey.summary()], as_json=as_json, csv=csv)

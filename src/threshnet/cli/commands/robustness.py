@@ -59,11 +59,7 @@ def command(
         how |= {"top": top, "method": method, "timeout": deadline.remaining}
         result = tn.studies.robustness(found, **how)
         text = [found.summary().splitlines()[0], result.summary(), _table(result)]
-    with output.saving(result, csv=csv, plot=plot):
-        if as_json:
-            output.show_json(result.to_dict())
-        else:
-            output.show(*text)
+    output.present(result, lambda: text, as_json=as_json, csv=csv, plot=plot)
 
 
 def _quick_landscape(

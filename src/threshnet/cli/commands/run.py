@@ -9,6 +9,7 @@ from threshnet.cli.network_argument import takes_network
 from threshnet.views.tables import state_cells, text_table
 
 if TYPE_CHECKING:
+    from threshnet.dynamics import Orbit
     from threshnet.network import Network
     from threshnet.runtime.arrays import Bits
 
@@ -48,12 +49,12 @@ def command(
         orbit: Orbit = random_run(network, start, 100 if steps is None else steps, seed)
     else:
         orbit = Orbit.of(network, start, max_steps=10_000 if steps is None else steps)
-    with output.saving(orbit, csv=csv, plot=plot):
-        if as_json:
-            output.show_json(orbit.to_dict())
-        else:
-            rows = [(k, *cells) for k, cells in enumerate(state_cells(orbit.states, network.names))]
-            output.show(orbit.summary(), text_table(["step", "state", "on"], rows))
+    output.present(orbit, lambda: _text(orbit), as_json=as_json, csv=csv, plot=plot)
+
+
+def _text(orbit: "Orbit") -> list[str]:
+    rows = [(k, *cells) for k, cells in enumerate(state_cells(orbit.states, orbit.network.names))]
+    return [orbit.summary(), text_table(["step", "state", "on"], rows)]
 
 
 def _start(network: "Network", on: list[str], state: str | None) -> "Bits":

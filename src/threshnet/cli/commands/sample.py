@@ -53,14 +53,17 @@ def command(
         )
     if grouping:
         grouping.show(seen, top, as_json, csv, plot)
-        return
-    with output.saving(seen, csv=csv, plot=plot):
-        if as_json and transients:
+    elif as_json and transients:
+        with output.saving(seen, csv=csv, plot=plot):
             output.show_json(seen.to_dict() | {"transients": seen.transients})
-        elif as_json:
-            output.show_attractors_json(seen)
-        else:
-            output.show(seen.summary(), _transients(seen) if transients else "", _table(seen, top))
+    else:
+        output.present(
+            seen,
+            lambda: [seen.summary(), _transients(seen) if transients else "", _table(seen, top)],
+            as_json=as_json,
+            csv=csv,
+            plot=plot,
+        )
 
 
 def _transients(seen: "Sample") -> str:

@@ -73,11 +73,13 @@ def command(
             threads=threads,
             client=client,
         )
-    with output.saving(effects, csv=csv, plot=plot):
-        if as_json:
-            output.show_json(effects.to_dict())
-        else:
-            output.show(effects.summary(), _table(effects, top))
+    output.present(
+        effects,
+        lambda: [effects.summary(), _table(effects, top)],
+        as_json=as_json,
+        csv=csv,
+        plot=plot,
+    )
 
 
 def _table(effects: "Screen", top: int) -> str:

@@ -8,6 +8,7 @@ from threshnet.cli.network_argument import takes_network
 from threshnet.views.tables import percent, state_cells, text_table
 
 if TYPE_CHECKING:
+    from threshnet.dynamics import Stationary
     from threshnet.network import Network
 
 
@@ -33,16 +34,15 @@ def command(
         timeout=timeout,
         threads=threads,
     )
-    with output.saving(steady, csv=csv, plot=plot):
-        if as_json:
-            output.show_json(steady.to_dict())
-            return
-        states, chances = steady.likeliest(top)
-        rows = zip(map(percent, chances), state_cells(states, network.names), strict=True)
-        output.show(
-            steady.summary(),
-            text_table(["chance", "state", "on"], [(chance, *cells) for chance, cells in rows]),
-            text_table(
-                ["node", "time on"], zip(network.names, map(percent, steady.activity), strict=True)
-            ),
-        )
+    output.present(steady, lambda: _text(steady, top), as_json=as_json, csv=csv, plot=plot)
+
+
+def _text(steady: "Stationary", top: int) -> list[str]:
+    names = steady.network.names
+    states, chances = steady.likeliest(top)
+    rows = zip(map(percent, chances), state_cells(states, names), strict=True)
+    return [
+        steady.summary(),
+        text_table(["chance", "state", "on"], [(chance, *cells) for chance, cells in rows]),
+        text_table(["node", "time on"], zip(names, map(percent, steady.activity), strict=True)),
+    ]

@@ -37,4 +37,7 @@ def command(
         found = tn.trap_spaces(network, which, limit=limit, timeout=timeout, threads=threads)
     except search.Interrupted as interruption:
         found = interruption.found
-    output.show_search(found, trap_space_table(found, top=top), as_json=as_json, csv=csv)
+    output.present(
+        found, lambda: [found.summary(), trap_space_table(found, top=top)], as_json=as_json, csv=csv
+    )
+    output.end_search(found, as_json=as_json)
