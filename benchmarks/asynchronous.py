@@ -1,15 +1,14 @@
 """Asynchronous attractors beside AEON and biobalm: `python -m benchmarks.asynchronous --help`.
 
 Times are CPU seconds on one thread. Ours are warm, and include building or reading the network.
-Beside AEON they also include every attractor's size, as AEON's do.
+Beside AEON they also include every attractor's size, as AEON's do. The variable PEERS names a
+Python that has biodivine-aeon and biobalm.
 """
 
 import argparse
 import json
 import re
-import resource
 import statistics
-import subprocess
 import time
 import warnings
 import zipfile
@@ -19,9 +18,9 @@ import numpy as np
 
 import threshnet as tn
 from benchmarks.harness import (
-    BASELINE,
     SCRATCH,
     duration,
+    elsewhere,
     print_table,
     random_weights,
     run_baseline,
@@ -29,7 +28,7 @@ from benchmarks.harness import (
 from tests.dynamics.asynchronous.networks import case_network
 from tests.dynamics.search.networks import sparse_weights
 
-AEON = "aeon", "aeon-fixed-first"
+AEON = "by_aeon.attractors", "by_aeon.attractors_after_fixed_points"
 HEADER = "Network", "Attractors", "threshnet", "Peer", "Speed-up"
 
 
@@ -47,26 +46,15 @@ def ours(build, *, sizes, timeout=None):
     return found, min(times)
 
 
-def theirs(options, peers, texts, program="asynchronous_peers.py"):
+def theirs(options, peers, texts):
     """The quickest answer of the peers on the texts of one network, or None."""
     best, path = None, SCRATCH / "peer.bnet"
     for text in texts:
         path.write_text(text)
         for peer in peers:
-            limit = int(min(options.patience, best["seconds"] if best else np.inf)) + 2
-            done = subprocess.run(
-                [options.peers, BASELINE / program, peer, path],
-                capture_output=True,
-                text=True,
-                preexec_fn=lambda limit=limit: resource.setrlimit(
-                    resource.RLIMIT_CPU, (limit,) * 2
-                ),
-            )
-            if done.returncode > 0:
-                raise RuntimeError(done.stderr)
-            if not done.returncode:
-                answer = json.loads(done.stdout)
-                best = answer if not best or answer["seconds"] < best["seconds"] else best
+            found = elsewhere(peer, path, patience=best.seconds if best else options.patience)
+            if found.answer is not None and (not best or found.seconds < best.seconds):
+                best = found
     return best
 
 
@@ -99,13 +87,13 @@ def compared(options, name, net, peers):
     found, seconds = ours(net.replace, sizes=peers == AEON, timeout=options.patience)
     peer = theirs(options, peers, exports(net))
     if peer and found.complete:
-        assert peer["attractors"] == len(found.attractors), name
+        assert peer.answer == len(found.attractors), name
     return (
         name,
         found.census() if found.complete else "unproved",
         duration(seconds),
-        duration(peer["seconds"]) if peer else f"over {options.patience} s",
-        f"{peer['seconds'] / seconds:,.0f}x" if peer and found.complete else "",
+        duration(peer.seconds) if peer else f"over {options.patience} s",
+        f"{peer.seconds / seconds:,.0f}x" if peer and found.complete else "",
     )
 
 
@@ -133,7 +121,7 @@ def beside_biobalm(options):
         for coding, degree, size in kinds
         for _ in range(2)
     )
-    print_table(HEADER, (compared(options, *each, ["biobalm"]) for each in nets))
+    print_table(HEADER, (compared(options, *each, ["by_biobalm.attractors"]) for each in nets))
 
 
 def beyond_the_peers(options):
@@ -167,8 +155,8 @@ def logic_models(options):
             assert {str(size): count for size, count in sizes.items()} == case["sizes"], case["id"]
             constants = "".join(f"\n{name}, {str(on).lower()}" for name, on in held.items())
             peer = theirs(options, AEON[:1], [text.rstrip() + constants])
-            if peer and peer["seconds"] > 0.1:
-                speed_ups.append(peer["seconds"] / seconds)
+            if peer and peer.seconds > 0.1:
+                speed_ups.append(peer.seconds / seconds)
         if seconds > 1 or not found.complete:
             slow.append((case["id"], found.census(), found.stopped or "", duration(seconds)))
     print_table(("Slow model", "Found", "Stopped by", "threshnet"), slow)
@@ -188,7 +176,6 @@ SECTIONS = {
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("peers", help="a Python that has biodivine-aeon and biobalm")
     parser.add_argument("--archive", type=Path, help="the zip file of the logic models")
     parser.add_argument("--cases", type=Path, help="the JSON file with their inputs and answers")
     parser.add_argument("--only", choices=SECTIONS, action="append", help="run this section alone")

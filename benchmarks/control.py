@@ -1,6 +1,7 @@
 """Trap spaces and control beside mpbn and AEON: `python -m benchmarks.control --help`.
 
 Times are CPU seconds on one thread. Ours are warm, and include building or reading the network.
+The variable PEERS names a Python that has biodivine-aeon and mpbn.
 """
 
 import argparse
@@ -18,7 +19,7 @@ from benchmarks.asynchronous import exports, theirs
 from benchmarks.harness import SCRATCH, duration, print_table, random_weights, run_baseline
 from tests.dynamics.search.networks import sparse_weights
 
-PROGRAM, TRAP_PEERS = "control_peers.py", ("aeon", "mpbn")
+TRAP_PEERS = "by_aeon.trap_spaces", "by_mpbn.trap_spaces"
 SPARSE = ("spin", 3, 100), ("spin", 4, 60), ("binary", 3, 200), ("binary", 5, 100)
 HEADER = "Network", "Found", "threshnet", "Peer", "Speed-up"
 
@@ -36,19 +37,19 @@ def ours(analysis, build, options):
 def row(options, name, count, seconds, peer):
     """`count` is None if the list is not complete."""
     if peer and count is not None:
-        assert peer["count"] == count, name
+        assert peer.answer == count, name
     return (
         name,
         "(partial)" if count is None else f"{count:,}",
         duration(seconds),
-        duration(peer["seconds"]) if peer else f"over {options.patience} s",
-        f"{peer['seconds'] / seconds:,.1f}x" if peer and count is not None else "",
+        duration(peer.seconds) if peer else f"over {options.patience} s",
+        f"{peer.seconds / seconds:,.1f}x" if peer and count is not None else "",
     )
 
 
 def trap_space_row(options, name, net):
     found, seconds = ours(tn.trap_spaces, net.replace, options)
-    peer = theirs(options, TRAP_PEERS, exports(net), PROGRAM)
+    peer = theirs(options, TRAP_PEERS, exports(net))
     return row(options, name, len(found.values) if found.complete else None, seconds, peer)
 
 
@@ -76,8 +77,8 @@ def logic_rows(options, speed_ups):
         text = path.read_text().rstrip()
         ruled = {line.partition(",")[0].strip() for line in text.splitlines()}
         text += "".join(f"\n{node}, {node}" for node in found.network.names if node not in ruled)
-        if peer := theirs(options, TRAP_PEERS, [text], PROGRAM):
-            speed_ups.append(peer["seconds"] / seconds)
+        if peer := theirs(options, TRAP_PEERS, [text]):
+            speed_ups.append(peer.seconds / seconds)
         yield row(options, path.stem, len(found.values), seconds, peer)
 
 
@@ -113,7 +114,7 @@ def control(options):
         )
         analysis = functools.partial(tn.control, target={0: True}, asynchronous=True)
         plan, seconds = ours(analysis, net.replace, options)
-        peer = theirs(options, ["aeon-control"], exports(net), PROGRAM)
+        peer = theirs(options, ["by_aeon.controls"], exports(net))
         rows.append(row(options, name, len(plan.sets) if plan.complete else None, seconds, peer))
     print_table(HEADER, rows)
 
@@ -122,7 +123,6 @@ SECTIONS = {"trap-spaces": trap_spaces, "control": control, "logic": logic_model
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("peers", help="a Python that has biodivine-aeon and mpbn")
     parser.add_argument("--archive", type=Path, help="the zip file of the logic models")
     parser.add_argument("--every", type=int, default=8, help="take only every so many models")
     parser.add_argument("--only", choices=SECTIONS, action="append", help="run this section alone")

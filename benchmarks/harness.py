@@ -12,20 +12,37 @@ from pathlib import Path
 import numpy as np
 
 import threshnet as tn
+from benchmarks.worker import Timed, Worker
 
 BASELINE = Path(__file__).parent / "baseline"
 _scratch = tempfile.TemporaryDirectory(prefix="threshnet-benchmarks-")
 SCRATCH = Path(_scratch.name)
 
 
-def best_time(work, *, repeats=3, budget=5.0):
-    """The least wall time of some calls; fewer if they have taken `budget` seconds."""
-    times = []
-    while len(times) < repeats and sum(times) < budget:
-        start = time.perf_counter()
-        work()
-        times.append(time.perf_counter() - start)
-    return min(times)
+def cpu_time():
+    """The CPU seconds of this process and of its finished children."""
+    spent = os.times()
+    return time.process_time() + spent.children_user + spent.children_system
+
+
+def best_run(work, *, repeats=3, budget=5.0, clock=time.perf_counter):
+    """The quickest of some calls, as `Timed`; fewer calls if they have taken `budget` seconds.
+
+    Work that returns `Timed` has timed itself.
+    """
+    times, end = [], time.perf_counter() + budget
+    while not times or (len(times) < repeats and time.perf_counter() < end):
+        answer = None  # so that the last answer is neither in memory nor freed on the clock
+        start = clock()
+        answer = work()
+        answer, seconds = answer if isinstance(answer, Timed) else (answer, clock() - start)
+        times.append(seconds)
+    return Timed(answer, min(times))
+
+
+def best_time(work, **how):
+    """The seconds of `best_run`."""
+    return best_run(work, **how).seconds
 
 
 def duration(seconds):
@@ -47,7 +64,35 @@ def print_table(header, rows):
 def command(*arguments):
     """Run `threshnet` in a process of its own, and return what it prints."""
     program = [sys.executable, "-m", "threshnet", *map(str, arguments)]
-    return subprocess.run(program, check=True, capture_output=True, text=True).stdout
+    return subprocess.run(program, check=True, capture_output=True, text=True, timeout=600).stdout
+
+
+@functools.cache
+def _peers():
+    return Worker(os.environ.get("PEERS", sys.executable))
+
+
+def elsewhere(function, *arguments, patience=2.0):
+    """Call "module.function" of `baseline` in the Python that the variable PEERS names.
+
+    The result is `Timed`, in CPU seconds without imports. It has no answer if the peer needs more
+    than `patience` seconds.
+    """
+    try:
+        return _peers().call(f"baseline.{function}", *arguments, patience=patience)
+    except TimeoutError:
+        return Timed(None, patience)
+
+
+def script(function, *arguments, patience=3.0):
+    """Like `elsewhere`, but in a new process whose start and imports count, as a command's do."""
+    worker, start = Worker(os.environ.get("PEERS", sys.executable)), cpu_time()
+    try:
+        answer = worker.call(f"baseline.{function}", *arguments, patience=patience).answer
+    except TimeoutError:
+        return Timed(None, cpu_time() - start)
+    worker.close()
+    return Timed(answer, cpu_time() - start)
 
 
 def random_weights(rng, size, in_degree=None):

@@ -1,19 +1,18 @@
 """Reading published logic models and counting their fixed points, beside AEON.
 
-Times are CPU seconds, without imports and compilation. Inputs are free.
+Times are CPU seconds, without imports and compilation. Inputs are free. The variable PEERS names a
+Python that has biodivine-aeon.
 """
 
 import argparse
-import resource
 import statistics
-import subprocess
 import time
 import warnings
 import zipfile
 from pathlib import Path
 
 import threshnet as tn
-from benchmarks.harness import BASELINE, SCRATCH, duration, print_table
+from benchmarks.harness import SCRATCH, duration, elsewhere, print_table
 
 SLOW = 0.1  # seconds; models on which AEON is quicker are checked, but not compared
 
@@ -29,34 +28,29 @@ def ours(path, timeout):
     return net, count, reading, time.process_time() - start
 
 
-def aeon(python, path, timeout):
-    """Its count and time, or two Nones if it runs out of time or crashes."""
-
-    def limit():  # with a second for starting Python
-        resource.setrlimit(resource.RLIMIT_CPU, (timeout + 1, timeout + 1))
-
-    program = [python, BASELINE / "aeon_count.py", path]
-    done = subprocess.run(program, stdout=subprocess.PIPE, preexec_fn=limit)
-    if done.returncode < 0:
-        return None, None
-    done.check_returncode()
-    count, seconds = done.stdout.split()
-    return int(count), float(seconds)
+def aeon(path, timeout):
+    """Its count and time. The count is None if it runs out of time or crashes."""
+    try:
+        return elsewhere("by_aeon.fixed_points", path, patience=timeout)
+    except ChildProcessError:
+        return None, timeout
 
 
 def rows(paths, options, ratios, beyond):
     """Yield a row for each slow model, and note its speed-up, or whether it was counted."""
     for path in paths:
         net, count, reading, seconds = ours(path, options.timeout)
-        expected, peer = aeon(options.python, path, options.timeout)
+        expected, peer = aeon(path, options.timeout)
         assert None in (count, expected) or count == expected, path.name
-        if peer is None:
+        if expected is None:
             beyond.append(count is not None)
         elif peer > SLOW or count is None:
             ratios.append(peer / seconds)
         else:
             continue
-        theirs = (duration(peer), f"{ratios[-1]:.1f}x") if peer else ("(no answer)", "-")
+        theirs = (
+            ("(no answer)", "-") if expected is None else (duration(peer), f"{ratios[-1]:.1f}x")
+        )
         shown = "(timeout)" if count is None else f"{count:,}"
         yield path.stem, net.size, shown, duration(reading), duration(seconds), *theirs
 
@@ -64,7 +58,6 @@ def rows(paths, options, ratios, beyond):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("archive", help="a zip file of .bnet models")
-    parser.add_argument("python", help="a Python that has biodivine_aeon")
     parser.add_argument("--timeout", type=int, default=10, help="for each model and program")
     parser.add_argument("--every", type=int, default=1, help="take only every so many models")
     options = parser.parse_args()

@@ -1,13 +1,11 @@
 """Sampled time courses, against a plain Glauber loop, dwave-samplers and MaBoSS.
 
-Run with `python -m benchmarks.noise PEERS`, where PEERS is a Python that has dwave-samplers and
-cmaboss. threshnet's time is that of the whole call and of reading `activity`, on a network that has
-not been simulated before. The peers' times leave their set-up out.
+The variable PEERS names a Python that has dwave-samplers and cmaboss. threshnet's time is that of
+the whole call and of reading `activity`, on a network that has not been simulated before. The
+peers' times leave their set-up out.
 """
 
 import argparse
-import json
-import subprocess
 import time
 
 import numpy as np
@@ -15,7 +13,7 @@ from scipy import sparse
 
 import threshnet as tn
 from benchmarks.baseline.glauber import ns_per_update
-from benchmarks.harness import BASELINE, SCRATCH, best_time, duration, print_table
+from benchmarks.harness import SCRATCH, best_time, duration, elsewhere, print_table
 from threshnet.runtime.parallel import thread_count
 
 SIZE = 1000
@@ -36,18 +34,13 @@ def ours(net, steps, repeats=3, **how):
     return min(times), course
 
 
-def theirs(options, *arguments):
-    program = [options.peers, BASELINE / "noise_peers.py", *map(str, arguments)]
-    return json.loads(subprocess.run(program, check=True, capture_output=True).stdout)
-
-
-def dense(options):
+def dense():
     def row(name, weights, temperature):
         how = {"start": PATTERNS[0], "temperature": temperature, "runs": 4}
         seconds, course = ours(tn.Network(weights), 5000, 4, **how)
         last, each = course.last_states, 1e9 * seconds / (4 * 5000 * SIZE)
         np.savez(path := SCRATCH / "weights.npz", weights, PATTERNS[0])
-        peer, energy = theirs(options, "dwave", path, temperature, 3000)
+        energy, peer = elsewhere("by_dwave.last_energy", path, temperature, 3000, patience=60)
         assert abs(energy + (last @ weights * last).mean() / 2) < 0.12
         others = ns_per_update(weights, temperature, 1000, PATTERNS[0]), 1e9 * peer / (3000 * SIZE)
         return name, f"{each:.1f}", *(f"{other:.0f} ({other / each:.1f}x)" for other in others)
@@ -57,10 +50,10 @@ def dense(options):
     print_table(header, (row(f"{name}, T = {heat}", w, heat) for name, w, heat in cases))
 
 
-def logic(options):
+def logic():
     def row(runs):
         seconds, course = ours(net, 20, runs=runs)
-        peer, last = theirs(options, "maboss", path, runs)
+        last, peer = elsewhere("by_maboss.last_activity", path, runs, patience=60)
         found = np.array([last.get(name, 0) for name in names])
         assert abs(found - course.activity[-1]).max() < 4 / np.sqrt(runs)
         return f"{runs:,}", duration(seconds), f"{duration(peer)} ({peer / seconds:.0f}x)"
@@ -71,7 +64,7 @@ def logic(options):
     print_table(["Runs of emt-22, 20 steps", "threshnet", "MaBoSS"], map(row, (1000, 10_000)))
 
 
-def edges(options):
+def edges():
     def row(size, degree):
         rng, count = np.random.default_rng(0), size * degree
         ends = np.arange(size).repeat(degree), rng.integers(size, size=count)
@@ -85,7 +78,7 @@ def edges(options):
     print_table(header, (row(*case) for case in cases))
 
 
-def cores(options):
+def cores():
     def row(name, net, steps, **how):
         def timed(threads):
             rest = how | {"asynchronous": True, "threads": threads, "progress": False}
@@ -105,8 +98,6 @@ TABLES = {table.__name__: table for table in (dense, logic, edges, cores)}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("peers", help="a Python that has dwave-samplers and cmaboss")
     parser.add_argument("--tables", nargs="+", choices=TABLES, default=TABLES)
-    chosen = parser.parse_args()
-    for table in chosen.tables:
-        TABLES[table](chosen)
+    for table in parser.parse_args().tables:
+        TABLES[table]()

@@ -13,7 +13,11 @@ class Case:
 
     `prepare(size, rng)` builds the input, untimed, and returns two functions without arguments:
     ours, and the peer's or None. `sizes` are small, large, and the size at which the job is about
-    ten times the large one; the peer sits that one out. Keep the last to a second or two.
+    ten times the large one; the peer sits that one out. Keep a whole job to about two seconds.
+
+    A peer in another Python is called through `harness.elsewhere`, or through `harness.script` if
+    ours is a command, whose name starts with "threshnet". `agree(ours, peers)` checks the answers.
+    `goal` is the least speed-up that is wanted on the large input.
     """
 
     name: str
@@ -21,3 +25,5 @@ class Case:
     sizes: tuple
     unit: str
     peer: str = ""
+    agree: Callable | None = None
+    goal: float = 1.0

@@ -1,57 +1,113 @@
-"""Run the cases whose module or name has one of the given words, or else all."""
+"""Run the jobs whose module or name has one of the given words, or else all.
+
+The variable PEERS names a Python with AEON, biobalm, mpbn, cmaboss and dwave-samplers, and RSCRIPT
+an R with BoolNet. Jobs run in a process of their own, so one that fails loses only its own row.
+"""
 
 import argparse
-import importlib
-import pkgutil
-import tracemalloc
+import os
+import sys
+import time
+from typing import NamedTuple
 
-import numpy as np
+from benchmarks.breadth import Case
+from benchmarks.breadth._measuring import MODULES, cases_of
+from benchmarks.harness import duration, print_table
+from benchmarks.worker import Worker
 
-from benchmarks import breadth
-from benchmarks.harness import best_time, duration, print_table
-
-
-def peak_memory(work):
-    """The most that Python, NumPy and Numba hold at once; a child process is not seen."""
-    tracemalloc.start()
-    work()
-    _, peak = tracemalloc.get_traced_memory()
-    tracemalloc.stop()
-    return peak
+HEADER = "Job", "Sizes", "Peer", "Small (speed-up)", "Large", "Tenfold job: time, memory"
+SMALL, LARGE = 0, 1
+PATIENCE = 120  # CPU seconds for a job, which may have to compile
+MOST_GROWTH = 20, 15  # of time and memory; sorting and outgrown caches explain this much
 
 
-def measure(case, seed):
-    cells, times, peaks = [], [], []
-    for position, size in enumerate(case.sizes):
-        ours, peer = case.prepare(size, np.random.default_rng([seed, position]))
-        if position == 0:
-            ours()  # compile and import
-        peaks.append(peak_memory(ours))  # first, since fresh pages are slow in a virtual machine
-        times.append(best_time(ours, repeats=5, budget=0.3))
-        if position < 2:
-            ratio = f" ({best_time(peer, repeats=5, budget=1) / times[-1]:.3g}x)" if peer else ""
-            cells.append(duration(times[-1]) + ratio)
-    sizes = f"{' / '.join(f'{size:,}' for size in case.sizes)} {case.unit}"
-    growth = f"{times[2] / times[1]:.1f}x, {peaks[2] / peaks[1]:.1f}x"
-    return case.name, sizes, case.peer or "-", *cells, growth
+class Row(NamedTuple):
+    """A job with what `measure` found."""
+
+    case: Case
+    times: list
+    peers: list
+    peaks: list
+
+    def speed_up(self, position):
+        return self.peers[position][0] / self.times[position]
+
+    def growth(self):
+        return [series[-1] / series[-2] for series in (self.times, self.peaks) if series]
+
+    def cell(self, position):
+        if not self.peers:
+            return duration(self.times[position])
+        over, ratio = "" if self.peers[position][1] else "over ", self.speed_up(position)
+        return f"{duration(self.times[position])} ({over}{float(f'{ratio:.3g}'):,g}x)"
+
+    def cells(self):
+        sizes = f"{' / '.join(f'{size:,}' for size in self.case.sizes)} {self.case.unit}"
+        growth = ", ".join(f"{factor:.1f}x" for factor in self.growth())
+        return self.case.name, sizes, self.case.peer or "-", *map(self.cell, (SMALL, LARGE)), growth
+
+
+def run(options, rows, failures):
+    """Yield each job's cells, and add it to `rows` or to `failures`."""
+    worker = Worker()
+    for module in MODULES:
+        try:
+            cases = cases_of(module)
+        except ImportError as error:
+            failures.append(f"all of {module} ({error})")
+            continue
+        for number, case in enumerate(cases):
+            if not any(word in f"{module} {case.name}" for word in options.words):
+                continue
+            job, start = (module, number, options.seed, options.cpu), time.perf_counter()
+            try:
+                found = worker.call("breadth._measuring.measure", *job, patience=PATIENCE)
+            except (TimeoutError, ChildProcessError) as error:
+                failures.append(f"{case.name} ({error})")
+                yield case.name, "", "", "failed", "", ""
+                continue
+            rows.append(Row(case, *found.answer))
+            yield rows[-1].cells()
+            if options.verbose:
+                print(f"That took {time.perf_counter() - start:.1f} s.", file=sys.stderr)
+
+
+def summary(rows, failures):
+    def listed(label, items):
+        return f"- {label}: {'; '.join(items) or 'none'}."
+
+    compared = sorted((row for row in rows if row.peers), key=lambda row: row.speed_up(LARGE))
+    checked = sum(bool(row.case.agree) and row.peers[SMALL][1] for row in compared)
+    below = [row for row in compared if row.speed_up(LARGE) < row.case.goal]
+    steep = [row for row in rows if any(map(float.__gt__, row.growth(), MOST_GROWTH))]
+    slower = sum(row.speed_up(SMALL) < 1 for row in compared)
+    return [
+        f"Of {len(rows)} jobs, {len(compared)} have a peer, and {checked} compare their answers.\n",
+        listed(
+            "Below 1x on the large input (0.8x for readers)",
+            [f"{row.case.name} ({row.speed_up(LARGE):.2f}x)" for row in below],
+        ),
+        f"- Slower than the peer on the small input: {slower}.",
+        listed(
+            "Over {}x the time or {}x the memory for the tenfold job".format(*MOST_GROWTH),
+            [f"{row.case.name} ({row.cells()[-1]})" for row in steep],
+        ),
+        listed("Failed", failures),
+    ]
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("words", nargs="*", default=[""])
     parser.add_argument("--seed", type=int, default=1)
-    options = parser.parse_args()
-    modules = [
-        found.name for found in pkgutil.iter_modules(breadth.__path__) if found.name[0] != "_"
-    ]
-    cases = [
-        case
-        for module in modules
-        for case in importlib.import_module(f"{breadth.__name__}.{module}").CASES
-        if any(word in f"{module} {case.name}" for word in options.words)
-    ]
-    header = "Job", "Sizes", "Peer", "Small (speed-up)", "Large", "Tenfold job: time, memory"
-    print_table(header, (measure(case, options.seed) for case in cases))
+    parser.add_argument("--cpu", action="store_true", help="take CPU times on one core")
+    parser.add_argument("--verbose", action="store_true", help="say how long each job took in all")
+    options, rows, failures = parser.parse_args(), [], []
+    if options.cpu:
+        os.sched_setaffinity(0, [max(os.sched_getaffinity(0))])
+    print_table(HEADER, run(options, rows, failures))
+    print(*summary(rows, failures), sep="\n")
+    sys.exit(bool(failures))
 
 
 main()

@@ -13,7 +13,7 @@ from benchmarks.harness import command
 from threshnet import views
 from threshnet.dynamics import Orbit
 from threshnet.views.saving import usual_picture
-from threshnet.views.style import Sheet
+from threshnet.views.style import AutoSizedFigure
 
 FOLDER = tempfile.TemporaryDirectory()
 PICTURE, PAGE = Path(FOLDER.name, "picture.png"), Path(FOLDER.name, "page.html")
@@ -25,7 +25,7 @@ def network(size, rng, **settings):
 
 def pair(result, plain, picture=None):
     """Ours, and `plain` on axes of the size that ours come out at, with the same resolution."""
-    sheet = Sheet()
+    sheet = AutoSizedFigure()
     (picture or usual_picture(result))(result, sheet.add_axes((0, 0, 1, 1)))
 
     def peer():

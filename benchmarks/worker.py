@@ -1,0 +1,77 @@
+"""Calling a function in another process, which may be another Python and may crash.
+
+This module needs only the standard library, so that any Python can run it.
+"""
+
+import importlib
+import json
+import os
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+from typing import Any, NamedTuple
+
+
+class Timed(NamedTuple):
+    """An answer with the seconds that count for it. It is None if the work did not finish."""
+
+    answer: Any
+    seconds: float
+
+
+class Worker:
+    """A process that stays for further calls, and is started again after it has died."""
+
+    def __init__(self, python=sys.executable):
+        self._python, self._process = python, None
+
+    def call(self, function, *arguments, patience):
+        """Call "module.function" of `benchmarks`, and time it in CPU seconds, without imports.
+
+        Arguments and answers travel as JSON. The process ends after `patience` CPU seconds, and
+        raises `TimeoutError` here. If it ends in any other way, that is a `ChildProcessError`.
+        """
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+        program, top = [self._python, "-m", __name__], Path(__file__).parents[1]
+        self._process = self._process or subprocess.Popen(program, cwd=top, **pipes)
+        request = json.dumps([function, arguments, patience], default=_plain)
+        print(request, file=self._process.stdin, flush=True)
+        if reply := self._process.stdout.readline():
+            return Timed(*json.loads(reply))
+        if (status := self.close()) in (-signal.SIGPROF, -signal.SIGALRM):
+            raise TimeoutError(f"over {patience:g} s")
+        raise ChildProcessError(f"{function} ended with status {status}")
+
+    def close(self):
+        """Let the process end, and return its exit status."""
+        process, self._process = self._process, None
+        process.communicate()
+        return process.returncode
+
+
+def _plain(value):
+    """An array or a path, as JSON can hold it."""
+    return value.tolist() if hasattr(value, "tolist") else os.fspath(value)
+
+
+def serve():
+    replies = os.fdopen(os.dup(1), "w")
+    os.dup2(2, 1)  # so that what a library prints is not taken for a reply
+    for request in sys.stdin:
+        function, arguments, patience = json.loads(request)
+        module, name = f"benchmarks.{function}".rsplit(".", 1)
+        work = getattr(importlib.import_module(module), name)
+        signal.setitimer(signal.ITIMER_PROF, patience)
+        signal.setitimer(signal.ITIMER_REAL, 10 * patience)  # for work that hangs idle
+        start = time.process_time()
+        answer = work(*arguments)
+        timed = answer if hasattr(answer, "seconds") else (answer, time.process_time() - start)
+        for timer in signal.ITIMER_PROF, signal.ITIMER_REAL:
+            signal.setitimer(timer, 0)
+        print(json.dumps(timed, default=_plain), file=replies, flush=True)
+
+
+if __name__ == "__main__":
+    serve()
