@@ -50,3 +50,25 @@ def test_a_threshold_out_of_reach_makes_a_constant():
 def test_a_row_that_62_bits_cannot_hold_is_refused(row):
     with pytest.raises(ValueError, match=r"'x0' range from .* cannot hold"):
         first_node(row, 0, [1] * len(row))
+
+
+@pytest.mark.parametrize("unit", [1, 12, 0.1, np.pi])
+def test_a_large_network_keeps_the_ties_of_its_multiples(unit):
+    rng, size = np.random.default_rng(0), 300  # several strips of rows
+    multiples = 6 * rng.integers(-1, 2, (size, size))
+    multiples[::2, -40], multiples[::3, -1] = 2, 3  # a finer unit shows only late in a row
+    states = rng.choice([-1, 1], (200, size))
+    states[:, 7] = 1
+    fields = states @ multiples.T
+    expected = np.where(fields == 0, states, np.sign(fields))
+    expected[:, 7] = 1
+    assert np.sum(fields == 0) > 100
+    assert (tn.Network(multiples * unit, held={7: "on"}).step(states) == expected).all()
+
+
+@pytest.mark.parametrize("row", [[0.5, 1e-30], [2**62, 2**62]])
+def test_a_large_network_names_the_row_that_it_refuses(row):
+    weights = np.ones((300, 300), np.array(row).dtype)
+    weights[250, :2] = row
+    with pytest.raises(ValueError, match="'x250'"):
+        tn.Network(weights)

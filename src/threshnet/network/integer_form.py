@@ -20,6 +20,7 @@ Tie: TypeAlias = Literal["keep", "on", "off"]
 
 _OFF, _UNBROKEN, _ON, _KEEP = -1, 0, 1, 2  # the first three are what a tie adds to the bias
 _TIE_CODES: dict[Tie | None, int] = {"off": _OFF, None: _UNBROKEN, "on": _ON, "keep": _KEEP}
+_ONE = np.uint64(1)
 _NO_GATES = np.zeros(0, np.int64)
 _LIMIT = 0.999 * 2.0**62  # on a row's absolute sum, which is added up in floating point
 
@@ -188,24 +189,28 @@ def integer_form(
     for neuron, on in held.items():
         held_spins[neuron] = 1 if on else -1
 
-    room = np.count_nonzero(rows.weights) + size  # `keep` may add a self-loop to each row
+    room = len(rows.weights) + size  # `keep` may add a self-loop to each row
     indptr, bias = np.zeros(size + 1, np.int64), np.empty(size, np.int64)
     sources, weights = np.empty(room, np.int32), np.empty(room, np.int64)
-    given = rows.indptr, rows.sources, *whole_rows(rows, names)
     conventions = coding == "binary", _TIE_CODES[tie], held_spins
-    misfit = _fold(*given, *conventions, indptr, sources, weights, bias)
-    if misfit >= 0:
-        raise ValueError(
-            f"The whole-number weights of {names[misfit]!r} are too large: with the threshold and "
-            "tie rule folded in, their absolute sum must stay below 2^62 (2^60 is always safe). "
-            "Whole numbers are never rounded; scale them down if rounding will do."
-        )
+    for place, strip in rows.strips():
+        given = place.start, strip.indptr, strip.sources, *whole_rows(strip, names[place])
+        misfit = _fold(*given, *conventions, indptr, sources, weights, bias)
+        if misfit >= 0:
+            raise ValueError(
+                f"The whole-number weights of {names[misfit]!r} are too large: with the threshold "
+                "and tie rule folded in, their absolute sum must stay below 2^62 (2^60 is always "
+                "safe). Whole numbers are never rounded; scale them down if rounding will do."
+            )
     used = slice(indptr[-1])
+    if 2 * used.stop < room:  # a view would keep all the room
+        sources, weights = sources[used].copy(), weights[used].copy()
     return IntegerForm(indptr, sources[used], weights[used], bias, block_of, gate_owners)
 
 
-@kernel
+@kernel(_nrt=False)
 def _fold(
+    first: int,
     given_indptr: Integers,
     given_sources: NDArray[np.int32],
     given_weights: Integers,
@@ -219,26 +224,26 @@ def _fold(
     weights: Integers,
     biases: Integers,
 ) -> int:
-    """Fill the last four arrays, and return the first row that does not fit, or -1."""
-    for i in range(len(biases)):
-        start = end = indptr[i + 1] = indptr[i]
+    """Fill the last four arrays from row `first` on. Return the first row that is too large, or -1.
+
+    Unsigned positions spare the tests for negative ones, which would prevent vector code.
+    """
+    for row in range(len(thresholds)):
+        i, threshold = first + row, thresholds[row]
+        start = end = np.uint64(indptr[i])
         if held_spins[i]:
-            biases[i] = held_spins[i]
+            indptr[i + 1], biases[i] = start, held_spins[i]
             continue
 
-        magnitude, total, from_held, unit, own = 0.0, 0, 0, 0, start
-        for k in range(given_indptr[i], given_indptr[i + 1]):
-            source, weight = given_sources[k], given_weights[k]
+        magnitude, total, from_held, bits = 0.0, 0, 0, 0
+        for k in range(np.uint64(given_indptr[row]), np.uint64(given_indptr[row + 1])):
+            source, weight = np.uint32(given_sources[k]), given_weights[k]
             magnitude += abs(float(weight))
             total += weight
             from_held += weight * held_spins[source]
-            if weight and not held_spins[source]:
-                sources[end], weights[end] = source, weight
-                end += 1
-                own += source < i
-                divisor = abs(weight)
-                while divisor and unit != 1:
-                    unit, divisor = divisor, unit % divisor
+            free = weight * (held_spins[source] == 0)
+            sources[end], weights[end], bits = source, free, bits | free
+            end += np.uint64(free != 0)
         if magnitude > _LIMIT:
             return i
 
@@ -246,30 +251,45 @@ def _fold(
         reach = int(magnitude * 1.0001) + 2
         if binary:  # u = (s + 1) / 2
             lowest, highest = (total - reach) // 2 - 1, (total + reach) // 2 + 1
-            bias = total - 2 * min(max(thresholds[i], lowest), highest) + from_held
+            bias = total - 2 * min(max(threshold, lowest), highest) + from_held
         else:
-            bias = from_held - min(max(thresholds[i], -reach), reach)
+            bias = from_held - min(max(threshold, -reach), reach)
+
+        # The greatest common divisor is `odd << twos`, where `odd` is nearly always 1.
+        twos, odd, span = 0, 0, 0
+        while bits and not bits >> twos & 1:
+            twos += 1
+        for k in range(start, end):
+            divisor = abs(weights[k]) >> twos
+            while divisor:
+                odd, divisor = divisor, odd % divisor
+            if odd == 1:
+                break
+        for k in range(start, end if odd > 1 else start):
+            weights[k] //= odd
+        for k in range(start, end):
+            weights[k] >>= twos
+            span += abs(weights[k])
 
         # A threshold that lies between two possible inputs acts like a tie rule at one of them.
-        rule = _OFF if above[i] else tie
+        rule, unit = _OFF if above[row] else tie, odd << twos
         if unit > 1:
             rule = _ON if bias % unit else rule
             bias //= unit
-        span = 0
-        for k in range(start, end):
-            if unit > 1:
-                weights[k] //= unit
-            span += abs(weights[k])
 
         if abs(bias) <= span and (span + bias) % 2 == 0:  # the field might be 0
             if rule == _KEEP:  # double the row, then add the neuron's own spin
                 if 2.0 * span + 2.0 * abs(bias) > _LIMIT:
                     return i
+                own = start
+                for k in range(start, end):
+                    own += np.uint64(sources[k] < i)
                 if own == end or sources[own] != i:
-                    for k in range(end, own, -1):
-                        sources[k], weights[k] = sources[k - 1], weights[k - 1]
+                    for back in range(end - own):
+                        k = end - back
+                        sources[k], weights[k] = sources[k - _ONE], weights[k - _ONE]
                     sources[own], weights[own] = i, 0
-                    end += 1
+                    end += _ONE
                 for k in range(start, end):
                     weights[k] *= 2
                 weights[own] += 1

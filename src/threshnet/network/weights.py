@@ -1,7 +1,9 @@
 """Checking the weights and thresholds that a user gives, and listing them row by row."""
 
 import contextlib
+import itertools
 import numbers
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -17,6 +19,8 @@ Numbers: TypeAlias = NDArray[Any]
 Weights: TypeAlias = "Numbers | csr_array[Any]"
 WeightsLike: TypeAlias = "ArrayLike | sparray[Any] | spmatrix[Any]"
 
+_STRIP = 1 << 15  # weights
+
 
 class GivenRows(NamedTuple):
     """Weights in compressed rows, with ascending sources; zeros may be among them."""
@@ -25,6 +29,18 @@ class GivenRows(NamedTuple):
     sources: NDArray[np.int32]
     weights: Numbers
     thresholds: Numbers
+
+    def strips(self) -> Iterator[tuple[slice, "GivenRows"]]:
+        """A few rows at a time, with their positions. Copies of a strip stay in the cache."""
+        indptr, sources, weights, thresholds = self
+        if len(weights) <= _STRIP:
+            yield slice(0, len(thresholds)), self
+            return
+        cuts = indptr.searchsorted(np.arange(_STRIP, len(weights), _STRIP)).tolist()
+        for first, last in itertools.pairwise(sorted({0, *cuts, len(thresholds)})):
+            rows, part = slice(first, last), slice(indptr[first], indptr[last])
+            starts = indptr[first : last + 1] - indptr[first]
+            yield rows, GivenRows(starts, sources[part], weights[part], thresholds[rows])
 
 
 def checked_weights(weights: WeightsLike) -> Weights:

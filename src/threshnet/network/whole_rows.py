@@ -21,12 +21,14 @@ from numpy.typing import NDArray
 
 from threshnet.network.weights import GivenRows
 from threshnet.runtime.arrays import Floats, Integers
-from threshnet.runtime.jit import kernel
+from threshnet.runtime.jit import inlined, kernel
 
 _ULPS = 4
 _ROUNDED_BITS = 59  # leaves room for the coding and the tie rule within 62 bits
 _DWARFED = 2.0**-44  # beside the largest entry, rounding would leave this one too few digits
 _OUT_OF_RANGE = 2.0**62  # stands for anything larger, which is refused or never reached
+_RUN = 32  # entries that are tested together, in vector code
+_SIZE_BITS = np.uint64(2**63 - 1)  # of a float: all but the sign
 
 
 class RangeTooWide(ValueError):
@@ -88,15 +90,14 @@ def _make_whole(
     of_thresholds: _Precision,
 ) -> int:
     """Convert the rows in place, and return the first whose range is too wide, or -1."""
-    scratch, spare = np.empty(len(thresholds) + 1), np.empty(len(thresholds) + 1)
+    scratch, spare = np.empty(len(weights) + 1), np.empty(len(weights) + 1)
     for i in range(len(thresholds)):
-        start, count, threshold = indptr[i], indptr[i + 1] - indptr[i], thresholds[i]
-        row, largest, least, whole = scratch[: count + 1], 0.0, math.inf, True
+        given, threshold = weights[indptr[i] : indptr[i + 1]], thresholds[i]
+        count, whole = len(given), True
+        row, (least, largest) = scratch[: count + 1], size_range(given)
         for k in range(count):
-            weight = row[k] = weights[start + k]
-            largest = max(largest, abs(weight))
-            least = min(least, abs(weight)) if weight else least
-            whole &= weight == np.rint(weight)
+            row[k] = given[k]
+            whole &= given[k] == np.rint(given[k])
         row[count] = threshold
         coarser = of_thresholds.epsilon > of_weights.epsilon and threshold != np.rint(threshold)
         epsilon, most_multiples, most_digits = of_thresholds if coarser else of_weights
@@ -130,12 +131,24 @@ def _make_whole(
                 return i
 
         for k in range(count):
-            weights[start + k] = min(max(row[k], -_OUT_OF_RANGE), _OUT_OF_RANGE)
+            given[k] = min(max(row[k], -_OUT_OF_RANGE), _OUT_OF_RANGE)
         thresholds[i] = min(max(row[count], -_OUT_OF_RANGE), _OUT_OF_RANGE)
     return -1
 
 
-@kernel(inline="always")
+@inlined
+def size_range(row: Floats) -> tuple[float, float]:
+    """The least size but 0, which is infinite if there is none, and the largest size."""
+    # Sizes are ordered like their bits, and only a search among integers becomes vector code.
+    one, most = np.uint64(1), np.uint64(0)
+    below = np.float64(np.inf).view(np.uint64) - one
+    for k in range(len(row)):
+        bits = np.float64(row[k]).view(np.uint64) & _SIZE_BITS
+        below, most = min(below, bits - one), max(most, bits)
+    return np.uint64(below + one).view(np.float64), np.uint64(most).view(np.float64)
+
+
+@inlined
 def _shrink_large(
     row: Floats, large: Floats, largest: float, tolerance: float, cap: float
 ) -> float:
@@ -160,26 +173,31 @@ def _shrink_large(
     return float(unit * most)
 
 
-@kernel(inline="always")
+@kernel(_nrt=False)
 def as_multiples(row: Floats, largest: float, tolerance: float, cap: float) -> bool:
     """Replace the entries by multiples of one unit, up to `cap`, if they all lie near some."""
     units = 1.0  # how many the largest entry holds
-    for entry in row:
-        multiple = abs(entry) / largest * units
-        # The denominators of the continued fraction are the only candidates for a finer unit.
-        finer, previous, rest = 1.0, 0.0, multiple - np.floor(multiple)
-        while abs(multiple * finer - np.rint(multiple * finer)) > tolerance * units * finer:
-            term = np.floor(1 / rest)
-            finer, previous, rest = term * finer + previous, finer, 1 / rest - term
-            if not units * finer <= cap:
-                return False
-        units *= finer
+    for first in range(0, len(row), _RUN):
+        run, misfits = row[first : first + _RUN], 0
+        for k in range(len(run)):
+            multiple = abs(run[k]) / largest * units
+            misfits += abs(multiple - np.rint(multiple)) > tolerance * units
+        for k in range(len(run) if misfits else 0):
+            multiple = abs(run[k]) / largest * units
+            # The denominators of the continued fraction are the only candidates for a finer unit.
+            finer, previous, rest = 1.0, 0.0, multiple - np.floor(multiple)
+            while abs(multiple * finer - np.rint(multiple * finer)) > tolerance * units * finer:
+                term = np.floor(1 / rest)
+                finer, previous, rest = term * finer + previous, finer, 1 / rest - term
+                if not units * finer <= cap:
+                    return False
+            units *= finer
     for k in range(len(row)):
         row[k] = np.rint(row[k] / largest * units)
     return True
 
 
-@kernel(inline="always")
+@inlined
 def _as_decimals(row: Floats, largest: float, epsilon: float, cap: float) -> bool:
     scale = 10.0 ** min(np.floor(math.log10(cap / largest)), 300.0)
     for entry in row:
@@ -190,9 +208,9 @@ def _as_decimals(row: Floats, largest: float, epsilon: float, cap: float) -> boo
     return True
 
 
-@kernel(inline="always")
+@inlined
 def _round(row: Floats, largest: float) -> bool:
-    """Scale and round the entries, unless one would vanish."""
+    """Scale and round the entries, and return False if one has vanished."""
     total = 0.0
     for entry in row:
         total += abs(entry) / largest  # a plain sum could overflow
@@ -200,9 +218,9 @@ def _round(row: Floats, largest: float) -> bool:
     shift = _ROUNDED_BITS - exponent - math.frexp(total * mantissa)[1]
     # In two halves, since the whole factor may lie outside the range of a float.
     first, second = math.ldexp(1.0, shift // 2), math.ldexp(1.0, shift - shift // 2)
+    vanished = 0
     for k in range(len(row)):
         rounded = np.rint(row[k] * first * second)
-        if row[k] and not rounded:
-            return False
+        vanished += (row[k] != 0) & (rounded == 0)
         row[k] = rounded
-    return True
+    return not vanished
