@@ -7,7 +7,8 @@ from .memories.retrieval import Recall, corrupt, overlap, recall
 from .memories.storage_capacity import Capacity, capacity
 from .memories.training import learn
 from .oja.equilibria import Equilibria, Family, Kernel
-from .oja.mean_field import Limit, MeanField
+from .oja.mean_field import MeanField
+from .oja.solution import Limit
 from .pca.estimator import OjaPCA
 
 __all__ = [

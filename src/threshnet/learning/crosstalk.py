@@ -1,17 +1,16 @@
 """The crosstalk matrix T, which says which synapses each Hebbian increment reaches."""
 
-import abc
-import math
 import numbers
 from functools import cached_property
-from typing import Any, ClassVar, TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from threshnet.learning.arrays import finite_array, frozen, is_symmetric, rounding, square_matrix
+from threshnet.learning.arrays import finite_array, frozen, rounding, square_matrix
+from threshnet.learning.crosstalk_kinds import Chain, Matrix, OntoAll, Ring, Structured
 from threshnet.runtime.arrays import Floats
-from threshnet.runtime.checks import fraction, whole_number
+from threshnet.runtime.checks import fraction
 from threshnet.runtime.memory import require_memory
 from threshnet.runtime.values import ByValue
 
@@ -47,10 +46,12 @@ class Crosstalk(ByValue):
     """
 
     def __init__(self, matrix: ArrayLike) -> None:
-        self._given = frozen(square_matrix("crosstalk", matrix).copy())
-        self.size = len(self._given)
-        self.symmetric = is_symmetric(self._given, rounding(self.size))
-        self.error: float | None = None
+        self._become(Matrix(frozen(square_matrix("crosstalk", matrix).copy())))
+
+    def _become(self, kind: Matrix | Structured) -> "Crosstalk":
+        self._kind, self.size, self.symmetric = kind, kind.size, kind.symmetric
+        self.error: float | None = kind.error
+        return self
 
     @staticmethod
     def chain(n: int, error: float) -> "Crosstalk":
@@ -63,7 +64,7 @@ class Crosstalk(ByValue):
         error : float
             The error rate E, from 0 to 1: the share of each increment that misses its synapse.
         """
-        return _Chain(n, error)
+        return _of_kind(Chain(n, error))
 
     @staticmethod
     def ring(n: int, error: float) -> "Crosstalk":
@@ -76,7 +77,7 @@ class Crosstalk(ByValue):
         error : float
             The error rate E, from 0 to 1: the share of each increment that misses its synapse.
         """
-        return _Ring(n, error)
+        return _of_kind(Ring(n, error))
 
     @staticmethod
     def onto_all(n: int, error: float) -> "Crosstalk":
@@ -89,23 +90,23 @@ class Crosstalk(ByValue):
         error : float
             The error rate E, from 0 to 1: the share of each increment that misses its synapse.
         """
-        return _OntoAll(n, error)
+        return _of_kind(OntoAll(n, error))
 
     def __repr__(self) -> str:
-        return f"Crosstalk(<{self.size} x {self.size} matrix>)"
+        return repr(self._kind)
 
     def _compared(self) -> tuple[object, ...]:
-        return (self._given,) if self.error is None else (self.size, self.error)
+        return (self.matrix,) if self.error is None else (type(self._kind), self.size, self.error)
 
     @property
     def matrix(self) -> Floats:
         """T as an (n, n) array."""
-        return self._given
+        return self._kind.entries if self.error is None else self._kind.apply(self._identity())
 
     @cached_property
     def eigenvalues(self) -> NDArray[Any]:
         """The eigenvalues of T in descending order. Complex ones are ordered by real part."""
-        return frozen(np.sort(self._spectrum())[::-1])
+        return frozen(np.sort(self._kind.spectrum())[::-1])
 
     @cached_property
     def norm(self) -> float:
@@ -144,7 +145,7 @@ class Crosstalk(ByValue):
         <= 1/2. For E > 1/2, no ring of even size is. For `onto_all` it is the smallest size above 1
         that is positive semidefinite.
         """
-        raise self._no_error_rate()
+        return self._structured().critical_size()
 
     def with_error(self, error: float) -> "Crosstalk":
         """Return the same kind of crosstalk at another error rate.
@@ -154,7 +155,7 @@ class Crosstalk(ByValue):
         error : float
             The new error rate, from 0 to 1.
         """
-        raise self._no_error_rate()
+        return _of_kind(type(self._structured())(self.size, error))
 
     def apply(self, x: ArrayLike) -> Floats:
         """Compute T x.
@@ -164,7 +165,7 @@ class Crosstalk(ByValue):
         x : (..., n) array_like
             One vector, or a vector in each row.
         """
-        return self._apply(self._rows(x))
+        return self._kind.apply(self._rows(x))
 
     def solve(self, x: ArrayLike) -> Floats:
         """Compute T^-1 x.
@@ -176,7 +177,7 @@ class Crosstalk(ByValue):
         """
         self.require_invertible()
         rows = self._rows(x)
-        return self._solve(rows.reshape(-1, self.size)).reshape(rows.shape)
+        return self._kind.solve(rows.reshape(-1, self.size)).reshape(rows.shape)
 
     def inverse(self) -> Floats:
         """Return T^-1 as a matrix. `solve` applies the inverse without forming it."""
@@ -194,7 +195,7 @@ class Crosstalk(ByValue):
         x : (..., n) array_like
             One vector, or a vector in each row.
         """
-        return self._apply_sqrt(self._rows(x))
+        return self._kind.apply_sqrt(self._rows(x), self._roots)
 
     def compensated(self, estimate: "Compensation" = True) -> "Crosstalk":
         """Return the crosstalk T T1^-1 that remains when the Hebbian term is fed T1^-1 x.
@@ -209,7 +210,7 @@ class Crosstalk(ByValue):
             if not estimate:
                 return self
             self.require_invertible()
-            return _Chain(self.size, 0)
+            return Crosstalk.chain(self.size, 0)
         if self.error is not None and isinstance(estimate, numbers.Real):
             estimate = self.with_error(fraction("compensate", estimate))
         inverse = as_crosstalk(estimate, self.size, name="compensate").inverse()
@@ -233,26 +234,6 @@ class Crosstalk(ByValue):
         values = self.eigenvalues if self.symmetric else np.linalg.svdvals(self.matrix)
         return bool(self._denoised(values).all())
 
-    def _spectrum(self) -> NDArray[Any]:
-        return np.linalg.eigvalsh(self.matrix) if self.symmetric else np.linalg.eigvals(self.matrix)
-
-    def _apply(self, x: Floats) -> Floats:
-        return x @ self.matrix.T
-
-    def _solve(self, rows: Floats) -> Floats:
-        return np.asarray(np.linalg.solve(self.matrix, rows.T)).T
-
-    def _apply_sqrt(self, x: Floats) -> NDArray[Any]:
-        if self.symmetric:
-            values, vectors = np.linalg.eigh(self.matrix)
-            return np.asarray((x @ vectors * self._roots(values)) @ vectors.T)
-        from scipy.linalg import sqrtm
-
-        root = sqrtm(self.matrix)
-        if not np.allclose(root @ root, self.matrix, atol=1e-8 * self.norm):
-            raise ValueError(f"{self!r} is singular and defective, and has no principal root.")
-        return np.asarray(x @ root.T)
-
     def _roots(self, eigenvalues: Floats) -> NDArray[Any]:
         return np.asarray(np.emath.sqrt(self._denoised(eigenvalues)))
 
@@ -273,10 +254,16 @@ class Crosstalk(ByValue):
         require_memory(32 * self.size**2, f"A matrix for {self!r}")
         return np.eye(self.size)
 
-    def _no_error_rate(self) -> ValueError:
-        return ValueError(
-            "A matrix has no error rate to vary. Use Crosstalk.chain, .ring or .onto_all."
-        )
+    def _structured(self) -> Structured:
+        if isinstance(self._kind, Matrix):
+            raise ValueError(
+                "A matrix has no error rate to vary. Use Crosstalk.chain, .ring or .onto_all."
+            )
+        return self._kind
+
+
+def _of_kind(kind: Structured) -> Crosstalk:
+    return object.__new__(Crosstalk)._become(kind)
 
 
 CrosstalkLike: TypeAlias = Crosstalk | ArrayLike
@@ -289,128 +276,9 @@ def as_crosstalk(value: CrosstalkLike, size: int, *, name: str = "crosstalk") ->
     """Check an argument, and return it as a `Crosstalk` for `size` inputs."""
     if not isinstance(value, Crosstalk):
         array = np.asarray(value) if np.isscalar(value) else finite_array(name, value)
-        value = Crosstalk(array) if array.ndim else _Chain(size, fraction(name, array.item()))
+        if not array.ndim:
+            return Crosstalk.chain(size, fraction(name, array.item()))
+        value = Crosstalk(array)
     if value.size != size:
         raise ValueError(f"`{name}` is for {value.size} inputs, but there are {size}.")
     return value
-
-
-class _Structured(Crosstalk, abc.ABC):
-    """Symmetric crosstalk with an error rate, and a spectrum in closed form."""
-
-    name: ClassVar[str]
-    error: float
-
-    def __init__(self, n: int, error: float) -> None:
-        self.size = whole_number("n", n, least=1)
-        self.symmetric = True
-        self.error = fraction("error", error)
-
-    def __repr__(self) -> str:
-        return f"Crosstalk.{self.name}({self.size}, {self.error!r})"
-
-    @property
-    def matrix(self) -> Floats:
-        return self._apply(self._identity())
-
-    def with_error(self, error: float) -> Crosstalk:
-        return type(self)(self.size, error)
-
-    def _apply(self, x: Floats) -> Floats:
-        if not self.error:
-            return x.copy()
-        mixed = self._at_full_error(x)
-        mixed *= self.error
-        mixed += (1 - self.error) * x
-        return mixed
-
-    @abc.abstractmethod
-    def _at_full_error(self, x: Floats) -> Floats:
-        """T x at E = 1, as a new array."""
-
-    def _cosine_spectrum(self, angles: Floats) -> Floats:
-        return 1 - self.error + self.error * np.cos(angles)
-
-    def _critical_period(self) -> float:
-        """The largest whole p with 1 - E - E cos(pi / p) >= 0."""
-        if self.error <= 0.5:
-            return math.inf
-        # Despite rounding, a singular T (as for E = 2/3 and n = 2) must count as semidefinite.
-        return math.floor(math.pi / math.acos(1 / self.error - 1) * (1 + 1e-12))
-
-
-class _Chain(_Structured):
-    name = "chain"
-
-    @property
-    def critical_size(self) -> float:
-        return self._critical_period() - 1
-
-    def _spectrum(self) -> Floats:
-        angles = np.arange(1, self.size + 1) * np.pi / (self.size + 1)
-        return self._cosine_spectrum(angles) if self.size > 1 else np.array([1 - self.error])
-
-    def _at_full_error(self, x: Floats) -> Floats:
-        moved = np.empty_like(x)
-        np.add(x[..., 2:], x[..., :-2], out=moved[..., 1:-1])
-        moved[..., [0, -1]] = x[..., [1, -2]] if self.size > 1 else 0
-        moved /= 2
-        return moved
-
-    def _solve(self, rows: Floats) -> Floats:
-        from scipy.linalg import solve_banded
-
-        bands = np.outer([self.error / 2, 1 - self.error, self.error / 2], np.ones(self.size))
-        return np.asarray(solve_banded((1, 1), bands, rows.T, check_finite=False)).T
-
-    def _apply_sqrt(self, x: Floats) -> NDArray[Any]:
-        from scipy.fft import dst
-
-        modes = dst(x, type=1, norm="ortho") * self._roots(self._spectrum())
-        return np.asarray(dst(modes, type=1, norm="ortho"))
-
-
-class _Circulant(_Structured):
-    """Crosstalk that is the same at every synapse, so that the FFT diagonalises it."""
-
-    def _solve(self, rows: Floats) -> Floats:
-        return self._filter(rows, 1 / self._spectrum())
-
-    def _apply_sqrt(self, x: Floats) -> NDArray[Any]:
-        return self._filter(x, self._roots(self._spectrum()))
-
-    def _filter(self, x: Floats, gains: NDArray[Any]) -> NDArray[Any]:
-        filtered = np.fft.ifft(np.fft.fft(x) * gains)
-        return filtered if np.iscomplexobj(gains) else filtered.real.copy()
-
-
-class _Ring(_Circulant):
-    name = "ring"
-
-    @property
-    def critical_size(self) -> float:
-        period = self._critical_period()
-        return period - 1 if period % 2 == 0 else period
-
-    def _spectrum(self) -> Floats:
-        return self._cosine_spectrum(2 * np.pi * np.fft.fftfreq(self.size))
-
-    def _at_full_error(self, x: Floats) -> Floats:
-        return (np.roll(x, 1, axis=-1) + np.roll(x, -1, axis=-1)) / 2
-
-
-class _OntoAll(_Circulant):
-    name = "onto_all"
-
-    def __init__(self, n: int, error: float) -> None:
-        super().__init__(whole_number("n", n, least=2), error)
-
-    @property
-    def critical_size(self) -> float:
-        return max(2, math.ceil((1 - 1e-12) / (1 - self.error))) if self.error < 1 else math.inf
-
-    def _spectrum(self) -> Floats:
-        return np.append(1.0, np.full(self.size - 1, 1 - self.error * self.size / (self.size - 1)))
-
-    def _at_full_error(self, x: Floats) -> Floats:
-        return np.asarray((x.sum(axis=-1, keepdims=True) - x) / (self.size - 1))

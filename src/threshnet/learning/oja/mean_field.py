@@ -1,8 +1,7 @@
 """The mean field of Oja's rule with crosstalk: its average flow, solved in closed form."""
 
-from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -11,36 +10,13 @@ from threshnet.learning.arrays import finite_array, length, rounding
 from threshnet.learning.crosstalk import Crosstalk, CrosstalkLike, as_crosstalk
 from threshnet.learning.oja.equilibria import Equilibria, of_indefinite, of_modes
 from threshnet.learning.oja.modes import Modes, Moment
+from threshnet.learning.oja.solution import Limit, limit_from, weights_at
 from threshnet.runtime.arrays import Floats
 from threshnet.runtime.checks import positive_number, whole_number
 from threshnet.runtime.clock import Deadline
 from threshnet.runtime.memory import require_memory
-from threshnet.runtime.values import ByValue
 
 _STEPS_PER_CHECK = 64  # of the clock
-
-
-@dataclass(frozen=True, eq=False)
-class Limit(ByValue):
-    """Where the weights go from one initial value. This is a plain record, without `to_frame`.
-
-    Attributes
-    ----------
-    outcome : {"equilibrium", "kernel", "zero", "unbounded"}
-        The weights reach an equilibrium with mu > 0, reach a point of ker C, decay like
-        1 / sqrt(t), or grow like sqrt(t).
-    mu : float
-        The limit of w.Cw.
-    weights : ndarray or None
-        The limit of w, or None if the weights are unbounded.
-    growth : ndarray or None
-        The limit of w / sqrt(t) if the weights are unbounded, and otherwise None.
-    """
-
-    outcome: Literal["equilibrium", "kernel", "zero", "unbounded"]
-    mu: float
-    weights: Floats | None
-    growth: Floats | None = None
 
 
 class MeanField:
@@ -173,18 +149,7 @@ class MeanField:
         t = finite_array("times", times)[..., None]
         if (t < 0).any():
             raise ValueError(f"`times` must not be negative, got {t.min()}.")
-        start, unit = self._start(w0)
-        mu, amplitudes, directions = self._modes.active_in(start)
-        # Everything is divided by exp(fastest t), so that no exponent is positive.
-        fastest = mu.max(initial=0)
-        with np.errstate(over="ignore"):
-            decay = np.exp(-fastest * t)
-            shares = amplitudes * np.exp((np.maximum(mu, 0) - fastest) * t)
-            spreads = shares * np.sqrt(2) * np.sqrt(_saturation(2 * mu, t))
-            terms = np.concatenate([decay * unit, spreads], axis=-1)
-            norm = np.hypot.reduce(terms, axis=-1, keepdims=True)
-            root = np.sqrt(_saturation(mu, t))  # applied twice, to avoid overflow
-            return np.asarray(decay * start / norm + shares * root / norm * root @ directions)
+        return weights_at(t, self._modes, self._points("w0", w0))
 
     def limit(self, w0: ArrayLike) -> Limit:
         """Find where the weights go in the long run. From a basin's boundary they go to a saddle.
@@ -194,16 +159,7 @@ class MeanField:
         w0 : (n,) array_like
             The initial weights.
         """
-        start, unit = self._start(w0)
-        mu, amplitudes, directions = self._modes.active_in(start)
-        if (mu > 0).any():
-            return Limit("equilibrium", float(mu[0]), directions[0] / np.sqrt(mu[0]))
-        if (mu == 0).any():
-            if directions[0].any():
-                return Limit("unbounded", 0.0, None, directions[0] / np.sqrt(2))
-            return Limit("zero", 0.0, np.zeros(self.size))
-        norm = length(np.append(amplitudes / np.sqrt(-mu), unit))
-        return Limit("kernel", 0.0, (start - amplitudes / mu @ directions) / norm)
+        return limit_from(self._modes, self._points("w0", w0))
 
     def iterate(
         self, w0: ArrayLike, step: float, steps: int, *, timeout: float | None = None
@@ -228,13 +184,13 @@ class MeanField:
         path = np.empty((steps + 1, self.size))
         path[0] = w = self._points("w0", w0)
         factor = self._moment.factor
-        mixed = self.crosstalk.apply(factor)
+        pull = step * self.crosstalk.apply(factor)
         with np.errstate(over="ignore", invalid="ignore"):
             for done in range(1, steps + 1):
                 if done % _STEPS_PER_CHECK == 1:
                     deadline.check()
-                z = factor @ w
-                path[done] = w = w + step * (z @ mixed - z @ z * w)
+                z = factor.dot(w)  # for short vectors, `dot` has half the overhead of `@`
+                w = np.add(z.dot(pull), w * (1 - step * z.dot(z)), path[done])
         if not np.isfinite(w).all():
             hint = f" It must be below {bound:.6g}, and less from a distant start." if bound else ""
             raise ValueError(f"The iteration diverged with step={step}; use a smaller step.{hint}")
@@ -314,12 +270,6 @@ class MeanField:
             raise ValueError(f"dw/dt overflows at weights of {largest:.3g}. Use smaller ones.")
         return self._moment.apply(points)
 
-    def _start(self, w0: ArrayLike) -> tuple[Floats, float]:
-        """Return w0 and 1, both scaled by one factor so that neither overflows nor underflows."""
-        start = self._points("w0", w0)
-        unit = 2.0 ** -(int(np.frexp(np.abs(start).max())[1]) // 2)
-        return start * unit, unit
-
     def _angle(self, modes: Modes, crosstalk: Crosstalk) -> float:
         if not (modes.mu > 0).any():
             raise ValueError(
@@ -331,9 +281,3 @@ class MeanField:
         sine = np.linalg.norm(learned - inside @ axes, 2)
         cosine = np.linalg.svdvals(inside)[-1] if len(learned) <= len(axes) else 0.0
         return float(np.degrees(np.arctan2(sine, cosine)))
-
-
-def _saturation(mu: Floats, t: Floats) -> Floats:
-    """(1 - exp(-|mu| t)) / |mu|, which is t at mu = 0."""
-    rate = np.abs(mu)
-    return np.where(rate > 0, -np.expm1(-rate * t) / np.where(rate > 0, rate, 1), t)
