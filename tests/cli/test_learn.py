@@ -133,3 +133,11 @@ def test_the_phase_diagram_is_that_of_python(cli):
     assert "not stored" in cli(*command, "--rule", "delta", "--plot", "phases.svg").out
     assert "refused" in Path("phases.svg").read_text()
     assert cli("phase-diagram", "--size", 12, "--loads", 0.1).status == 2
+
+
+def test_patterns_and_cues_must_be_complete(cli):
+    Path("gaps.csv").write_text("pattern,A,B\np,1,0\nq,,1\n")
+    tn.write(tn.Network([[0, 1], [1, 0]], names=["A", "B"]), "net.json")
+    for command in ("learn",), ("simulate", "net.json", "--cues"):
+        refused = cli(*command, "gaps.csv")
+        assert (refused.status, "q (line 3) has no value for 'A'" in refused.err) == (2, True)

@@ -72,6 +72,7 @@ def command(
     if asynchronous and order != "patterns":
         raise ValueError("A sequence advances only if all nodes are updated at once.")
     table = tn.formats.read_states(patterns, states_in=states_in, sheet=sheet, encoding=encoding)
+    table.require_complete()
     rows, successors = _transitions(table, order, blank_rows)
     inputs, targets = table.states[rows], table.states[successors]
     network = tn.learn(

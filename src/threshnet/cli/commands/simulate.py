@@ -108,6 +108,7 @@ def _states(path: str, network: "Network", states_in: Literal["rows", "columns"]
     from threshnet.network.names import default_names
 
     table = tn.formats.read_states(path, states_in=states_in, nodes=network.names)
+    table.require_complete()
     named = table.names != default_names(len(table.names)).names or {*table.names} == {
         *network.names
     }

@@ -185,6 +185,7 @@ def _states(
         if odd := set(table.names) ^ set(tables[0].names):
             raise ValueError(f"Only one of {tables[0].path} and {table.path} has {min(odd)!r}.")
         places = [f"{table.path}, {place}" if tables[1:] else place for place in table.places]
+        table.require_complete()
         frame = pd.DataFrame(table.states > 0, index=places, columns=table.names)
         if role == "fixed_points":
             arguments[role] = pd.concat([arguments.get(role), frame])

@@ -12,7 +12,7 @@ from threshnet.formats.tables.edge_header import is_known
 from threshnet.formats.tables.numerals import is_number, read_numbers, value_of
 from threshnet.formats.tables.signs import FLAGS, is_sign, is_value, sign_of
 from threshnet.formats.tables.table import mostly
-from threshnet.formats.tables.words import MISSING, keyword
+from threshnet.formats.tables.words import is_missing, keyword
 from threshnet.network.weights import Numbers
 
 SPELL_SIGNS = "Write +, 1 or activation, or else -, -1 or inhibition."
@@ -68,7 +68,7 @@ def _is_headed_type(layout: EdgeColumns) -> bool:
 def _refuse_unknown_header(layout: EdgeColumns, column: int) -> None:
     """Raise if the first row of a table without a known header may be a header after all."""
     first = layout.body.cell(0, column)
-    if any(layout.header) or is_value(first) or first.casefold() in MISSING:
+    if any(layout.header) or is_value(first) or is_missing(first):
         return
     if layout.body.column(column).count(first) == 1:
         raise layout.body.error(
@@ -114,9 +114,7 @@ def _signs(
     written = layout.body.cells([column])
     codes: dict[float, int] = {1: 1, -1: -1} | ({2: -1} if coded else {})
     signs = {cell: codes.get(value_of(cell), sign_of(cell)) for cell in written.distinct()}
-    others = [
-        cell for cell, sign in signs.items() if sign is None and cell.casefold() not in MISSING
-    ]
+    others = [cell for cell, sign in signs.items() if sign is None and not is_missing(cell)]
     for cell in others:
         index, number = written.find(cell)[0], value_of(cell)
         if number == 0 and source.unsigned and -1 in signs.values():

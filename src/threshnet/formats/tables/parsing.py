@@ -1,6 +1,7 @@
 """From a text file or a workbook to a `Table`, without its comments, margins and footnotes."""
 
 import dataclasses
+import itertools
 import re
 
 import numpy as np
@@ -10,7 +11,7 @@ from threshnet.formats.source import FilePath, Source, check_text_size, located,
 from threshnet.formats.tables import separators
 from threshnet.formats.tables.signs import FLAGS, is_value
 from threshnet.formats.tables.table import Table
-from threshnet.formats.tables.words import SPREADSHEET_ERRORS, as_seen
+from threshnet.formats.tables.words import SPREADSHEET_ERRORS, as_seen, is_missing
 
 _NOT_DATA = ("#", "```", "sep=")
 _FORMULA_GUARD = re.compile(r"""'(?<![^,;\t\n\0 "]')(?=[-=+@])""")  # as `write_csv` adds it
@@ -19,8 +20,11 @@ _MATRIX_MARKET = re.compile(r"(?i)% ?MatrixMarket\s+matrix")
 _TIGHT_COMMENT = re.compile(r"\s*#[^\s#]")
 
 
-def read_table(source: Source) -> Table:
-    """Read a text file, or a sheet of a workbook."""
+def read_table(source: Source, *, with_gaps: bool = False) -> Table:
+    """Read a text file, or a sheet of a workbook.
+
+    Empty cells at the end of a row are dropped, unless the table may have gaps in its values.
+    """
     path = source.path
     file_types.refuse_foreign(path)
     if file_types.by_suffix(path) is not file_types.WORKBOOK:
@@ -29,16 +33,20 @@ def read_table(source: Source) -> Table:
                 f"{path} is a Matrix Market file, and not a table. To read it as a network, give "
                 "it a name that ends in .mtx."
             )
-        return _parse(path, source.text)
+        return _parse(path, source.text, with_gaps)
     from threshnet.formats.tables.workbooks import read_sheet
 
     rows = read_sheet(path, source.sheet)
     check_text_size(path, sum(sum(map(len, row)) for row in rows))  # cells can share one long text
+    if with_gaps:  # a workbook does not store a row's last cells if they are empty
+        width = max(map(len, rows), default=0)
+        check_text_size(path, width * len(rows))
+        rows = [row + [""] * (width - len(row)) for row in rows]
     text = "\n".join(separators.INTERNAL.join(row).replace("\n", " ") for row in rows)
-    return _parse(path, text)
+    return _parse(path, text, with_gaps)
 
 
-def _parse(path: FilePath, text: str) -> Table:
+def _parse(path: FilePath, text: str, with_gaps: bool) -> Table:
     text = as_seen(text)
     if "'" in text:
         text = _FORMULA_GUARD.sub("", text)
@@ -52,11 +60,14 @@ def _parse(path: FilePath, text: str) -> Table:
 
     is_sif = file_types.by_suffix(path) is file_types.SIF
     split = separators.split_sif if is_sif else separators.split_table
-    texts, separator = split(path, texts, text)
+    written, separator = split(path, texts, text)
+    texts = list(map(str.rstrip, written, itertools.repeat(f" \t{separator}")))
     filled = np.fromiter(map(bool, texts), np.bool_, len(texts))
     if not filled.any():
         raise ValueError(f"{path} is empty: it has no rows, apart from any comments.")
     lines, texts = np.flatnonzero(filled) + 1, list(filter(None, texts))
+    if with_gaps:
+        texts = _with_empty_ends(texts, list(itertools.compress(written, filled)), separator)
     texts = _without_margin(texts, separator)
     blanks = lines - 1 - np.arange(len(lines)) - np.searchsorted(list(comments), lines)
     above = tuple(text.strip().strip("# ") for line, text in comments.items() if line < lines[0])
@@ -79,7 +90,11 @@ def _refuse_doubtful_comments(table: Table, comments: dict[int, str]) -> None:
     for line, text in tight.items():
         row = separators.loose_cells(text.strip()[1:], table.separator)
         is_only_row = len(table) == 1 and len(row) == table.width and any(_shape(row))
-        if not (is_only_row or _shape(row) in shapes) or (row[0] in known and not row[0].isdigit()):
+        # Where values may be missing, they fit any column.
+        present = [cell for cell in row[1:] if not is_missing(cell)]
+        has_gaps = len(present) < text.count(table.separator) == table.width - 1
+        fits = _shape(row) in shapes or (present and all(map(is_value, present)) and has_gaps)
+        if not (is_only_row or fits) or (row[0] in known and not row[0].isdigit()):
             continue
         # At the top, a header or a sentence may have that shape too.
         names = [cell for cell, value in zip(row[1:], _shape(row), strict=True) if not value]
@@ -96,7 +111,8 @@ def _refuse_doubtful_comments(table: Table, comments: dict[int, str]) -> None:
 def _shape(row: list[str]) -> tuple[bool, ...]:
     """Tell which cells after the first hold values. A single letter may be a name."""
     words = (cell.casefold() for cell in row[1:])
-    return tuple((is_value(w) or w in FLAGS) and not (len(w) == 1 and w.isalpha()) for w in words)
+    values = ((w, is_value(w) or w in FLAGS or is_missing(w)) for w in words)
+    return tuple(found and not (len(w) == 1 and w.isalpha()) for w, found in values)
 
 
 def _without_footnotes(table: Table) -> Table:
@@ -110,9 +126,21 @@ def _without_footnotes(table: Table) -> Table:
     return dataclasses.replace(body, comments=table.comments)
 
 
+def _with_empty_ends(texts: list[str], written: list[str], separator: str) -> list[str]:
+    """Give rows back the empty cells that they end in, as far as any row has a cell there."""
+    if texts == written:
+        return texts
+    kept, had = (separators.counts(rows, separator) for rows in (texts, written))
+    last = kept[had <= had[len(had) // 2 :].max()].max()  # a title may be wider
+    lost = (np.minimum(had, last) - kept).tolist()
+    return [text + separator * count for text, count in zip(texts, lost, strict=True)]
+
+
 def _without_margin(texts: list[str], separator: str) -> list[str]:
     """Drop the empty columns to the left of a table, in which only its title may stand."""
     if not texts[-1].startswith(separator):
         return texts
-    margin = min(len(row) - len(row.lstrip(separator)) for row in texts if separator in row)
+    trimmed = (row.rstrip(separator) for row in texts)
+    rows = (row for row in trimmed if separator in row or is_value(row) or is_missing(row))
+    margin = min(len(row) - len(row.lstrip(separator)) for row in rows)
     return [row.removeprefix(separator * margin) for row in texts]

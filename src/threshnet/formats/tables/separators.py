@@ -4,6 +4,9 @@ import csv
 import itertools
 import re
 
+import numpy as np
+from numpy.typing import NDArray
+
 from threshnet.formats.source import FilePath, located
 from threshnet.formats.tables.signs import is_value
 
@@ -19,18 +22,19 @@ _TRAILING_COMMENT = re.compile(r"\s#\s.*")
 
 
 def split_table(path: FilePath, lines: list[str], text: str) -> tuple[list[str], str]:
-    """Return the lines without quotes or empty cells at their ends, and their separator."""
+    """Return the lines without quotes, and their separator."""
     if INTERNAL in text:
-        return _trimmed(lines, INTERNAL), INTERNAL
+        return lines, INTERNAL
     sample = _later_lines(lines)
     separator = _separator(sample)
     if separator == " " and "#" in text:
         lines = [_TRAILING_COMMENT.sub("", line) for line in lines]
     if '"' in text:
-        return _trimmed(_unquoted(path, lines, separator), INTERNAL), INTERNAL
-    lines = _trimmed(lines, separator)
+        return _unquoted(path, lines, separator), INTERNAL
+    if separator == " ":
+        return list(map(" ".join, map(str.split, lines))), separator
     if separator == "\t" and (" " in text or "\t\t" in text):
-        lines = _realigned(lines, sample)
+        return _realigned(lines, sample), separator
     return lines, separator
 
 
@@ -45,6 +49,11 @@ def split_sif(path: FilePath, lines: list[str], text: str) -> tuple[list[str], s
         if not any(any(map(is_value, line.split()[1:2])) for line in lines):
             return split_table(path, lines, text)  # a spreadsheet may have saved it with commas
     return [INTERNAL.join(map(_unwrapped, row)) for row in rows], INTERNAL
+
+
+def counts(lines: list[str], separator: str) -> NDArray[np.int64]:
+    """Return the number of separators in each line."""
+    return np.fromiter(map(str.count, lines, itertools.repeat(separator)), np.int64, len(lines))
 
 
 def loose_cells(comment: str, separator: str) -> list[str]:
@@ -66,25 +75,21 @@ def _later_lines(lines: list[str]) -> list[str]:
     top = list(itertools.islice(filled, _SAMPLE))
     later = top[len(top) // 2 :]
     enough = 1 + 10**5 // len(later[0]) if later else 0  # characters, for wide matrices
-    return [_QUOTED.sub("_", line).rstrip() for line in later[: max(3, enough)]]
+    return [_QUOTED.sub("_", line) for line in later[: max(3, enough)]]
 
 
 def _separator(sample: list[str]) -> str:
     spaced = [_INNER_COMMA.sub(r"\1\2", line) if " " in line.strip() else line for line in sample]
-    plain = [line.replace(",\t", ",").replace(";\t", ";").lstrip() for line in spaced]
-    counts = {separator: sum(separator in line for line in plain) for separator in "\t;,"}
-    commonest = max(counts, key=counts.__getitem__)
+    plain = [line.replace(",\t", ",").replace(";\t", ";").strip() for line in spaced]
+    found = {separator: sum(separator in line for line in plain) for separator in "\t;,"}
+    commonest = max(found, key=found.__getitem__)
     only_spaces = sum(commonest not in line and len(line.split()) > 1 for line in plain)
-    for separator, count in counts.items():
+    for separator, count in found.items():
         if 2 * count > len(plain):
             return separator
-    return commonest if counts[commonest] >= max(1, only_spaces) else " "
-
-
-def _trimmed(lines: list[str], separator: str) -> list[str]:
-    if separator == " ":
-        return list(map(" ".join, map(str.split, lines)))
-    return list(map(str.rstrip, lines, itertools.repeat(f" \t{separator}")))
+    if sample and not only_spaces and all("\t" in line for line in sample):
+        return "\t"  # each line has one cell, beside empty ones
+    return commonest if found[commonest] >= max(1, only_spaces) else " "
 
 
 def _unquoted(path: FilePath, lines: list[str], separator: str) -> list[str]:
@@ -114,15 +119,18 @@ def _is_one_row(lines: list[str], separator: str) -> bool:
 
 def _realigned(lines: list[str], sample: list[str]) -> list[str]:
     """Mend the rows of a tabbed table that were typed with spaces, or lined up with more tabs."""
-    widths = [line.count("\t") + 1 for line in sample]
+    written = {line.count("\t") for line in sample}
+    regular = written if len(written) == 1 else set()  # two tabs then enclose an empty cell
+    widths = [line.rstrip().count("\t") + 1 for line in sample]
     word_counts = [len(line.split()) for line in sample]
-    if len(set(word_counts)) == 1 < len(set(widths)):
+    if not regular and len(set(word_counts)) == 1 < len(set(widths)):
         widths = word_counts
     width = max(widths, key=lambda count: (widths.count(count), count))
     spaced_names = max(word_counts) > width
     return [
         "\t".join(words)
-        if (tabs := line.count("\t")) + 1 != width
+        if line.count("\t") not in regular
+        and (tabs := line.rstrip().count("\t")) + 1 != width
         and not (tabs and spaced_names)
         and len(words := line.split()) == width
         else line

@@ -12,7 +12,7 @@ from threshnet.formats.source import OptionNeeded, quoted
 from threshnet.formats.tables.numerals import value_of
 from threshnet.formats.tables.signs import FLAGS, is_sign, is_value, sign_of
 from threshnet.formats.tables.table import Table, mostly
-from threshnet.formats.tables.words import MISSING, words_of
+from threshnet.formats.tables.words import is_missing, words_of
 
 UNDIRECTED = ("undirected", "mutual", "bidirectional")
 
@@ -43,7 +43,7 @@ def is_quantity(heading: str) -> bool:
 
 def entries(body: Table, column: int) -> list[str]:
     """Return the distinct cells of a column, without the missing ones."""
-    return [cell for cell in body.cells([column]).words if cell.casefold() not in MISSING]
+    return [cell for cell in body.cells([column]).words if not is_missing(cell)]
 
 
 def are_edge_kinds(cells: list[str]) -> bool:

@@ -15,7 +15,7 @@ from threshnet.formats.tables.numerals import is_count, is_number, value_of
 from threshnet.formats.tables.parsing import read_table
 from threshnet.formats.tables.state_labels import NODE, SERIES, STATE, are_states, is_text
 from threshnet.formats.tables.table import Table, mostly
-from threshnet.formats.tables.words import REMARKS, keyword
+from threshnet.formats.tables.words import REMARKS, is_missing, keyword
 from threshnet.network.names import default_names
 
 
@@ -30,10 +30,22 @@ class Grid:
     column_places: list[str]
     gaps: tuple[int, ...] = ()  # rows that follow a blank line
     repeats: tuple[int, ...] = ()  # rows that follow a repeat of the header
+    spaced: frozenset[str] = frozenset()  # the places of columns that follow a blank one
 
     def place(self, row: int, column: int) -> str:
         """Say where a cell is: its line, and then its column."""
         return ", ".join(sorted((self.row_places[row], self.column_places[column]), reverse=True))
+
+    def with_columns(self, order: list[int]) -> "Grid":
+        """Return some of the columns, in the order given."""
+        if order == list(range(len(self.column_places))):
+            return self
+        return dataclasses.replace(
+            self,
+            header=self.header and [self.header[k] for k in order],
+            cells=self.cells.take(order),
+            column_places=[self.column_places[k] for k in order],
+        )
 
     @functools.cached_property
     def label_columns(self) -> list[int]:
@@ -48,8 +60,8 @@ class Grid:
 
 def read_grid(source: Source, states_in: str | None, nodes: Sequence[str]) -> Grid:
     """Read a table of states, and turn it so that each state is a row."""
-    table = read_table(source)
-    if table.width == 1 and re.fullmatch("[01]{2,}", table.row(-1)[0]) and states_in != "columns":
+    table = read_table(source, with_gaps=True)
+    if table.width == 1 and re.fullmatch("[01?]{2,}", table.row(-1)[0]) and states_in != "columns":
         return _grid(_spelled_out(table))
     grid = _labels_first(_grid(table))
     return grid if (states_in or _orientation(grid, nodes)) == "rows" else _transposed(grid)
@@ -69,6 +81,8 @@ def _grid(table: Table) -> Grid:
     while top and _is_upper_header(table, top - 1):
         top, start = top - 1, top
     header, body = None if top is None else table.row(top), table.below(start)
+    if top is None and table.width == 1 and body.row(0)[0].isalpha() and is_missing(body.texts[0]):
+        raise body.error(0, f"{body.quote(0)} may be a name or a missing value. Add a header.")
     width = max(body.width, len(header or ()))
     repeated = np.array([top is not None and text == table.texts[top] for text in body.texts])
     if repeated.all():
@@ -76,14 +90,33 @@ def _grid(table: Table) -> Grid:
     notes = itertools.takewhile(REMARKS.fullmatch, map(keyword, reversed(header or ())))
     repeats = np.flatnonzero(repeated) - np.arange(repeated.sum())
     body = body.select(~repeated) if len(repeats) else body
-    body.require_width(width, least=width - len(list(notes)))
+    advice = " Write NA where a value is missing." * bool(body.widths.max() <= width)
+    body.require_width(width, least=width - len(list(notes)), advice=advice)
     if header is not None and len(header) < width:
         header = _with_corner(header, body)
     gaps = np.flatnonzero(np.diff(body.blanks)) + 1
     across = [f"column {k + 1}" for k in range(width)]
     down = [f"line {line}" for line in body.lines.tolist()]
     breaks = tuple(gaps.tolist()), tuple(repeats.tolist())
-    return Grid(table.path, header, body.cells(range(width)), down, across, *breaks)
+    grid = Grid(table.path, header, body.cells(range(width)), down, across, *breaks)
+    return _without_blank_columns(grid)
+
+
+def _without_blank_columns(grid: Grid) -> Grid:
+    """Drop the columns that have neither a heading nor cells. They may set series apart."""
+    if grid.header and all(grid.header):
+        return grid
+    filled = grid.cells.codes.any(axis=0)  # the code 0 is the empty cell
+    if grid.header is None:
+        for k in np.flatnonzero(~filled)[:1].tolist():
+            raise ValueError(
+                f"{grid.path}: {grid.column_places[k]} is empty. Remove it, or write NA in it if "
+                "its values are missing."
+            )
+        return grid
+    filled |= np.array(list(map(bool, grid.header)))
+    spaced = frozenset(itertools.compress(grid.column_places[1:], ~filled))
+    return dataclasses.replace(grid, spaced=spaced).with_columns(np.flatnonzero(filled).tolist())
 
 
 def _is_numeric_header(table: Table, top: int | None, start: int) -> bool:
@@ -98,13 +131,17 @@ def _is_numeric_header(table: Table, top: int | None, start: int) -> bool:
         return not (are_states(row[1:]) and (has_header or state_labels.may_be_gene(row[0])))
     counts = [value_of(cell) for cell in row[is_text(row[0]) :]]
     rising = all(a < b for a, b in itertools.pairwise(counts))
+    if not row[0] and are_states(row):  # unless it is a state whose first value is missing
+        below = table.below(start + 1).above(3).column(0)
+        rising &= not are_states(below) or (row[1] == "0" and below in (["0"], ["0", "1"]))
     return top is None and rising and (not row[0] or (len(counts) > 2 and counts[-1] > 1))
 
 
 def _is_upper_header(table: Table, index: int) -> bool:
     """Whether a row above the header is no title, but puts the columns into series."""
     row, (corner, *labels) = table.row(index), table.row(index + 1)
-    if table.is_set_apart(index) or not 2 < len(row) <= table.width or table.separator == " ":
+    fits = any(row[2:]) and len(row) <= table.width
+    if table.is_set_apart(index) or not fits or table.separator == " ":
         return False
     if _names_series(row[0]) and STATE.fullmatch(keyword(corner)):
         return True
@@ -135,19 +172,14 @@ def _labels_first(grid: Grid) -> Grid:
     order = [
         k
         for k, heading in enumerate(headings)
-        if not (k and REMARKS.fullmatch(heading)) or are_states(grid.cells.column(k))
+        if not (k and REMARKS.fullmatch(heading))
+        or (are_states(cells := grid.cells.column(k)) and not all(map(is_missing, cells)))
     ]
     last = grid.cells.column(order[-1])
-    if not grid.labelled and len(set(last)) == len(last) > 2 and all(map(is_text, last)):
+    named = len(set(last)) == len(last) > 2 and all(map(is_text, last)) and not are_states(last)
+    if named and not grid.labelled:
         order.insert(0, order.pop())
-    if order == list(range(len(headings))):
-        return grid
-    return dataclasses.replace(
-        grid,
-        header=grid.header and [grid.header[k] for k in order],
-        cells=grid.cells.take(order),
-        column_places=[grid.column_places[k] for k in order],
-    )
+    return grid.with_columns(order)
 
 
 def _transposed(grid: Grid) -> Grid:
@@ -161,7 +193,9 @@ def _transposed(grid: Grid) -> Grid:
         corner = "series" if skip and SERIES.fullmatch(keyword(grid.header[0])) else "index"
         header = [corner, *(header or default_names(len(across)).names)]
         across = ["the header", *across]
-    return Grid(grid.path, header, Cells(codes, words), grid.column_places[skip:], across)
+    down = grid.column_places[skip:]
+    gaps = tuple(k for k, place in enumerate(down) if k and place in grid.spaced)
+    return Grid(grid.path, header, Cells(codes, words), down, across, gaps)
 
 
 def _orientation(grid: Grid, nodes: Sequence[str]) -> str:

@@ -11,7 +11,7 @@ from collections.abc import Callable
 from threshnet.formats.source import FilePath, quoted
 from threshnet.formats.tables.numerals import is_number, value_of
 from threshnet.formats.tables.table import mostly
-from threshnet.formats.tables.words import MISSING, keyword
+from threshnet.formats.tables.words import is_missing, keyword
 
 _SUFFIX = "s?(points?|steps?|name|id|h|hrs?|hours?|min|minutes?|sec|seconds?|days?)?"
 _TIME = re.compile(f"t|tp|(time|step|second|minute|hour|day){_SUFFIX}")
@@ -58,9 +58,8 @@ def is_text(cell: str) -> bool:
 
 
 def are_states(cells: list[str]) -> bool:
-    """Whether a column has states, and nothing else but missing values."""
-    present = [cell for cell in set(cells) if cell.casefold() not in MISSING]
-    return bool(present) and all(map(is_state, present))
+    """Whether a column has nothing but states and missing values."""
+    return all(is_missing(cell) or is_state(cell) for cell in set(cells))
 
 
 def may_be_gene(heading: str) -> bool:
@@ -125,7 +124,7 @@ def _first_has_labels(header: list[str] | None, cells: list[str]) -> bool:
     if header and (not header[0] or NODE.fullmatch(keyword(header[0]))):
         counts = _could_count(cells) and not (header[0] and may_be_gene(header[0]))
         return counts or not are_states(cells)
-    return mostly(lambda cell: is_text(cell) and cell.casefold() not in MISSING, cells)
+    return mostly(lambda cell: is_text(cell) and not is_missing(cell), cells)
 
 
 def _could_count(cells: list[str]) -> bool:
@@ -140,9 +139,12 @@ def _has_labels(
     word, gene_like = keyword(heading), may_be_gene(heading)
     if heading == "t" or _NO_GENE.fullmatch(word):
         return True
+    present = list(itertools.filterfalse(is_missing, cells))
+    if not present:
+        return not gene_like
     if not are_states(cells):  # a gene with one mistyped value must not vanish either
         is_gene = (
-            gene_like and labelled and len(set(cells)) < len(cells) and mostly(is_state, cells)
+            gene_like and labelled and len(set(cells)) < len(cells) and mostly(is_state, present)
         )
         return not is_gene or bool(SERIES.fullmatch(word))
     if SERIES.fullmatch(word):

@@ -3,9 +3,10 @@
 import dataclasses
 import itertools
 from collections.abc import Sequence
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
+from numpy.typing import NDArray
 
 from threshnet.formats.source import FilePath, Source, quoted
 from threshnet.formats.tables import state_labels
@@ -13,10 +14,16 @@ from threshnet.formats.tables.numerals import is_number
 from threshnet.formats.tables.series import read_moments, series_starts
 from threshnet.formats.tables.state_grid import Grid, read_grid
 from threshnet.formats.tables.state_labels import is_state, state_value
-from threshnet.formats.tables.words import is_summary_label, keyword, likeness, require_names
+from threshnet.formats.tables.words import (
+    is_missing,
+    is_summary_label,
+    keyword,
+    likeness,
+    require_names,
+)
 from threshnet.network.names import default_names
 from threshnet.network.state_parser import check_values
-from threshnet.network.states import Coding, States, from_bits
+from threshnet.network.states import Coding, from_bits
 from threshnet.runtime.checks import one_of
 from threshnet.runtime.values import ByValue
 
@@ -34,7 +41,8 @@ class StateTable(ByValue):
     coding
         "spin" if the file has -1, and otherwise "binary".
     states
-        An array in that coding, with a row for each state and a column for each node.
+        An array in that coding, with a row for each state and a column for each node. It holds
+        integers, or else floats with NaN for each missing value.
     labels
         What the file calls each state, or "".
     places
@@ -44,12 +52,22 @@ class StateTable(ByValue):
     path: FilePath = dataclasses.field(compare=False)
     names: tuple[str, ...]
     coding: Coding
-    states: States
+    states: NDArray[Any]
     labels: tuple[str, ...]
     places: tuple[str, ...] = dataclasses.field(compare=False)
     _series: tuple[object, ...] | None  # for each state, what the file calls its series
     _times: tuple[str, ...]
-    _gaps: tuple[int, ...]
+    _gaps: tuple[int, ...]  # the states that follow a blank row
+    _doubtful_gaps: tuple[int, ...]  # those at which nothing else says whether a series ends
+
+    def require_complete(self) -> None:
+        """Raise an error that names the first missing value, if there is one."""
+        if self.states.dtype.kind == "f":
+            row, node = np.argwhere(np.isnan(self.states))[0]
+            raise ValueError(
+                f"{self.path}: {self.places[row]} has no value for {quoted(self.names[node])}. "
+                "Every value is needed here; only synthesis fills in missing ones."
+            )
 
     def series(self, *, blank_rows: Literal["split", "ignore"] | None = None) -> list[list[int]]:
         """Return the positions in `states` of each time series.
@@ -70,11 +88,12 @@ class StateTable(ByValue):
         groups: dict[object, list[int]] = {}
         for position, block in enumerate(blocks):
             groups.setdefault((block, self._series and self._series[position]), []).append(position)
-        unsettled = self._series is None and 0 < len(self._gaps) < count - 1
+        unsettled = self._doubtful_gaps and len(self._gaps) < count - 1
         if blank_rows is None and unsettled and read_moments(self._times) is None:
             raise ValueError(
-                f"{self.path}: the blank row above {self.places[self._gaps[0]]} may start a new "
-                "series or mean nothing. Say which with --blank-rows split or --blank-rows ignore."
+                f"{self.path}: the blank before {self.places[self._doubtful_gaps[0]]} may start a "
+                "new series or mean nothing. Say which with --blank-rows split or --blank-rows "
+                "ignore. If it is a state whose values are all missing, write NA in its cells."
             )
         return [series for rows in groups.values() for series in self._split_by_time(rows)]
 
@@ -98,6 +117,8 @@ def read_states(
     encoding: str | None = None,
 ) -> StateTable:
     """Read a table of 0/1 or -1/+1 states, as text or .xlsx.
+
+    An empty cell, `NA` or `?` is a missing value, and is read as NaN.
 
     Parameters
     ----------
@@ -128,7 +149,16 @@ def read_states(
         place = places[-1] if is_summary_label(labels[-1]) else grid.column_places[kept[-1]]
         raise ValueError(f"{path}: {place} seems to hold totals or means. Remove or rename it.")
     states, coding = _states(grid, kept)
-    return StateTable(path, names, coding, states, labels, places, series, times, grid.gaps)
+    # A blank row inside a series may be a state without values, unless each state has a label.
+    doubtful = tuple(
+        k
+        for k in grid.gaps
+        if series is None
+        or (series[k - 1] == series[k] and not any(grid.cells.codes[k, grid.label_columns]))
+    )
+    return StateTable(
+        path, names, coding, states, labels, places, series, times, grid.gaps, doubtful
+    )
 
 
 def _labels(grid: Grid) -> tuple[tuple[str, ...], tuple[str, ...], tuple[object, ...] | None]:
@@ -171,7 +201,7 @@ def _names(grid: Grid, kept: list[int]) -> tuple[str, ...]:
     return tuple(names)
 
 
-def _states(grid: Grid, kept: list[int]) -> tuple[States, Coding]:
+def _states(grid: Grid, kept: list[int]) -> tuple[NDArray[Any], Coding]:
     cells = grid.cells.take(kept)
 
     def describe(row: int, column: int) -> str:
@@ -183,6 +213,11 @@ def _states(grid: Grid, kept: list[int]) -> tuple[States, Coding]:
     if "-" in distinct and any(map(is_number, distinct)):
         raise ValueError(f"Among numbers, {describe(*cells.find('-'))}, may be off or missing.")
     # One byte for each cell is enough, since all other values are refused alike.
-    values = cells.translate(lambda cell: np.int8(state_value(cell) if is_state(cell) else 2))
+    values = cells.translate(
+        lambda cell: np.int8(state_value(cell) if is_state(cell) else 1 if is_missing(cell) else 2)
+    )
     bits, coding = check_values(values, describe)
-    return from_bits(bits, coding or "binary"), coding or "binary"
+    states = from_bits(bits, coding or "binary")
+    if any(map(is_missing, distinct)):
+        return np.where(cells.translate(is_missing), np.nan, states), coding or "binary"
+    return states, coding or "binary"

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from threshnet.formats.source import FilePath, quoted
 from threshnet.formats.tables import separators, signs
 from threshnet.formats.tables.cells import Cells
-from threshnet.formats.tables.words import MISSING
+from threshnet.formats.tables.words import is_missing
 
 _TITLE_ROWS = 8
 _SAMPLE = 200  # rows that are looked at to learn a table's layout
@@ -28,7 +28,7 @@ class Table:
     path
         The file, for messages.
     texts
-        Each row, without quotes or empty cells at its end.
+        Each row, without quotes.
     lines
         The line of the file that each row is on, or 0 if the file is not made of lines.
     blanks
@@ -76,8 +76,7 @@ class Table:
     @functools.cached_property
     def widths(self) -> NDArray[np.int64]:
         """The number of cells in each row."""
-        counts = map(str.count, self.texts, itertools.repeat(self.separator))
-        return np.fromiter(counts, np.int64, len(self)) + 1
+        return separators.counts(self.texts, self.separator) + 1
 
     @functools.cached_property
     def width(self) -> int:
@@ -128,20 +127,26 @@ class Table:
 
         The rows above these are titles. A header that consists of values is not seen here.
         """
-        start = next(
-            (i for i in range(min(len(self), _SAMPLE)) if self._is_data(i, is_value)), None
-        )
+        start = next((i for i in range(len(self)) if self._is_data(i, is_value)), None)
         if start is None:
             last = min(len(self), _SAMPLE) - 1
             raise self.error(last, f"expected numbers, got {self.quote(last)}.")
-        for index in reversed(range(start)):
-            if self.widths[index] >= min(self.width, max(2, self.width - 1)):
-                if self.widths[index] > self.width and self.is_set_apart(index):
-                    break
-                if self.separator == " " and self.widths[index] > self.width:
-                    break
+        top = start  # the rows just above may have too few values to show that they are data
+        while top and len(row := self.row(top - 1)) == self.width:
+            if self._has_names(row, is_value) or not (any(row[1:]) or is_missing(row[0])):
+                break
+            top -= 1
+        least = min(self.width, max(2, self.width - 1))
+        for index in (k for k in reversed(range(top)) if self.widths[k] >= least):
+            row = self.row(index)
+            if len(row) > self.width and (self.is_set_apart(index) or self.separator == " "):
+                break
+            if self._has_names(row, is_value):
                 return index, index + 1
-        return None, start
+        first, *rest = self.row(top)
+        if top < start and len(rest) == 1 and not any(map(is_value, (first, *rest))):
+            return (None, top) if is_missing(first) else (top, top + 1)  # a node may be called NA
+        return None, top
 
     def require_titles(self, names: Iterable[str]) -> None:
         """Raise if a row of this table, which stands above a header, is data and not a title."""
@@ -168,6 +173,12 @@ class Table:
         line = self.lines[index]
         return kind(f"{self.path}, line {line}: {message}" if line else f"{self.path}: {message}")
 
+    def _has_names(self, row: list[str], is_value: Callable[[str], object]) -> bool:
+        """Whether a row has more than a label, values and missing values."""
+        if len(row) == 2 < self.width and row[1].isalpha():  # too short for a row of values
+            return True
+        return not all(is_value(cell) or is_missing(cell) for cell in row[1:] or row)
+
     def _is_data(self, index: int, is_value: Callable[[str], object]) -> bool:
         row = self.row(index)
         values = list(map(bool, map(is_value, row)))
@@ -175,14 +186,13 @@ class Table:
             return True
         if len(row) != self.width:  # ragged, rather than a title with a number in it
             return all(values) or (sum(values) > 1 and 2 * sum(values) > len(row))
-        missing = list(map(MISSING.__contains__, map(str.casefold, row)))
-        all_missing = all(missing[1:]) and sum(missing) > 1 and (len(row) > 2 or bool(row[0]))
         # "Figure 2" is a title if a header follows. Two cells might be a labelled 0 or 1.
         if sum(values) == 1 and (len(row) > 2 or not {"0", "1", "-1"} & set(row)):
             later = map(self.row, range(index + 1, min(index + _TITLE_ROWS, len(self) - 1)))
-            if any(len(r) >= max(2, self.width - 1) and not any(map(is_value, r)) for r in later):
+            wide = (r for r in later if len(r) >= max(2, self.width - 1))
+            if any(self._has_names(r, is_value) and not any(map(is_value, r)) for r in wide):
                 return False
-        return any(values) or all_missing
+        return any(values)
 
 
 def mostly(test: Callable[[str], object], cells: Iterable[str]) -> bool:

@@ -10,12 +10,12 @@ from threshnet.formats.source import FilePath, quoted
 from threshnet.network.weights import Numbers
 
 SPREADSHEET_ERRORS = ("#N/A", "#REF!", "#NAME?", "#VALUE!", "#DIV/0!", "#NUM!", "#NULL!")
-MISSING = frozenset(("", "?", "na", "n/a", "nan", "null", "none", "#n/a"))
 REMARKS = re.compile("(note|comment|remark|description|reference|evidence)s?")
 THRESHOLD = re.compile("(activation)?(thresholds?|thresh|thr|theta|th|θ)")
 BIAS = re.compile("bias(es)?|basal.*|(external)?field")
 NUMBER = re.compile(r"[-+\u2212\u2013]?(\d+([.,]\d*)?|[.,]\d+)([eE][-+\u2212]?\d{1,4})?")
 
+_MISSING = frozenset(("", "?", "na", "<na>", "n/a", "#n/a", "nan", "-nan", "null", "none"))
 _SUMMARY = re.compile(
     "(row|col|column|grand|sub)?(total|sum|mean|average|avg|median|min|max|m(in|ax)imum|count|"
     "sd|std|stdev|(in|out)?degree|summe|mittelwert|gesamt|somme|moyenne)"
@@ -33,6 +33,11 @@ def as_seen(text: str) -> str:
     if text.isascii():
         return text
     return unicodedata.normalize("NFC", _INVISIBLE.sub("", text)).replace("\xa0", " ")
+
+
+def is_missing(cell: str) -> bool:
+    """Whether a cell is empty, or says that it has no value as R, pandas or Excel do."""
+    return cell.casefold() in _MISSING
 
 
 def letters(cell: str) -> str:
