@@ -1,6 +1,7 @@
 """The exceptions that say more than "bad input", which is a plain `ValueError`."""
 
 from collections.abc import Sequence
+from typing import Any
 
 
 class Unrealizable(ValueError):
@@ -12,15 +13,20 @@ class Unrealizable(ValueError):
         The neuron whose transitions conflict, where that is the proof.
     certificate : tuple of int or None
         For that neuron, a non-negative integer for each transition, in the order given. With
-        these as coefficients the transitions' inequalities add up to 0 > 0.
+        these as coefficients the transitions' inequalities add up to 0 > 0. For symmetric
+        weights `neuron` is None, and each transition has a tuple with an integer for each node.
     """
 
     def __init__(
-        self, message: str, *, neuron: int | None = None, certificate: Sequence[int] | None = None
+        self, message: str, *, neuron: int | None = None, certificate: Sequence[Any] | None = None
     ) -> None:
         super().__init__(message)
         self.neuron = neuron
-        self.certificate = None if certificate is None else tuple(map(int, certificate))
+        self.certificate = None if certificate is None else tuple(map(_whole, certificate))
+
+
+def _whole(entry: Any) -> Any:
+    return tuple(map(int, entry)) if isinstance(entry, Sequence) else int(entry)
 
 
 class Undecided(Exception):

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 import threshnet as tn
+from tests.synthesis import truth
 from tests.synthesis.truth import cube, feasible, makes
 from threshnet.synthesis import degeneration
 
@@ -68,7 +69,7 @@ def test_symmetric_weights_have_no_cycle_longer_than_two(length):
     assert makes(tn.synthesize(cycles=[cycle]).network, cycle, np.roll(cycle, -1, axis=0))
     with pytest.raises(tn.Unrealizable, match="No symmetric weights") as caught:
         tn.synthesize([np.vstack([cycle, cycle[:1]])], symmetric=True)
-    assert caught.value.certificate is None
+    truth.check_symmetric_certificate(caught.value, cycle, np.roll(cycle, -1, axis=0))
     with pytest.raises(tn.Unrealizable, match="row 0 and row 2 differ"):
         tn.synthesize(cycles=[cycle], symmetric=True, hidden="auto")
     net = tn.synthesize(cycles=[cycle[:2]], symmetric=True).network

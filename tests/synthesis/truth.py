@@ -89,6 +89,21 @@ def check_certificate(error, rows, signs=None):
         assert total == 0 if np.isnan(sign) else total * int(sign) <= 0
 
 
+def check_symmetric_certificate(error, before, after, signs=None, self_dual=False):
+    """Every node's rows together add up to nothing that a shared weight could make positive."""
+    certificate, size = np.array(error.certificate, object), before.shape[1]
+    assert (error.neuron, certificate.shape) == (None, before.shape)
+    assert certificate.min() >= 0 < certificate.max()
+    weighted = certificate * np.where(after > 0, 1, -1)
+    totals = weighted.T @ np.where(before > 0, 1, -1)
+    signs = np.full((size, size), np.nan) if signs is None else signs
+    for (i, j), total in np.ndenumerate(totals + totals.T):
+        for sign in 1, -1:
+            allowed = all(np.isnan(s) or s == sign for s in (signs[i, j], signs[j, i]))
+            assert not allowed or total * sign <= 0
+    assert self_dual or not weighted.sum(axis=0).any()
+
+
 @functools.cache
 def threshold_functions(inputs):
     """Every threshold function of up to three inputs, as its values on `cube(inputs)`."""

@@ -17,6 +17,7 @@ Place: TypeAlias = Callable[[int], str]
 """Says where a row of a table is, for an error message."""
 
 _CHARACTERS = {"+": 1, "-": -1, "1": True, "0": False}  # like booleans, digits suit either coding
+_MISSING = ("?", "nan", "None", "<NA>")  # as `_cell` writes them
 _ROW: Place = "row {}".format
 
 
@@ -32,11 +33,14 @@ class ParsedStates(NamedTuple):
     coding
         "binary" for 0/1 and "spin" for -1/+1 or "+-". Booleans and text such as "110" count as
         binary. Numbers that are all 1 count as spins.
+    missing
+        True where a value is missing, or a single False if none is.
     """
 
     bits: Bits
     names: tuple[str, ...]
     coding: Coding
+    missing: Bits | np.bool_ = np.False_
 
 
 def parse_states(
@@ -63,6 +67,7 @@ def parse_tables(
     coding: Coding | None = None,
     boolean_coding: Coding = "binary",
     places: Sequence[Place] | None = None,
+    missing: bool = False,
 ) -> list[ParsedStates]:
     """Check several tables of states, which must agree on their nodes and their coding.
 
@@ -83,24 +88,27 @@ def parse_tables(
         The coding that booleans and text of digits stand for.
     places
         For each table, a function that says where a row is.
+    missing
+        Whether values may be missing: NaN, None, `pd.NA`, masked, or "?" in text.
     """
     nodes = names if names is None or isinstance(names, Names) else Names(names)
     tables = list(map(_unwrapped, tables))
     order = _label_order(tables, nodes, rename)
     nodes = nodes or order
-    bits: list[Bits] = []
+    parsed: list[tuple[Bits, Bits | np.bool_]] = []
     first_off: dict[Coding, str] = {}  # for each coding seen, the first cell that shows it
     has_booleans = False
     for table, place in zip(tables, places or [_ROW] * len(tables), strict=True):
         values = _values(table, order, len(nodes.names) if nodes else 0, place)
         nodes = nodes or default_names(values.shape[-1])
+        values, gaps = _without_gaps(values) if missing else (values, np.False_)
         if values.dtype.kind == "b":
-            bits.append(np.ascontiguousarray(values))
-            has_booleans = True
+            parsed.append((np.ascontiguousarray(values), gaps))
+            has_booleans = has_booleans or not gaps.all()
             continue
         describe = functools.partial(_describe, values, nodes.names, place)
         on, written = check_values(values, describe)
-        bits.append(np.ascontiguousarray(on))
+        parsed.append((np.ascontiguousarray(on), gaps))
         if written and written not in first_off:
             first_off[written] = describe(*divmod(int(on.argmin()), on.shape[-1]))
         if written and coding and written != coding and not _is_text(table):
@@ -111,7 +119,7 @@ def parse_tables(
     if len(first_off) > 1:
         raise _mixed(first_off["binary"], first_off["spin"])
     found = coding or next(iter(first_off), boolean_coding if has_booleans else "spin")
-    return [ParsedStates(on, nodes.names if nodes else (), found) for on in bits]
+    return [ParsedStates(on, nodes.names if nodes else (), found, gaps) for on, gaps in parsed]
 
 
 def check_values(
@@ -152,6 +160,19 @@ def _is_plain(states: Any, width: int) -> bool:
     return numeric and 0 < states.ndim < 3 and states.shape[-1] == width
 
 
+def _without_gaps(values: NDArray[Any]) -> tuple[NDArray[Any], Bits | np.bool_]:
+    """The values with each missing one turned on, which suits either coding; and where they are."""
+    if values.dtype.kind not in "fO":
+        return values, np.False_
+    if values.dtype.kind == "f":
+        gaps = np.isnan(values)
+        return np.where(gaps, 1, values), gaps
+    gaps = np.isin(values.astype(str), _MISSING)
+    cells = np.where(gaps, True, values)
+    has_text = any(isinstance(cell, str) for cell in cells.flat)
+    return cells if has_text else np.array(cells.tolist()), gaps
+
+
 def _mixed(zero: str, minus: str) -> ValueError:
     return ValueError(f"States hold 0 and 1, or -1 and +1, and not a mix. Got {zero}, and {minus}.")
 
@@ -165,6 +186,8 @@ def _describe(
 
 def _unwrapped(table: Any) -> Any:
     """Turn a sparse matrix into an array, and other collections into a Series or a list."""
+    if _is_masked(table):  # a list has None for each masked value
+        return table.astype(float).filled(np.nan) if table.dtype.kind in "iuf" else table.tolist()
     if isinstance(table, np.ndarray):
         return table.tolist() if table.dtype.kind == "O" else table
     if is_labelled(table):
@@ -177,8 +200,14 @@ def _unwrapped(table: Any) -> Any:
 
         return pd.Series(table._asdict())
     table = list(table) if isinstance(table, Iterator | tuple) else table
-    has_named_rows = isinstance(table, list) and table and hasattr(table[0], "_asdict")
-    return list(map(_unwrapped, table)) if has_named_rows else table
+    if not isinstance(table, list) or not table or isinstance(table[0], int | float):
+        return table
+    has_wrapped_rows = hasattr(table[0], "_asdict") or any(map(_is_masked, table))
+    return list(map(_unwrapped, table)) if has_wrapped_rows else table
+
+
+def _is_masked(table: Any) -> bool:
+    return isinstance(table, np.ndarray) and hasattr(table, "mask") and bool(np.any(table.mask))
 
 
 def _is_text(table: Any) -> bool:
@@ -293,6 +322,6 @@ def _rectangle(rows: Any, width: int, place: Place) -> NDArray[Any]:
 
 
 def _cell(cell: object) -> object:
-    if isinstance(cell, int | float | Real | np.bool_):
+    if isinstance(cell, int | float | Real | np.bool_) and cell == cell:
         return cell
     return _CHARACTERS.get(str(cell), str(cell))

@@ -1,31 +1,20 @@
 """Linear algebra without rounding, on FLINT's integers and fractions."""
 
 import math
-import pickle
-import subprocess
-import sys
 from collections.abc import Callable
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 from flint import fmpq, fmpz_mat
 from numpy.typing import NDArray
 
-from threshnet.errors import Undecided
 from threshnet.runtime.arrays import Integers, Spins
-from threshnet.runtime.clock import OUT_OF_TIME, Deadline
-
-Answer = TypeVar("Answer")
+from threshnet.runtime.clock import Deadline
+from threshnet.solvers.worker import Answer, in_subprocess
 
 # FLINT cannot be interrupted, so larger problems are solved in a process that can be ended.
 _MOST_IN_PROCESS = 700  # equations, which FLINT solves in under a second
 _MOST_REDUCED_IN_TIME = 200  # rows, which FLINT reduces in under a second
-_WORKER = """
-import pickle, sys
-sys.path[:] = pickle.load(sys.stdin.buffer)
-function, matrices = pickle.load(sys.stdin.buffer)
-pickle.dump(function(*matrices), sys.stdout.buffer)
-"""
 
 
 class ExactSolution(NamedTuple):
@@ -105,7 +94,7 @@ def _least_squares(rows: Spins, deadline: Deadline) -> NDArray[Any] | None:
     real = rows.astype(np.float64)  # exact, since these sums stay far below 2**53
     gram, right = (real @ real.T).astype(np.int64), rows[:, -1:]
     if len(rows) > _MOST_IN_PROCESS:
-        return _in_subprocess(_solve, deadline, gram, right)
+        return in_subprocess(_solve, deadline, gram, right)
     return _solve(gram, right)
 
 
@@ -114,22 +103,8 @@ def _reduce(function: Callable[..., Answer], deadline: Deadline, *matrices: NDAr
     deadline.check()
     most = _MOST_IN_PROCESS if math.isinf(deadline.remaining) else _MOST_REDUCED_IN_TIME
     if len(matrices[0]) > most:
-        return _in_subprocess(function, deadline, *matrices)
+        return in_subprocess(function, deadline, *matrices)
     return function(*matrices)
-
-
-def _in_subprocess(
-    function: Callable[..., Answer], deadline: Deadline, *matrices: NDArray[Any]
-) -> Answer:
-    job = pickle.dumps(sys.path) + pickle.dumps((function, matrices))
-    limit = None if math.isinf(deadline.remaining) else deadline.remaining
-    program = [sys.executable, "-P", "-c", _WORKER]
-    try:
-        done = subprocess.run(program, input=job, capture_output=True, timeout=limit, check=True)
-    except subprocess.TimeoutExpired:
-        raise Undecided(OUT_OF_TIME) from None
-    answer: Answer = pickle.loads(done.stdout)
-    return answer
 
 
 def _solve(matrix: Integers, right: Spins) -> NDArray[Any] | None:

@@ -3,6 +3,8 @@
 Rounding and shrinking never reverse a weight's sign or change a zero, so they respect any wiring.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 
 from threshnet.runtime.arrays import Floats, Integers, Spins
@@ -40,15 +42,14 @@ def shrunk(rows: Spins, weights: Integers, *, biased: bool) -> Integers:
 
 
 def round_together(
-    inputs: Spins, outputs: Spins, weights: Floats, deadline: Deadline
+    weights: Floats, suffices: Callable[[Integers], bool], deadline: Deadline
 ) -> Integers | None:
-    """Round a whole matrix so that it gives `outputs`. One common scale keeps it symmetric."""
-    real_inputs, scale = inputs.astype(np.float64), 0.6
-    while scale * inputs.shape[1] < 2**52:  # floating point holds such sums of integers exactly
+    """The smallest rounded multiple that `suffices`. One common scale keeps equal weights equal."""
+    scale, largest = 0.6, np.abs(weights).max(initial=0) or 1.0
+    while scale * len(weights) < WEIGHT_SUM_LIMIT:
         deadline.check()
-        whole: Floats = np.rint(weights * (scale / np.abs(weights).max()))
-        if (real_inputs @ whole.T * outputs >= np.abs(outputs)).all():
-            return whole.astype(np.int64)
+        if suffices(whole := np.rint(weights * (scale / largest)).astype(np.int64)):
+            return whole
         scale = max(scale * _GROWTH, scale + 0.25)
     return None
 
@@ -57,12 +58,14 @@ def without_ties(weights: Integers, *, biased: bool) -> Integers:
     """Give each row an odd sum. This removes all ties and changes no other output.
 
     A row with an even sum has even fields, so any one of its entries can move by one. A row of
-    zeros without a bias is left alone, since the wiring may allow it no edge.
+    zeros without a bias is left alone, since the wiring may allow it no edge. The matrix may be
+    sparse, if it stores its biases even where they are 0.
     """
     odd = weights.copy()
-    even = np.flatnonzero((odd.sum(axis=1) % 2 == 0) & (biased | odd.any(axis=1)))
-    column = -1 if biased else np.abs(odd[even]).argmax(axis=1)
-    odd[even, column] -= np.where(odd[even, column] > 0, 1, -1)
+    even = np.flatnonzero((odd.sum(axis=1) % 2 == 0) & (biased | (abs(odd).sum(axis=1) > 0)))
+    if len(even):
+        columns = np.full(len(even), odd.shape[1] - 1) if biased else abs(odd[even]).argmax(axis=1)
+        odd[even, columns] -= np.where(odd[even, columns] > 0, 1, -1)
     return odd
 
 

@@ -1,7 +1,7 @@
 from .cores.automata import Automaton, embed_maps
 from .cores.core import synthesize_core
 from .cores.embedding import embed
-from .design import Design
+from .design import Design, FilledValue
 from .theory.bounds import core_bound, rank_bound, refined_bound, refined_hypothesis
 from .theory.collapse import collapses, collapsing_network, meets_cone_condition
 from .theory.degeneracy import Degeneration, degeneration, rank, subspace_signs
@@ -19,6 +19,7 @@ __all__ = [
     "Degeneration",
     "Design",
     "Equivalence",
+    "FilledValue",
     "ForcedSigns",
     "HadamardNetwork",
     "collapses",

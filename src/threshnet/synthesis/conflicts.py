@@ -2,6 +2,7 @@
 
 import contextlib
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from threshnet.runtime.arrays import Integers, Spins
 from threshnet.runtime.clock import Deadline
 from threshnet.solvers.separation import Conflict
 from threshnet.synthesis.cube import first_equal
-from threshnet.synthesis.problem import InfeasiblePart, Problem
+from threshnet.synthesis.problem import InfeasiblePart, Matrix, Problem
 from threshnet.synthesis.request import Request
 from threshnet.synthesis.wiring import Wiring
 
@@ -24,10 +25,14 @@ _USE_SELF_LOOPS = (
 USE_BEST_FIT = "A best fit (--best-fit, or best_fit=True) gets the fewest values wrong."
 
 
-def refuse_contradictions(request: Request, *advice: str) -> None:
+def refuse_contradictions(request: Request, *advice: str, symmetric: bool = False) -> None:
     """Raise `Unrealizable`, and list the rows, if a state would have two successors."""
     first = first_equal(request.inputs, self_dual=request.self_dual)
     outputs = request.outputs * request.inputs[:, -1:]  # the same for both states of a mirror pair
+    if not request.states.all():  # compare only the transitions that are known in full
+        known = np.flatnonzero(request.inputs.all(axis=1) & outputs.all(axis=1))
+        first = np.arange(len(first))
+        first[known] = known[first_equal(request.inputs[known], self_dual=request.self_dual)]
     differs = outputs != outputs[first]
     if not differs.any():
         return
@@ -46,12 +51,12 @@ def refuse_contradictions(request: Request, *advice: str) -> None:
         f"So {request.names[node]} would turn both on and off.{_on_cycles(request, pair)}",
         *advice,
     ]
-    certificate = np.isin(np.arange(len(first)), pair).tolist()
-    raise Unrealizable("\n".join(message), neuron=node, certificate=certificate)
+    raise _certified(message, request, pair, np.full(2, node), 1, symmetric=symmetric)
 
 
 def refuse_shared_states(request: Request, rows: Integers) -> None:
     """Raise `ValueError` if a state occurs twice among these rows of cycles."""
+    rows = rows[request.states[rows].all(axis=1)]
     first = first_equal(request.states[rows])
     for row in np.flatnonzero(first != np.arange(len(rows)))[:1]:
         raise ValueError(
@@ -60,25 +65,36 @@ def refuse_shared_states(request: Request, rows: Integers) -> None:
         )
 
 
-def refuse_long_cycles(request: Request) -> None:
-    """Raise `Unrealizable` if a cycle is too long for symmetric weights."""
-    following = np.zeros(len(request.states), np.int64)
+def refuse_long_cycles(request: Request, *, hidden: bool = False) -> None:
+    """Raise `Unrealizable` if a cycle is too long for symmetric weights.
+
+    Around a cycle, the sum of (next state - previous state) @ W @ state is 0 for symmetric W. That
+    gives a certificate, unless the cycle has missing values or may have `hidden` ones.
+    """
+    states, following = request.states, np.zeros(len(request.states), np.int64)
     following[request.sources] = request.targets
     rows = request.rows_where(lambda series: series.closed)
-    later = following[following[rows]]
-    for k in np.flatnonzero((request.states[rows] != request.states[later]).any(axis=1))[:1]:
-        raise Unrealizable(
+    changes = states[rows] * states[following[following[rows]]] < 0
+    for row in rows[changes.any(axis=1)][:1]:
+        message = (
             "With symmetric weights every cycle repeats after two steps (Goles and Olivos, 1980), "
-            f"but {request.place(rows[k])} and {request.place(later[k])} differ."
+            f"but {request.place(row)} and {request.place(following[following[row]])} differ."
         )
+        end = np.searchsorted(request.starts, row, side="right")
+        cycle = np.arange(request.starts[end - 1], request.starts[end])
+        if hidden or not states[cycle].all():
+            raise Unrealizable(message)
+        steps, nodes = np.nonzero(changes[np.searchsorted(rows, cycle)])
+        transitions = np.searchsorted(request.sources, following[cycle[steps]])
+        raise _certified([message], request, transitions, nodes, 1, symmetric=True)
 
 
-def weights_for(request: Request, problem: Problem, deadline: Deadline, *advice: str) -> Integers:
+def weights_for(request: Request, problem: Problem, deadline: Deadline, *advice: str) -> Matrix:
     """Solve a request's problem, or raise `Unrealizable` with the reason and the advice."""
     if isinstance(found := problem.solve(deadline), InfeasiblePart):
         if _self_loops_suffice(problem, found, deadline):
             advice = (_USE_SELF_LOOPS,)
-        raise _unrealizable(request, problem.wiring, found, *advice)
+        raise unrealizable(request, problem.wiring, found, *advice)
     return found
 
 
@@ -92,12 +108,14 @@ def _self_loops_suffice(problem: Problem, infeasible: InfeasiblePart, deadline: 
     return False
 
 
-def _unrealizable(
+def unrealizable(
     request: Request, wiring: Wiring, infeasible: InfeasiblePart, *advice: str
 ) -> Unrealizable:
     """The exception that lists the transitions in conflict."""
     part, conflict = infeasible
     conflict = _opposite_rows(part.system.rows) or conflict
+    order = np.lexsort((part.nodes[conflict.rows], part.transitions[conflict.rows]))
+    conflict = Conflict(conflict.rows[order], conflict.multipliers[order])
     transitions, nodes = part.transitions[conflict.rows], part.nodes[conflict.rows]
     lines = [
         f"{request.describe(t)}: {request.names[j]} {'on' if request.outputs[t, j] > 0 else 'off'}"
@@ -106,14 +124,30 @@ def _unrealizable(
     listing = _listed(lines, len(transitions))
     if wiring.symmetric:  # hidden nodes may not help symmetric weights
         heading = "No symmetric weights do all of this:"
-        return Unrealizable("\n".join([heading, *listing, *(a for a in advice if a != USE_HIDDEN)]))
-    node = int(nodes[0])
-    certificate = np.zeros(len(request.sources), object)
-    certificate[transitions] = conflict.multipliers
-    within = " within the wiring" * wiring.restricted
-    heading = f"No weights{within} let {request.names[node]} do all of this without a tie:"
-    message = "\n".join([heading, *listing, *advice])
-    return Unrealizable(message, neuron=node, certificate=certificate.tolist())
+        advice = tuple(line for line in advice if line != USE_HIDDEN)
+    else:
+        within = " within the wiring" * wiring.restricted
+        heading = f"No weights{within} let {request.names[nodes[0]]} do all of this without a tie:"
+    proof = transitions, nodes, conflict.multipliers
+    return _certified([heading, *listing, *advice], request, *proof, symmetric=wiring.symmetric)
+
+
+def _certified(
+    lines: list[str],
+    request: Request,
+    transitions: Integers,
+    nodes: Integers,
+    multipliers: Any,
+    *,
+    symmetric: bool,
+) -> Unrealizable:
+    """The exception whose certificate has these multipliers for these outputs."""
+    certificate = np.zeros((len(request.sources), request.size if symmetric else 1), object)
+    certificate[transitions, nodes if symmetric else 0] = multipliers
+    message = "\n".join(lines)
+    if symmetric:
+        return Unrealizable(message, certificate=certificate.tolist())
+    return Unrealizable(message, neuron=int(nodes[0]), certificate=certificate[:, 0].tolist())
 
 
 def _opposite_rows(rows: Spins) -> Conflict | None:

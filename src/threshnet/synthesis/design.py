@@ -1,15 +1,17 @@
 """The result of synthesis, and the exact check that every synthesised network must pass."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from threshnet.network import Network
-from threshnet.network.states import Coding, States, to_text
+from threshnet.network.states import OFF, Coding, States, to_text
+from threshnet.network.weights import entries_of
 from threshnet.results import Evidence, Result, counted, network_fields
-from threshnet.runtime.arrays import Bits, Integers
-from threshnet.synthesis.problem import Problem
+from threshnet.runtime.arrays import Bits
+from threshnet.synthesis.problem import Matrix, Problem
 from threshnet.synthesis.request import Request
 
 if TYPE_CHECKING:
@@ -20,6 +22,29 @@ _MISSES_SHOWN = 10
 DEFAULT_TIMEOUT = 60.0  # seconds, for every search of this package
 
 
+class FilledValue(NamedTuple):
+    """A missing value, as a design filled it in.
+
+    Attributes
+    ----------
+    series, row : int
+        The value is in `design.states[series][row]`.
+    node : str
+        The node's name.
+    value : int
+        The value, in the network's coding.
+    forced : bool or None
+        True if it is proved that no network fits the data with the other value. False if some
+        network does, so that this value is an arbitrary choice. None if neither was shown.
+    """
+
+    series: int
+    row: int
+    node: str
+    value: int
+    forced: bool | None
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Design(Result):
     """A network that does what was asked, as confirmed in exact integer arithmetic.
@@ -28,9 +53,10 @@ class Design(Result):
     ----------
     network : Network
         The network that was found. Its weights are integers, and its updates are synchronous.
+        The weights are a SciPy sparse matrix if a sparse wiring has more than 1,000 nodes.
     states : tuple of arrays
         Each sequence, cycle and fixed point that was asked for, with a state in each row. The
-        hidden nodes' values follow those of the given nodes.
+        hidden nodes' values follow those of the given nodes. Missing values are filled in.
     hidden : int
         The number of hidden nodes.
     missed : tuple of int
@@ -39,6 +65,8 @@ class Design(Result):
         What was minimised or maximised, or "" if nothing was.
     proven_optimal : bool
         Whether it is proved that no network meets the goal better. It is False if there is no goal.
+    filled : tuple of FilledValue
+        Each value that was missing, what it became, and whether the data force that.
     """
 
     network: Network
@@ -47,6 +75,7 @@ class Design(Result):
     missed: tuple[int, ...]
     goal: str
     proven_optimal: bool
+    filled: tuple[FilledValue, ...]
     _claim: str
     _request: Request = field(compare=False)
     _problem: Problem = field(compare=False)
@@ -69,15 +98,17 @@ class Design(Result):
         ]
 
     def summary(self) -> str:
-        weights = np.abs(np.asarray(self.network.weights))
+        weights = np.abs(entries_of(self.network.weights)[2])
         lines = [
             self._claim,
             f"Network: {self.network.describe()}",
-            f"Edges: {np.count_nonzero(weights)}; largest weight: {weights.max()}; "
+            f"Edges: {len(weights)}; largest weight: {weights.max(initial=0)}; "
             f"hidden nodes: {self.hidden}",
         ]
         if self.goal:
             lines.append(f"Goal: {self.goal} ({optimality(self.proven_optimal)})")
+        if self.filled:
+            lines.append(_filled_line([value.forced for value in self.filled]))
         if self.missed:
             shown = self.misses()[:_MISSES_SHOWN]
             lines += [f"Missed: {place} (wrong: {', '.join(nodes)})" for place, nodes in shown]
@@ -92,7 +123,7 @@ class Design(Result):
 
     def _data(self) -> dict[str, Any]:
         misses = zip(self.missed, self.misses(), strict=True)
-        return designed_fields(self.network) | {
+        data = designed_fields(self.network) | {
             "hidden": self.hidden,
             "goal": self.goal,
             "proven_optimal": self.proven_optimal,
@@ -101,11 +132,26 @@ class Design(Result):
                 {"transition": t, "place": place, "wrong": wrong} for t, (place, wrong) in misses
             ],
         }
+        places = map(self._request.place, self._request.missing[:, 0].tolist())
+        filled = [value._asdict() | {"place": next(places)} for value in self.filled]
+        return data | {"filled": filled} if filled else data
+
+
+def _filled_line(forced: list[bool | None]) -> str:
+    undecided = f", {forced.count(None):,} undecided" * (None in forced)
+    return (
+        f"Filled in: {counted(len(forced), 'missing value')} ({forced.count(True):,} forced by the "
+        f"data, {forced.count(False):,} arbitrary{undecided})"
+    )
 
 
 def designed_fields(network: Network) -> dict[str, Any]:
-    """A synthesised network as entries of `to_dict`."""
-    return network_fields(network) | {"weights": network.weights, "thresholds": network.thresholds}
+    """A synthesised network as entries of `to_dict`. Sparse weights are listed as edges."""
+    if isinstance(network.weights, np.ndarray):
+        weights: dict[str, Any] = {"weights": network.weights}
+    else:
+        weights = {"edges": network.edges()}
+    return network_fields(network) | weights | {"thresholds": network.thresholds}
 
 
 def optimality(proven: bool) -> str:
@@ -120,10 +166,11 @@ def assert_verified(correct: bool) -> None:
 
 
 def network_of(
-    weights: Integers, coding: Coding = "spin", names: tuple[str, ...] | None = None
+    weights: Matrix, coding: Coding = "spin", names: tuple[str, ...] | None = None
 ) -> Network:
     """Build the network for weights over spins. An extra last column holds the biases."""
-    edges, bias = weights[:, : len(weights)], weights[:, len(weights) :].sum(axis=1)
+    size = weights.shape[0]
+    edges, bias = weights[:, :size], weights[:, size:].sum(axis=1)
     if coding == "spin":
         return Network(edges, -bias, names=names)
     doubled = edges.sum(axis=1) - bias
@@ -135,22 +182,36 @@ def network_of(
 def confirmed(
     request: Request,
     problem: Problem,
-    weights: Integers,
+    weights: Matrix,
     *,
     hidden: int = 0,
     goal: str = "",
     proven: bool = False,
     claim: str = "",
+    forced: Sequence[bool | None] = (),
 ) -> Design:
-    """Build the network, and check that it makes every output that `problem` asks for."""
+    """Build the network, and check that it makes every output that `problem` asks for.
+
+    `forced` has the verdict on each value that was filled in. By default they are undecided.
+    """
     network = network_of(weights, request.coding, request.names)
     wrong = _wrong_values(network, request)
     assert_verified(not (wrong & (problem.outputs != 0)).any())
     missed, total = tuple(np.flatnonzero(wrong.any(axis=1)).tolist()), len(wrong)
     flaws = f", with {wrong.sum():,} of {wrong.size:,} values wrong" * bool(missed)
     claim = claim or f"Makes {total - len(missed):,} of {counted(total, 'transition')}{flaws}."
-    states = request.as_given()
-    return Design(network, states, hidden, missed, goal, proven, claim, request, problem)
+    states, filled = request.as_given(), _filled_values(request, forced)
+    return Design(network, states, hidden, missed, goal, proven, filled, claim, request, problem)
+
+
+def _filled_values(request: Request, forced: Sequence[bool | None]) -> tuple[FilledValue, ...]:
+    if not len(request.missing):
+        return ()
+    rows, nodes = request.missing.T
+    series = np.searchsorted(request.starts, rows, side="right") - 1
+    values = np.where(request.states[rows, nodes] > 0, 1, OFF[request.coding])
+    columns = series, rows - request.starts[series], np.array(request.names, object)[nodes], values
+    return tuple(map(FilledValue, *(c.tolist() for c in columns), forced or [None] * len(rows)))
 
 
 def _wrong_values(network: Network, request: Request) -> Bits:

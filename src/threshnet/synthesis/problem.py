@@ -1,13 +1,14 @@
 """Transitions and a wiring, split into parts that can be solved one by one.
 
-Weights are kept as one integer matrix over spins, with row = target. If there are thresholds, the
-last column is the bias, which is the weight from a node that is always on.
+Weights are integers over spins. As a *matrix* they have row = target and, if there are thresholds,
+a last column for the bias, which is the weight from a node that is always on. As *entries* they are
+one vector, with the wiring's edges and then the biases.
 """
 
 import functools
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -20,37 +21,36 @@ from threshnet.solvers.splitting import Splitting
 from threshnet.synthesis.transition_graph import TransitionGraph
 from threshnet.synthesis.wiring import Wiring
 
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
+Matrix: TypeAlias = Any
+"""An array of int64, which is a SciPy CSR array if the problem `is_large_and_sparse`."""
+
+_ALWAYS_DENSE = 1000  # nodes
 # With fewer weights in a part, solving it alone is as quick, and gives smaller weights.
 _FEWEST_FOR_BATCH = 32
 _MOST_ROWS_FOR_BATCH = 60  # for each weight; with more, the active-set method is quicker
 _STAGES = (8, 32, 120)  # the number of checks in each stage of the batch method
-_SYMMETRIC_CHECKS = 1500  # many, since the exact method for symmetric weights is slow
+_SYMMETRIC_STAGES = (40, 1460)  # many, since the exact method for symmetric weights is slow
 
 
 class Part(NamedTuple):
     """The inequalities of one node, or of all nodes together if the weights are symmetric.
 
-    Row r is the condition on `nodes[r]` in `transitions[r]`. Column c is the weight from
-    `sources[c]` to `targets[c]`.
+    Row r is the condition on `nodes[r]` in `transitions[r]`. Column c is the weight in
+    `entries[c]`, and also that in `twins[c]`.
     """
 
     system: Inequalities
     transitions: Integers
     nodes: Integers
-    targets: Integers
-    sources: Integers
-    symmetric: bool
+    entries: Integers
+    twins: Integers
 
-    def take(self, weights: Integers) -> Integers:
-        """This part's entries of a matrix."""
-        return weights[self.targets, self.sources]
-
-    def put(self, weights: Integers, values: Integers) -> None:
-        """Write this part's entries into a matrix."""
-        weights[self.targets, self.sources] = values
-        if self.symmetric:
-            edges = slice(self.system.edges)
-            weights[self.sources[edges], self.targets[edges]] = values[edges]
+    def put(self, entries: Integers | Bits, values: Integers | Bits) -> None:
+        """Write a value for each column into a vector of entries."""
+        entries[self.entries] = entries[self.twins] = values
 
 
 class InfeasiblePart(NamedTuple):
@@ -83,11 +83,60 @@ class Problem:
         """Whether there are thresholds."""
         return bool(self.inputs.shape[1] > self.size)
 
+    @property
+    def is_large_and_sparse(self) -> bool:
+        """Whether no square array is to be made."""
+        return self.size > _ALWAYS_DENSE and self.wiring.is_sparse
+
     @functools.cached_property
+    def targets(self) -> Integers:
+        """The row of the matrix for each entry."""
+        return np.append(self.wiring.targets, np.arange(self.size * self.biased))
+
+    @functools.cached_property
+    def sources(self) -> Integers:
+        """The column of the matrix for each entry."""
+        return np.append(self.wiring.sources, np.full(self.size * self.biased, self.size))
+
+    @functools.cached_property
+    def signs(self) -> Spins:
+        """The sign that each entry must have, or 0 if it may have either."""
+        signs = self.wiring.may_activate.view(np.int8) - self.wiring.may_inhibit.view(np.int8)
+        return np.append(signs, np.zeros(self.size * self.biased, np.int8))
+
+    @property
     def directions(self) -> tuple[Bits, Bits]:
-        """Whether each weight and bias may be positive, and whether it may be negative."""
-        bias = np.ones((self.size, int(self.biased)), bool)
-        return np.hstack([self.wiring.positive, bias]), np.hstack([self.wiring.negative, bias])
+        """Whether each weight of the matrix may be positive, and whether it may be negative."""
+        require_memory(40 * self.size**2, f"Fitting {self.size:,} nodes together")
+        wiring, allowed = self.wiring, np.zeros((2, self.size, self.inputs.shape[1]), bool)
+        allowed[:, wiring.targets, wiring.sources] = wiring.may_activate, wiring.may_inhibit
+        allowed[:, :, self.size :] = True
+        return allowed[0], allowed[1]
+
+    def matrix(self, entries: Integers | Floats) -> Matrix:
+        """Entries as a matrix."""
+        if self.is_large_and_sparse:
+            from scipy.sparse import csr_array
+
+            shape = self.size, self.inputs.shape[1]
+            return csr_array((entries, (self.targets, self.sources)), shape=shape)
+        weights = np.zeros((self.size, self.inputs.shape[1]), entries.dtype)
+        weights[self.targets, self.sources] = entries
+        return weights
+
+    def entries(self, weights: Matrix) -> Integers:
+        """A matrix as entries."""
+        if not len(self.targets):  # SciPy would not return an array
+            return np.zeros(0, np.int64)
+        return np.asarray(weights[self.targets, self.sources])
+
+    def fields(self, entries: Integers) -> Integers | Floats:
+        """The exact input of each node in each transition."""
+        # Floating point multiplies much faster, and holds such sums of integers exactly.
+        exact_as_floats = np.abs(entries).max(initial=0) < 2**52 // self.inputs.shape[1]
+        weights = self.matrix(entries.astype(np.float64) if exact_as_floats else entries)
+        fields: Integers | Floats = (weights @ self.inputs.T).T
+        return fields
 
     @property
     def part_count(self) -> int:
@@ -100,18 +149,28 @@ class Problem:
 
     def part(self, number: int) -> Part:
         """The part of the node with this number, or the only part if weights are symmetric."""
-        if self.wiring.symmetric:
-            return self._joint_part()
-        positive, negative = (may[number] for may in self.directions)
-        sources, wanted = (positive | negative).nonzero()[0], self.outputs[:, number]
-        rows = (self.inputs if len(sources) == len(positive) else self.inputs[:, sources]).copy()
+        if not self.wiring.symmetric:
+            return self.node_part(number)
+        rows, transitions, nodes, entries = self._joint_rows()
+        require_memory(3 * len(nodes) * len(entries), "Deciding on symmetric weights exactly")
+        biases = int(np.count_nonzero(self.sources[entries] == self.size))
+        system = Inequalities(rows.toarray(), self.signs[entries], biases)
+        return Part(system, transitions, nodes, entries, self._twins[entries])
+
+    def node_part(self, node: int) -> Part:
+        """The inequalities of one node, without regard to symmetry."""
+        wiring, wanted = self.wiring, self.outputs[:, node]
+        start, stop = wiring.starts[node : node + 2].tolist()
+        entries = wiring.allowed[start:stop].nonzero()[0] + start
+        if self.biased:
+            entries = np.concatenate([entries, [len(wiring.sources) + node]])
+        whole = len(entries) == self.inputs.shape[1]
+        rows = self.inputs.copy() if whole else self.inputs.take(self.sources[entries], axis=1)
         rows *= wanted[:, None]
         transitions = wanted.nonzero()[0]
-        signs = (positive.view(np.int8) - negative.view(np.int8))[sources]
         rows = rows if len(transitions) == len(rows) else rows[transitions]
-        system = Inequalities(rows, signs, int(self.biased))
-        nodes, targets = np.full(len(transitions), number), np.full(len(sources), number)
-        return Part(system, transitions, nodes, targets, sources, symmetric=False)
+        system = Inequalities(rows, self.signs[entries], int(self.biased))
+        return Part(system, transitions, np.full(len(transitions), node), entries, entries)
 
     def without(self, dropped: Bits) -> "Problem":
         """The problem in which the `dropped` outputs may be anything."""
@@ -122,55 +181,59 @@ class Problem:
         directions = self.directions if self.wiring.restricted else None
         return Splitting(self.inputs, self.outputs, directions, symmetric=self.wiring.symmetric)
 
-    def solve(self, deadline: Deadline) -> Integers | InfeasiblePart:
-        """Small integer weights, or the first part that has none."""
-        for weights, solved in self.solve_in_batch(deadline):
-            if infeasible := self._solve_parts(1, weights, solved, deadline):
-                return infeasible
-        return self._solve_parts(self.size, weights, solved, deadline) or self.tie_free(weights)
+    def solve(self, deadline: Deadline) -> Matrix | InfeasiblePart:
+        """A matrix of small integer weights, or the first part that has none."""
+        solve = self._solve_symmetric if self.wiring.symmetric else self._solve_each
+        entries = solve(deadline)
+        if isinstance(entries, InfeasiblePart):
+            return entries
+        return self.tie_free(self.matrix(entries))
 
     def solve_in_batch(self, deadline: Deadline) -> Iterator[tuple[Integers, Bits]]:
-        """Work on all parts at once. Yield the weights and which parts they provably solve.
+        """Work on all nodes at once. Yield the entries and which nodes they provably solve.
 
-        The batch method cannot tell a hard part from an impossible one. It therefore yields after
-        each stage, so that the caller can try a remaining part exactly.
+        The batch method cannot tell a hard node from an impossible one. It therefore yields after
+        each stage, so that the caller can try a remaining node exactly.
         """
-        weights = np.zeros((self.size, self.inputs.shape[1]), np.int64)
-        solved = np.zeros(self.part_count, bool)
-        unknowns = np.count_nonzero(np.logical_or(*self.directions)) // self.part_count
-        if (
-            unknowns < _FEWEST_FOR_BATCH
-            or not 0 < len(self.inputs) <= _MOST_ROWS_FOR_BATCH * unknowns
-        ):
-            yield weights, solved
-        elif self.wiring.symmetric:
-            real = np.array(list(self.splitting().separate(_SYMMETRIC_CHECKS, deadline).values()))
-            whole = round_together(self.inputs, self.outputs, real, deadline) if len(real) else None
-            yield (weights, solved) if whole is None else (whole, ~solved)
-        else:
-            batch = self.splitting()
-            for checks in _STAGES:
-                for node, guess in batch.separate(checks, deadline).items():
-                    deadline.check()
-                    if not solved[node] and (row := self._rounded_row(node, guess)) is not None:
-                        weights[node], solved[node] = row, True
-                yield weights, solved
+        entries, solved = np.zeros(len(self.sources), np.int64), np.zeros(self.size, bool)
+        if self.is_large_and_sparse or not self._suits_batch():
+            yield entries, solved
+            return
+        batch, starts = self.splitting(), self.wiring.starts
+        for checks in _STAGES:
+            for node, guess in batch.separate(checks, deadline).items():
+                deadline.check()
+                if not solved[node] and (row := self._rounded_row(node, guess)) is not None:
+                    edges, bias = slice(starts[node], starts[node + 1]), starts[-1] + node
+                    entries[edges], solved[node] = row[self.sources[edges]], True
+                    entries[bias : bias + self.biased] = row[self.size :]
+            yield entries, solved
 
-    def tie_free(self, weights: Integers) -> Integers:
+    def tie_free(self, weights: Matrix) -> Matrix:
         """Remove the ties on all states. Symmetric weights without a bias cannot be adjusted."""
         fixed = self.wiring.symmetric and not self.biased
         return weights if fixed else without_ties(weights, biased=self.biased)
 
-    def _solve_parts(
-        self, count: int, weights: Integers, solved: Bits, deadline: Deadline
+    def _suits_batch(self) -> bool:
+        unknowns = len(self.sources) // self.part_count
+        few_rows = 0 < len(self.inputs) <= _MOST_ROWS_FOR_BATCH * unknowns
+        return few_rows and unknowns >= _FEWEST_FOR_BATCH
+
+    def _solve_each(self, deadline: Deadline) -> Integers | InfeasiblePart:
+        for entries, solved in self.solve_in_batch(deadline):
+            if infeasible := self._solve_nodes(1, entries, solved, deadline):
+                return infeasible
+        return self._solve_nodes(self.size, entries, solved, deadline) or entries
+
+    def _solve_nodes(
+        self, count: int, entries: Integers, solved: Bits, deadline: Deadline
     ) -> InfeasiblePart | None:
-        """Solve the first `count` unsolved parts exactly, and update both arrays."""
-        for number in np.flatnonzero(~solved)[:count].tolist():
-            part = self.part(number)
+        """Solve the first `count` unsolved nodes exactly, and update both arrays."""
+        for node in np.flatnonzero(~solved)[:count].tolist():
+            part = self.node_part(node)
             if isinstance(found := part.system.solve(deadline), Conflict):
                 return InfeasiblePart(part, found)
-            part.put(weights, found)
-            solved[number] = True
+            entries[part.entries], solved[node] = found, True
         return None
 
     def _rounded_row(self, node: int, real: Floats) -> Integers | None:
@@ -178,20 +241,71 @@ class Problem:
         rows = self.inputs * wanted[:, None]
         return small_integers(rows if wanted.all() else rows[wanted != 0], real, biased=self.biased)
 
-    def _joint_part(self) -> Part:
-        positive, negative = self.directions
-        targets, sources = np.nonzero(np.triu(positive | negative))
-        order = np.argsort(sources == self.size, kind="stable")  # the biases go last
-        targets, sources = targets[order], sources[order]
-        transitions, nodes = np.nonzero(self.outputs)
-        require_memory(3 * len(nodes) * len(sources), "Deciding on symmetric weights exactly")
-        rows = np.zeros((len(nodes), len(sources)), np.int8)
-        for node in range(self.size):
-            mine = np.flatnonzero(nodes == node)
-            columns = np.flatnonzero((targets == node) | (sources == node))
-            others = targets[columns] + sources[columns] - node
-            wanted = self.outputs[transitions[mine], node, None]
-            rows[np.ix_(mine, columns)] = self.inputs[np.ix_(transitions[mine], others)] * wanted
-        signs = (positive.view(np.int8) - negative.view(np.int8))[targets, sources]
-        system = Inequalities(rows, signs, self.size * self.biased)
-        return Part(system, transitions, nodes, targets, sources, symmetric=True)
+    def _solve_symmetric(self, deadline: Deadline) -> Integers | InfeasiblePart:
+        if self.wiring.is_sparse:
+            return self._lone_conflict(deadline) or self._solve_sparse_symmetric(deadline)
+        if self._suits_batch():
+            batch = self.splitting()
+            for stage, checks in enumerate(_SYMMETRIC_STAGES):
+                if stage and (infeasible := self._lone_conflict(deadline)):
+                    return infeasible
+                if rows := list(batch.separate(checks, deadline).values()):
+                    real = np.array(rows)[self.targets, self.sources]
+                    if (whole := round_together(real, self._solved_by, deadline)) is not None:
+                        return whole
+                    break
+        return self._solve_jointly(deadline)
+
+    def _lone_conflict(self, deadline: Deadline) -> InfeasiblePart | None:
+        """A node that fails even without symmetry, which is the quickest and plainest proof."""
+        found = replace(self, wiring=replace(self.wiring, symmetric=False))._solve_each(deadline)
+        return found if isinstance(found, InfeasiblePart) else None
+
+    def _solve_sparse_symmetric(self, deadline: Deadline) -> Integers | InfeasiblePart:
+        from threshnet.solvers.sparse_separation import sparse_guess
+
+        rows, transitions, nodes, columns = self._joint_rows()
+        guess = sparse_guess(rows, self.signs[columns], deadline)
+        if guess.weights is None:
+            blameless = np.ones(self.outputs.shape, bool)
+            blameless[transitions[guess.support], nodes[guess.support]] = False
+            if isinstance(found := self.without(blameless)._solve_jointly(deadline), tuple):
+                return found
+        else:
+            real = np.zeros(len(self.sources))
+            real[columns] = real[self._twins[columns]] = guess.weights
+            if (whole := round_together(real, self._solved_by, deadline)) is not None:
+                return whole
+        return self._solve_jointly(deadline)
+
+    def _solve_jointly(self, deadline: Deadline) -> Integers | InfeasiblePart:
+        part, entries = self.part(0), np.zeros(len(self.sources), np.int64)
+        if isinstance(found := part.system.solve(deadline), Conflict):
+            return InfeasiblePart(part, found)
+        part.put(entries, found)
+        return entries
+
+    def _solved_by(self, entries: Integers) -> bool:
+        return bool((self.fields(entries) * self.outputs >= np.abs(self.outputs)).all())
+
+    @functools.cached_property
+    def _twins(self) -> Integers:
+        return np.append(self.wiring.twins, np.arange(len(self.wiring.twins), len(self.sources)))
+
+    def _joint_rows(self) -> tuple["csr_array[np.int8]", Integers, Integers, Integers]:
+        """All inequalities over the shared weights; their transitions, nodes and entries."""
+        from scipy.sparse import csr_array
+
+        parts = [self.node_part(node) for node in range(self.size)]
+        cells = sum(part.system.rows.size for part in parts)
+        require_memory(32 * cells, "Deciding on symmetric weights exactly")
+        shared = np.minimum(self._twins, np.arange(len(self._twins)))
+        used = [shared[part.entries] for part in parts if len(part.nodes)]
+        entries = np.unique(np.concatenate([shared[:0], *used]))
+        columns = [np.tile(entries.searchsorted(shared[p.entries]), len(p.nodes)) for p in parts]
+        nodes = np.concatenate([part.nodes for part in parts])
+        widths = np.array([len(part.entries) for part in parts])[nodes]
+        values = np.concatenate([part.system.rows.ravel() for part in parts])
+        layout = values, np.concatenate(columns), np.append(0, np.cumsum(widths))
+        rows = csr_array(layout, shape=(len(nodes), len(entries)))
+        return rows, np.concatenate([part.transitions for part in parts]), nodes, entries

@@ -3,7 +3,7 @@
 import functools
 import itertools
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -24,11 +24,15 @@ class Series(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Request(TransitionGraph):
-    """A transition graph with the user's series, node names and coding."""
+    """A transition graph with the user's series, node names and coding.
+
+    Once missing values are filled in, `missing` has the row and the node of each.
+    """
 
     series: tuple[Series, ...]
     names: tuple[str, ...]
     coding: Coding
+    missing: Integers = field(default_factory=lambda: np.empty((0, 2), np.int64), kw_only=True)
 
     @functools.cached_property
     def starts(self) -> Integers:
@@ -51,11 +55,21 @@ class Request(TransitionGraph):
         after = "itself" if source == target else self.place(target)
         return f"{self.place(source)} -> {after}"
 
+    def filled(self, states: Spins) -> "Request":
+        """The request with these complete states in place of its own."""
+        return replace(self, states=states, missing=np.argwhere(self.states == 0))
+
+    def unfilled(self) -> "Request":
+        """The request in which the values that were filled in are missing again."""
+        states = self.states.copy()
+        states[tuple(self.missing.T)] = 0
+        return replace(self, states=states, missing=self.missing[:0])
+
     def with_hidden(self, values: Spins) -> "Request":
         """Add hidden nodes, named h0, h1, ..., that take these values."""
         count = values.shape[1]
-        fresh = (f"h{k}" for k in range(count + len(self.names)) if f"h{k}" not in self.names)
-        names = self.names + tuple(fresh)[:count]
+        fresh = (f"h{k}" for k in itertools.count() if f"h{k}" not in self.names)
+        names = self.names + tuple(itertools.islice(fresh, count))
         return replace(self, states=np.hstack([self.states, values]), names=names)
 
     def as_given(self) -> tuple[States, ...]:

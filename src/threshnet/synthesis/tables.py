@@ -54,8 +54,12 @@ def read_request(
     self_dual: bool,
     coding: Coding | None,
     names: Iterable[object] | None,
+    missing: bool = False,
 ) -> Request:
-    """Check the user's states. Transitions come in the order sequences, cycles, fixed points."""
+    """Check the user's states. Transitions come in the order sequences, cycles, fixed points.
+
+    If `missing` values are allowed, they become 0.
+    """
     tables = _each("sequence", sequences) + _each("cycle", cycles)
     if len(steady := _listed("fixed_points", fixed_points)):
         tables.append(_table(_STEADY, True, [steady] if _depth(steady) == 1 else steady))
@@ -70,14 +74,14 @@ def read_request(
     if _are_alike(rows):  # thousands of short arrays are checked much faster as one
         rows, places = [np.concatenate(rows)], [functools.partial(place_among, series)]
     booleans: Coding = "spin" if self_dual else "binary"
-    parsed = parse_tables(rows, names, boolean_coding=booleans, places=places)
+    parsed = parse_tables(rows, names, boolean_coding=booleans, places=places, missing=missing)
     coding = one_of("coding", coding or parsed[0].coding, OFF)
     if self_dual and coding == "binary":
         raise ValueError(
             "A self-dual network has spins, -1 and +1, not 0 and 1. To read 0 as -1, choose the "
             'coding "spin".'
         )
-    states = spins(np.concatenate([table.bits for table in parsed]))
+    states = np.concatenate([spins(table.bits) * ~table.missing for table in parsed])
     return request_from_series(states, series, parsed[0].names, coding, bool(self_dual))
 
 
@@ -132,14 +136,15 @@ def _stacked(tables: Any) -> NDArray[Any] | None:
     if not (isinstance(tables, np.ndarray) or set(map(type, tables)) <= {np.ndarray, list, tuple}):
         return None
     try:
-        stack = np.asarray(tables)
+        stack = np.asanyarray(tables)
     except ValueError:  # they differ in shape
         return None
     numeric = stack.ndim == 3 and stack.size and stack.dtype.kind in "biuf"
     if not numeric or isinstance(tables, np.ndarray):
         return stack if numeric else None
     rows = itertools.chain.from_iterable(t for t in tables if not isinstance(t, np.ndarray))
-    return None if any(map(is_labelled, set(map(type, rows)))) else stack
+    # Labels and masks, which the rows would lose, are both found through `mask`.
+    return None if any(hasattr(kind, "mask") for kind in set(map(type, rows))) else stack
 
 
 def _table(title: str, closed: bool, table: Any) -> _Table:

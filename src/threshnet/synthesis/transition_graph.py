@@ -13,6 +13,8 @@ from threshnet.runtime.arrays import Integers, Spins
 class TransitionGraph:
     """Transition t goes from `states[sources[t]]` to `states[targets[t]]`.
 
+    A value of 0 in `states` is missing.
+
     Attributes
     ----------
     self_dual
@@ -90,7 +92,11 @@ class Solution(NamedTuple):
 
     def padded(self, graph: TransitionGraph, count: int) -> "Solution":
         """Add hidden nodes up to `count`. They copy the rule of node 0, and affect no node."""
-        size, extra = len(self.weights), count - self.hidden_count
-        rows = np.vstack([self.weights, self.weights[[0] * extra]])
-        weights = np.insert(rows, [size] * extra, 0, axis=1) if extra else rows
+        size, extra = self.weights.shape[0], count - self.hidden_count
+        if not extra:
+            return self
+        rows, columns = (np.insert(np.arange(n), size, [0] * extra) for n in self.weights.shape)
+        silent = np.insert(np.ones(self.weights.shape[1], np.int64), size, [0] * extra)
+        weights = self.weights[rows][:, columns] * silent
+        weights = weights.tocsr() if hasattr(weights, "tocsr") else weights
         return Solution(np.hstack([self.hidden, graph.states[:, [0] * extra]]), weights)

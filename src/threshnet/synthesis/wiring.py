@@ -1,57 +1,129 @@
 """Which edges a network may have, and with which signs."""
 
-import math
+import functools
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from threshnet.network import Network
 from threshnet.network.model import may_tie
 from threshnet.network.names import Names, default_names
-from threshnet.runtime.arrays import Bits, Floats
+from threshnet.runtime.arrays import Bits, Floats, Integers
+from threshnet.runtime.memory import require_memory
 
-_SIGNS: dict[object, float] = {1: 1, -1: -1, "+": 1, "-": -1, "unknown": math.nan, None: math.nan}
+_SIGNS: dict[object, float] = {1: 1, -1: -1, "+": 1, "-": -1, "unknown": np.nan, None: np.nan}
+_NEVER_SPARSE = 64  # nodes
+_BYTES_PER_EDGE = 100  # of a wiring, its weights and its network together
 
 
 @dataclass(frozen=True, eq=False)
 class Wiring:
-    """Whether each weight may be `positive`, and whether it may be `negative`. Row = target."""
+    """The allowed edges, by target and then source, and whether each may activate or inhibit.
 
-    positive: Bits
-    negative: Bits
+    `self_loops` is False if the user forbade them all. An edge that may do neither is ruled out.
+    """
+
+    size: int
+    targets: Integers
+    sources: Integers
+    may_activate: Bits
+    may_inhibit: Bits
     symmetric: bool = False
     self_loops: bool = True
 
     @classmethod
     def complete(cls, size: int) -> "Wiring":
         """The wiring that allows every edge with either sign."""
-        return cls(np.ones((size, size), bool), np.ones((size, size), bool))
+        require_memory(_BYTES_PER_EDGE * size**2, f"Allowing every edge among {size:,} nodes")
+        targets, sources = np.indices((size, size)).reshape(2, -1)
+        return cls(size, targets, sources, *np.ones((2, size * size), bool))
 
     @property
     def restricted(self) -> bool:
         """Whether any weights are ruled out."""
-        return self.symmetric or not (self.positive.all() and self.negative.all())
+        unsigned = np.count_nonzero(self.may_activate & self.may_inhibit)
+        return self.symmetric or bool(unsigned < self.size**2)
+
+    @property
+    def is_sparse(self) -> bool:
+        """Whether it pays to work edge by edge, and not with square matrices."""
+        return self.size > _NEVER_SPARSE and 8 * len(self.sources) < self.size**2
+
+    @functools.cached_property
+    def starts(self) -> Integers:
+        """The first edge into each node, and then the number of edges."""
+        return np.searchsorted(self.targets, np.arange(self.size + 1))
+
+    @functools.cached_property
+    def allowed(self) -> Bits:
+        """Whether each edge may have a weight other than 0."""
+        return self.may_activate | self.may_inhibit
+
+    @functools.cached_property
+    def twins(self) -> Integers:
+        """For each edge, the edge that has the same weight: its reverse if symmetric, or itself."""
+        edges = np.arange(len(self.sources))
+        return np.argsort(self.sources, kind="stable") if self.symmetric else edges
 
     @property
     def loopless(self) -> Bits:
         """For each node, whether its self-loop is ruled out."""
-        return ~(self.positive.diagonal() | self.negative.diagonal())
+        looped = self.targets[(self.targets == self.sources) & self.allowed]
+        return np.bincount(looped, minlength=self.size) == 0
+
+    def only(self, chosen: Bits | Integers) -> "Wiring":
+        """The wiring that has only the chosen edges."""
+        edges = self.targets, self.sources, self.may_activate, self.may_inhibit
+        targets, sources, may_activate, may_inhibit = (column[chosen] for column in edges)
+        options = self.symmetric, self.self_loops
+        return Wiring(self.size, targets, sources, may_activate, may_inhibit, *options)
+
+    def forbidding(self, activation: Bits, inhibition: Bits) -> "Wiring":
+        """Take one sign or both from the marked edges. All edges keep their numbers."""
+        return replace(
+            self,
+            may_activate=self.may_activate & ~activation,
+            may_inhibit=self.may_inhibit & ~inhibition,
+        )
+
+    def among(self, nodes: Integers) -> "Wiring":
+        """The wiring of these nodes alone, numbered in the order given."""
+        numbers = np.full(self.size, -1)
+        numbers[nodes] = np.arange(len(nodes))
+        targets, sources = numbers[self.targets], numbers[self.sources]
+        renumbered = replace(self, size=len(nodes), targets=targets, sources=sources)
+        return renumbered.only((targets >= 0) & (sources >= 0))._sorted()
 
     def with_self_loops(self) -> "Wiring":
         """Also allow a self-loop of either sign on each node that had none."""
-        added = np.diag(self.loopless)
-        return Wiring(self.positive | added, self.negative | added, self.symmetric)
+        nodes = np.flatnonzero(self.loopless)
+        return replace(self.only(self.allowed), self_loops=True)._with_edges(nodes, nodes)
 
     def with_hidden(self, count: int) -> "Wiring":
         """Add hidden nodes, which may have any edge to and from all other nodes."""
-        size = len(self.positive) + count
-        positive = np.ones((size, size), bool) if self.self_loops else ~np.eye(size, dtype=bool)
-        negative, old = positive.copy(), slice(size - count)
-        positive[old, old], negative[old, old] = self.positive, self.negative
-        return replace(self, positive=positive, negative=negative)
+        if not count:
+            return self
+        hidden, others = np.indices((count, self.size + count)).reshape(2, -1)
+        hidden += self.size
+        into, out = (hidden != others) | self.self_loops, others < self.size
+        return replace(self, size=self.size + count)._with_edges(
+            np.append(hidden[into], others[out]), np.append(others[into], hidden[out])
+        )
+
+    def _with_edges(self, targets: Integers, sources: Integers) -> "Wiring":
+        either = np.ones(len(targets), bool)
+        return replace(
+            self,
+            targets=np.append(self.targets, targets),
+            sources=np.append(self.sources, sources),
+            may_activate=np.append(self.may_activate, either),
+            may_inhibit=np.append(self.may_inhibit, either),
+        )._sorted()
+
+    def _sorted(self) -> "Wiring":
+        return self.only(np.argsort(self.targets * self.size + self.sources, kind="stable"))
 
 
 def checked_wiring(
@@ -60,23 +132,31 @@ def checked_wiring(
     """Check the user's wiring against the nodes of the states."""
     size = len(names)
     if wiring is None:
-        positive, negative = np.ones((2, size, size), bool)
+        allowed = Wiring.complete(size)
     else:
-        signs = _signs(wiring, names)
-        positive, negative = ~(signs <= 0), ~(signs >= 0)  # NaN, the unknown sign, allows both
-    if symmetric:
-        positive, negative = positive & positive.T, negative & negative.T
-    allowed = Wiring(positive, negative, bool(symmetric))
+        cells, signs = _signs(wiring, names)
+        # NaN, the unknown sign, allows both.
+        allowed = Wiring(size, *np.divmod(cells, size), ~(signs <= 0), ~(signs >= 0))._sorted()
+        allowed = _mutual(allowed) if symmetric else allowed
+    allowed = replace(allowed, symmetric=bool(symmetric))
     if self_loops is None:
         return allowed
     if self_loops:
         return allowed.with_self_loops()
-    others = ~np.eye(size, dtype=bool)
-    return Wiring(positive & others, negative & others, allowed.symmetric, self_loops=False)
+    return replace(allowed.only(allowed.targets != allowed.sources), self_loops=False)
 
 
-def _signs(wiring: Any, names: Sequence[str]) -> Floats:
-    """The wiring as a matrix: positive, negative, NaN for an unknown sign, or 0 for no edge."""
+def _mutual(wiring: Wiring) -> Wiring:
+    """The edges and signs that are allowed in both directions."""
+    targets, sources, size = wiring.targets, wiring.sources, wiring.size
+    paired = wiring.only(np.isin(sources * size + targets, targets * size + sources))
+    reverse = replace(paired, symmetric=True).twins
+    agreed = paired.forbidding(~paired.may_activate[reverse], ~paired.may_inhibit[reverse])
+    return agreed.only(agreed.allowed)
+
+
+def _signs(wiring: Any, names: Sequence[str]) -> tuple[Integers, Floats]:
+    """Each edge as target * size + source, and its sign: positive, negative, or NaN if unknown."""
     if isinstance(wiring, Network):
         # A node that keeps its value on a tie acts as if it had a weak positive self-loop.
         keeps = wiring.tie == "keep" and may_tie(wiring)
@@ -92,14 +172,26 @@ def _signs(wiring: Any, names: Sequence[str]) -> Floats:
             "A DataFrame does not say which axis is the source. Give the wiring as "
             "{(source, target): sign}."
         )
-    given: NDArray[Any] = wiring.toarray() if hasattr(wiring, "toarray") else np.asarray(wiring)
-    if given.shape != (len(names), len(names)) or given.dtype.kind not in "biuf":
+    return _from_matrix(wiring if hasattr(wiring, "tocoo") else np.asarray(wiring), len(names))
+
+
+def _from_matrix(matrix: Any, size: int) -> tuple[Integers, Floats]:
+    if matrix.shape != (size, size) or matrix.dtype.kind not in "biuf":
         raise ValueError(
-            f"The wiring of {len(names)} nodes is a square matrix of signs with row = target, "
+            f"The wiring of {size} nodes is a square matrix of signs with row = target, "
             "{(source, target): sign}, a list of (source, target, sign) by name, or a Network. "
-            f"Got {given.dtype} of shape {given.shape}."
+            f"Got {matrix.dtype} of shape {matrix.shape}."
         )
-    return np.where(given, np.nan, 0.0) if given.dtype == bool else given.astype(np.float64)
+    if isinstance(matrix, np.ndarray):
+        cells = np.flatnonzero(matrix != 0)
+        values = matrix.flat[cells]
+    else:
+        entries = matrix.tocsr(copy=True)
+        entries.sum_duplicates()
+        entries.eliminate_zeros()
+        entries = entries.tocoo()
+        cells, values = entries.row.astype(np.int64) * size + entries.col, entries.data
+    return cells, np.full(len(cells), np.nan) if matrix.dtype == bool else values.astype(np.float64)
 
 
 def _lists_edges(wiring: Any) -> bool:
@@ -109,8 +201,9 @@ def _lists_edges(wiring: Any) -> bool:
     )
 
 
-def _from_edges(edges: list[tuple[Any, ...]], names: Sequence[str]) -> Floats:
-    signs, nodes = np.zeros((len(names), len(names))), Names(names)
+def _from_edges(edges: list[tuple[Any, ...]], names: Sequence[str]) -> tuple[Integers, Floats]:
+    signs: dict[int, float] = {}
+    nodes = Names(names)
     for edge in edges:
         if len(edge) != 3 or not (edge[2] in _SIGNS or edge[2] != edge[2]):
             raise ValueError(
@@ -118,18 +211,17 @@ def _from_edges(edges: list[tuple[Any, ...]], names: Sequence[str]) -> Floats:
             )
         source, target, sign = edge
         try:
-            cell = nodes.index(target), nodes.index(source)
+            cell = nodes.index(target) * len(names) + nodes.index(source)
         except ValueError as error:
             unnamed = names == default_names(len(names)).names
             advice = " The states name no nodes: give them a header, or `names=`." * unnamed
             raise ValueError(
                 f"The wiring's edge {source} -> {target} does not fit the states. {error}{advice}"
             ) from None
-        value = _SIGNS.get(sign, math.nan)
-        if signs[cell] and not np.array_equal(signs[cell], value, equal_nan=True):
+        value = _SIGNS.get(sign, np.nan)
+        if (known := signs.setdefault(cell, value)) is not value and known != value:
             raise ValueError(
                 f"The wiring lists the edge {source} -> {target} with different signs. To allow "
                 "both, list it once with the sign 'unknown'."
             )
-        signs[cell] = value
-    return signs
+    return np.fromiter(signs, np.int64), np.fromiter(signs.values(), np.float64)

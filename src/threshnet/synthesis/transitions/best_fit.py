@@ -2,18 +2,20 @@
 
 import numpy as np
 
-from threshnet.runtime.arrays import Bits, Integers
+from threshnet.runtime.arrays import Bits, Floats, Integers
 from threshnet.runtime.clock import Deadline
 from threshnet.solvers.hitting import cheapest
 from threshnet.solvers.separation import Conflict
+from threshnet.solvers.splitting import Splitting
 from threshnet.synthesis.cube import first_equal
-from threshnet.synthesis.problem import InfeasiblePart, Part, Problem
+from threshnet.synthesis.problem import InfeasiblePart, Matrix, Part, Problem
 from threshnet.synthesis.transitions.objectives import improve_in_turn
 
 _CLEARLY_RIGHT = 1e-3  # a margin that single precision cannot have produced from nothing
+_BLOCK = 24  # nodes of a large sparse problem that are fitted together
 
 
-def fitted(problem: Problem, deadline: Deadline) -> tuple[Problem, Integers, bool]:
+def fitted(problem: Problem, deadline: Deadline) -> tuple[Problem, Matrix, bool]:
     """Drop the fewest outputs that make a problem solvable.
 
     Returns the remaining problem, its weights, and whether it is proved that no fewer would do.
@@ -33,15 +35,34 @@ def _outputs_to_drop(problem: Problem, deadline: Deadline) -> tuple[Bits, bool]:
         part = problem.part(number)
         cells = part.transitions, part.nodes
         start = dropped[cells]
-        dropped[cells] = False
-        intact = dropped.sum(axis=1)[part.transitions] == 0
-        dropped[cells] = start
-        dropped[cells], proven = _fewest_rows(part, start, intact, share)
+        others = misses - np.bincount(part.transitions[start], minlength=len(misses))
+        dropped[cells], proven = _fewest_rows(part, start, others[part.transitions] == 0, share)
+        misses[:] = others + np.bincount(part.transitions[dropped[cells]], minlength=len(misses))
         return proven
 
-    dropped = problem.splitting().fit_approximately(deadline) < _CLEARLY_RIGHT
+    dropped = (_approximate_margins(problem, deadline) < _CLEARLY_RIGHT) & (problem.outputs != 0)
+    misses = dropped.sum(axis=1)  # the wrong values in each transition
     imperfect = np.flatnonzero(dropped.reshape(-1, problem.part_count).any(axis=0))
     return dropped, improve_in_turn(imperfect.tolist(), improve, deadline)
+
+
+def _approximate_margins(problem: Problem, deadline: Deadline) -> Floats:
+    """The margins, as (transition, node), of weights that get most outputs right."""
+    if problem.wiring.symmetric or not problem.is_large_and_sparse:
+        return problem.splitting().fit_approximately(deadline)
+    margins = np.ones(problem.outputs.shape)
+    failing = [p for p in problem.parts() if p.system.guess(deadline).weights is None]
+    for start in range(0, len(failing), _BLOCK):
+        parts = failing[start : start + _BLOCK]
+        nodes, entries = [part.nodes[0] for part in parts], [part.entries for part in parts]
+        rows = np.repeat(np.arange(len(parts)), list(map(len, entries)))
+        sources, columns = np.unique(problem.sources[np.concatenate(entries)], return_inverse=True)
+        signs = np.full((len(parts), len(sources)), np.nan)
+        signs[rows, columns] = problem.signs[np.concatenate(entries)]
+        data = problem.inputs[:, sources], problem.outputs[:, nodes]
+        block = Splitting(*data, (signs >= 0, signs <= 0), symmetric=False)
+        margins[:, nodes] = block.fit_approximately(deadline)
+    return margins
 
 
 def _fewest_rows(part: Part, start: Bits, intact: Bits, deadline: Deadline) -> tuple[Bits, bool]:

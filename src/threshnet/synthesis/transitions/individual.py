@@ -110,9 +110,9 @@ def synthesize(
     if isinstance(wiring, Network) and request.names == default_names(wiring.size).names:
         request = replace(request, names=wiring.names)
     allowed = checked_wiring(wiring, request.names, self_loops=self_loops, symmetric=symmetric)
-    _check_series(request, exactly=count == 0 and not best_fit)
+    _check_series(request, exactly=count == 0 and not best_fit, symmetric=allowed.symmetric)
     if symmetric and not best_fit:
-        refuse_long_cycles(request)
+        refuse_long_cycles(request, hidden=count != 0)
 
     goals: dict[str, bool] = {}  # whether each is proved to be met
     added = 0
@@ -135,7 +135,7 @@ def synthesize(
     return confirmed(request, problem, weights, hidden=added, goal=goal, proven=proven)
 
 
-def _check_series(request: Request, *, exactly: bool) -> None:
+def _check_series(request: Request, *, exactly: bool, symmetric: bool) -> None:
     """Refuse a sequence of one state and, if `exactly`, transitions that contradict."""
     for series in request.series:
         if not series.closed and series.length < 2:
@@ -144,6 +144,6 @@ def _check_series(request: Request, *, exactly: bool) -> None:
                 "Give a steady state as a fixed point."
             )
     if exactly:
-        refuse_contradictions(request, USE_HIDDEN, USE_BEST_FIT)
+        refuse_contradictions(request, USE_HIDDEN, USE_BEST_FIT, symmetric=symmetric)
         cyclic = request.rows_where(lambda series: series.closed and series.length > 1)
         refuse_shared_states(request, cyclic)

@@ -14,7 +14,7 @@ from threshnet.runtime.clock import Deadline
 from threshnet.solvers.cp_sat import Model
 from threshnet.solvers.hitting import cheapest
 from threshnet.solvers.separation import Conflict, Inequalities
-from threshnet.synthesis.problem import Problem
+from threshnet.synthesis.problem import Matrix, Problem
 
 Objective: TypeAlias = Literal["widest-margin", "smallest-sum", "smallest-max", "fewest-edges"]
 Improvement: TypeAlias = Callable[[Inequalities, Integers, Deadline], tuple[Integers, bool]]
@@ -26,20 +26,21 @@ _SPENT = 0.05  # a share with fewer seconds left counts as used up
 
 
 def optimised(
-    problem: Problem, weights: Integers, objective: Objective, deadline: Deadline
-) -> tuple[Integers, bool]:
+    problem: Problem, weights: Matrix, objective: Objective, deadline: Deadline
+) -> tuple[Matrix, bool]:
     """The best weights found in the time, and whether they are proved the best for every part."""
 
     def improve(number: int, share: Deadline) -> bool:
         part = problem.part(number)
         # An unfinished margin gives no better weights, so each part may use all the time.
         share = deadline if objective == "widest-margin" else share
-        values, proven = OBJECTIVES[objective](part.system, part.take(weights), share)
-        part.put(weights, values)
+        values, proven = OBJECTIVES[objective](part.system, entries[part.entries], share)
+        part.put(entries, values)
         return proven
 
-    weights = weights.copy()
+    entries = problem.entries(weights)
     proven = improve_in_turn(list(range(problem.part_count)), improve, deadline)
+    weights = problem.matrix(entries)
     return (weights if objective == "widest-margin" else problem.tie_free(weights)), proven
 
 

@@ -1,6 +1,7 @@
 """Find the edges that every network that fits the data has, with the same sign."""
 
 import contextlib
+import functools
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -8,11 +9,14 @@ import numpy as np
 
 from threshnet.errors import Undecided
 from threshnet.network import Network
+from threshnet.network.weights import entries_of
 from threshnet.results import Evidence, Result
 from threshnet.runtime.arrays import Bits, Integers
 from threshnet.runtime.clock import Deadline
+from threshnet.runtime.memory import require_memory
 from threshnet.solvers.separation import Conflict, Inequalities
 from threshnet.synthesis.design import DEFAULT_TIMEOUT, Design, designed_fields
+from threshnet.synthesis.problem import Matrix
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -26,35 +30,58 @@ class ForcedSigns(Result):
     ----------
     network : Network
         The design's network.
-    signs : array
-        With row = target. An entry is 1 or -1 if it is proved that every network that fits the data
-        has a weight of this sign there. Otherwise it is 0.
-    decided : array of bool
-        False where time ran out. Where it is True, a 0 in `signs` means that some network fits the
-        data without this edge.
     """
 
     network: Network
-    signs: Integers
-    decided: Bits
+    _forced: Bits  # for each of `network.edges()`
+    _decided: Bits
+
+    @functools.cached_property
+    def signs(self) -> Matrix:
+        """A matrix with row = target, which is sparse if the network's weights are.
+
+        An entry is 1 or -1 if it is proved that every network that fits the data has a weight of
+        this sign there. Otherwise it is 0.
+        """
+        weights = self.network.weights
+        targets, sources, values = (column[self._forced] for column in entries_of(weights))
+        if not isinstance(weights, np.ndarray):
+            return type(weights)((np.sign(values), (targets, sources)), shape=weights.shape)
+        signs = np.zeros_like(weights)
+        signs[targets, sources] = np.sign(values)
+        return signs
+
+    @property
+    def decided(self) -> Bits:
+        """A matrix that is False where time ran out.
+
+        Where it is True, a 0 in `signs` means that some network fits the data without this sign.
+        """
+        size = self.network.size
+        if self._decided.all():
+            return np.broadcast_to(True, (size, size))
+        require_memory(size**2, f"A full matrix of {size:,} nodes")
+        decided = np.ones((size, size), bool)
+        decided[entries_of(self.network.weights)[:2]] = self._decided
+        return decided
 
     @property
     def evidence(self) -> Evidence:
         """It is "partial" if time ran out before every edge was decided, and else "exact"."""
-        return "exact" if self.decided.all() else "partial"
+        return "exact" if self._decided.all() else "partial"
 
     def summary(self) -> str:
-        edges, left = len(self.network.weights.nonzero()[0]), np.count_nonzero(~self.decided)
+        forced, left = np.count_nonzero(self._forced), np.count_nonzero(~self._decided)
         undecided = f" Time ran out with {left} undecided." * bool(left)
         return (
-            f"The data force {np.count_nonzero(self.signs)} of the {edges} edges.{undecided}\n"
+            f"The data force {forced} of the {len(self._forced)} edges.{undecided}\n"
             f"Network: {self.network.describe()}"
         )
 
     def verdicts(self) -> list[str]:
         """For each of `network.edges()`, whether it is forced: "yes", "no" or "undecided"."""
-        words = np.where(self.decided, np.where(self.signs, "yes", "no"), "undecided")
-        verdicts: list[str] = words[self.network.weights.nonzero()].tolist()
+        words = np.where(self._decided, np.where(self._forced, "yes", "no"), "undecided")
+        verdicts: list[str] = words.tolist()
         return verdicts
 
     def to_frame(self) -> "pd.DataFrame":
@@ -65,6 +92,8 @@ class ForcedSigns(Result):
         return frame.assign(forced=self.verdicts())
 
     def _data(self) -> dict[str, Any]:
+        if not isinstance(self.network.weights, np.ndarray):
+            return designed_fields(self.network) | {"forced": self.verdicts()}
         return designed_fields(self.network) | {"forced_signs": self.signs, "decided": self.decided}
 
 
@@ -90,40 +119,44 @@ def forced_signs(design: Design, *, timeout: float | None = DEFAULT_TIMEOUT) -> 
     """
     if not isinstance(design, Design):
         raise ValueError(f"Expected the result of `synthesize`, got a {type(design).__name__}.")
-    deadline, size = Deadline(timeout), design.network.size
-    signs = np.sign(np.asarray(design.network.weights)).astype(np.int64)
-    # A last column for the biases, which are never tested.
-    forced, decided = np.zeros((size, size + 1), np.int64), np.ones((size, size + 1), np.int64)
-    decided[:, :size] = signs == 0
+    deadline, problem = Deadline(timeout), design._problem
+    edges = len(problem.wiring.sources)
+    # The biases come last among the entries, and are never tested.
+    signs = np.zeros(len(problem.sources), np.int64)
+    targets, sources, weights = entries_of(design.network.weights)
+    cells = problem.targets[:edges] * problem.size + problem.sources[:edges]
+    used = np.searchsorted(cells, targets * problem.size + sources)
+    signs[used] = np.sign(weights)
+    forced, decided = np.zeros(len(signs), bool), signs == 0
     with contextlib.suppress(Undecided):
-        for part in design._problem.parts():
-            needed, settled = part.take(forced), part.take(decided)
+        for part in problem.parts():
+            needed, settled = forced[part.entries], decided[part.entries]
             try:
-                _decide_group(part.system, np.flatnonzero(settled == 0), needed, settled, deadline)
+                _decide_group(part.system, np.flatnonzero(~settled), needed, settled, deadline)
             finally:
                 part.put(forced, needed)
                 part.put(decided, settled)
-    return ForcedSigns(design.network, signs * forced[:, :size], decided[:, :size] == 1)
+    return ForcedSigns(design.network, forced[used], decided[used])
 
 
 def _decide_group(
-    system: Inequalities, group: Integers, needed: Integers, settled: Integers, deadline: Deadline
+    system: Inequalities, group: Integers, needed: Bits, settled: Bits, deadline: Deadline
 ) -> None:
     """Try to remove a whole group of edges. If that fails, try each half of the group.
 
     The solutions form a convex set, so an edge that cannot be zero cannot change its sign either.
     """
-    if not len(group := group[settled[group] == 0]):
+    if not len(group := group[~settled[group]]):
         return
     columns = np.delete(np.arange(len(needed)), group)
     rest = system.only_columns(columns)
     # A group's failure decides nothing, so it needs no exact proof.
     may_succeed = len(group) == 1 or rest.guess(deadline).weights is not None
     if may_succeed and not isinstance(found := rest.solve(deadline), Conflict):
-        settled[group] = settled[columns[found == 0]] = 1
+        settled[group] = settled[columns[found == 0]] = True
         return
     if len(group) == 1:
-        needed[group] = settled[group] = 1
+        needed[group] = settled[group] = True
         return
     for half in np.array_split(group, 2):
         _decide_group(system, half, needed, settled, deadline)
