@@ -34,7 +34,7 @@ def sparse_guess(rows: "sparse.csr_array[Any]", signs: Spins, deadline: Deadline
 def _solve(rows: "sparse.csr_array[Any]", signs: Spins) -> Guess:
     count, real = rows.shape[0], rows.astype(np.float64)
     up, down = np.flatnonzero(signs >= 0), np.flatnonzero(signs <= 0)
-    split = sparse.hstack([real[:, up], -real[:, down]], format="csr")
+    split: Any = sparse.hstack([real[:, up], -real[:, down]], format="csr")
     if (sizes := linprog(np.ones(split.shape[1]), -split, -np.ones(count)).x) is not None:
         weights, sizes = np.zeros(len(signs)), sizes.clip(0)
         weights[up] = sizes[: len(up)]

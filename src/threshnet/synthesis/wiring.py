@@ -71,14 +71,17 @@ class Wiring:
     def loopless(self) -> Bits:
         """For each node, whether its self-loop is ruled out."""
         looped = self.targets[(self.targets == self.sources) & self.allowed]
-        return np.bincount(looped, minlength=self.size) == 0
+        return ~np.isin(np.arange(self.size), looped)
 
     def only(self, chosen: Bits | Integers) -> "Wiring":
         """The wiring that has only the chosen edges."""
-        edges = self.targets, self.sources, self.may_activate, self.may_inhibit
-        targets, sources, may_activate, may_inhibit = (column[chosen] for column in edges)
-        options = self.symmetric, self.self_loops
-        return Wiring(self.size, targets, sources, may_activate, may_inhibit, *options)
+        return replace(
+            self,
+            targets=self.targets[chosen],
+            sources=self.sources[chosen],
+            may_activate=self.may_activate[chosen],
+            may_inhibit=self.may_inhibit[chosen],
+        )
 
     def forbidding(self, activation: Bits, inhibition: Bits) -> "Wiring":
         """Take one sign or both from the marked edges. All edges keep their numbers."""
