@@ -22,6 +22,7 @@ class Solver(Cadical195):  # type: ignore[misc]
     """
 
     _budget = _LEAST_BUDGET
+    steady = False  # if True, the budget ignores the clock, so that answers are repeatable
 
     def add_at_most_one(self, literals: list[int], top: int) -> int:
         """Let at most one literal be true, using variables above `top`. Returns the new top."""
@@ -44,7 +45,7 @@ class Solver(Cadical195):  # type: ignore[misc]
         # jumps out of the solver, and leaves Ctrl-C blocked for the rest of the process.
         outcome = _OUTCOMES[pysolvers.cadical195_solve_lim(self.cadical, assumptions, 0)]
         self.status, self.prev_assumps = outcome, assumptions
-        if outcome is None:
+        if outcome is None and not self.steady:
             quick = time.monotonic() - start < _SLICE
             self._budget = 2 * self._budget if quick else max(_LEAST_BUDGET, self._budget // 2)
         return outcome

@@ -70,11 +70,17 @@ class Inequalities:
             raise TooLarge("Weights exist, but those found do not fit in 64-bit integers.")
         return whole
 
-    def guess(self, deadline: Deadline) -> Guess:
-        """The solution of widest margin, in floating point and unconfirmed."""
+    def guess(self, deadline: Deadline, near: Floats | None = None) -> Guess:
+        """The solution of widest margin, in floating point and unconfirmed.
+
+        Given weights to stay `near`, it is the nearest solution that has a margin of 1.
+        """
         rows = self._with_sign_rows()
         bounds = (np.arange(len(rows)) < len(self.rows)).astype(np.float64)
-        return shortest_solution(rows, bounds, deadline)
+        if near is None:
+            return shortest_solution(rows, bounds, deadline)
+        change, support = shortest_solution(rows, bounds - rows @ near, deadline)
+        return Guess(None if change is None else near + change, support)
 
     def decide(self, guess: Guess, deadline: Deadline) -> "ExactSolution":
         """The exact solution of widest margin, or an exact conflict."""
