@@ -10,6 +10,7 @@ from threshnet.runtime.arrays import Floats
 Array = TypeVar("Array", bound=NDArray[Any])
 
 EPSILON = 2.0**-52
+_STRIP = 256  # rows
 
 
 def finite_array(name: str, values: object) -> Floats:
@@ -53,6 +54,11 @@ def length(vector: Floats) -> float:
     """The Euclidean norm, without the overflow and underflow of plain squares."""
     largest = float(np.abs(vector).max(initial=0))
     return largest * float(np.linalg.norm(vector / largest)) if largest else 0.0
+
+
+def strips(count: int) -> list[slice]:
+    """Cut the rows of a large matrix into strips, so that no step needs a copy of all of them."""
+    return [slice(first, min(count, first + _STRIP)) for first in range(0, count, _STRIP)]
 
 
 def frozen(array: Array) -> Array:

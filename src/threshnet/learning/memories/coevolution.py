@@ -1,25 +1,22 @@
 """A network that learns while it runs: its states change quickly, and its weights slowly."""
 
-import functools
 import itertools
-from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from threshnet.learning.arrays import EPSILON, finite_array, frozen
+from threshnet.learning.arrays import finite_array, frozen
 from threshnet.learning.crosstalk import Compensation, CrosstalkLike, as_crosstalk
-from threshnet.learning.memories.patterns import Pairs, as_pairs
+from threshnet.learning.memories.patterns import as_pairs
 from threshnet.learning.memories.rules import Diagonal, find_rule, require_connections
-from threshnet.learning.memories.ties import onto_grid, recoded, snap_to_multiples
+from threshnet.learning.memories.sources import Activity, Learner, Presentation
 from threshnet.network import Network
 from threshnet.network.model import checked_network
-from threshnet.network.recoding import thresholds_for
-from threshnet.network.states import Coding, States, from_bits, to_text
+from threshnet.network.states import States, to_text
 from threshnet.results import Evidence, Result, network_fields, records
-from threshnet.runtime.arrays import Bits, Floats
+from threshnet.runtime.arrays import Floats
 from threshnet.runtime.checks import one_of, positive_number, whole_number
 from threshnet.runtime.clock import Deadline
 from threshnet.runtime.memory import require_memory
@@ -28,7 +25,6 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _RECORDS = 10  # the default number of records after the start
-_NOISE = 512 * EPSILON  # the rounding error that builds up in a weight over many updates
 _LARGEST_START = 1e9  # beside larger weights, the updates would be lost in rounding
 _DIVERGED = 1e6  # relative to the initial weights, or to the largest limit that a rule can have
 
@@ -168,10 +164,12 @@ def coevolve(
         raise ValueError(f"The {rule} rule has no step-by-step form, so use `learn`.")
     mixing = as_crosstalk(crosstalk, size).compensated(compensate)
     if patterns is None and targets is None:
-        source: _Source = _Activity(network, start, seed, ratio, updates, deadline)
+        ratio = _interval("ratio", ratio, default=1)
+        source: Presentation | Activity = Activity(network, start, seed, ratio, updates, deadline)
         kept = np.full(size, one_of("diagonal", diagonal, ("auto", "keep", "zero")) != "zero")
     elif patterns is not None and start is None:
-        source = _Presentation(pairs := as_pairs(patterns, targets, network.names), ratio)
+        pairs = as_pairs(patterns, targets, network.names)
+        source = Presentation(pairs, _interval("ratio", ratio, default=len(pairs.inputs)))
         chosen.check_targets(pairs)
         kept = chosen.self_weights(pairs, diagonal)
     else:
@@ -180,22 +178,22 @@ def coevolve(
         )
     require_memory(24 * size**2 * (2 + updates // every), "Recording these networks")
 
-    spin = _same_weights_in("spin", network)
-    weights = _initial_weights(spin)
+    weights = _initial_weights(network)
     chosen.check_start(weights)
     bound = _DIVERGED * max(1, mixing.norm, np.abs(weights).max())
-    recorded = {0: network}
+    recorded, learner = {0: network}, Learner(network, kept)
     for update in range(1, updates + 1):
         deadline.check()
-        x, y = source.next_pairs(functools.partial(_with_weights, spin, weights, kept))
-        weights = chosen.update(weights, x, y, mixing.apply(x), rate / source.ratio)
+        x, y = source.next_pairs(learner, weights)
+        mixed = x if mixing.error == 0 else mixing.apply(x)
+        weights = chosen.update(weights, x, y, mixed, rate / source.ratio)
         if not np.abs(weights).max() < bound:
             raise ValueError(
                 f"The weights diverged at update {update}. Use a rate below {rate:g} or, if the "
                 "crosstalk is above its critical error, compensate it."
             )
         if update % every == 0 or update == updates:
-            recorded[update] = _same_weights_in(network.coding, _with_weights(spin, weights, kept))
+            recorded[update] = learner.network(weights, network.coding)
     if updates and patterns is not None:
         require_connections(
             recorded[updates].weights, "Make fewer updates, or show fewer patterns."
@@ -216,74 +214,3 @@ def _initial_weights(network: Network) -> Floats:
             "weights down."
         )
     return weights
-
-
-def _same_weights_in(coding: Coding, network: Network) -> Network:
-    """Recode by changing only the thresholds, because learning depends on the weights' scale."""
-    if coding == network.coding or (coding == "binary" and not network.thresholds.any()):
-        return recoded(network, coding)
-    thresholds = thresholds_for(coding, network.weights, network.thresholds)
-    noise = 4 * EPSILON * np.abs(finite_array("weights", network.weights)).sum(axis=1)
-    return network.replace(thresholds=thresholds * (abs(thresholds) > noise), coding=coding)
-
-
-def _with_weights(spin: Network, weights: Floats, self_weights: Bits) -> Network:
-    """The network under the current weights, with their rounding error removed."""
-    rounded = weights.copy()
-    rounded.reshape(-1)[:: len(weights) + 1] *= self_weights
-    inexact = ~snap_to_multiples(rounded, _NOISE * np.abs(weights).max())
-    return spin.replace(weights=onto_grid(rounded, inexact))
-
-
-class _Presentation:
-    """A source of training pairs that presents the patterns in turn."""
-
-    def __init__(self, pairs: Pairs, ratio: int | None) -> None:
-        self.ratio = _interval("ratio", ratio, default=len(pairs.inputs))
-        self._pairs, self._shown = pairs, 0
-
-    def next_pairs(self, network: Callable[[], Network]) -> tuple[Floats, Floats]:
-        turns = (self._shown + np.arange(self.ratio)) % len(self._pairs.inputs)
-        self._shown += self.ratio
-        return self._pairs.inputs[turns], self._pairs.targets[turns]
-
-    def states(self) -> None:
-        return None
-
-
-class _Activity:
-    """A source of training pairs that runs the network, and pairs each state with the next."""
-
-    def __init__(
-        self,
-        network: Network,
-        start: ArrayLike | None,
-        seed: int,
-        ratio: int | None,
-        updates: int,
-        deadline: Deadline,
-    ) -> None:
-        self.ratio = _interval("ratio", ratio, default=1)
-        steps, size = updates * self.ratio, network.size
-        require_memory(11 * steps * size, f"Recording {steps} states")
-        random = np.random.default_rng(whole_number("seed", seed))
-        first = network.bits(random.random(size) < 0.5 if start is None else start)
-        if first.ndim != 1:
-            raise ValueError(f"`start` must be one state, got shape {first.shape}.")
-        self._bits = np.tile(first, (steps + 1, 1))
-        self._coding, self._time, self._deadline = network.coding, 0, deadline
-
-    def next_pairs(self, network: Callable[[], Network]) -> tuple[Floats, Floats]:
-        form, run = network().form, self._bits[self._time : self._time + self.ratio + 1]
-        for step in range(self.ratio):
-            self._deadline.check()
-            run[step + 1] = form.step(run[step : step + 1], 1)
-        self._time += self.ratio
-        spins = 2.0 * run - 1
-        return spins[:-1], spins[1:]
-
-    def states(self) -> States:
-        return frozen(from_bits(self._bits, self._coding))
-
-
-_Source: TypeAlias = _Presentation | _Activity

@@ -33,9 +33,10 @@ class Connections(NamedTuple):
 
     def cut(self, weights: Floats) -> Floats:
         """Set the weights that do not exist to 0, in place."""
-        weights[~self.self_weights, ~self.self_weights] = 0
+        np.einsum("ii->i", weights)[~self.self_weights] = 0
         if self.missing is not None:
-            np.putmask(weights, self.missing, 0)
+            weights *= ~self.missing  # several times faster than assigning through a random mask
+            weights += 0.0  # turns -0.0 into 0.0
         return weights
 
     def sources(self, neuron: int) -> Integers:

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from threshnet.errors import Unrealizable
-from threshnet.learning.arrays import EPSILON
-from threshnet.learning.memories.patterns import Learned, NoMemory, Training
+from threshnet.learning.arrays import EPSILON, strips
+from threshnet.learning.memories.patterns import Learned, NoMemory, Training, whole_products
 from threshnet.learning.memories.ties import tie_safe_rows
 from threshnet.runtime.arrays import Floats, Spins
 
@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 _NOISE = 64 * EPSILON  # the error of a sum, relative to its terms
 _SOLVER_NOISE = 1e-12  # the error of a weight in a row of length 1
+_STORKEY_BLOCK = 64  # patterns
 
 
 def covariance(training: Training) -> Learned:
@@ -29,9 +30,12 @@ def covariance(training: Training) -> Learned:
     # Multiplied out, the sums over the patterns are whole numbers, and so have no rounding error.
     shifts = bias * (x.sum(axis=0) - count * bias / 2)
     unit = 1 / (size * (1 - bias) * (1 + bias))
-    weights = training.connections.cut(unit * (x.T @ x - np.add.outer(shifts, shifts)))
-    rows = np.column_stack([weights, bias * (weights.sum(axis=1) - 1)])
-    tie_safe_rows(rows, _NOISE * max(count * unit, np.abs(rows).max()))
+    sums, rows = whole_products(x, x, 1, training.deadline), np.empty((size, size + 1))
+    for strip in strips(size):
+        sums[strip] -= np.add.outer(shifts[strip], shifts)
+    weights = training.connections.cut(np.multiply(sums, unit, out=rows[:, :-1]))
+    rows[:, -1] = bias * (weights.sum(axis=1) - 1)
+    tie_safe_rows(rows, _NOISE * max(count * unit, rows.max(), -rows.min()))
     return Learned(rows[:, :-1], rows[:, -1])
 
 
@@ -45,12 +49,12 @@ def storkey(training: Training) -> Learned:
         raise ValueError('The storkey rule has no self-weights, so `diagonal` cannot be "keep".')
     count, size = training.pairs.inputs.shape
     weights = np.zeros((size, size))
+    # A missing connection must be cut before the next pattern feels it.
+    block = _STORKEY_BLOCK if training.connections.missing is None else 1
     with np.errstate(over="ignore", invalid="ignore"):
-        for spins in training.pairs.inputs:
+        for first in range(0, count, block):
             training.deadline.check()
-            half = np.outer(spins / 2 - weights @ spins, spins)
-            half += weights
-            half /= size
+            half = _storkey_half(weights, training.pairs.inputs[first : first + block])
             weights += half + half.T
             training.connections.cut(weights)
     if not (largest := np.abs(weights).max()) < 1 / EPSILON:
@@ -58,6 +62,25 @@ def storkey(training: Training) -> Learned:
             f"The storkey rule diverges with {count} patterns in {size} neurons. Store fewer."
         )
     return Learned(tie_safe_rows(weights, _NOISE * largest))
+
+
+def _storkey_half(weights: Floats, x: Floats) -> Floats:
+    """The H for which the patterns `x` add H + H' to the weights, apart from the diagonal.
+
+    Each pattern multiplies symmetric weights by 1 + 2 / N and adds a term of rank 2. So the inputs
+    under the new weights follow from the earlier u and s, and the weights need only one update.
+    """
+    size = len(weights)
+    growth = np.expm1(np.arange(len(x) + 1) * np.log1p(2 / size))  # after k patterns, less 1
+    u, overlaps, own = x / 2 - (1 + growth[:-1, None]) * (x @ weights.T), x @ x.T, np.zeros(size)
+    shares = (1 + growth[-2::-1]) / size  # the last k are those of the last k patterns
+    for k in range(1, len(x)):
+        own = (1 + 2 / size) * own + 2 / size * u[k - 1] * x[k - 1]  # the diagonal, which is cut
+        recent, s = shares[-k:], x[k]
+        u[k] -= (recent * overlaps[k, :k]) @ u[:k] + (recent * (u[:k] @ s)) @ x[:k] - own * s
+    half: Floats = np.dot(u.T * shares, x)
+    half += growth[-1] / 2 * weights
+    return half
 
 
 def max_stability(training: Training) -> Learned:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from threshnet.learning.arrays import rounding
+from threshnet.learning.arrays import rounding, strips
 from threshnet.learning.crosstalk import Crosstalk
 from threshnet.learning.memories.connections import Connections
 from threshnet.network.state_parser import parse_tables
@@ -42,9 +42,9 @@ class Pairs:
     @cached_property
     def span(self) -> Span:
         """The inputs in terms of orthonormal axes that span them."""
-        left, values, axes = np.linalg.svd(self.inputs, full_matrices=False)
+        axes, values, left = np.linalg.svd(self.inputs.T, full_matrices=False)  # faster if tall
         rank = np.sum(values > rounding(max(self.inputs.shape)) * values[0])
-        return Span(left[:, :rank], values[:rank], axes[:rank])
+        return Span(left[:rank].T, values[:rank], axes[:, :rank].T.copy())
 
 
 class Training(NamedTuple):
@@ -64,7 +64,25 @@ class Learned(NamedTuple):
 
     weights: Floats
     thresholds: Floats | int = 0
-    denominator: int = 0
+    denominator: float = 0
+
+
+def whole_products(y: Floats, x: Floats, denominator: float, deadline: Deadline) -> Floats:
+    """`y.T @ x / denominator` for whole numbers. Small sums are exact in single precision."""
+    size, symmetric = x.shape[1], y is x
+    small = len(x) * max(x.max(), -x.min()) <= 2**24  # y holds spins
+    right = x.astype(np.float32 if small else np.float64)
+    left = right if symmetric else y.astype(right.dtype)
+    means = np.empty((size, size))
+    for rows in strips(size):
+        deadline.check()
+        columns = slice(rows.start if symmetric else 0, None)
+        sums = left[:, rows].T @ right[:, columns]
+        np.divide(sums, denominator, out=means[rows, columns], dtype=np.float64)
+        if symmetric:
+            mirrored = sums[:, len(sums) :].T
+            np.divide(mirrored, denominator, out=means[rows.stop :, rows], dtype=np.float64)
+    return means
 
 
 class NoMemory(ValueError):

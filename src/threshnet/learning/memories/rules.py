@@ -14,15 +14,12 @@ import numpy as np
 from threshnet.learning.arrays import is_symmetric, rounding
 from threshnet.learning.crosstalk import Crosstalk
 from threshnet.learning.memories import direct_rules
-from threshnet.learning.memories.patterns import Learned, NoMemory, Pairs, Training
-from threshnet.learning.memories.ties import tie_safe_weights
+from threshnet.learning.memories.patterns import Learned, NoMemory, Pairs, Training, whole_products
+from threshnet.learning.memories.ties import MOST_MULTIPLES, integer_terms, tie_safe_weights
 from threshnet.runtime.arrays import Bits, Floats
 from threshnet.runtime.checks import one_of
 
 Diagonal: TypeAlias = Literal["auto", "keep", "zero"]
-
-_MOST_COUNTED = 2**19  # patterns, for which a Network still recognises the multiples of 1 / P
-_STRIP = 256  # rows
 
 
 def require_connections(weights: object, advice: str) -> None:
@@ -96,32 +93,20 @@ class Rule:
 
 
 def _clamped_update(A: Floats, x: Floats, y: Floats, mixed: Floats, rate: float) -> Floats:
-    return np.asarray((1 - rate * len(x)) * A + rate * y.T @ mixed)
+    return np.asarray((1 - rate * len(x)) * A + np.dot(rate * y.T, mixed))
 
 
 def _clamped_limit(training: Training) -> Learned:
     """Y X'T / P."""
     pairs, count = training.pairs, len(training.pairs.inputs)
-    if training.crosstalk.error == 0 and count <= _MOST_COUNTED:
-        return Learned(training.connections.cut(_mean_products(training)), denominator=count)
-    return Learned(tie_safe_weights(pairs.targets.T / count, training))
-
-
-def _mean_products(training: Training) -> Floats:
-    """Y X' / P, a strip of rows at a time. The sums are whole, and so exact in single precision."""
-    pairs, (count, size) = training.pairs, training.pairs.inputs.shape
-    x = pairs.inputs.astype(np.float32)
-    y = x if pairs.associative else pairs.targets.astype(np.float32)
-    means = np.empty((size, size))
-    for first in range(0, size, _STRIP):
-        training.deadline.check()
-        rows, last = slice(first, first + _STRIP), first + _STRIP
-        columns = slice(first if pairs.associative else 0, None)
-        sums = y[:, rows].T @ x[:, columns]
-        np.divide(sums, count, out=means[rows, columns], dtype=np.float64)
-        if pairs.associative:
-            np.divide(sums[:, _STRIP:].T, count, out=means[last:, rows], dtype=np.float64)
-    return means
+    (unit, mixed), *others = integer_terms(training.crosstalk, pairs.inputs)
+    plain = mixed is pairs.inputs
+    whole = plain or (not others and np.array_equal(mixed, np.rint(mixed)))
+    if not whole or 2 * count * (1 if plain else np.abs(mixed).max()) > MOST_MULTIPLES:
+        return Learned(tie_safe_weights(pairs.targets.T / count, training))
+    targets = pairs.inputs if pairs.associative else pairs.targets
+    weights = whole_products(targets, mixed, count / unit, training.deadline)
+    return Learned(training.connections.cut(weights), denominator=count / unit)
 
 
 def _delta_update(A: Floats, x: Floats, y: Floats, mixed: Floats, rate: float) -> Floats:
@@ -203,11 +188,14 @@ def _crosstalk_in_span(pairs: Pairs, crosstalk: Crosstalk) -> Floats:
             "are neurons."
         )
     within = crosstalk.apply(axes) @ axes.T
+    floor = rounding(crosstalk.size) * crosstalk.norm
     if crosstalk.symmetric:
-        slowest = np.linalg.eigvalsh(within)[0]
+        # No eigenvalue within the span is below the least of T itself.
+        least = crosstalk.eigenvalues[-1]
+        slowest = least if least > floor else np.linalg.eigvalsh(within)[0]
     else:
         slowest = np.linalg.eigvals(within * values**2).real.min() / values[-1] ** 2
-    if slowest <= rounding(crosstalk.size) * crosstalk.norm:
+    if slowest <= floor:
         raise NoMemory(
             f"Under {crosstalk!r} this rule does not converge for these patterns, since X'TX is "
             "not positive definite. Compensate the crosstalk, lower it, or use the clamped rule."

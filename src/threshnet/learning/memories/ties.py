@@ -18,13 +18,10 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from threshnet.learning.arrays import EPSILON
+from threshnet.learning.arrays import EPSILON, strips
 from threshnet.learning.crosstalk import Crosstalk
 from threshnet.learning.memories.patterns import Training
-from threshnet.network import Network
-from threshnet.network.recoding import thresholds_for
-from threshnet.network.states import Coding
-from threshnet.network.whole_rows import as_multiples
+from threshnet.network.whole_rows import as_multiples, size_range
 from threshnet.runtime.arrays import Bits, Floats
 from threshnet.runtime.jit import kernel
 
@@ -46,11 +43,11 @@ def tie_safe_weights(coefficients: Floats, training: Training) -> Floats:
     weights = training.connections.cut(coefficients @ crosstalk.apply(inputs))
     noise = _NOISE * np.abs(coefficients).sum(axis=1).max() * crosstalk.norm
     if len(inexact := _round_where_ties_are_known(weights, noise)):
-        scales, parts = zip(*_integer_terms(crosstalk, inputs), strict=True)
-        left = np.hstack([scale * coefficients[inexact] for scale in scales])
-        rounded = _product_on_grid(left, np.vstack(parts))
-        rounded[weights[inexact] == 0] = 0
-        weights[inexact] = rounded
+        scales, parts = zip(*integer_terms(crosstalk, inputs), strict=True)
+        right = np.vstack(parts)
+        for rows in (inexact[strip] for strip in strips(len(inexact))):
+            left = np.hstack([scale * coefficients[rows] for scale in scales])
+            weights[rows] = _product_on_grid(left, right, weights[rows])
     return weights
 
 
@@ -59,82 +56,98 @@ def tie_safe_rows(rows: Floats, noise: float) -> Floats:
     return onto_grid(rows, _round_where_ties_are_known(rows, noise))
 
 
-def onto_grid(rows: Floats, chosen: Positions | Bits) -> Floats:
+def onto_grid(rows: Floats, chosen: Positions) -> Floats:
     """Round the chosen rows in place, so that the sums which binary coding needs are exact."""
-    if (part := rows[chosen]).size:
-        grid = _grid_for(np.abs(rows).sum(axis=1).max())
-        rows[chosen] = np.rint(part / grid) * grid
+    if len(chosen):
+        # One grid for all keeps symmetric weights symmetric.
+        grid = _grid_for(max(_reach(rows[strip]) for strip in strips(len(rows))))
+        for strip in strips(len(chosen)):
+            part = rows[chosen[strip]]
+            np.rint(np.divide(part, grid, out=part), out=part)
+            rows[chosen[strip]] = np.multiply(part, grid, out=part)
     return rows
 
 
 def _round_where_ties_are_known(rows: Floats, noise: float) -> Positions:
     """Round rows of small multiples, and all rows of a small network. Return the other rows."""
-    inexact = np.flatnonzero(~snap_to_multiples(rows, noise))
+    inexact = snap_to_multiples(rows, noise)
     if len(rows) > _MOST_SEARCHED:
         return inexact
     for i in inexact:
         basis = _rows_that_tie_alike(rows[i], noise * len(rows))
-        rows[i] = _product_on_grid(np.linalg.lstsq(basis.T, rows[i])[0][None], basis)[0]
+        rows[i] = _product_on_grid(np.linalg.lstsq(basis.T, rows[i])[0][None], basis, rows[[i]])
     return inexact[:0]
 
 
-def snap_to_multiples(rows: Floats, noise: float) -> Bits:
+def snap_to_multiples(rows: Floats, noise: float) -> Positions:
     """Round each row in place to multiples of one unit, if that moves it by less than `noise`.
 
-    Return which rows were rounded. In every row, entries smaller than `noise` become 0.
+    Return the other rows' positions. In every row, entries smaller than `noise` become 0.
     """
-    snapped, units = _make_whole(rows, np.full(len(rows), noise))
-    rows *= units[:, None]
-    return snapped
+    return np.flatnonzero(~_snap(rows, np.full(len(rows), noise))[0])
 
 
-def recoded(network: Network, coding: Coding) -> Network:
-    """Recode a learned network of spins, and keep the scale of its weights.
+def binary_thresholds(weights: Floats, thresholds: Floats | int) -> Floats:
+    """The thresholds under which rounded weights for spins keep their dynamics in binary coding.
 
-    A threshold in the other coding needs the sum of a row. If that sum is inexact,
-    `Network.recode` replaces the weights by integers. Rounding each row's unit makes it exact.
+    They need the sum of each row. If that is more units than a `Network` recognises, the row's unit
+    is rounded to make the sum exact, which changes `weights` in place.
     """
-    other = network.recode(coding)
-    if other.has_scale:
-        return other
-    rows = np.column_stack([np.asarray(network.weights), network.thresholds])
-    grid = _grid_for(np.abs(rows).sum(axis=1).max())
-    whole, units = _make_whole(rows, 4 * EPSILON * np.abs(rows).max(axis=1))
-    units[whole] = np.maximum(1, np.rint(units[whole] / grid)) * grid
-    rows *= units[:, None]
-    thresholds = thresholds_for(coding, rows[:, :-1], rows[:, -1])
-    return network.replace(weights=rows[:, :-1], thresholds=thresholds, coding=coding)
+    levels = np.full(len(weights), thresholds, np.float64)
+    for strip in strips(len(weights)):
+        rows = np.column_stack([weights[strip], levels[strip]])
+        sizes = np.abs(rows)
+        largest = sizes.max(axis=1)
+        whole, units = _snap(rows.copy(), 4 * EPSILON * largest)
+        levels[strip] = rows.sum(axis=1) / 2
+        if len(found := np.flatnonzero(whole & (largest > 0))):
+            multiples, units = np.rint(rows[found] / units[found, None]), units[found]
+            totals, grid = multiples.sum(axis=1), _grid_for(sizes.sum(axis=1).max())
+            many = np.maximum(np.abs(totals), 2 * largest[found] / units) > MOST_MULTIPLES
+            units[many] = np.maximum(1, np.rint(units[many] / grid)) * grid
+            weights[strip][found[many]] = multiples[many, :-1] * units[many, None]
+            levels[strip][found] = totals * units / 2
+    return levels
 
 
 @kernel
-def _make_whole(rows: Floats, noises: Floats) -> tuple[Bits, Floats]:
-    """Divide each row by its unit, in place. Return which rows have a unit, and the divisors."""
+def _snap(rows: Floats, noises: Floats) -> tuple[Bits, Floats]:
+    """Round the rows that have a unit, in place. Return which they are, and their units."""
     whole, units = np.ones(len(rows), np.bool_), np.zeros(len(rows))
-    for i, row in enumerate(rows):
-        largest, peak = 0.0, 0
+    for i in range(len(rows)):
+        row, noise = rows[i], noises[i]
         for j in range(len(row)):
-            row[j] = row[j] if abs(row[j]) > noises[i] else 0.0
-            if abs(row[j]) > largest:
-                largest, peak = abs(row[j]), j
+            row[j] = row[j] if abs(row[j]) > noise else 0.0
+        _, largest = size_range(row)
         if largest:
-            whole[i] = as_multiples(row, largest, noises[i] / largest, MOST_MULTIPLES)
-            units[i] = largest / abs(row[peak])
+            whole[i] = as_multiples(row, largest, noise / largest, MOST_MULTIPLES)
+        if largest and whole[i]:
+            _, most = size_range(row)
+            unit = units[i] = largest / most
+            for j in range(len(row)):
+                row[j] *= unit
     return whole, units
 
 
-def _integer_terms(crosstalk: Crosstalk, inputs: Floats) -> list[tuple[float, Floats]]:
+def integer_terms(crosstalk: Crosstalk, inputs: Floats) -> list[tuple[float, Floats]]:
     """Split T x into a few pairs of a scale and integer rows. Failing that, return T x whole."""
+    kind = crosstalk._kind
     if crosstalk.error == 0:
         return [(1.0, inputs)]
-    matrix = crosstalk.matrix
-    values = np.unique(np.abs(matrix[matrix != 0]))
+    entries = kind.entries
+    values = np.unique(np.abs(entries[entries != 0])) if entries.any() else np.ones(1)
     multiples = values.copy()
     if as_multiples(multiples, values[-1], _NOISE, _MOST_CROSSTALK_MULTIPLES):
         unit = values[-1] / multiples[-1]
-        return [(unit, inputs @ np.rint(matrix / unit).T)]
+        return [(unit, kind.apply(inputs, np.rint(entries / unit)))]
     if len(values) <= _MOST_TERMS:
-        return [(size, inputs @ (np.sign(matrix) * (np.abs(matrix) == size)).T) for size in values]
-    return [(1.0, inputs @ matrix.T)]
+        signs = np.sign(entries)
+        return [(size, kind.apply(inputs, signs * (np.abs(entries) == size))) for size in values]
+    return [(1.0, kind.apply(inputs))]
+
+
+def _reach(rows: Floats) -> float:
+    return float(np.abs(rows).sum(axis=1).max())
 
 
 def _grid_for(reach: float) -> float:
@@ -142,14 +155,19 @@ def _grid_for(reach: float) -> float:
     return float(2 * EPSILON * 2.0 ** np.ceil(np.log2(reach)))
 
 
-def _product_on_grid(left: Floats, right: Floats) -> Floats:
+def _product_on_grid(left: Floats, right: Floats, rough: Floats) -> Floats:
     """Multiply after rounding `left`, so that every sum is exact if `right` holds integers.
 
-    The sums of the product's rows, which give the thresholds in binary coding, are exact too.
+    `rough` is the plain product, and its zeros are kept. The sums of the product's rows, which give
+    the thresholds in binary coding, are exact too.
     """
     terms = np.abs(left) @ np.abs(right).max(axis=1)
-    grid = _grid_for(max(np.abs(left @ right).sum(axis=1).max(), terms.max()))
-    return np.asarray(np.rint(np.rint(left / grid) @ right) * grid)
+    grid = _grid_for(max(_reach(rough), terms.max()))
+    product: Floats = np.rint(left / grid) @ right
+    np.rint(product, out=product)
+    product *= grid
+    product[rough == 0] = 0
+    return product
 
 
 def _rows_that_tie_alike(row: Floats, noise: float) -> Floats:

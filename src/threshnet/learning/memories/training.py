@@ -9,7 +9,7 @@ from threshnet.learning.crosstalk import Compensation, CrosstalkLike, as_crossta
 from threshnet.learning.memories.connections import Connections
 from threshnet.learning.memories.patterns import Learned, Training, as_pairs
 from threshnet.learning.memories.rules import Diagonal, find_rule, require_connections
-from threshnet.learning.memories.ties import MOST_MULTIPLES, recoded
+from threshnet.learning.memories.ties import MOST_MULTIPLES, binary_thresholds
 from threshnet.network import Network
 from threshnet.network.model import unchecked_network
 from threshnet.network.names import Names, default_names
@@ -101,7 +101,7 @@ def learn(
     size = pairs.inputs.shape[1]
     mixing = as_crosstalk(crosstalk, size).compensated(compensate)
     chosen.check_crosstalk(mixing)
-    bytes_a_weight = 12 if chosen.hebbian and mixing.error == 0 else 56
+    bytes_a_weight = 12 if chosen.hebbian and mixing.error is not None else 28
     require_memory(bytes_a_weight * size**2, f"A memory of {size} neurons")
     kept = chosen.self_weights(pairs, diagonal)
     connections = Connections.diluted(kept, dilution, seed, symmetric=symmetric_dilution)
@@ -117,10 +117,11 @@ def _as_network(learned: Learned, names: tuple[str, ...], coding: Coding) -> Net
     weights, thresholds, denominator = learned
     # Checking the default names again would take a fifth of the time for a small network.
     known = default if names == (default := default_names(len(names))).names else Names(names)
-    if denominator and coding == "spin":
-        return unchecked_network(weights, np.zeros(len(names), np.int64), known, coding)
+    weights = np.ascontiguousarray(weights)
+    if coding == "spin":
+        return unchecked_network(weights, np.full(len(names), thresholds), known, coding)
     if denominator:
         totals = np.rint(weights.sum(axis=1) * denominator)
         if np.abs(totals).max() <= MOST_MULTIPLES:
             return unchecked_network(weights, totals / (2 * denominator) + 0.0, known, coding)
-    return recoded(Network(weights, thresholds, names=None if known is default else names), coding)
+    return unchecked_network(weights, binary_thresholds(weights, thresholds) + 0.0, known, coding)
