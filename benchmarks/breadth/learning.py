@@ -1,7 +1,4 @@
-"""Crosstalk, the mean field, PCA and memories, beside SciPy, scikit-learn or plain NumPy."""
-
-import subprocess
-import sys
+"""Crosstalk, the mean field and PCA, beside SciPy, scikit-learn or plain NumPy."""
 
 import numpy as np
 import scipy.linalg
@@ -12,7 +9,6 @@ from sklearn.decomposition import IncrementalPCA
 
 import threshnet as tn
 from benchmarks.breadth import Case
-from benchmarks.harness import SCRATCH, command
 
 ERROR = 0.3
 
@@ -28,26 +24,6 @@ def samples(rng, count, size):
 
 def moment(rng, size):
     return np.cov(samples(rng, 2 * size, size).T)
-
-
-def spins(rng, count, size):
-    return rng.choice([-1.0, 1.0], (count, size))
-
-
-def hebb(patterns, T):
-    weights = patterns.T @ (patterns @ T) / len(patterns)
-    np.fill_diagonal(weights, 0)
-    return weights
-
-
-def run(weights, states, steps=30):
-    for _ in range(steps):
-        states = np.where(states @ weights.T >= 0, 1.0, -1.0)
-    return states
-
-
-def noisy(rng, patterns):
-    return np.where(rng.random(patterns.shape) < 0.1, -patterns, patterns)
 
 
 def apply(size, rng):
@@ -168,64 +144,6 @@ def online(count, rng):
     return lambda: tn.OjaPCA(crosstalk=ERROR, learning_rate=0.01, center=False).fit(X), peer
 
 
-def learn(rule):
-    def prepare(size, rng):
-        X, T = spins(rng, size // 10, size), chain_matrix(size)
-
-        def peer():
-            if rule == "clamped":
-                return tn.Network(hebb(X, T))
-            return tn.Network(X.T @ np.linalg.lstsq(X @ T @ X.T, X @ T)[0])
-
-        return lambda: tn.learn(X, rule=rule, crosstalk=ERROR), peer
-
-    return prepare
-
-
-def recall(size, rng):
-    X = spins(rng, 10, size)
-    network = tn.learn(X)
-    return (
-        lambda: tn.learning.recall(network, X),
-        lambda: run(network.weights, noisy(rng, np.repeat(X, 20, axis=0))),
-    )
-
-
-def capacity(size, rng):
-    loads, T = tn.learning.capacity(size, crosstalk=ERROR, trials=2).loads, chain_matrix(size)
-
-    def peer():
-        for load in np.repeat(loads, 5):
-            weights = hebb(X := spins(rng, load, size), T)
-            run(weights, X, 1), run(weights, noisy(rng, X[:16]))
-
-    return lambda: tn.learning.capacity(size, crosstalk=ERROR, trials=5), peer
-
-
-def coevolve(updates, rng):
-    start = tn.Network(rng.normal(size=(50, 50)))
-
-    def peer():
-        network, x = start, spins(rng, 1, 50)[0]
-        for _ in range(updates):
-            y = network.step(x)
-            network, x = tn.Network(0.99 * network.weights + 0.01 * np.outer(y, x)), y
-
-    return lambda: tn.learning.coevolve(start, updates), peer
-
-
-def learn_command(size, rng):
-    path, patterns = SCRATCH / "patterns.csv", spins(rng, 10, size)
-    header = ",".join(f"node{k}" for k in range(size))
-    np.savetxt(path, patterns, "%d", ",", header=header, comments="")
-    script = f"import pandas, threshnet as t; X = pandas.read_csv({str(path)!r}); "
-    script += "t.learning.recall(t.learn(X), X)"
-    return (
-        lambda: command("learn", path),
-        lambda: subprocess.run([sys.executable, "-c", script], check=True),
-    )
-
-
 def dense_rows(features):
     return lambda rng, count: samples(rng, count, features)
 
@@ -251,10 +169,4 @@ CASES = [
     Case("OjaPCA.partial_fit, row by row", row_by_row, (50, 1000, 10_000), "rows", PEER_PCA),
     Case("OjaPCA.transform and back", round_trip, ROWS, "rows", PEER_PCA),
     Case("OjaPCA with a learning rate", online, (1000, 30_000, 300_000), "rows", "NumPy loop"),
-    Case("learn, clamped", learn("clamped"), SQUARE, "neurons", "NumPy, Network"),
-    Case("learn, delta", learn("delta"), (30, 600, 1300), "neurons", "NumPy, Network"),
-    Case("recall", recall, SQUARE, "neurons", "NumPy loop"),
-    Case("capacity", capacity, (50, 200, 600), "neurons", "NumPy loop"),
-    Case("coevolve", coevolve, (20, 500, 5000), "updates", "NumPy loop, Network"),
-    Case("threshnet learn", learn_command, SQUARE, "neurons", "pandas, the library"),
 ]

@@ -30,10 +30,12 @@ def covariance(training: Training) -> Learned:
     # Multiplied out, the sums over the patterns are whole numbers, and so have no rounding error.
     shifts = bias * (x.sum(axis=0) - count * bias / 2)
     unit = 1 / (size * (1 - bias) * (1 + bias))
-    sums, rows = whole_products(x, x, 1, training.deadline), np.empty((size, size + 1))
+    rows = np.empty((size, size + 1))
+    weights = whole_products(x, x, 1, training.deadline, out=rows[:, :-1])
     for strip in strips(size):
-        sums[strip] -= np.add.outer(shifts[strip], shifts)
-    weights = training.connections.cut(np.multiply(sums, unit, out=rows[:, :-1]))
+        weights[strip] -= np.add.outer(shifts[strip], shifts)
+        weights[strip] *= unit
+    training.connections.cut(weights)
     rows[:, -1] = bias * (weights.sum(axis=1) - 1)
     tie_safe_rows(rows, _NOISE * max(count * unit, rows.max(), -rows.min()))
     return Learned(rows[:, :-1], rows[:, -1])

@@ -11,10 +11,13 @@ from numpy.typing import ArrayLike
 from threshnet.learning.arrays import rounding, strips
 from threshnet.learning.crosstalk import Crosstalk
 from threshnet.learning.memories.connections import Connections
+from threshnet.network.names import Names
 from threshnet.network.state_parser import parse_tables
 from threshnet.network.states import Coding
 from threshnet.runtime.arrays import Floats
 from threshnet.runtime.clock import Deadline
+
+_WELL_CONDITIONED = 16
 
 
 class Span(NamedTuple):
@@ -42,8 +45,14 @@ class Pairs:
     @cached_property
     def span(self) -> Span:
         """The inputs in terms of orthonormal axes that span them."""
-        axes, values, left = np.linalg.svd(self.inputs.T, full_matrices=False)  # faster if tall
-        rank = np.sum(values > rounding(max(self.inputs.shape)) * values[0])
+        x, (count, size) = self.inputs, self.inputs.shape
+        if 2 * count < size:  # X'X is three times faster, but squares the condition number
+            squares, left = np.linalg.eigh(x @ x.T)
+            if squares[-1] < squares[0] * min(_WELL_CONDITIONED, size / 4):
+                left, values = left[:, ::-1].copy(), np.sqrt(squares[::-1])
+                return Span(left, values, (left / values).T @ x)
+        axes, values, left = np.linalg.svd(x.T, full_matrices=False)  # faster if it is tall
+        rank = np.sum(values > rounding(max(count, size)) * values[0])
         return Span(left[:rank].T, values[:rank], axes[:, :rank].T.copy())
 
 
@@ -67,13 +76,15 @@ class Learned(NamedTuple):
     denominator: float = 0
 
 
-def whole_products(y: Floats, x: Floats, denominator: float, deadline: Deadline) -> Floats:
+def whole_products(
+    y: Floats, x: Floats, denominator: float, deadline: Deadline, out: Floats | None = None
+) -> Floats:
     """`y.T @ x / denominator` for whole numbers. Small sums are exact in single precision."""
     size, symmetric = x.shape[1], y is x
     small = len(x) * max(x.max(), -x.min()) <= 2**24  # y holds spins
     right = x.astype(np.float32 if small else np.float64)
     left = right if symmetric else y.astype(right.dtype)
-    means = np.empty((size, size))
+    means = np.empty((size, size)) if out is None else out
     for rows in strips(size):
         deadline.check()
         columns = slice(rows.start if symmetric else 0, None)
@@ -92,7 +103,7 @@ class NoMemory(ValueError):
 def as_pairs(
     inputs: ArrayLike,
     targets: ArrayLike | None,
-    names: Iterable[object] | None,
+    names: Names | Iterable[object] | None,
     *,
     rename: bool = False,
 ) -> Pairs:

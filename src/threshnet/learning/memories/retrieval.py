@@ -22,9 +22,9 @@ from threshnet.runtime.memory import require_memory
 if TYPE_CHECKING:
     import pandas as pd
 
-_SETTLING_STEPS = 4  # by then most cues have reached a fixed point or a cycle of period 2
 _BATCH = 1024  # cues that run together
 _WORK = 2**31  # multiplications between two looks at the clock
+_LEAST_WORK = 2**21  # multiplications that take as long as a look for settled states
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -146,7 +146,10 @@ def overlap(states: ArrayLike, patterns: ArrayLike) -> Any:
     """
     ours, names, _ = parse_states(states)
     theirs = parse_states(patterns, names).bits
-    products = (2.0 * ours - 1) @ (2.0 * theirs.T - 1) / len(names)
+    kind = np.float32 if len(names) <= 2**24 else np.float64  # in which the sums are exact
+    spins = 2 * theirs.T.astype(kind) - 1
+    sums = 2 * (ours.astype(kind) @ spins) - spins.sum(axis=0)
+    products = np.divide(sums, len(names), dtype=np.float64)
     return products if products.ndim else float(products)
 
 
@@ -216,12 +219,12 @@ def recall(
         The seconds after which to raise `Undecided`. None sets no limit.
     """
     deadline = Deadline(timeout)
-    pairs = as_pairs(patterns, targets, checked_network(network).names)
+    pairs = as_pairs(patterns, targets, checked_network(network)._names)
     cues, steps = whole_number("cues", cues, least=1), whole_number("steps", steps)
     noise, overlap = fraction("noise", noise), fraction("overlap", overlap)
     heat = Noise.of(network, temperature, None).temperature
     (count, size), seed = pairs.inputs.shape, whole_number("seed", seed)
-    require_memory(12 * count * cues * size, f"Recall from {count * cues} cues")
+    require_memory(6 * count * cues * size, f"Recall from {count * cues} cues")
     states = network.bits(_flipped(np.repeat(pairs.inputs > 0, cues, axis=0), noise, seed))
     if asynchronous or heat:
         from threshnet.dynamics import simulate
@@ -241,8 +244,9 @@ def recall(
 def _overlaps(states: Bits, targets: Bits) -> tuple[Floats, Floats]:
     """The plain and the balanced overlaps of (P, cues, N) states with (P, N) targets."""
     size, active = targets.shape[1], targets.sum(axis=1, keepdims=True)
-    on = states.astype(float) @ np.stack([targets, ~targets], axis=2).astype(float)
-    missed, extra = active - on[..., 0], on[..., 1]
+    ours, theirs = np.packbits(states, axis=2), np.packbits(targets, axis=1)[:, None]
+    missed = np.bitwise_count(theirs & ~ours).sum(axis=2, dtype=np.int64)
+    extra = np.bitwise_count(ours & ~theirs).sum(axis=2, dtype=np.int64)
     # A target that is all on or all off has only one group, which gives the plain overlap.
     groups = 1 + (active % size > 0)
     rates = missed / np.maximum(1, active) + extra / np.maximum(1, size - active)
@@ -252,24 +256,21 @@ def _overlaps(states: Bits, targets: Bits) -> tuple[Floats, Floats]:
 
 
 def _run(network: Network, states: Bits, steps: int, deadline: Deadline) -> Bits:
-    """Step the states, and skip the remaining steps for those that soon settle."""
-    first = _SETTLING_STEPS + steps % 2  # an even number remains, which a period of 2 divides
-    if steps <= 2 * first:
-        return _step(network, states, steps, deadline)
-    early = _step(network, states, first, deadline)
-    ends = _step(network, early, 2, deadline)
-    if (moving := (ends != early).any(axis=1)).any():
-        ends[moving] = _step(network, ends[moving], steps - first - 2, deadline)
-    return ends
-
-
-def _step(network: Network, states: Bits, steps: int, deadline: Deadline) -> Bits:
-    form = network.form
-    chunk = 1 + min(1000, _WORK // (len(states) * (form.size + len(form.weights))))
-    for done in range(0, steps, chunk):
+    """Step the states. Those that reach a fixed point or a cycle of period 2 skip the rest."""
+    form, ends, moving, done = network.form, states.copy(), np.arange(len(states)), 0
+    while done < steps and len(moving):
         deadline.check()
-        states = form.step(states, min(chunk, steps - done))
-    return states
+        work = len(moving) * (form.size + len(form.weights))
+        ahead = min(max(2, done // 3, _LEAST_WORK // work), _WORK // work, 1000)
+        ahead += (steps - done - ahead) % 2  # an even number remains, which a period of 2 divides
+        if done + ahead + 2 >= steps:
+            ends[moving] = form.step(states, steps - done)
+            break
+        before = form.step(states, ahead)
+        ends[moving] = states = form.step(before, 2)
+        changed, done = (states != before).any(axis=1), done + ahead + 2
+        moving, states = moving[changed], states[changed]
+    return ends
 
 
 def _flip_count(noise: float, size: int) -> int:
@@ -279,4 +280,4 @@ def _flip_count(noise: float, size: int) -> int:
 def _flipped(bits: Bits, noise: float, seed: int) -> Bits:
     flips = np.arange(bits.shape[1]) < _flip_count(noise, bits.shape[1])
     random = np.random.default_rng(whole_number("seed", seed))
-    return np.asarray(bits ^ random.permuted(np.tile(flips, (len(bits), 1)), axis=1))
+    return np.asarray(bits ^ random.permuted(flips[None].repeat(len(bits), axis=0), axis=1))

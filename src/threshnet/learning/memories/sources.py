@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from threshnet.learning.arrays import EPSILON, finite_array, frozen
 from threshnet.learning.memories.patterns import Pairs
-from threshnet.learning.memories.ties import binary_thresholds, onto_grid, snap_to_multiples
+from threshnet.learning.memories.ties import binary_thresholds, tie_safe_rows
 from threshnet.network import Network
 from threshnet.network.recoding import thresholds_for
 from threshnet.network.states import Coding, States, from_bits
@@ -40,8 +40,8 @@ class Learner:
 
     def network(self, weights: Floats, coding: Coding) -> Network:
         """The network under these weights, with their rounding error removed."""
-        rounded = self._in_effect(weights).copy()
-        onto_grid(rounded, snap_to_multiples(rounded, _NOISE * np.abs(weights).max()))
+        noise = _NOISE * np.abs(weights).max()
+        rounded = tie_safe_rows(self._in_effect(weights).copy(), noise, search=False)
         if coding == "binary" and not self._highest:
             levels = binary_thresholds(rounded, 0)
             return self._spin.replace(weights=rounded, thresholds=levels, coding=coding)

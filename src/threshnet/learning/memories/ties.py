@@ -22,7 +22,7 @@ from threshnet.learning.arrays import EPSILON, strips
 from threshnet.learning.crosstalk import Crosstalk
 from threshnet.learning.memories.patterns import Training
 from threshnet.network.whole_rows import as_multiples, size_range
-from threshnet.runtime.arrays import Bits, Floats
+from threshnet.runtime.arrays import Floats
 from threshnet.runtime.jit import kernel
 
 Positions: TypeAlias = NDArray[np.intp]
@@ -42,49 +42,42 @@ def tie_safe_weights(coefficients: Floats, training: Training) -> Floats:
     inputs, crosstalk = training.pairs.inputs, training.crosstalk
     weights = training.connections.cut(coefficients @ crosstalk.apply(inputs))
     noise = _NOISE * np.abs(coefficients).sum(axis=1).max() * crosstalk.norm
-    if len(inexact := _round_where_ties_are_known(weights, noise)):
+    inexact, reach = _round_where_ties_are_known(weights, noise)
+    if len(inexact):
         scales, parts = zip(*integer_terms(crosstalk, inputs), strict=True)
-        right = np.vstack(parts)
-        for rows in (inexact[strip] for strip in strips(len(inexact))):
-            left = np.hstack([scale * coefficients[rows] for scale in scales])
-            weights[rows] = _product_on_grid(left, right, weights[rows])
+        left = np.hstack([scale * coefficients[inexact] for scale in scales])
+        _set_to_product(weights, inexact, left, np.vstack(parts), reach)
     return weights
 
 
-def tie_safe_rows(rows: Floats, noise: float) -> Floats:
-    """Round rows in place whose error is below `noise`. The last column may hold thresholds."""
-    return onto_grid(rows, _round_where_ties_are_known(rows, noise))
+def tie_safe_rows(rows: Floats, noise: float, *, search: bool = True) -> Floats:
+    """Round rows in place whose error is below `noise`. The last column may hold thresholds.
 
-
-def onto_grid(rows: Floats, chosen: Positions) -> Floats:
-    """Round the chosen rows in place, so that the sums which binary coding needs are exact."""
-    if len(chosen):
-        # One grid for all keeps symmetric weights symmetric.
-        grid = _grid_for(max(_reach(rows[strip]) for strip in strips(len(rows))))
-        for strip in strips(len(chosen)):
-            part = rows[chosen[strip]]
-            np.rint(np.divide(part, grid, out=part), out=part)
-            rows[chosen[strip]] = np.multiply(part, grid, out=part)
+    Without `search`, a small network is treated like a large one.
+    """
+    inexact, reach = _round_where_ties_are_known(rows, noise, search=search)
+    if len(inexact):
+        grid = _grid_for(reach)  # one for all, which keeps symmetric weights symmetric
+        for strip in strips(len(inexact)):
+            _set_on_grid(rows, inexact[strip], rows[inexact[strip]], grid)
     return rows
 
 
-def _round_where_ties_are_known(rows: Floats, noise: float) -> Positions:
-    """Round rows of small multiples, and all rows of a small network. Return the other rows."""
-    inexact = snap_to_multiples(rows, noise)
-    if len(rows) > _MOST_SEARCHED:
-        return inexact
-    for i in inexact:
-        basis = _rows_that_tie_alike(rows[i], noise * len(rows))
-        rows[i] = _product_on_grid(np.linalg.lstsq(basis.T, rows[i])[0][None], basis, rows[[i]])
-    return inexact[:0]
+def _round_where_ties_are_known(
+    rows: Floats, noise: float, *, search: bool = True
+) -> tuple[Positions, float]:
+    """Round rows of small multiples, and all rows of a small network.
 
-
-def snap_to_multiples(rows: Floats, noise: float) -> Positions:
-    """Round each row in place to multiples of one unit, if that moves it by less than `noise`.
-
-    Return the other rows' positions. In every row, entries smaller than `noise` become 0.
+    Return the other rows, and the largest absolute sum of any row.
     """
-    return np.flatnonzero(~_snap(rows, np.full(len(rows), noise))[0])
+    units, reach = _snap(rows, noise, 0.0)
+    inexact = np.flatnonzero(units == 0)
+    if len(rows) > _MOST_SEARCHED or not search:
+        return inexact, reach
+    for row in inexact[:, None]:
+        basis = _rows_that_tie_alike(rows[row[0]], noise * len(rows))
+        _set_to_product(rows, row, np.linalg.lstsq(basis.T, rows[row].T)[0].T, basis, reach)
+    return inexact[:0], reach
 
 
 def binary_thresholds(weights: Floats, thresholds: Floats | int) -> Floats:
@@ -96,14 +89,12 @@ def binary_thresholds(weights: Floats, thresholds: Floats | int) -> Floats:
     levels = np.full(len(weights), thresholds, np.float64)
     for strip in strips(len(weights)):
         rows = np.column_stack([weights[strip], levels[strip]])
-        sizes = np.abs(rows)
-        largest = sizes.max(axis=1)
-        whole, units = _snap(rows.copy(), 4 * EPSILON * largest)
         levels[strip] = rows.sum(axis=1) / 2
-        if len(found := np.flatnonzero(whole & (largest > 0))):
+        units, reach = _snap(rows, 0.0, 4 * EPSILON)
+        if reach and len(found := np.flatnonzero(units)):
             multiples, units = np.rint(rows[found] / units[found, None]), units[found]
-            totals, grid = multiples.sum(axis=1), _grid_for(sizes.sum(axis=1).max())
-            many = np.maximum(np.abs(totals), 2 * largest[found] / units) > MOST_MULTIPLES
+            totals, grid = multiples.sum(axis=1), _grid_for(reach)
+            many = np.maximum(np.abs(totals), 2 * np.abs(multiples).max(axis=1)) > MOST_MULTIPLES
             units[many] = np.maximum(1, np.rint(units[many] / grid)) * grid
             weights[strip][found[many]] = multiples[many, :-1] * units[many, None]
             levels[strip][found] = totals * units / 2
@@ -111,22 +102,37 @@ def binary_thresholds(weights: Floats, thresholds: Floats | int) -> Floats:
 
 
 @kernel
-def _snap(rows: Floats, noises: Floats) -> tuple[Bits, Floats]:
-    """Round the rows that have a unit, in place. Return which they are, and their units."""
-    whole, units = np.ones(len(rows), np.bool_), np.zeros(len(rows))
+def _snap(rows: Floats, noise: float, relative_noise: float) -> tuple[Floats, float]:
+    """Round each row in place to multiples of one unit, if that moves it by no more than noise.
+
+    Return the units, with 0 for the other rows, and the largest absolute sum of a row. In every
+    row, entries within `noise` of 0 become 0.
+    """
+    units, reach = np.ones(len(rows)), 0.0
     for i in range(len(rows)):
-        row, noise = rows[i], noises[i]
+        row = rows[i]
         for j in range(len(row)):
             row[j] = row[j] if abs(row[j]) > noise else 0.0
+        reach = max(reach, _absolute_sum(row))
         _, largest = size_range(row)
-        if largest:
-            whole[i] = as_multiples(row, largest, noise / largest, MOST_MULTIPLES)
-        if largest and whole[i]:
+        if not largest:
+            continue
+        if as_multiples(row, largest, noise / largest + relative_noise, MOST_MULTIPLES):
             _, most = size_range(row)
-            unit = units[i] = largest / most
+            units[i] = largest / most
             for j in range(len(row)):
-                row[j] *= unit
-    return whole, units
+                row[j] *= largest / most
+        else:
+            units[i] = 0.0
+    return units, reach
+
+
+@kernel(_nrt=False, fastmath={"reassoc"})  # in any order, so that it becomes vector code
+def _absolute_sum(row: Floats) -> float:
+    total = 0.0
+    for j in range(len(row)):
+        total += abs(row[j])
+    return total
 
 
 def integer_terms(crosstalk: Crosstalk, inputs: Floats) -> list[tuple[float, Floats]]:
@@ -146,28 +152,31 @@ def integer_terms(crosstalk: Crosstalk, inputs: Floats) -> list[tuple[float, Flo
     return [(1.0, kind.apply(inputs))]
 
 
-def _reach(rows: Floats) -> float:
-    return float(np.abs(rows).sum(axis=1).max())
-
-
 def _grid_for(reach: float) -> float:
     """The smallest power of two whose multiples, and their halves, add exactly up to `reach`."""
     return float(2 * EPSILON * 2.0 ** np.ceil(np.log2(reach)))
 
 
-def _product_on_grid(left: Floats, right: Floats, rough: Floats) -> Floats:
-    """Multiply after rounding `left`, so that every sum is exact if `right` holds integers.
+def _set_to_product(
+    rows: Floats, chosen: Positions, left: Floats, right: Floats, reach: float
+) -> None:
+    """Redo rows as `left @ right` with `left` rounded, so sums are exact if `right` is whole.
 
-    `rough` is the plain product, and its zeros are kept. The sums of the product's rows, which give
-    the thresholds in binary coding, are exact too.
+    The sums of the new rows, which give the thresholds in binary coding, are exact too.
     """
-    terms = np.abs(left) @ np.abs(right).max(axis=1)
-    grid = _grid_for(max(_reach(rough), terms.max()))
-    product: Floats = np.rint(left / grid) @ right
-    np.rint(product, out=product)
-    product *= grid
-    product[rough == 0] = 0
-    return product
+    grid = _grid_for(max(reach, (np.abs(left) @ np.abs(right).max(axis=1)).max()))
+    rounded = np.rint(left / grid) * grid
+    for strip in strips(len(chosen)):
+        _set_on_grid(rows, chosen[strip], rounded[strip] @ right, grid)
+
+
+@kernel(_nrt=False)
+def _set_on_grid(rows: Floats, chosen: Positions, values: Floats, grid: float) -> None:
+    """Overwrite the chosen rows with rounded values, but keep their zeros."""
+    for k in range(len(chosen)):
+        row, new = rows[chosen[k]], values[k]
+        for j in range(len(row)):
+            row[j] = np.rint(new[j] / grid) * grid if row[j] else 0.0
 
 
 def _rows_that_tie_alike(row: Floats, noise: float) -> Floats:

@@ -55,7 +55,7 @@ class Trials:
         options: dict[str, Any] = self.learning | {"seed": seed, "timeout": self.deadline.remaining}
         # Storkey's rule favours recent patterns, so those that are cued must not all come first.
         order = random.permutation(load)
-        shown = patterns[order], self.after(patterns, 1)[order]
+        shown = patterns[order], self.after(patterns, 1)[order] if self.sequence else None
         try:
             network = learn(*shown, rule=self.rule.name, coding="spin", **options)
         except (NoMemory, Unrealizable):
@@ -71,10 +71,11 @@ class Trials:
         patterns, network, seed = memory
         # `learn` divides Hebb's matrix by P. Only with N does one temperature suit every load.
         scale = self.size / len(patterns) if self.rule.hebbian else 1
+        targets = self.after(patterns, self.test["steps"])[:_CUED_PATTERNS]
         return recall(
             network,
             patterns[:_CUED_PATTERNS],
-            targets=self.after(patterns, self.test["steps"])[:_CUED_PATTERNS],
+            targets=targets if self.sequence else None,
             cues=1,
             temperature=temperature * scale,
             seed=seed,
