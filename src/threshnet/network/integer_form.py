@@ -2,6 +2,7 @@
 
 import functools
 import hashlib
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal, TypeAlias
@@ -192,9 +193,9 @@ def integer_form(
     room = len(rows.weights) + size  # `keep` may add a self-loop to each row
     indptr, bias = np.zeros(size + 1, np.int64), np.empty(size, np.int64)
     sources, weights = np.empty(room, np.int32), np.empty(room, np.int64)
-    conventions = coding == "binary", _TIE_CODES[tie], held_spins
-    for place, strip in rows.strips():
-        given = place.start, strip.indptr, strip.sources, *whole_rows(strip, names[place])
+    conventions = coding == "binary", _TIE_CODES[tie], bool(held), held_spins
+    for first, strip in rows.strips():
+        given = first, strip.indptr, strip.sources, *whole_rows(strip, names, first)
         misfit = _fold(*given, *conventions, indptr, sources, weights, bias)
         if misfit >= 0:
             raise ValueError(
@@ -218,6 +219,7 @@ def _fold(
     above: Bits,
     binary: bool,
     tie: int,
+    any_held: bool,
     held_spins: Integers,
     indptr: Integers,
     sources: NDArray[np.int32],
@@ -235,14 +237,15 @@ def _fold(
             indptr[i + 1], biases[i] = start, held_spins[i]
             continue
 
-        magnitude, total, from_held, bits = 0.0, 0, 0, 0
+        magnitude, total, from_held, span, bits = 0.0, 0, 0, 0, 0
         for k in range(np.uint64(given_indptr[row]), np.uint64(given_indptr[row + 1])):
             source, weight = np.uint32(given_sources[k]), given_weights[k]
             magnitude += abs(float(weight))
             total += weight
-            from_held += weight * held_spins[source]
-            free = weight * (held_spins[source] == 0)
-            sources[end], weights[end], bits = source, free, bits | free
+            held_spin = held_spins[source] if any_held else 0  # which would wait for memory
+            from_held += weight * held_spin
+            free = weight * (held_spin == 0)
+            sources[end], weights[end], span, bits = source, free, span + abs(free), bits | free
             end += np.uint64(free != 0)
         if magnitude > _LIMIT:
             return i
@@ -255,27 +258,22 @@ def _fold(
         else:
             bias = from_held - min(max(threshold, -reach), reach)
 
-        # The greatest common divisor is `odd << twos`, where `odd` is nearly always 1.
-        twos, odd, span = 0, 0, 0
-        while bits and not bits >> twos & 1:
-            twos += 1
+        # The greatest common divisor. Once only its powers of two are left, it cannot shrink.
+        unit, twos = 0, bits & -bits
         for k in range(start, end):
-            divisor = abs(weights[k]) >> twos
-            while divisor:
-                odd, divisor = divisor, odd % divisor
-            if odd == 1:
+            divisor = abs(weights[k])
+            while divisor and unit != twos:
+                unit, divisor = divisor, unit % divisor
+            if unit == twos:
                 break
-        for k in range(start, end if odd > 1 else start):
-            weights[k] //= odd
-        for k in range(start, end):
-            weights[k] >>= twos
-            span += abs(weights[k])
 
         # A threshold that lies between two possible inputs acts like a tie rule at one of them.
-        rule, unit = _OFF if above[row] else tie, odd << twos
+        rule = _OFF if above[row] else tie
         if unit > 1:
             rule = _ON if bias % unit else rule
-            bias //= unit
+            bias, span, shift = bias // unit, span // unit, math.frexp(float(twos))[1] - 1
+            for k in range(start, end):
+                weights[k] = weights[k] >> shift if unit == twos else weights[k] // unit
 
         if abs(bias) <= span and (span + bias) % 2 == 0:  # the field might be 0
             if rule == _KEEP:  # double the row, then add the neuron's own spin

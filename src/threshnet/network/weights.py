@@ -30,17 +30,17 @@ class GivenRows(NamedTuple):
     weights: Numbers
     thresholds: Numbers
 
-    def strips(self) -> Iterator[tuple[slice, "GivenRows"]]:
-        """A few rows at a time, with their positions. Copies of a strip stay in the cache."""
+    def strips(self) -> Iterator[tuple[int, "GivenRows"]]:
+        """A few rows at a time, after the first one's position. Copies of them stay in the cache."""
         indptr, sources, weights, thresholds = self
         if len(weights) <= _STRIP:
-            yield slice(0, len(thresholds)), self
+            yield 0, self
             return
         cuts = indptr.searchsorted(np.arange(_STRIP, len(weights), _STRIP)).tolist()
         for first, last in itertools.pairwise(sorted({0, *cuts, len(thresholds)})):
-            rows, part = slice(first, last), slice(indptr[first], indptr[last])
+            part = slice(indptr[first], indptr[last])
             starts = indptr[first : last + 1] - indptr[first]
-            yield rows, GivenRows(starts, sources[part], weights[part], thresholds[rows])
+            yield first, GivenRows(starts, sources[part], weights[part], thresholds[first:last])
 
 
 def checked_weights(weights: WeightsLike) -> Weights:

@@ -57,47 +57,53 @@ class WholeRows(NamedTuple):
     above: NDArray[np.bool_]
 
 
-def whole_rows(given: GivenRows, names: Sequence[str]) -> WholeRows:
-    """Convert rows of int64, float32 or float64. `names` has a name for each, for the error."""
+def whole_rows(given: GivenRows, names: Sequence[str], first: int = 0) -> WholeRows:
+    """Convert rows of int64, float32 or float64. An error names them from `names[first]` on."""
     indptr, _, weights, thresholds = given
     above = np.zeros(len(thresholds), np.bool_)
     integer_weights = weights.dtype.kind == "i"
     if integer_weights and thresholds.dtype.kind == "i":
         return WholeRows(weights.copy(), thresholds.copy(), above)
-    rows, levels = weights.astype(np.float64), thresholds.astype(np.float64)
+    rows, levels = weights.astype(np.float64, copy=False).view(), thresholds.astype(np.float64)
+    rows.flags.writeable = False  # always, so that the kernel is compiled once
+    whole = np.empty(len(rows), np.int64)
     precisions = _PRECISION_BY_BYTES[weights.itemsize], _PRECISION_BY_BYTES[thresholds.itemsize]
-    misfit = _make_whole(indptr, rows, levels, above, integer_weights, *precisions)
+    misfit = _make_whole(indptr, rows, whole, levels, above, integer_weights, *precisions)
     if misfit >= 0:
         sizes = np.abs([*weights[indptr[misfit] : indptr[misfit + 1]], thresholds[misfit]])
         raise RangeTooWide(
-            f"The weights and threshold of {names[misfit]!r} range from "
+            f"The weights and threshold of {names[first + misfit]!r} range from "
             f"{sizes[sizes > 0].min():.3g} to {sizes.max():.3g} in size, which 62-bit integers "
             "cannot hold. If the smallest are rounding noise or negligible, set them to 0, as in "
             "`weights[abs(weights) < 1e-12] = 0`. Otherwise make the largest smaller."
         )
-    whole = weights.copy() if integer_weights else rows.astype(np.int64)
-    return WholeRows(whole, levels.astype(np.int64), above)
+    return WholeRows(weights.copy() if integer_weights else whole, levels.astype(np.int64), above)
 
 
 @kernel
 def _make_whole(
     indptr: Integers,
     weights: Floats,
+    integers: Integers,
     thresholds: Floats,
     above: NDArray[np.bool_],
     integer_weights: bool,
     of_weights: _Precision,
     of_thresholds: _Precision,
 ) -> int:
-    """Convert the rows in place, and return the first whose range is too wide, or -1."""
-    scratch, spare = np.empty(len(weights) + 1), np.empty(len(weights) + 1)
+    """Fill `integers`, round the thresholds, and return the first row that is too wide, or -1."""
+    longest = 0
+    for i in range(len(thresholds)):
+        longest = max(longest, indptr[i + 1] - indptr[i])
+    scratch, spare = np.empty(longest + 1), np.empty(longest + 1)
     for i in range(len(thresholds)):
         given, threshold = weights[indptr[i] : indptr[i + 1]], thresholds[i]
         count, whole = len(given), True
-        row, (least, largest) = scratch[: count + 1], size_range(given)
+        row, converted = scratch[: count + 1], integers[indptr[i] : indptr[i + 1]]
         for k in range(count):
             row[k] = given[k]
             whole &= given[k] == np.rint(given[k])
+        least, largest = size_range(row[:count])
         row[count] = threshold
         coarser = of_thresholds.epsilon > of_weights.epsilon and threshold != np.rint(threshold)
         epsilon, most_multiples, most_digits = of_thresholds if coarser else of_weights
@@ -131,7 +137,7 @@ def _make_whole(
                 return i
 
         for k in range(count):
-            given[k] = min(max(row[k], -_OUT_OF_RANGE), _OUT_OF_RANGE)
+            converted[k] = min(max(row[k], -_OUT_OF_RANGE), _OUT_OF_RANGE)
         thresholds[i] = min(max(row[count], -_OUT_OF_RANGE), _OUT_OF_RANGE)
     return -1
 

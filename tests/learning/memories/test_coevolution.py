@@ -108,3 +108,18 @@ def test_labelled_patterns_are_matched_to_the_nodes():
 def test_bad_input(network, options, message):
     with pytest.raises(ValueError, match=message):
         coevolve(network, 200, **options)
+
+
+@pytest.mark.parametrize("tie", ["keep", "on", "off"])
+@pytest.mark.parametrize("diagonal", ["keep", "zero"])
+def test_own_activity_breaks_ties_as_its_networks_do(tie, diagonal):
+    ties = 0
+    for seed in range(10):
+        tenths = np.random.default_rng(seed).integers(-1, 2, (N, N)) * (1 - np.eye(N)) * 0.1
+        options = {"rate": 0.1, "ratio": 2, "diagonal": diagonal, "record_every": 1, "seed": seed}
+        run = coevolve(tn.Network(tenths, tie=tie), 3, **options)
+        for k, network in enumerate(run.networks[:-1]):
+            before, after = run.states[2 * k : 2 * k + 2], run.states[2 * k + 1 : 2 * k + 3]
+            np.testing.assert_array_equal(network.step(before), after)
+            ties += np.sum(network.fields(before) == 0)
+    assert ties > 20

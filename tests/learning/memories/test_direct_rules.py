@@ -73,6 +73,18 @@ def test_weights_and_ties_are_those_of_exact_arithmetic(rule, exact, dilution):
     assert ties > 10
 
 
+@pytest.mark.parametrize("shape", [(150, 300), (200, 70)])
+def test_storkey_over_several_blocks_of_patterns(shape):
+    x, size = spins(*shape), shape[1]
+    weights = np.zeros((size, size))
+    for s in x:
+        g = (weights @ s)[:, None] - weights * s
+        weights += (np.outer(s, s) - s[:, None] * g.T - g * s) / size * (1 - np.eye(size))
+    learned = tn.learn(x, rule="storkey").weights
+    assert_close(learned, weights, 1e-9)
+    assert np.array_equal(learned, learned.T)
+
+
 @pytest.mark.parametrize("rule", [rule.name for rule in RULES if rule.limit])
 @pytest.mark.parametrize("shape", [(3, 20), (12, 90)])
 def test_both_codings_have_one_scale_and_the_same_connections(rule, shape):

@@ -62,6 +62,21 @@ def test_ties_are_those_of_exact_arithmetic_in_both_codings(rule, error):
     assert ties > 50
 
 
+@pytest.mark.parametrize("kind", ["chain", "ring", "onto_all"])
+@pytest.mark.parametrize("error", [0.3, 1, np.pi / 10])
+@pytest.mark.parametrize("size", [2, 3, 300])
+def test_each_kind_of_crosstalk_gives_hebbs_matrix_times_t(kind, error, size):
+    x, states = spins(4, size), spins(50, size, seed=1)
+    x[0], crosstalk = np.resize([1, -1], size), getattr(tn.Crosstalk, kind)(size, error)
+    y, options = np.roll(x, 1, axis=0), {"crosstalk": crosstalk}
+    spin, binary = tn.learn(x, y, **options), tn.learn(x > 0, y > 0, **options)
+    fields = states @ crosstalk.matrix @ x.T @ y / 4
+    expected = np.where(np.abs(fields) < 1e-9, states, np.sign(fields))
+    assert_close(spin.weights, y.T @ x @ crosstalk.matrix / 4, 1e-9)
+    np.testing.assert_array_equal(spin.step(states), expected)
+    np.testing.assert_array_equal(binary.step(states > 0), expected > 0)
+
+
 @pytest.mark.parametrize("rule", ["delta", "subspace"])
 @pytest.mark.parametrize("diagonal", ["auto", "keep", "zero"])
 @pytest.mark.parametrize(("count", "error"), [(30, 0), (60, 0), (60, 0.3)])
