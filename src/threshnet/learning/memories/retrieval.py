@@ -144,7 +144,7 @@ def overlap(states: ArrayLike, patterns: ArrayLike) -> Any:
     >>> overlap("1110", ["1111", "0001"])
     array([ 0.5, -1. ])
     """
-    ours, names, _ = parse_states(states)
+    ours, names, *_ = parse_states(states)
     theirs = parse_states(patterns, names).bits
     kind = np.float32 if len(names) <= 2**24 else np.float64  # in which the sums are exact
     spins = 2 * theirs.T.astype(kind) - 1
@@ -170,7 +170,7 @@ def corrupt(patterns: ArrayLike, noise: float, *, seed: int = 0) -> States:
     >>> corrupt([0, 0, 0, 0, 0], 0.4).sum().item()
     2
     """
-    bits, _, coding = parse_states(patterns)
+    bits, _, coding, *_ = parse_states(patterns)
     return from_bits(_flipped(np.atleast_2d(bits), noise, seed).reshape(bits.shape), coding)
 
 
