@@ -31,7 +31,7 @@ class GivenRows(NamedTuple):
     thresholds: Numbers
 
     def strips(self) -> Iterator[tuple[int, "GivenRows"]]:
-        """A few rows at a time, after the first one's position. Copies of them stay in the cache."""
+        """Yield the position of a row and a few rows from there, whose copies stay in the cache."""
         indptr, sources, weights, thresholds = self
         if len(weights) <= _STRIP:
             yield 0, self
