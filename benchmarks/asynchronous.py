@@ -52,8 +52,8 @@ def theirs(options, peers, texts):
     for text in texts:
         path.write_text(text)
         for peer in peers:
-            found = elsewhere(peer, path, patience=best.seconds if best else options.patience)
-            if found.answer is not None and (not best or found.seconds < best.seconds):
+            found = elsewhere(peer, path, patience=best.seconds + 1 if best else options.patience)
+            if found.finished and (not best or found.seconds < best.seconds):
                 best = found
     return best
 
@@ -179,7 +179,7 @@ if __name__ == "__main__":
     parser.add_argument("--archive", type=Path, help="the zip file of the logic models")
     parser.add_argument("--cases", type=Path, help="the JSON file with their inputs and answers")
     parser.add_argument("--only", choices=SECTIONS, action="append", help="run this section alone")
-    parser.add_argument("--patience", type=int, default=20, help="CPU seconds for a peer")
+    parser.add_argument("--patience", type=int, default=20, help="seconds for a peer")
     parser.add_argument("--seed", type=int, default=100)
     options = parser.parse_args()
     for section in options.only or SECTIONS:

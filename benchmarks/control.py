@@ -126,7 +126,7 @@ if __name__ == "__main__":
     parser.add_argument("--archive", type=Path, help="the zip file of the logic models")
     parser.add_argument("--every", type=int, default=8, help="take only every so many models")
     parser.add_argument("--only", choices=SECTIONS, action="append", help="run this section alone")
-    parser.add_argument("--patience", type=int, default=5, help="CPU seconds for a peer")
+    parser.add_argument("--patience", type=int, default=5, help="seconds for a peer")
     parser.add_argument("--timeout", type=int, default=60, help="seconds for threshnet")
     parser.add_argument("--seed", type=int, default=100)
     options = parser.parse_args()

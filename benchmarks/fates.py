@@ -5,48 +5,20 @@ where the attractors are. threshnet's time includes finding them.
 """
 
 import numpy as np
-from scipy import sparse
 
 import threshnet as tn
+from benchmarks.baseline import by_scipy
 from benchmarks.harness import best_time, duration, print_table, random_weights
 
 
 def moves_of(net):
     """A matrix with a 1 for each move, from column to row. State s has node k on in bit k."""
-    numbers = np.arange(1 << net.size, dtype=np.int32)
-    states = (numbers[:, None] >> np.arange(net.size, dtype=np.int32) & 1).astype(bool)
-    sources, nodes = (net.form.step(states) != states).nonzero()
-    starts = sources.searchsorted(np.arange(len(numbers) + 1))
-    targets = (sources ^ 1 << nodes).astype(np.int32)
-    columns = np.ones(len(targets)), targets, starts.astype(np.int32)
-    return sparse.csc_array(columns, shape=(len(numbers), len(numbers)))
+    states = by_scipy.all_states(net.size)
+    return by_scipy.moves_of(net.form.step(states) != states)
 
 
 def numbers_of(attractor):
     return (attractor.states > 0) @ (1 << np.arange(attractor.network.size))
-
-
-def scipy_fates(net, attractors):
-    """Step the chain of moves until at most 1e-9 is still moving."""
-    moves, sets = moves_of(net), [*map(numbers_of, attractors)]
-    transient = np.ones(1 << net.size, bool)
-    transient[np.concatenate(sets)] = False
-    shares = transient / np.maximum(np.diff(moves.indptr), 1)
-    mass, resting = np.full(len(shares), 1 / len(shares)), np.flatnonzero(~transient)
-    while mass.sum(where=transient) > 1e-9:
-        kept, mass = mass[resting], moves @ (mass * shares)
-        mass[resting] += kept
-    return np.array([mass[states].sum() for states in sets])
-
-
-def scipy_activity(net, attractor):
-    """Step the chain of picks until it changes by less than 1e-12."""
-    moves, chances, change = moves_of(net), np.zeros(1 << net.size), 1
-    chances[numbers_of(attractor)], degrees = 1 / attractor.size, np.diff(moves.indptr)
-    while np.abs(change).sum() > 1e-12:
-        change = (moves @ chances - degrees * chances) / net.size
-        chances += change
-    return np.array([chances @ (np.arange(len(chances)) >> k & 1) for k in range(net.size)])
 
 
 def dense(size, wanted):
@@ -73,7 +45,9 @@ def fates_row(name, net):
 
     attractors = ours().attractors
     return compared(
-        f"Fates, {name}", lambda: ours().fractions, lambda: scipy_fates(net, attractors)
+        f"Fates, {name}",
+        lambda: ours().fractions,
+        lambda: by_scipy.absorbed(moves_of(net), [*map(numbers_of, attractors)]),
     )
 
 
@@ -86,7 +60,7 @@ def activity_row(size):
     return compared(
         f"Activity, dense N = {size}",
         lambda: attractor().activity,
-        lambda: scipy_activity(net, attractor()),
+        lambda: by_scipy.activity_in(moves_of(net), numbers_of(attractor())),
     )
 
 

@@ -1,5 +1,6 @@
 """What the benchmarks share: timing, tables, test networks, and the peers that run as programs."""
 
+import contextlib
 import functools
 import json
 import os
@@ -35,9 +36,9 @@ def best_run(work, *, repeats=3, budget=5.0, clock=time.perf_counter):
         answer = None  # so that the last answer is neither in memory nor freed on the clock
         start = clock()
         answer = work()
-        answer, seconds = answer if isinstance(answer, Timed) else (answer, clock() - start)
-        times.append(seconds)
-    return Timed(answer, min(times))
+        answer = answer if isinstance(answer, Timed) else Timed(answer, clock() - start)
+        times.append(answer.seconds)
+    return answer._replace(seconds=min(times))
 
 
 def best_time(work, **how):
@@ -72,27 +73,26 @@ def _peers():
     return Worker(os.environ.get("PEERS", sys.executable))
 
 
-def elsewhere(function, *arguments, patience=2.0):
+def elsewhere(function, *arguments, patience=3.0):
     """Call "module.function" of `baseline` in the Python that the variable PEERS names.
 
-    The result is `Timed`, in CPU seconds without imports. It has no answer if the peer needs more
-    than `patience` seconds.
+    The result is `Timed`, without imports. It has no answer if the peer needs more than `patience`
+    seconds.
     """
     try:
         return _peers().call(f"baseline.{function}", *arguments, patience=patience)
     except TimeoutError:
-        return Timed(None, patience)
+        return Timed(None, patience, finished=False)
 
 
 def script(function, *arguments, patience=3.0):
     """Like `elsewhere`, but in a new process whose start and imports count, as a command's do."""
-    worker, start = Worker(os.environ.get("PEERS", sys.executable)), cpu_time()
-    try:
+    worker, answer = Worker(os.environ.get("PEERS", sys.executable)), None
+    cpu, wall = cpu_time(), time.perf_counter()
+    with contextlib.suppress(TimeoutError):
         answer = worker.call(f"baseline.{function}", *arguments, patience=patience).answer
-    except TimeoutError:
-        return Timed(None, cpu_time() - start)
-    worker.close()
-    return Timed(answer, cpu_time() - start)
+        worker.close()
+    return Timed(answer, min(cpu_time() - cpu, time.perf_counter() - wall), answer is not None)
 
 
 def random_weights(rng, size, in_degree=None):
@@ -131,12 +131,21 @@ def run_baseline(net):
     return json.loads(done.stdout)
 
 
-def run_boolnet(net, method, timeout):
-    """BoolNet's answer, or None after `timeout` seconds. The variable RSCRIPT may name R."""
-    (path := SCRATCH / "boolnet.txt").write_text(baseline_input(net))
-    program = [os.environ.get("RSCRIPT", "Rscript"), BASELINE / "boolnet.R", path, method]
+def _run_r(name, *arguments, timeout):
+    program = [os.environ.get("RSCRIPT", "Rscript"), BASELINE / name, *arguments]
     try:
         done = subprocess.run(program, check=True, capture_output=True, text=True, timeout=timeout)
     except subprocess.TimeoutExpired:
         return None
     return json.loads(done.stdout)
+
+
+def run_boolnet(net, method, timeout):
+    """BoolNet's answer, or None after `timeout` seconds. The variable RSCRIPT may name R."""
+    (path := SCRATCH / "boolnet.txt").write_text(baseline_input(net))
+    return _run_r("boolnet.R", path, method, timeout=timeout)
+
+
+def run_boolnet_on_rules(path, method, timeout):
+    """The same for a .bnet file."""
+    return _run_r("boolnet_rules.R", path, method, timeout=timeout)

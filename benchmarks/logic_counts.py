@@ -31,7 +31,7 @@ def ours(path, timeout):
 def aeon(path, timeout):
     """Its count and time. The count is None if it runs out of time or crashes."""
     try:
-        return elsewhere("by_aeon.fixed_points", path, patience=timeout)
+        return elsewhere("by_aeon.fixed_points", path, patience=timeout)[:2]
     except ChildProcessError:
         return None, timeout
 

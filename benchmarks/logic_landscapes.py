@@ -6,15 +6,13 @@ RSCRIPT may name R.
 """
 
 import argparse
-import json
 import os
 import statistics
-import subprocess
 import warnings
 import zipfile
 
 import threshnet as tn
-from benchmarks.harness import BASELINE, SCRATCH, best_time, duration, print_table
+from benchmarks.harness import SCRATCH, best_time, duration, print_table, run_boolnet_on_rules
 
 FEWEST_TIMED = 20
 MOST_SWEPT_BY_BOOLNET = 29  # held nodes included
@@ -33,16 +31,6 @@ def models(archive, sizes):
         net = net.hold({name: bool(on) for name, on in values if name not in regulated})
         if len(net.free) in sizes and net.size <= MOST_SWEPT_BY_BOOLNET:
             yield path, net
-
-
-def boolnet(path, timeout):
-    """BoolNet's answer, or None after `timeout` seconds."""
-    program = [os.environ.get("RSCRIPT", "Rscript"), BASELINE / "boolnet_rules.R", path]
-    try:
-        done = subprocess.run(program, check=True, capture_output=True, timeout=timeout)
-    except subprocess.TimeoutExpired:
-        return None
-    return json.loads(done.stdout)
 
 
 def same_answer(net, theirs):
@@ -69,7 +57,7 @@ def main():
         for path, net in models(options.archive, range(options.smallest, options.largest + 1)):
             model = os.path.relpath(path, SCRATCH), len(net.free), net.form.gate_count
             ours, alone = our_time(net, None), our_time(net, 1)
-            if (theirs := boolnet(path, options.timeout)) is None:
+            if (theirs := run_boolnet_on_rules(path, "exhaustive", options.timeout)) is None:
                 yield *model, "stopped", duration(ours), "", ""
                 continue
             assert same_answer(net, theirs), path

@@ -40,7 +40,7 @@ def dense():
         seconds, course = ours(tn.Network(weights), 5000, 4, **how)
         last, each = course.last_states, 1e9 * seconds / (4 * 5000 * SIZE)
         np.savez(path := SCRATCH / "weights.npz", weights, PATTERNS[0])
-        energy, peer = elsewhere("by_dwave.last_energy", path, temperature, 3000, patience=60)
+        energy, peer, _ = elsewhere("by_dwave.last_energy", path, temperature, 3000, patience=60)
         assert abs(energy + (last @ weights * last).mean() / 2) < 0.12
         others = ns_per_update(weights, temperature, 1000, PATTERNS[0]), 1e9 * peer / (3000 * SIZE)
         return name, f"{each:.1f}", *(f"{other:.0f} ({other / each:.1f}x)" for other in others)
@@ -53,7 +53,7 @@ def dense():
 def logic():
     def row(runs):
         seconds, course = ours(net, 20, runs=runs)
-        last, peer = elsewhere("by_maboss.last_activity", path, runs, patience=60)
+        last, peer, _ = elsewhere("by_maboss.last_activity", path, runs, patience=60)
         found = np.array([last.get(name, 0) for name in names])
         assert abs(found - course.activity[-1]).max() < 4 / np.sqrt(runs)
         return f"{runs:,}", duration(seconds), f"{duration(peer)} ({peer / seconds:.0f}x)"

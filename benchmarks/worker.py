@@ -15,10 +15,11 @@ from typing import Any, NamedTuple
 
 
 class Timed(NamedTuple):
-    """An answer with the seconds that count for it. It is None if the work did not finish."""
+    """An answer with the seconds that count for it. Work that was stopped has no answer."""
 
     answer: Any
     seconds: float
+    finished: bool = True
 
 
 class Worker:
@@ -28,9 +29,11 @@ class Worker:
         self._python, self._process = python, None
 
     def call(self, function, *arguments, patience):
-        """Call "module.function" of `benchmarks`, and time it in CPU seconds, without imports.
+        """Call "module.function" of `benchmarks`, and time it without its imports.
 
-        Arguments and answers travel as JSON. The process ends after `patience` CPU seconds, and
+        The time is the less of CPU time and wall time, so neither a busy machine nor threads count
+        against a peer.
+        Arguments and answers travel as JSON. The process ends after `patience` seconds, and
         raises `TimeoutError` here. If it ends in any other way, that is a `ChildProcessError`.
         """
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
@@ -40,7 +43,7 @@ class Worker:
         print(request, file=self._process.stdin, flush=True)
         if reply := self._process.stdout.readline():
             return Timed(*json.loads(reply))
-        if (status := self.close()) in (-signal.SIGPROF, -signal.SIGALRM):
+        if (status := self.close()) == -signal.SIGALRM:
             raise TimeoutError(f"over {patience:g} s")
         raise ChildProcessError(f"{function} ended with status {status}")
 
@@ -63,13 +66,12 @@ def serve():
         function, arguments, patience = json.loads(request)
         module, name = f"benchmarks.{function}".rsplit(".", 1)
         work = getattr(importlib.import_module(module), name)
-        signal.setitimer(signal.ITIMER_PROF, patience)
-        signal.setitimer(signal.ITIMER_REAL, 10 * patience)  # for work that hangs idle
-        start = time.process_time()
+        signal.setitimer(signal.ITIMER_REAL, patience)  # a CPU timer would coarsen the CPU clock
+        cpu, wall = time.process_time(), time.perf_counter()
         answer = work(*arguments)
-        timed = answer if hasattr(answer, "seconds") else (answer, time.process_time() - start)
-        for timer in signal.ITIMER_PROF, signal.ITIMER_REAL:
-            signal.setitimer(timer, 0)
+        seconds = min(time.process_time() - cpu, time.perf_counter() - wall)
+        timed = answer if hasattr(answer, "seconds") else (answer, seconds)
+        signal.setitimer(signal.ITIMER_REAL, 0)
         print(json.dumps(timed, default=_plain), file=replies, flush=True)
 
 

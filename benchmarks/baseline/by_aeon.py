@@ -16,6 +16,11 @@ def node_count(path):
     return aeon.BooleanNetwork.from_file(path, repair_graph=True).variable_count()
 
 
+def compiled(path):
+    """The number of nodes, once the rules are in the form that every analysis needs."""
+    return aeon.AsynchronousGraph(read(path)).network_variable_count()
+
+
 def fixed_points(path):
     return aeon.FixedPoints.symbolic(aeon.AsynchronousGraph(read(path))).cardinality()
 

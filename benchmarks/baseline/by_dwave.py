@@ -9,13 +9,12 @@ from dwave.samplers import SimulatedAnnealingSampler
 from benchmarks.worker import Timed
 
 
-def last_energy(path, temperature, steps):
-    """The energy a node after Gibbs sweeps in random order. Building the model is not timed."""
+def _sampler(path, temperature):
+    """A function from a number of Gibbs sweeps in random order to the energy for each node."""
     weights, start = np.load(path).values()
     model = dimod.BinaryQuadraticModel(np.zeros(len(start)), -np.triu(weights, 1), 0, "SPIN")
 
-    def timed(sweeps):
-        began = time.process_time()
+    def sample(sweeps):
         found = SimulatedAnnealingSampler().sample(
             model,
             beta_schedule_type="custom",
@@ -25,7 +24,19 @@ def last_energy(path, temperature, steps):
             proposal_acceptance_criteria="Gibbs",
             seed=1,
         )
-        return time.process_time() - began, found.first.energy / len(start)
+        return found.first.energy / len(start)
 
-    (setup, _), (seconds, energy) = timed(1), timed(steps + 1)
-    return Timed(energy, seconds - setup)
+    return sample
+
+
+def last_energy(path, temperature, steps):
+    """Only the sweeps are timed."""
+    sample, start = _sampler(path, temperature), time.process_time()
+    sample(1)
+    middle = time.process_time()
+    energy = sample(steps + 1)
+    return Timed(energy, time.process_time() - middle - (middle - start))
+
+
+def last_energy_with_set_up(path, temperature, steps):
+    return _sampler(path, temperature)(steps)

@@ -17,7 +17,7 @@ from benchmarks.worker import Worker
 
 HEADER = "Job", "Sizes", "Peer", "Small (speed-up)", "Large", "Tenfold job: time, memory"
 SMALL, LARGE = 0, 1
-PATIENCE = 120  # CPU seconds for a job, which may have to compile
+PATIENCE = 180  # seconds for a job, which may have to compile
 MOST_GROWTH = 20, 15  # of time and memory; sorting and outgrown caches explain this much
 
 

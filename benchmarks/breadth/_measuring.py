@@ -1,5 +1,6 @@
 """Finding the jobs, and measuring one of them."""
 
+import functools
 import importlib
 import pkgutil
 import time
@@ -8,7 +9,8 @@ import tracemalloc
 import numpy as np
 
 from benchmarks import breadth
-from benchmarks.harness import best_run, cpu_time
+from benchmarks.harness import best_run, best_time, cpu_time
+from benchmarks.worker import Timed
 
 MODULES = [found.name for found in pkgutil.iter_modules(breadth.__path__) if found.name[0] != "_"]
 
@@ -17,13 +19,13 @@ def cases_of(module):
     return importlib.import_module(f"{breadth.__name__}.{module}").CASES
 
 
-def peak_memory(work):
-    """The most that Python, NumPy and Numba hold at once."""
+def traced(work, clock):
+    """The most that Python, NumPy and Numba hold at once during a call, with its seconds."""
     tracemalloc.start()
-    work()
+    seconds = best_time(work, repeats=1, clock=clock)
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
-    return peak
+    return Timed(peak, seconds)
 
 
 def measure(module, number, seed, cpu):
@@ -32,6 +34,7 @@ def measure(module, number, seed, cpu):
     A command has no peaks, since its memory is not seen from here.
     """
     case, clock = cases_of(module)[number], cpu_time if cpu else time.perf_counter
+    timed = functools.partial(best_run, repeats=7, budget=0.1, clock=clock)
     times, peers, peaks = [], [], []
     for position, size in enumerate(case.sizes):
         ours, peer = case.prepare(size, np.random.default_rng([seed, position]))
@@ -39,16 +42,17 @@ def measure(module, number, seed, cpu):
         if position == 0:
             ours()
         elif not case.name.startswith("threshnet"):
-            peaks.append(peak_memory(ours))
-        answer, seconds = best_run(ours, repeats=7, budget=0.15, clock=clock)
-        times.append(seconds)
+            peaks.append(traced(ours, clock))
+        if len(peaks) == 2 and 0.3 < peaks[1].seconds < 13 * times[1]:
+            times.append(peaks[1].seconds)  # tracing cost little, so a long call is not repeated
+            break
+        answer, seconds, _ = timed(ours)
         if peer and position < 2:
-            theirs = best_run(peer, repeats=7, budget=0.15, clock=clock)
-            if theirs.seconds < 2 * seconds < 0.5:  # a close result should not rest on few calls
-                theirs = min(theirs, best_run(peer, repeats=1, clock=clock), key=lambda t: t[1])
-                times[-1] = min(seconds, best_run(ours, repeats=1, clock=clock).seconds)
-            finished = not case.agree or theirs.answer is not None
-            if case.agree and finished and not case.agree(answer, theirs.answer):
+            theirs, others, finished = timed(peer)
+            if others < 2 * seconds < 0.5:  # a close result should not rest on few calls
+                seconds, others = min(seconds, timed(ours)[1]), min(others, timed(peer)[1])
+            if case.agree and finished and not case.agree(answer, theirs):
                 raise AssertionError(f"The answers differ at {size:,} {case.unit}.")
-            peers.append((theirs.seconds, finished))
-    return times, peers, peaks
+            peers.append((others, finished))
+        times.append(seconds)
+    return times, peers, [peak.answer for peak in peaks]

@@ -7,6 +7,7 @@ from scipy import sparse
 
 import threshnet as tn
 from benchmarks.breadth import Case
+from benchmarks.breadth._doors import both_doors
 from benchmarks.harness import random_weights
 from tests.dynamics.sweep.networks import full_cycle
 
@@ -100,6 +101,15 @@ def landscape(size, rng):
     return lambda: tn.landscape(tn.Network(weights, weights[0]), progress=False), None
 
 
+def cascade(size, rng):
+    """Eight nodes with feedback, and then nodes that each read two of the six before them."""
+    weights = np.zeros((size, size), int)
+    weights[:8, :8] = random_weights(rng, 8)
+    for node in range(8, size):
+        weights[node, node - 1 - rng.choice(6, 2, replace=False)] = rng.choice([-3, -2, 2, 3], 2)
+    return tn.Network(weights, coding="binary", tie="off")
+
+
 def attractor_of(count, rng):
     weights = whole_weights(20, rng)
     land, states = tn.landscape(tn.Network(weights)), rng.choice([-1.0, 1.0], (count, 20))
@@ -139,6 +149,7 @@ CASES = [
     Case("recode", on_sparse(lambda net: net.recode("binary")), SPARSE, "nodes"),
     Case("can_tie", on_sparse(tn.Network.can_tie), SPARSE, "nodes"),
     Case("landscape", landscape, (8, 24, 27), "nodes"),
+    *both_doors("landscape by merging", "landscape", cascade, tn.landscape, (50, 300, 950)),
     Case("attractor_of", attractor_of, (10, 10_000, 100_000), "states", "NumPy"),
     Case("Landscape.to_frame, 2^N attractors", showing(lambda r: r.to_frame()), BITS, "nodes"),
     Case("Landscape.to_dict, 2^N attractors", showing(lambda r: r.to_dict()), BITS, "nodes"),

@@ -82,24 +82,22 @@ def sample_command(runs, rng):
 
 HOPFIELD, SPARSE = (100, 600, 1900), (1000, 10_000, 100_000)
 CASES = [
-    Case("sample, Hopfield", synchronous(hopfield, 200), HOPFIELD, "neurons", "NumPy"),
-    Case("sample, sparse symmetric", synchronous(sparse_symmetric, 64), SPARSE, "neurons", "SciPy"),
-    Case(
-        "sample, dense chaotic", synchronous(chaotic, 100, 100), (50, 200, 630), "neurons", "NumPy"
-    ),
+    Case("sample, Hopfield", synchronous(hopfield, 200), HOPFIELD, "nodes", "NumPy"),
+    Case("sample, sparse symmetric", synchronous(sparse_symmetric, 64), SPARSE, "nodes", "SciPy"),
+    Case("sample, dense chaotic", synchronous(chaotic, 100, 100), (50, 200, 630), "nodes", "NumPy"),
     Case(
         "sample, in-degree 3",
         synchronous(sparse_random, 100, 100),
         (200, 2000, 20_000),
-        "neurons",
+        "nodes",
         "SciPy",
     ),
-    Case("sample, asynchronous Hopfield", asynchronous(hopfield, 50), HOPFIELD, "neurons", "Numba"),
+    Case("sample, asynchronous Hopfield", asynchronous(hopfield, 50), HOPFIELD, "nodes", "Numba"),
     Case(
         "sample, asynchronous sparse",
         asynchronous(sparse_symmetric, 20),
         SPARSE,
-        "neurons",
+        "nodes",
         "Numba",
     ),
     Case("sample, every end different", all_different, (1000, 30_000, 300_000), "runs", "NumPy"),

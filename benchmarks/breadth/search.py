@@ -67,10 +67,10 @@ def attractors_command(limit, rng):
 
 
 CASES = [
-    Case("attractors, dense", all_attractors, (10, 20, 23), "neurons", "NumPy"),
-    Case("attractors, fixed points", dense_fixed_points, (10, 24, 30), "neurons", "NumPy"),
+    Case("attractors, dense", all_attractors, (10, 20, 23), "nodes", "NumPy"),
+    Case("attractors, fixed points", dense_fixed_points, (10, 24, 30), "nodes", "NumPy"),
     Case("attractors, up to the limit", many_attractors, (100, 20_000, 200_000), "attractors"),
-    Case("count_fixed_points, dense", dense_count, (10, 24, 30), "neurons", "NumPy"),
-    Case("count_fixed_points, ring", ring_count, (20, 300, 3000), "neurons"),
+    Case("count_fixed_points, dense", dense_count, (10, 24, 30), "nodes", "NumPy"),
+    Case("count_fixed_points, ring", ring_count, (20, 300, 3000), "nodes"),
     Case("threshnet attractors", attractors_command, (10, 10_000, 100_000), "attractors"),
 ]

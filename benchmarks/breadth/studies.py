@@ -98,16 +98,16 @@ def running(*words):
     return lambda size, rng: (lambda: command(*words, size), None)
 
 
-NEURONS = 100, 3000, 30_000
+NODES = 100, 3000, 30_000
 CASES = [
-    Case("screen, exact", exact_screen, (8, 16, 19), "neurons", "NumPy"),
+    Case("screen, exact", exact_screen, (8, 16, 19), "nodes", "NumPy"),
     Case("screen, sampled", sampled_screen, (100, 5000, 50_000), "runs", "NumPy"),
-    Case("robustness", flips, (100, 500, 1100), "neurons", "NumPy"),
-    Case("derrida", damage, NEURONS, "neurons", "SciPy"),
+    Case("robustness", flips, (100, 500, 1100), "nodes", "NumPy"),
+    Case("derrida", damage, NODES, "nodes", "SciPy"),
     Case("ensemble", ensemble, (10, 500, 5000), "networks", "NumPy"),
-    Case("random_network", drawing, NEURONS, "neurons", "NumPy"),
-    Case("rewired", rewiring, NEURONS, "neurons", "NetworkX"),
-    Case("reweighted", reweighting, NEURONS, "neurons", "SciPy"),
+    Case("random_network", drawing, NODES, "nodes", "NumPy"),
+    Case("rewired", rewiring, NODES, "nodes", "NetworkX"),
+    Case("reweighted", reweighting, NODES, "nodes", "SciPy"),
     Case("threshnet screen", running("screen", "sclc-33", "--runs"), (100, 5000, 50_000), "runs"),
     Case(
         "threshnet ensemble",

@@ -9,6 +9,7 @@ from matplotlib.figure import Figure
 
 import threshnet as tn
 from benchmarks.breadth import Case
+from benchmarks.breadth.logic import random_model
 from benchmarks.harness import command
 from threshnet import views
 from threshnet.dynamics import Orbit
@@ -119,6 +120,54 @@ def ensemble(count, rng):
     return pair(table, plain)
 
 
+def activity(size, rng):
+    course = tn.simulate(
+        network(size, rng, in_degree=3), 100, temperature=1, runs=50, method="sample"
+    )
+
+    def plain(ax):
+        raster(ax, course.activity, course.network.names)
+        ax.figure.colorbar(ax.images[0])
+
+    return pair(course, plain, views.plot_activity)
+
+
+def overlaps(steps, rng):
+    patterns = rng.choice([-1, 1], (5, 100))
+    how = {"start": patterns[0], "patterns": patterns, "temperature": 0.5, "runs": 10}
+    course = tn.simulate(tn.learn(patterns), steps, **how)
+
+    def plain(ax):
+        for means, errors in zip(course.overlaps.T, 2 * course.overlap_errors.T, strict=True):
+            ax.fill_between(range(steps + 1), means - errors, means + errors, alpha=0.2)
+            ax.plot(means, label="pattern")
+        ax.legend(loc="lower left")
+
+    return pair(course, plain, views.plot_overlaps)
+
+
+def stationary(size, rng):
+    steady = tn.stationary(network(size, rng, symmetry=1), temperature=1, asynchronous=True)
+
+    def plain(ax):
+        ax.bar_label(ax.barh(steady.network.names, steady.activity))
+
+    return pair(steady, plain)
+
+
+def phenotypes(size, rng):
+    found = tn.sample(network(100, rng, symmetry=1), 1000, asynchronous=True)
+    table = found.phenotypes(range(size))
+
+    def plain(ax):
+        top = table[:32]
+        raster(ax, (top.iloc[:, :size] == "on").to_numpy(), top.columns[:size])
+        above = ax.inset_axes((0, 0.8, 1, 0.2))
+        above.bar_label(above.bar(range(len(top)), top.fraction))
+
+    return pair(table, plain)
+
+
 def portrait(size, rng):
     field = tn.MeanField.from_samples(rng.normal(size=(20, size)), 0.2)
     ticks, plane = np.linspace(-1.5, 1.5, 60), np.eye(2, size)
@@ -130,14 +179,21 @@ def portrait(size, rng):
     return pair(field, plain)
 
 
-def report(size, rng):
-    net = network(size, rng, in_degree=2)
-    return lambda: views.report(net, PAGE, timeout=0.5), None
+def report(draw, **options):
+    def prepare(size, rng):
+        net = draw(size, rng)
+        return lambda: views.report(net, PAGE, timeout=0.5, **options), None
+
+    return prepare
+
+
+def sparse(size, rng):
+    return network(size, rng, in_degree=2)
 
 
 def network_command(name, target, *options):
     def prepare(size, rng):
-        tn.write(network(size, rng, in_degree=2), path := Path(FOLDER.name, "network.json"))
+        tn.write(sparse(size, rng), path := Path(FOLDER.name, "network.json"))
         return lambda: command(name, path, "-o", target, *options), None
 
     return prepare
@@ -160,7 +216,17 @@ CASES = [
     Case("plot_derrida", derrida, (10, 300, 3000), "nodes", "Matplotlib"),
     Case("plot_ensemble", ensemble, (5, 200, 2000), "networks a point", "Matplotlib"),
     Case("plot_phase_portrait", portrait, (2, 300, 3000), "weights", "Matplotlib"),
-    Case("report", report, (10, 300, 3000), "nodes"),
+    Case("plot_activity", activity, (20, 300, 3000), "nodes", "Matplotlib"),
+    Case("plot_overlaps", overlaps, (20, 1000, 10_000), "steps", "Matplotlib"),
+    Case("plot_stationary", stationary, (5, 16, 19), "nodes", "Matplotlib"),
+    Case("plot_phenotypes", phenotypes, (2, 8, 80), "markers", "Matplotlib"),
+    Case("report", report(sparse), (10, 300, 3000), "nodes"),
+    Case(
+        "report, asynchronous logic",
+        report(random_model, asynchronous=True),
+        (10, 50, 500),
+        "nodes",
+    ),
     Case(
         "threshnet report",
         network_command("report", PAGE, "--timeout", 0.5),
