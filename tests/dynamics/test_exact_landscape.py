@@ -9,7 +9,7 @@ import pytest
 import threshnet as tn
 from tests.dynamics.symbolic.networks import CASES, case_network, sparse
 from threshnet.dynamics import exact_landscape
-from threshnet.dynamics.symbolic import job
+from threshnet.dynamics.symbolic import budget
 from threshnet.runtime import memory
 from threshnet.studies import screening
 
@@ -106,7 +106,7 @@ def test_too_many_attractors_are_refused():
 
 
 def test_merging_asks_for_memory_before_it_takes_it(monkeypatch):
-    monkeypatch.setattr(job, "available_memory", lambda: 1 << 40)  # so the forecast is wrong
+    monkeypatch.setattr(budget, "available_memory", lambda: 1 << 40)  # so the forecast is wrong
     monkeypatch.setattr(memory, "_ALWAYS_FITS", 0)
     monkeypatch.setattr(memory, "available_memory", lambda: 10**6)
     with pytest.raises(tn.TooLarge, match="The next level of merging"):

@@ -1,7 +1,6 @@
 """The rule by which a noisy node updates. The exact and the sampled engines both use it."""
 
 import math
-import numbers
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,7 +8,7 @@ import numpy as np
 from threshnet.network import Network
 from threshnet.network.model import may_tie
 from threshnet.network.states import OFF
-from threshnet.runtime.checks import fraction
+from threshnet.runtime.checks import fraction, real_number
 from threshnet.runtime.jit import inlined
 
 _RULED_SPINS = {"off": -1, "keep": 0, "on": 1}
@@ -17,13 +16,9 @@ _RULED_SPINS = {"off": -1, "keep": 0, "on": 1}
 
 def checked_temperature(temperature: object) -> float:
     """Refuse anything but a finite number of at least 0."""
-    if isinstance(temperature, bool) or not (
-        isinstance(temperature, numbers.Real) and 0 <= float(temperature) < math.inf
-    ):
-        raise ValueError(
-            f"`temperature` must be a finite number of at least 0, got {temperature!r}."
-        )
-    return float(temperature)
+    if 0 <= (heat := real_number(temperature)) < math.inf:
+        return heat
+    raise ValueError(f"`temperature` must be a finite number of at least 0, got {temperature!r}.")
 
 
 @dataclass(frozen=True)

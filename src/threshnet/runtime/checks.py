@@ -8,6 +8,18 @@ from typing import TypeVar
 Choice = TypeVar("Choice")
 
 
+def real_number(value: object) -> float:
+    """`value` as a float. It is NaN, which lies in no range, for what is no real number."""
+    if getattr(value, "shape", None) == ():
+        value = value.item()  # type: ignore[attr-defined]
+    if isinstance(value, bool) or not isinstance(value, numbers.Real):
+        return math.nan
+    try:
+        return float(value)
+    except OverflowError:
+        return -math.inf if value < 0 else math.inf
+
+
 def whole_number(name: str, value: object, *, least: int = 0) -> int:
     """Return `value` as an int of at least `least`. A float such as 1e6 will do."""
     whole = isinstance(value, numbers.Integral) or (isinstance(value, float) and value.is_integer())
@@ -20,19 +32,15 @@ def whole_number(name: str, value: object, *, least: int = 0) -> int:
 
 def positive_number(name: str, value: object) -> float:
     """Return `value` as a finite float above 0."""
-    if isinstance(value, numbers.Real) and 0 < float(value) < math.inf:
-        return float(value)
+    if 0 < (number := real_number(value)) < math.inf:
+        return number
     raise ValueError(f"`{name}` must be a finite number above 0, got {value!r}.")
 
 
 def fraction(name: str, value: object, *, least: int = 0) -> float:
     """Return `value` as a float from `least` to 1."""
-    if (
-        isinstance(value, numbers.Real)
-        and not isinstance(value, bool)
-        and least <= float(value) <= 1
-    ):
-        return float(value)
+    if least <= (number := real_number(value)) <= 1:
+        return number
     raise ValueError(
         f"`{name}` must be a fraction in [{least}, 1], such as 0.2 for 20%; got {value!r}."
     )

@@ -1,10 +1,10 @@
 """Time limits, and estimates of time."""
 
 import math
-import numbers
 import time
 
 from threshnet.errors import Undecided
+from threshnet.runtime.checks import real_number
 
 OUT_OF_TIME = "Time ran out before there was an answer. Allow a longer `timeout`."
 
@@ -13,10 +13,11 @@ class Deadline:
     """The moment `timeout` seconds from now, or never if that is None."""
 
     def __init__(self, timeout: float | None) -> None:
-        if timeout is not None and not (isinstance(timeout, numbers.Real) and timeout >= 0):
+        seconds = math.inf if timeout is None else real_number(timeout)
+        if not seconds >= 0:
             raise ValueError(f"`timeout` must be None or seconds, at least 0; got {timeout!r}.")
-        self.timeout = timeout
-        self._end = math.inf if timeout is None else self._now() + timeout
+        self.timeout = None if timeout is None else seconds
+        self._end = self._now() + seconds
 
     @property
     def remaining(self) -> float:

@@ -2,7 +2,7 @@
 
 import dataclasses
 import math
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 
 from threshnet.runtime.clock import Deadline
 from threshnet.runtime.parallel import check_interrupt
@@ -11,13 +11,14 @@ from threshnet.runtime.progress import Report, silent
 _TICKS = 1 << 20  # that progress is counted in
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False)
 class Work:
     """The user's options, and the stretch of the progress bar that belongs to a computation."""
 
     deadline: Deadline = dataclasses.field(default_factory=lambda: Deadline(None))
     threads: int = 1
     report: Report = silent
+    _: KW_ONLY
     start: float = 0.0
     length: float = 1.0
 
@@ -29,7 +30,7 @@ class Work:
     def part(self, number: int, count: int) -> "Work":
         """The work of one of so many equal parts."""
         length = self.length / count
-        return Work(self.deadline, self.threads, self.report, self.start + number * length, length)
+        return dataclasses.replace(self, start=self.start + number * length, length=length)
 
     def done(self, share: float) -> None:
         """Report that a share of the computation is done."""

@@ -2,7 +2,6 @@
 
 import itertools
 import math
-import numbers
 from collections.abc import Collection, Iterable
 from typing import Any, Literal, NamedTuple, TypeAlias
 
@@ -11,6 +10,7 @@ import numpy as np
 from threshnet.errors import TooLarge
 from threshnet.network import Network
 from threshnet.network.weights import entries_of
+from threshnet.runtime.checks import real_number
 from threshnet.studies.null_models import with_entries
 from threshnet.studies.options import listed
 
@@ -104,7 +104,7 @@ def _weights_to_add(network: Network, given: float | Iterable[float] | None) -> 
         typical = magnitudes[(len(magnitudes) - 1) // 2].item() if len(magnitudes) else 1
         return [typical, -typical]
     weights = listed("added_weights", given)
-    if not all(isinstance(w, numbers.Real) and 0 < abs(float(w)) < math.inf for w in weights):
+    if not all(0 < abs(real_number(weight)) < math.inf for weight in weights):
         raise ValueError(f"`added_weights` must be finite numbers other than 0, got {given!r}.")
     return [np.asarray(weight).item() for weight in weights]
 

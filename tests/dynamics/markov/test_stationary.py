@@ -134,6 +134,12 @@ def test_chances_that_underflow():
     assert steady.probability(["0" * 12, "1" * 12]).tolist() == [0.5, 0.5]
 
 
+def test_a_number_may_be_an_array_without_axes():
+    pair, plain = tn.Network([[0, 1], [1, 0]]), {"temperature": 2, "tie_noise": 0.25}
+    arrays = {name: np.array(value) for name, value in plain.items()}
+    assert tn.stationary(pair, **arrays, timeout=10**400) == tn.stationary(pair, **plain)
+
+
 def test_the_result_contract():
     steady = tn.stationary(YEAST.hold({"Cln3": False, "SBF": True}), temperature=0.5)
     data = json.loads(json.dumps(steady.to_dict(), allow_nan=False))

@@ -142,6 +142,8 @@ def test_progress_and_timeout(method):
     [
         ({"temperature": -1}, "finite number of at least 0, got -1"),
         ({"temperature": [1, np.nan]}, "finite number of at least 0, got nan"),
+        ({"temperature": 10**400}, "finite number"),
+        ({"tie_noise": -(10**400)}, "fraction"),
         ({"temperature": "hot"}, "finite number"),
         ({"temperature": [1, 2, 3]}, "one for each of the 2 steps"),
         ({"tie_noise": 2}, "fraction"),

@@ -12,7 +12,7 @@ from threshnet.dynamics.search.known_cycles import Stop
 from threshnet.errors import Undecided
 from threshnet.runtime.clock import Deadline
 from threshnet.runtime.compilation import Patience
-from threshnet.runtime.progress import Report
+from threshnet.runtime.work import Work
 
 PATIENCE = 60.0
 """Seconds that a step whose cost cannot be foreseen may take, if the user set no timeout."""
@@ -42,13 +42,11 @@ class Found(NamedTuple):
 
 
 @dataclass(eq=False)
-class Job:
+class Job(Work):
     """What all steps of a search share.
 
     Attributes
     ----------
-    deadline, threads, report
-        The user's options.
     most
         How many fixed points to list at most, and likewise how many complex attractors.
     only_fixed
@@ -63,10 +61,7 @@ class Job:
         The attractors of rules that were met before, by `Rules.key`.
     """
 
-    deadline: Deadline
-    threads: int
-    report: Report
-    most: int
+    most: int = 0
     only_fixed: bool = False
     stopped: Stop | None = None
     halted: bool = False
@@ -81,7 +76,7 @@ class Job:
         """Raise `Undecided` if the search is halted, or if the time is up."""
         if self.halted:
             raise Undecided("The search has stopped.")
-        self.deadline.check()
+        super().check()
 
     @contextlib.contextmanager
     def stoppable(self) -> Iterator[None]:

@@ -2,7 +2,7 @@
 
 from threshnet.dynamics.basins import Landscape
 from threshnet.dynamics.symbolic.assembly import Assembler, require_states
-from threshnet.dynamics.symbolic.job import Job
+from threshnet.dynamics.symbolic.budget import Budget
 from threshnet.dynamics.symbolic.merging import Merger
 from threshnet.dynamics.symbolic.parts import unrolled
 from threshnet.dynamics.symbolic.plan import planned
@@ -20,18 +20,18 @@ def merged_landscape(
 
     Raise `TooLarge` if that needs too much memory, or more than `seconds` on a typical core.
     """
-    job = Job(threads, deadline, seconds)
-    network = unrolled(net.form, job)
+    budget = Budget(deadline, threads, allowance=seconds * 1e9)
+    network = unrolled(net.form, budget)
     inputs = len(network.inputs)
     require_states(
-        net.form, 1 << inputs, job, f"Each value of the {inputs} inputs has an attractor"
+        net.form, 1 << inputs, budget, f"Each value of the {inputs} inputs has an attractor"
     )
-    network, plans = planned(net.form, network, job)
-    assembler = Assembler(net.form, network, len(net.free), job)
+    network, plans = planned(net.form, network, budget)
+    assembler = Assembler(net.form, network, len(net.free), budget)
     done, later, shown = 0.0, sum(plan.nanoseconds for plan in plans), 0
     with reporting(progress, "Merging") as report:
         for plan in plans:
-            merger, later = Merger(plan, job), max(0.0, later - plan.nanoseconds)
+            merger, later = Merger(plan, budget), max(0.0, later - plan.nanoseconds)
             for spent, left in merger.run():
                 done += spent
                 shown = max(shown, int((_TOTAL - 1) * done / (done + left + later)))

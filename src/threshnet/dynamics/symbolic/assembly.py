@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from threshnet.dynamics.cycles import Cycles
 from threshnet.dynamics.simulation.simulator import Batch, Simulator
 from threshnet.dynamics.simulation.tally import distinct_states, unroll
-from threshnet.dynamics.symbolic.job import Job
+from threshnet.dynamics.symbolic.budget import Budget
 from threshnet.dynamics.symbolic.keys import count_type, counts_in, values_in
 from threshnet.dynamics.symbolic.parts import Unrolled
 from threshnet.dynamics.symbolic.plan import Plan
@@ -37,8 +37,8 @@ class Starts(NamedTuple):
 class Assembler:
     """Collects the finished starts of one part after another."""
 
-    def __init__(self, form: IntegerForm, network: Unrolled, free: int, job: Job) -> None:
-        self._form, self._network, self._job, self._deadline = form, network, job, job.deadline
+    def __init__(self, form: IntegerForm, network: Unrolled, free: int, budget: Budget) -> None:
+        self._form, self._network, self._budget = form, network, budget
         self._size, self._batch = form.node_count, max(64, _VALUES_PER_BATCH // form.node_count)
         self._kind = count_type(free)
         self._idle = free - len(network.inputs)  # start values on which nothing has depended so far
@@ -48,7 +48,7 @@ class Assembler:
         """Take the finished rows of a part."""
         variables, words, counts = plan.part.variables, list[Words](), []
         for rows in finished:
-            _require_starts(self._form, sum(map(len, words)), self._job)
+            _require_starts(self._form, sum(map(len, words)), self._budget)
             values, count = values_in(rows, len(variables)), counts_in(rows, len(variables))
             for image in (values, ~values)[: 1 + plan.mirrored]:
                 words.append(self._placed(image, variables))
@@ -64,11 +64,11 @@ class Assembler:
         least, periods = self._ends(starts.words)
         kept, labels = distinct_states(least)
         basins = _summed(starts.counts, labels, len(kept)) << self._idle
-        self._deadline.check()
+        self._budget.check()
         order = text_order(least[kept])
         order = order[np.argsort(-_sortable(basins)[order], kind="stable")]
-        require_states(self._form, int(periods[kept].sum()), self._job)
-        cycles = unroll(self._form, least[kept[order]], periods[kept[order]], self._deadline)
+        require_states(self._form, int(periods[kept].sum()), self._budget)
+        cycles = unroll(self._form, least[kept[order]], periods[kept[order]], self._budget.deadline)
         basins = basins[order]
         for array in cycles.packed, cycles.starts, basins:
             array.flags.writeable = False
@@ -99,7 +99,7 @@ class Assembler:
             firsts = np.cumsum(sizes) - sizes
             choices.append((np.argsort(solved, kind="stable"), firsts, sizes, wanted))
             totals *= sizes[wanted]
-            require_states(self._form, int(totals.sum()), self._job)
+            require_states(self._form, int(totals.sum()), self._budget)
 
         numbers = everything
         counts: NDArray[Any] = np.ones(len(everything), self._kind)
@@ -108,7 +108,7 @@ class Assembler:
         )
         without_inputs = ~words[-1]
         for (_, starts), (order, firsts, sizes, wanted) in zip(self._parts, choices, strict=True):
-            self._deadline.check()
+            self._budget.check()
             solved = wanted[numbers]
             old = np.repeat(np.arange(len(numbers)), sizes[solved])
             offsets = firsts[solved] + sizes[solved] - np.cumsum(sizes[solved])
@@ -129,8 +129,8 @@ class Assembler:
                 raise TooLarge(f"A run reaches no cycle within {_MOST_STATES:,} steps.")
             least[pending[:count]], periods[pending[:count]] = found, lengths
             kept, _ = distinct_states(found)
-            require_states(self._form, int(lengths[kept].sum()), self._job)
-            cycles = unroll(self._form, found[kept], lengths[kept], self._deadline)
+            require_states(self._form, int(lengths[kept].sum()), self._budget)
+            cycles = unroll(self._form, found[kept], lengths[kept], self._budget.deadline)
             pending, states = pending[count:], states[count:]
             owners = np.concatenate(
                 [cycles.find(from_words(some, self._size)) for some in self._cut(states)]
@@ -148,9 +148,9 @@ class Assembler:
         each, no_streams = simulator.runs_per_batch(len(starts)), np.zeros((0, 1), np.uint64)
         batches = (Batch(k, starts[k : k + each], no_streams) for k in range(0, len(starts), each))
         least, periods = np.empty_like(starts), np.empty(len(starts), np.int64)
-        threads = self._job.threads if len(starts) > self._batch else 1
+        threads = self._budget.threads if len(starts) > self._batch else 1
         for first, states, lengths in simulator.follow(batches, threads=threads, client=None):
-            self._deadline.check()
+            self._budget.check()
             least[first : first + len(states)] = states
             periods[first : first + len(states)] = lengths
         return least, periods
@@ -162,7 +162,7 @@ class Assembler:
     def _cut(self, rows: NDArray[Any]) -> Iterator[NDArray[Any]]:
         """At least one batch of rows, with a look at the deadline before each."""
         for first in range(0, max(1, len(rows)), self._batch):
-            self._deadline.check()
+            self._budget.check()
             yield rows[first : first + self._batch]
 
     def _placed(self, values: Bits, nodes: list[int]) -> Words:
@@ -173,18 +173,21 @@ class Assembler:
 
 
 def require_states(
-    form: IntegerForm, count: int, job: Job, reason: str = "The attractors are too many or too long"
+    form: IntegerForm,
+    count: int,
+    budget: Budget,
+    reason: str = "The attractors are too many or too long",
 ) -> None:
     """Raise `TooLarge` unless so many states of attractors can be listed."""
     if count > _MOST_STATES:
         raise TooLarge(f"{reason}, and merging lists at most {_MOST_STATES:,} of their states.")
-    _require_starts(form, count, job)
+    _require_starts(form, count, budget)
 
 
-def _require_starts(form: IntegerForm, count: int, job: Job) -> None:
+def _require_starts(form: IntegerForm, count: int, budget: Budget) -> None:
     each = _BYTES_PER_START[0] + _BYTES_PER_START[1] * word_count(form.node_count)
     require_memory(count * each, f"Following {count:,} starts to their attractors")
-    job.require(count * (form.size + 10.0 * len(form.weights)))
+    budget.require(count * (form.size + 10.0 * len(form.weights)))
 
 
 def _summed(counts: NDArray[Any], labels: Integers, label_count: int) -> NDArray[Any]:

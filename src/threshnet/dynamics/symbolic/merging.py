@@ -10,7 +10,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from threshnet.dynamics.symbolic.job import Job
+from threshnet.dynamics.symbolic.budget import Budget
 from threshnet.dynamics.symbolic.keys import grouped, merged, new_rows, split
 from threshnet.dynamics.symbolic.plan import Plan
 from threshnet.runtime.arrays import Words
@@ -29,8 +29,8 @@ _LEAST_CROWD = 1 << 18  # rows at a later level, from which they are merged ahea
 class Merger:
     """The partial starts of one part."""
 
-    def __init__(self, plan: Plan, job: Job) -> None:
-        self._plan, self._job = plan, job
+    def __init__(self, plan: Plan, budget: Budget) -> None:
+        self._plan, self._budget = plan, budget
         self._waiting: list[list[Words]] = [[] for _ in range(len(plan.order) + 1)]
         self._counts = [0] * len(self._waiting)
         self._crowds = [_LEAST_CROWD] * len(self._waiting)
@@ -50,12 +50,12 @@ class Merger:
             ahead = plan.widths[level:] * (width / plan.widths[max(0, level - 1)])
             left = pace * (width + float(ahead.sum()))
             if width * pace > _TRIAL_NANOSECONDS:
-                self._job.foresee(left, float(ahead.max()) * plan.bytes_per_start)
+                self._budget.foresee(left, float(ahead.max()) * plan.bytes_per_start)
             self._require(2 * width)
             batches = _batches(self._waiting[level], plan.keys.rows_per_call // 2)
             for levels in self._each(functools.partial(self._halves, variable), batches):
                 spent = pace * self._file(levels) / 2
-                self._job.spend(spent)
+                self._budget.spend(spent)
                 yield spent, (left := left - spent)
         self._merge_from(len(plan.order))
 
@@ -103,7 +103,7 @@ class Merger:
         self._crowds[level] = _LEAST_CROWD + 3 * self._counts[level]
 
     def _each(self, function: Callable[..., Outcome], items: Iterable[object]) -> Iterator[Outcome]:
-        done = spread(function, items, threads=self._job.threads, deadline=self._job.deadline)
+        done = spread(function, items, threads=self._budget.threads, deadline=self._budget.deadline)
         return (outcome for _, outcome in done)
 
 

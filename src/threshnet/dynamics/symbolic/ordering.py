@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from threshnet.dynamics.simulation.words import loop, population
-from threshnet.dynamics.symbolic.job import Job
+from threshnet.dynamics.symbolic.budget import Budget
 from threshnet.dynamics.symbolic.keys import set_variable
 from threshnet.dynamics.symbolic.planes import LANES, WORDS, copy, transpose
 from threshnet.dynamics.symbolic.program import run
@@ -40,8 +40,8 @@ class Ordering:
         The other variables.
     """
 
-    def __init__(self, residuals: Residuals, given: Bits, job: Job) -> None:
-        self._given, self._job, self._size = given, job, len(residuals.felt)
+    def __init__(self, residuals: Residuals, given: Bits, budget: Budget) -> None:
+        self._given, self._budget, self._size = given, budget, len(residuals.felt)
         self._routine = residuals.program.routine(residuals.felt)
         self._scratch = self._routine.new_planes(), empty_table(LANES, np.uint64)
         self._powers = np.exp2(_DAMPING * np.minimum(np.arange(self._size + 1), 4 * _HOPELESS_BITS))
@@ -81,22 +81,22 @@ class Ordering:
 
     def anneal(self, nanoseconds: float) -> None:
         """For about so long, move one variable at a time, and keep the moves that do no harm."""
-        size, end, order = len(self.order), self._job.spent + nanoseconds, self.order
-        while self._job.spent < end:
+        size, end, order = len(self.order), self._budget.spent + nanoseconds, self.order
+        while self._budget.spent < end:
             self._draw_samples()
             scores = self._level_scores(order, np.arange(size))
             for pick, reach, step, luck in self._random.random((_MOVES_PER_SAMPLE, 4)).tolist():
-                if self._job.spent >= end:
+                if self._budget.spent >= end:
                     break
                 old = int(pick * size)
                 new = old + int(math.copysign(1 + abs(2 * step - 1) * reach * size / 2, step - 0.5))
-                self._job.spend(_NANOSECONDS_PER_MOVE)
+                self._budget.spend(_NANOSECONDS_PER_MOVE)
                 if not 0 <= new < size:
                     continue
                 first, last, moved = min(old, new), max(old, new), order.copy()
                 moved[first : last + 1] = np.roll(order[first : last + 1], 1 if new < old else -1)
                 tried = self._level_scores(moved, np.arange(first, last))
-                heat = _HEAT * scores.sum() * (end - self._job.spent) / nanoseconds
+                heat = _HEAT * scores.sum() * (end - self._budget.spent) / nanoseconds
                 if (tried - scores[first:last]).sum() <= -heat * math.log1p(-luck):
                     order, scores[first:last] = moved, tried
         self.order = order
@@ -119,7 +119,7 @@ class Ordering:
         each = 1 + _NANOSECONDS_PER_CALL // self._nanoseconds
         for first in range(0, len(assigned), each):
             some = slice(first, first + each)
-            self._job.spend(self._nanoseconds * len(scores[some]))
+            self._budget.spend(self._nanoseconds * len(scores[some]))
             _score(operations, results, *how, *scratch, assigned[some], scores[some])
         return scores
 

@@ -4,8 +4,8 @@ import operator
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from threshnet.dynamics.symbolic.budget import Budget
 from threshnet.dynamics.symbolic.circuit import ON, Circuit, start_literal, updates_of
-from threshnet.dynamics.symbolic.job import Job
 from threshnet.errors import TooLarge
 from threshnet.network.integer_form import IntegerForm
 
@@ -53,7 +53,7 @@ class Unrolled(NamedTuple):
     parts: list[Part]
 
 
-def unrolled(form: IntegerForm, job: Job, least_steps: int = 0) -> Unrolled:
+def unrolled(form: IntegerForm, budget: Budget, least_steps: int = 0) -> Unrolled:
     """Unroll at least some steps, and as many as let most residuals forget their starts.
 
     That is until every start value has reached all that it can, and for some steps after the nodes
@@ -71,7 +71,7 @@ def unrolled(form: IntegerForm, job: Job, least_steps: int = 0) -> Unrolled:
     steps, settled, wanted = 1, len(inputs), max(least_steps, _STEPS)
     reached = [circuit.supports[literal >> 1] for literal in last]
     while steps < min(wanted, most_steps):
-        job.spend(_NANOSECONDS_PER_WEIGHT * work)
+        budget.spend(_NANOSECONDS_PER_WEIGHT * work)
         last, steps, before = circuit.step(blocks, last), steps + 1, reached
         supports = [circuit.supports[literal >> 1] for literal in last]
         reached = list(map(operator.or_, before, supports))

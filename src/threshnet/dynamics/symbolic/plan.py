@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from threshnet.dynamics.simulation.tally import distinct_states
-from threshnet.dynamics.symbolic.job import Job
+from threshnet.dynamics.symbolic.budget import Budget
 from threshnet.dynamics.symbolic.keys import KEY_WORDS, Keys, new_rows
 from threshnet.dynamics.symbolic.ordering import Ordering
 from threshnet.dynamics.symbolic.parts import Part, Unrolled, members, unrolled
@@ -68,21 +68,25 @@ class Plan(NamedTuple):
 class _Planner:
     """Plans one part: first quickly, and then with an order that is worth its price."""
 
-    def __init__(self, network: Unrolled, part: Part, job: Job) -> None:
-        self._part, self._job, self._residuals = part, job, residuals_of(network, part, job)
+    def __init__(self, network: Unrolled, part: Part, budget: Budget) -> None:
+        self._part, self._budget, self._residuals = (
+            part,
+            budget,
+            residuals_of(network, part, budget),
+        )
         self._given, self._alike = np.zeros((1, 0), np.bool_), np.arange(1 << part.input_count)
         if len(self._alike) >= _LEAST_SAVING and not self._residuals.mirrored:
-            firsts, labels = _input_classes(self._residuals, part, job)
+            firsts, labels = _input_classes(self._residuals, part, budget)
             if len(self._alike) >= _LEAST_SAVING * len(firsts):
                 self._given, self._alike = from_numbers(firsts, part.input_count), firsts[labels]
-        self._ordering = Ordering(self._residuals, self._given, job)
+        self._ordering = Ordering(self._residuals, self._given, budget)
         self._ordering.choose_greedily(_neighbours(network, part))
         self.plan = self._planned()
 
     def improved(self) -> Plan:
         """The best plan after ever longer annealing."""
         plan, effort = self.plan, _FIRST_ANNEALING
-        while effort < min(_worth(plan.nanoseconds, self._job), _MOST_ANNEALING):
+        while effort < min(_worth(plan.nanoseconds, self._budget), _MOST_ANNEALING):
             if plan.widths.max() > _BEYOND_REPAIR * _FIRST_ANNEALING / effort:
                 break
             self._ordering.anneal(effort)
@@ -96,16 +100,16 @@ class _Planner:
         return Plan(self._part, self._given, self._alike, order, widths, keys, mirrored)
 
 
-def planned(form: IntegerForm, network: Unrolled, job: Job) -> tuple[Unrolled, list[Plan]]:
+def planned(form: IntegerForm, network: Unrolled, budget: Budget) -> tuple[Unrolled, list[Plan]]:
     """A plan for each part. The network is unrolled further for as long as that pays."""
-    before = job.spent
-    planners = [_Planner(network, part, job) for part in network.parts]
+    before = budget.spent
+    planners = [_Planner(network, part, budget) for part in network.parts]
     with contextlib.suppress(TooLarge):  # a circuit may become too large
-        while 2 * (job.spent - before) < _worth(cost := _cost(planners), job):
+        while 2 * (budget.spent - before) < _worth(cost := _cost(planners), budget):
             if any(planner.plan.widths.max(initial=0) > _BEYOND_REPAIR for planner in planners):
                 break
-            before, longer = job.spent, unrolled(form, job, 2 * network.steps)
-            others = [_Planner(longer, part, job) for part in longer.parts]
+            before, longer = budget.spent, unrolled(form, budget, 2 * network.steps)
+            others = [_Planner(longer, part, budget) for part in longer.parts]
             if _cost(others) >= cost:
                 break
             network, planners = longer, others
@@ -116,18 +120,18 @@ def _cost(planners: list[_Planner]) -> float:
     return sum(planner.plan.nanoseconds for planner in planners)
 
 
-def _worth(nanoseconds: float, job: Job) -> float:
+def _worth(nanoseconds: float, budget: Budget) -> float:
     """What an attempt to shorten some work may cost."""
-    return _PLANNING_SHARE * min(nanoseconds, job.allowance - job.spent)
+    return _PLANNING_SHARE * min(nanoseconds, budget.allowance - budget.spent)
 
 
-def _input_classes(residuals: Residuals, part: Part, job: Job) -> tuple[Integers, Integers]:
+def _input_classes(residuals: Residuals, part: Part, budget: Budget) -> tuple[Integers, Integers]:
     """The first value of the inputs in each class that acts alike, and each value's class."""
     keys, size = Keys(residuals.program, [], residuals.dynamics), len(part.variables)
     assigned, found = np.arange(size) < part.input_count, []
     for first in range(0, 1 << part.input_count, keys.rows_per_call):
         numbers = np.arange(first, min(first + keys.rows_per_call, 1 << part.input_count))
-        job.spend(keys.nanoseconds * len(numbers))
+        budget.spend(keys.nanoseconds * len(numbers))
         rows = new_rows(from_numbers(numbers, part.input_count), size)
         keys.write(rows, assigned)
         found.append(rows[:, :KEY_WORDS].copy())

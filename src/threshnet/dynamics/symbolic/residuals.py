@@ -8,9 +8,9 @@ its description, or equal residuals would not merge.
 
 from typing import NamedTuple
 
+from threshnet.dynamics.symbolic.budget import Budget
 from threshnet.dynamics.symbolic.circuit import Circuit
 from threshnet.dynamics.symbolic.gates import AND, Pair, evaluation, is_self_dual
-from threshnet.dynamics.symbolic.job import Job
 from threshnet.dynamics.symbolic.parts import TOO_INTRICATE, Part, Unrolled
 from threshnet.dynamics.symbolic.program import ALWAYS, NEVER, Program
 from threshnet.errors import TooLarge
@@ -38,7 +38,7 @@ class _Trace:
         circuit: Circuit,
         given: dict[int, Pair],
         wanted: list[tuple[int, int]],
-        job: Job,
+        budget: Budget,
     ) -> None:
         """`given` has the pair of each node, and `wanted` has literals with when they are felt."""
         pairs = {0: (NEVER, ALWAYS)} | {1 + node: pair for node, pair in given.items()}
@@ -54,7 +54,7 @@ class _Trace:
         for wire in circuit.wires_under([literal for literal, _ in wanted]):
             function, literals = circuit.gates[wire]
             code, (on, off), sensitive, marks = evaluation(function)
-            job.spend(_NANOSECONDS_PER_OPERATION * len(code))
+            budget.spend(_NANOSECONDS_PER_OPERATION * len(code))
             values = program.include(code, [value for k in literals for value in pair_of(k)])
             if len(program) > _MOST_OPERATIONS:
                 raise TooLarge(TOO_INTRICATE)
@@ -67,7 +67,7 @@ class _Trace:
         self.wiring: list[int] = []
         self.marks: list[int] = []
         for wire, sensitive, marks in reversed(evaluated):
-            job.spend(_NANOSECONDS_PER_OPERATION * 10 * len(sensitive))
+            budget.spend(_NANOSECONDS_PER_OPERATION * 10 * len(sensitive))
             function, literals = circuit.gates[wire]
             live = where_unknown(wire, felt[wire])
             self.marks += [program.both(live, mark) for mark in marks]
@@ -107,13 +107,13 @@ class Residuals(NamedTuple):
     dynamics: list[int]
 
 
-def residuals_of(network: Unrolled, part: Part, job: Job) -> Residuals:
+def residuals_of(network: Unrolled, part: Part, budget: Budget) -> Residuals:
     """Write the program for one part."""
     circuit, program = network.circuit, Program(2 * len(part.variables))
     pairs = zip(program.arguments[::2], program.arguments[1::2], strict=True)
     given = dict(zip(part.variables, pairs, strict=True))
     literals = [network.last[node] for node in part.outputs]
-    trace = _Trace(program, circuit, given, [(k, ALWAYS) for k in literals], job)
+    trace = _Trace(program, circuit, given, [(k, ALWAYS) for k in literals], budget)
     functions = {circuit.gates[wire].function for wire in circuit.wires_under(literals)}
     mirrored = all(map(is_self_dual, functions))
     marks = trace.marks + [value for pair in trace.outputs for value in pair]
@@ -125,7 +125,7 @@ def residuals_of(network: Unrolled, part: Part, job: Job) -> Residuals:
         unknown = [program.both(*pair) for pair in trace.outputs]
         wanted = [(network.following[n], k) for n, k in zip(part.outputs, unknown, strict=True)]
         given = dict(zip(part.outputs, trace.outputs, strict=True))
-        step = _Trace(program, circuit, given, wanted, job)
+        step = _Trace(program, circuit, given, wanted, budget)
         dynamics = [*unknown, *trace.live, *trace.wiring, *trace.marks]
         dynamics += [*step.live, *step.wiring, *step.marks]
         for is_open, pair in zip(unknown, step.outputs, strict=True):

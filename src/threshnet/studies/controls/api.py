@@ -93,7 +93,7 @@ def control(
     allowed = as_holds(*(may_hold & (kind in chosen) for kind in NODE_KINDS))
 
     with reporting(progress, "Trying sets of holds of one size") as report:
-        job = Job(deadline, threads, report, most=0)
+        job = Job(deadline, threads, report)
         search = ControlSearch(Judge(net, wanted, asynchronous, job), allowed, job)
         with job.stoppable():
             search.run(max_size)

@@ -1,28 +1,30 @@
 """The resources of one landscape by merging, and the refusal of what they cannot cover."""
 
 import math
+from dataclasses import dataclass
 
 from threshnet.errors import TooLarge
-from threshnet.runtime.clock import Deadline, duration
+from threshnet.runtime.clock import duration
 from threshnet.runtime.memory import available_memory
+from threshnet.runtime.work import Work
 
 _DOUBT = 16  # the factor by which a forecast may be too high
 
 
-class Job:
-    """Threads, a deadline, and an allowance of work.
+@dataclass(eq=False)
+class Budget(Work):
+    """Work with an allowance.
 
-    Work is counted in the nanoseconds that a typical core would take. Whether an allowance
+    It is counted in the nanoseconds that a typical core would take. Whether an allowance
     suffices is therefore the same on every machine.
     """
 
-    def __init__(self, threads: int, deadline: Deadline, seconds: float) -> None:
-        self.threads, self.deadline, self.allowance = threads, deadline, seconds * 1e9
-        self.spent = 0.0
+    allowance: float = math.inf
+    spent: float = 0.0
 
     def require(self, nanoseconds: float) -> None:
         """Raise if the time is up, or if the allowance does not cover some work."""
-        self.deadline.check()
+        self.check()
         if self.spent + nanoseconds > self.allowance:
             raise TooLarge("Merging partial starts would take longer than it is worth.")
 
