@@ -81,6 +81,16 @@ def test_large_networks_are_exact(kind):
     assert np.array_equal(net.step(path[:-1]), path[1:])
 
 
+@pytest.mark.parametrize("largest", [3, 2**56])  # running totals of the larger ones wrap round
+def test_one_state_of_a_sparse_network_with_a_hub(largest):
+    rng, size = np.random.default_rng(6), 300
+    weights = rng.integers(-largest // 2, largest, (size, size))
+    weights[rng.random((size, size)) > 0.02] = 0
+    weights[140:150] = rng.integers(-3, 4, (10, size))
+    net = tn.Network(sparse.csr_array(weights), held={200: False})
+    assert_steps_like(net, net, [np.where(rng.random(size) < 0.9, 1, -1)], times=2)
+
+
 def test_trajectory_stops_before_the_first_repeat():
     for seed in range(100):
         net = oracle.random_network(seed)

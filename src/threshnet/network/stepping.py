@@ -22,6 +22,7 @@ Schedule = tuple[Integers, Integers]
 
 _LANES = 64  # states that are stepped together, one to each bit of a word
 _FEW = 3  # so few states go faster one by one
+_ROWS_A_RUN, _WEIGHTS_A_RUN = 128, 2048  # short rows that are added up as one
 _WEIGHTS_A_CALL = 1 << 24  # the work of one kernel call, during which Ctrl-C has to wait
 _PRODUCTS_A_CALL = 1 << 32  # likewise for BLAS
 
@@ -87,7 +88,7 @@ class Stepper:
     def _rounded(self) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
         matrix = np.zeros((self._size, self._size), np.float32)
         limits = np.empty((2, self._size), np.float32)
-        _round_rows(self._rows, matrix, limits)
+        round_rows(self._rows, 1 << 23, 1 << 23, matrix, limits)  # float32 adds these exactly
         return matrix, limits
 
 
@@ -111,7 +112,7 @@ def field_of(rows: tuple[Any, ...], neuron: int, state: NDArray[Any]) -> Any:
 def _step_each(rows: Rows, schedule: Schedule, states: Bytes, times: int, chain: bool) -> None:
     """Step the states in place. With `chain`, each starts from where the one before ended."""
     order, ends = schedule
-    fresh = np.empty(len(order), np.uint8)
+    fresh, totals = np.empty(len(order), np.uint8), np.empty(_WEIGHTS_A_RUN, np.int64)
     for number in range(len(states)):
         state = states[number]
         for neuron in range(len(state) if chain and number else 0):
@@ -119,11 +120,41 @@ def _step_each(rows: Rows, schedule: Schedule, states: Bytes, times: int, chain:
         for _ in range(times):
             start = 0
             for end in ends:
-                for k in range(np.uint64(start), np.uint64(end)):
-                    fresh[k] = turns_on(rows, order[k], state)
+                for first in range(start, end, _ROWS_A_RUN):
+                    _update_run(
+                        rows, order, first, min(first + _ROWS_A_RUN, end), state, totals, fresh
+                    )
                 for k in range(np.uint64(start), np.uint64(end)):
                     state[np.uint64(order[k])] = fresh[k]
                 start = end
+
+
+@inlined
+def _update_run(
+    rows: Rows, order: Integers, start: int, end: int, state: Bytes, totals: Integers, fresh: Bytes
+) -> None:
+    """Write the next values of some rows of one block into `fresh`.
+
+    The CPU cannot foresee where a short row ends. Adjacent ones are therefore added up as one, and
+    a row's sum is the difference of two running totals, which holds even if they wrap round.
+    """
+    indptr, sources, weights, bias = rows
+    first, last = order[start], order[end - 1] + 1
+    offset = np.uint64(indptr[first])
+    count = np.uint64(indptr[last]) - offset
+    if last - first != end - start or count >= _WEIGHTS_A_RUN or end - start <= _FEW:
+        for k in range(np.uint64(start), np.uint64(end)):
+            fresh[k] = turns_on(rows, order[k], state)
+        return
+    total = totals[0] = 0
+    for k in range(count):
+        total += weights[offset + k] * (2 * np.int64(state[np.uint32(sources[offset + k])]) - 1)
+        totals[k + np.uint64(1)] = total
+    before = 0
+    for k in range(np.uint64(end - start)):
+        row = np.uint64(first) + k
+        total = totals[np.uint64(indptr[row + np.uint64(1)]) - offset]
+        fresh[np.uint64(start) + k], before = total - before + bias[row] > 0, total
 
 
 @kernel
@@ -199,19 +230,21 @@ def _lanes_that_turn_on(typing: Any, sources: Any, weights: Any, bias: Any, word
 
 
 @kernel
-def _round_rows(rows: Rows, matrix: NDArray[np.float32], limits: NDArray[np.float32]) -> None:
-    """Round each row to integers whose sums float32 holds exactly, in any order of addition.
+def round_rows(
+    rows: Rows, most_weight: int, most_span: int, matrix: NDArray[Any], limits: NDArray[Any]
+) -> None:
+    """Round each row to integers of at most `most_weight`, and about `most_span` in absolute sum.
 
-    A neuron is surely on if the sum over neurons that are on exceeds `limits[1]`, and surely off
+    A node is surely on if the sum over nodes that are on exceeds `limits[1]`, and surely off
     if it does not exceed `limits[0]`. The two are equal for a row that needed no rounding.
     """
     indptr, sources, weights, bias = rows
     for i in range(len(bias)):
-        span, needed, shift = 0, -bias[i], 0
+        span, largest, needed, shift = 0, 0, -bias[i], 0
         for k in range(indptr[i], indptr[i + 1]):
-            span += abs(weights[k])
+            span, largest = span + abs(weights[k]), max(largest, abs(weights[k]))
             needed += weights[k]
-        while span >> shift >= 1 << 23:
+        while span >> shift >= most_span or largest >> shift >= most_weight:
             shift += 1
         lost = gained = 0
         for k in range(indptr[i], indptr[i + 1]):

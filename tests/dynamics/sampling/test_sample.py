@@ -105,6 +105,18 @@ def test_large_dense_networks_end_where_their_trajectories_do(seed):
         assert hits(seen) == {(*cycle[turn:], *cycle[:turn]): 2}
 
 
+@pytest.mark.parametrize("smallest", [0, 1])
+@pytest.mark.kernels
+def test_the_last_digits_of_wide_weights_decide_near_ties(smallest):
+    rng = np.random.default_rng(smallest)
+    upper = np.triu(rng.integers(smallest, 3, (90, 90)) * rng.choice([-1, 1], (90, 90)), 1)
+    net = tn.Network((upper + upper.T) * 10**12 + rng.integers(-9, 10, (90, 90)))
+    for start in rng.random((8, 90)) < 0.5:
+        path = [oracle.text(state) for state in net.trajectory(start)]
+        ((cycle, _),) = hits(tn.sample(net, 1, start=dict(enumerate(start)))).items()
+        assert sorted(cycle) == sorted(path[path.index(oracle.text(net.step(path[-1]))) :])
+
+
 def test_sclc_frequencies_and_frustration_are_as_published():
     # Chauhan et al. (2021), eLife 10:e64522: hits of 2^20 runs, and frustrated edges of 357.
     published = {

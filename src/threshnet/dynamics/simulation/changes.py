@@ -11,10 +11,9 @@ serves dense and sparse weights, and both kinds of update, and compiles only wha
 from typing import Any, NamedTuple
 
 import numpy as np
-from llvmlite import ir
-from numba import types
 from numpy.typing import NDArray
 
+from threshnet.dynamics.simulation.sums import add_lanes, add_rows
 from threshnet.dynamics.simulation.words import (
     GAMMA,
     LANES,
@@ -27,14 +26,17 @@ from threshnet.dynamics.simulation.words import (
     mix,
     population,
 )
-from threshnet.network.stepping import Schedule
+from threshnet.network.stepping import Rows, Schedule
 from threshnet.runtime.arrays import Bits, Integers, Words
-from threshnet.runtime.intrinsics import data_of, in_every_lane
-from threshnet.runtime.jit import intrinsic
+from threshnet.runtime.intrinsics import rarely
+from threshnet.runtime.jit import inlined
 
 Dense = NDArray[Any]  # a row for each source, padded to whole words
 Sparse = tuple[Integers, NDArray[np.uint32], Integers]  # indptr by source, targets, weights
 Gates = tuple[Integers, Integers]  # an integer form's `gate_owners` and `gate_starts`
+# For dense weights that are rounded: the exact rows, and for each node how many values of its
+# excess, from 0 downwards, leave it open whether the node turns on.
+Rounding = tuple[Rows, Words]
 
 
 class Scratch(NamedTuple):
@@ -44,6 +46,7 @@ class Scratch(NamedTuple):
     wanted: Words  # where the excess is positive; for dense weights only
     unstable: Integers  # the nodes that an update would change
     places: Integers  # where each node is in `unstable`, or -1
+    signs: Integers  # on a schedule, +1 for each of `unstable` that turns on, or else -1
     gates_on: Bits  # for each row that is a gate, its value
 
 
@@ -54,6 +57,7 @@ def advance(
     schedule: Schedule | None,
     streams: Words | None,
     gates: Gates | None,
+    rounding: Rounding | None,
     resting: NDArray[Any],
     scratch: Scratch,
     states: Words,
@@ -80,7 +84,9 @@ def advance(
                 brent.steps[0] = steps
                 return run
             if schedule is not None:
-                periods[run] = _step_in_order(dense, sparse, schedule, state, steps, brent, scratch)
+                periods[run] = _step_in_order(
+                    dense, sparse, rounding, schedule, state, steps, brent, scratch
+                )
             if streams is not None:
                 if dense is not None:
                     periods[run] = _update_async_dense(dense, state, streams[run:], scratch)
@@ -132,6 +138,7 @@ def _send(
 def _step_in_order(
     dense: Dense | None,
     sparse: Sparse | None,
+    rounding: Rounding | None,
     schedule: Schedule,
     state: Words,
     steps: int,
@@ -147,10 +154,18 @@ def _step_in_order(
     for end in ends:
         count = 0
         for k in range(np.uint64(start), np.uint64(end)):
-            scratch.unstable[np.uint64(count)] = order[k]
-            count += _is_unstable(state, order[k], scratch)
-        for node in scratch.unstable[:count]:
-            _send(dense, sparse, node, _toggle(state, node), scratch)
+            node = scratch.unstable[np.uint64(count)] = order[k]
+            excess = np.int64(scratch.excess[np.uint64(node)])
+            if rounding is not None and rarely(np.uint64(-excess) < rounding[1][np.uint64(node)]):
+                excess = _exact_field(rounding[0], node, state)
+            count += (excess > 0) != _is_on(state, node)
+        for k in range(np.uint64(count)):
+            scratch.signs[k] = _toggle(state, scratch.unstable[k])
+            if sparse is not None:
+                _send(None, sparse, scratch.unstable[k], scratch.signs[k], scratch)
+        if dense is not None:
+            for word in range(len(state) if count else 0):
+                add_rows(scratch.excess, dense, word, scratch.unstable[:count], scratch.signs)
         start, changes = end, changes + count
     if not changes:
         return 1
@@ -161,6 +176,15 @@ def _step_in_order(
     for word in range(len(state)):
         state[word] = brent.least[word]
     return steps + 1 - last_mark(steps)
+
+
+@loop
+def _exact_field(rows: Rows, node: int, state: Words) -> Any:
+    indptr, sources, weights, bias = rows
+    field = bias[node]
+    for k in range(indptr[node], indptr[node + 1]):
+        field += weights[k] * (2 * _is_on(state, np.int64(sources[k])) - 1)
+    return field
 
 
 # Picking a stable node changes nothing. So picking among the unstable nodes alone reaches each
@@ -236,8 +260,12 @@ def _enlist(state: Words, node: Any, count: int, scratch: Scratch) -> int:
 
 @loop
 def _is_unstable(state: Words, node: int, scratch: Scratch) -> bool:
-    on = state[np.uint64(node >> 6)] >> np.uint64(node & 63) & ONE
-    return bool((scratch.excess[np.uint64(node)] > 0) != (on != 0))
+    return bool((scratch.excess[np.uint64(node)] > 0) != _is_on(state, node))
+
+
+@inlined
+def _is_on(state: Words, node: int) -> bool:
+    return bool(state[np.uint64(node >> 6)] >> np.uint64(node & 63) & ONE)
 
 
 @loop
@@ -266,30 +294,3 @@ def _select(state: Words, wanted: Words, rank: int) -> Any:
             return word * LANES + lowest(unstable)
         rank -= population(unstable)
     return -1
-
-
-@intrinsic
-def add_lanes(typing: Any, excess: Any, weights: Any, word: Any, sign: Any) -> Any:
-    """Add `sign` times one word's worth of weights to the excesses; return which are positive."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        def lanes(position: int) -> Any:
-            array = signature.args[position]
-            data = data_of(context, builder, array, arguments[position])
-            vector = ir.VectorType(ir.IntType(array.dtype.bitwidth), LANES)
-            return builder.gep(builder.bitcast(data, vector.as_pointer()), [arguments[2]])
-
-        before, change = (builder.load(lanes(position), align=1) for position in (0, 1))
-        if change.type != before.type:
-            change = builder.sext(change, before.type)
-        factors = in_every_lane(
-            builder, before.type, builder.trunc(arguments[3], before.type.element)
-        )
-        after, zeros = (
-            builder.add(before, builder.mul(change, factors)),
-            ir.Constant(before.type, None),
-        )
-        builder.store(after, lanes(0), align=1)
-        return builder.bitcast(builder.icmp_signed(">", after, zeros), ir.IntType(LANES))
-
-    return types.uint64(excess, weights, types.int64, types.int64), generate

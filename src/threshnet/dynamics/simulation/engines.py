@@ -3,15 +3,17 @@
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 from threshnet.dynamics.simulation import changes, lockstep
 from threshnet.dynamics.simulation.words import LANES
 from threshnet.network.integer_form import IntegerForm
-from threshnet.network.stepping import Rows, Schedule
+from threshnet.network.stepping import Rows, Schedule, round_rows
 from threshnet.runtime.arrays import Integers, Words
 from threshnet.runtime.bits import word_count
 from threshnet.runtime.memory import require_memory
+
+_LEAST_KEPT = 0.9  # of the weights; if more are rounded to 0, too many sums may be left open
 
 
 class InLockstep(NamedTuple):
@@ -41,18 +43,20 @@ class ByChanges(NamedTuple):
     node_count: int
     width: int
     cost: int
+    rounding: changes.Rounding | None = None
     together: int = 1
 
     def advance(self, streams: Words, *runs: Any) -> int:
         """Finish some runs, and return how many."""
         wanted = np.empty(self.width, np.uint64)
-        unstable, places = np.empty((2, self.node_count), np.int64)
+        unstable, places, signs = np.empty((3, self.node_count), np.int64)
         gates_on = np.empty(len(self.resting), np.bool_)
-        scratch = changes.Scratch(np.empty_like(self.resting), wanted, unstable, places, gates_on)
-        order = self.schedule, streams if self.schedule is None else None
-        return changes.advance(
-            self.dense, self.sparse, *order, self.gates, self.resting, scratch, *runs
+        scratch = changes.Scratch(
+            np.empty_like(self.resting), wanted, unstable, places, signs, gates_on
         )
+        order = self.schedule, streams if self.schedule is None else None
+        rules = self.gates, self.rounding, self.resting
+        return changes.advance(self.dense, self.sparse, *order, *rules, scratch, *runs)
 
 
 def engine_for(form: IntegerForm, *, asynchronous: bool) -> InLockstep | ByChanges:
@@ -62,14 +66,15 @@ def engine_for(form: IntegerForm, *, asynchronous: bool) -> InLockstep | ByChang
     if not asynchronous and (form.gate_count or degree <= 48 + 6 * words):
         cost = int(size * (8 + 3 * degree))
         return InLockstep(form.rows, form.schedule, nodes, LANES * words, cost)
-    order, resting = None if asynchronous else form.schedule, _resting_excess(form)
+    order = None if asynchronous else form.schedule
     if form.gate_count or words > 2 + degree:
         gates = (form.gate_owners, form.gate_starts) if form.gate_count else None
-        cost = int(size * (16 + 8 * degree))
+        cost, resting = int(size * (16 + 8 * degree)), _resting_excess(form)
         return ByChanges(None, _sparse_layout(form), order, gates, resting, nodes, words, cost)
-    dense, resting = _dense_layout(form, resting)
+    rounded = None if asynchronous else _rounded_layout(form)
+    dense, resting, rounding = rounded or (*_dense_layout(form), None)
     cost = size * (8 + words * dense.itemsize)
-    return ByChanges(dense, None, order, None, resting, nodes, words, cost)
+    return ByChanges(dense, None, order, None, resting, nodes, words, cost, rounding)
 
 
 def _resting_excess(form: IntegerForm) -> Integers:
@@ -78,18 +83,39 @@ def _resting_excess(form: IntegerForm) -> Integers:
     return (form.bias - np.diff(sums[form.indptr]) + 1) // 2
 
 
-def _dense_layout(form: IntegerForm, resting: Integers) -> tuple[changes.Dense, NDArray[Any]]:
+def _dense_layout(form: IntegerForm) -> tuple[changes.Dense, NDArray[Any]]:
     """The weights by source and the excesses, padded, in the narrowest types that hold them."""
     magnitudes = np.abs(form.weights)
     spans = np.diff(np.concatenate(([0], np.cumsum(magnitudes)))[form.indptr]) + np.abs(form.bias)
     narrow = magnitudes.max(initial=0) < 2**15 and spans.max() < 2**31
-    weight = np.dtype(np.int16 if narrow else np.int64)
+    weight = np.int16 if narrow else np.int64
     excess = np.int32 if narrow and spans.max() >= 2**15 else weight
-    width = LANES * word_count(form.size)
-    require_memory(form.size * width * weight.itemsize, "Laying out the weights")
-    dense, padded = np.zeros((form.size, width), weight), np.zeros(width, excess)
-    dense[form.sources, form.targets], padded[: form.size] = form.weights, resting
-    return dense, padded
+    dense, resting = _padded_zeros(form.size, weight, excess)
+    dense[form.sources, form.targets], resting[: form.size] = form.weights, _resting_excess(form)
+    return dense, resting
+
+
+def _rounded_layout(
+    form: IntegerForm,
+) -> tuple[changes.Dense, NDArray[Any], changes.Rounding] | None:
+    """The same with wide weights rounded to 16 bits, unless none is wide or too many vanish."""
+    if max(form.weights.max(initial=0), -form.weights.min(initial=0)) < 2**15:
+        return None
+    dense, resting = _padded_zeros(form.size, np.int16, np.int32)
+    low, high = limits = np.empty((2, form.size), np.int64)
+    round_rows(form.rows, 2**15 - 1, 2**29, dense.T, limits)
+    if np.count_nonzero(dense) < _LEAST_KEPT * len(form.weights):
+        return None
+    resting[: form.size] = -high
+    return dense, resting, (form.rows, (high - low).view(np.uint64))
+
+
+def _padded_zeros(
+    size: int, weight: DTypeLike, excess: DTypeLike
+) -> tuple[changes.Dense, NDArray[Any]]:
+    width = LANES * word_count(size)
+    require_memory(size * width * np.dtype(weight).itemsize, "Laying out the weights")
+    return np.zeros((size, width), weight), np.zeros(width, excess)
 
 
 def _sparse_layout(form: IntegerForm) -> changes.Sparse:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from threshnet.dynamics.simulation.changes import add_lanes
+from threshnet.dynamics.simulation.sums import add_lanes
 from threshnet.dynamics.simulation.words import GAMMA, LANES, ONE, loop, mix, population
 from threshnet.dynamics.time_courses.decisions import (
     TABLE_BITS,
