@@ -11,7 +11,7 @@ import numpy as np
 from threshnet.formats.source import FilePath, located
 from threshnet.network import Network
 from threshnet.network.constructors import weights_from_positions
-from threshnet.network.model import CONVENTIONS
+from threshnet.network.conventions import CONVENTIONS
 from threshnet.network.names import Names, suggestion
 from threshnet.network.weights import Numbers
 from threshnet.runtime.memory import require_memory

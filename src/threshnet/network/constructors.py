@@ -1,4 +1,4 @@
-"""Weights from labelled sources: edge lists, DataFrames and graphs."""
+"""Weights from labelled sources: edge lists and DataFrames."""
 
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, Literal
@@ -10,7 +10,6 @@ from threshnet.network.weights import Numbers, WeightsLike, as_numbers
 from threshnet.runtime.checks import one_of
 
 if TYPE_CHECKING:
-    import networkx as nx
     import pandas as pd
 
 Edge = tuple[str, str, float]
@@ -27,17 +26,23 @@ def weights_from_edges(
     mentions = [str(name) for edge in listed for name in edge[:2]]
     known = Names(dict.fromkeys(mentions) if names is None else names)
     sources, targets = known.indices(mentions).reshape(-1, 2).T
-    values = as_numbers([weight for _, _, weight in listed] or np.zeros(0, np.int64), "weights")
-    size = len(known.names)
+    return weights_from_listing(sources, targets, [w for _, _, w in listed], known), known.names
+
+
+def weights_from_listing(
+    sources: Numbers, targets: Numbers, weights: list[Any], known: Names
+) -> WeightsLike:
+    """A matrix of edges that may be listed more than once, but only with the same weight."""
+    values, size = as_numbers(weights or np.zeros(0, np.int64), "weights"), len(known.names)
     _, firsts, which = np.unique(targets * size + sources, return_index=True, return_inverse=True)
     earlier = values[firsts[which]]
-    if (clashes := np.flatnonzero(values != earlier)).size:
-        (source, target, weight), other = listed[clashes[0]], earlier[clashes[0]]
+    for clash in np.flatnonzero(values != earlier)[:1].tolist():
+        source, target = known.names[sources[clash]], known.names[targets[clash]]
         raise ValueError(
-            f"The edge {source!r} -> {target!r} is given as both {other} and {weight}."
+            f"The edge {source!r} -> {target!r} is given as both {earlier[clash]} and "
+            f"{weights[clash]}."
         )
-    weights = weights_from_positions(sources[firsts], targets[firsts], values[firsts], size)
-    return weights, known.names
+    return weights_from_positions(sources[firsts], targets[firsts], values[firsts], size)
 
 
 def weights_from_positions(
@@ -66,16 +71,3 @@ def weights_from_frame(
         )
     matrix = frame.to_numpy()[:, across.indices(down.names)]
     return (matrix if rows == "targets" else matrix.T), down.names
-
-
-def edges_of_graph(graph: "nx.Graph[Any]", weight: str) -> list[Edge]:
-    """A graph's edges, in both directions if it is undirected."""
-    directed = graph if graph.is_directed() else graph.to_directed(as_view=True)
-    edges: list[Any] = list(directed.edges(data=weight))
-    for source, target, value in edges:
-        if value is None:
-            raise ValueError(
-                f"The edge {source!r} -> {target!r} has no {weight!r}. Name the attribute that "
-                "holds the weights with `weight=`."
-            )
-    return edges

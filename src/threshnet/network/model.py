@@ -2,19 +2,18 @@
 
 import functools
 from collections.abc import Iterable, Mapping
-from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from threshnet.errors import Undecided
 from threshnet.network import constructors, energy, recoding, ties
 from threshnet.network.constructors import Edge
+from threshnet.network.conventions import Conventions, Schedule
 from threshnet.network.integer_form import IntegerForm, Tie, integer_form
 from threshnet.network.names import Names, Node, Switch, as_nodes, default_names
 from threshnet.network.real_form import RealForm, real_form
-from threshnet.network.state_parser import parse_states
 from threshnet.network.states import OFF, Coding, States, from_bits
 from threshnet.network.trajectories import visit
 from threshnet.network.weights import (
@@ -27,8 +26,7 @@ from threshnet.network.weights import (
     entries_of,
     rows_of,
 )
-from threshnet.results import counted
-from threshnet.runtime.arrays import Bits, Floats, Integers
+from threshnet.runtime.arrays import Floats
 from threshnet.runtime.checks import one_of, whole_number
 from threshnet.runtime.memory import require_memory
 from threshnet.runtime.values import ByValue
@@ -38,12 +36,9 @@ if TYPE_CHECKING:
     import pandas as pd
 
 Thresholds: TypeAlias = ArrayLike | Mapping[Any, float]
-Schedule: TypeAlias = Iterable[Node | Iterable[Node]]
-
-CONVENTIONS = ("coding", "tie", "schedule", "held")
 
 
-class Network(ByValue):
+class Network(Conventions, ByValue):
     """A threshold network. It is immutable: every change returns a new network.
 
     Node i adds up `weights[i, j] * x[j]` over all nodes j. It turns on if the sum is above
@@ -83,15 +78,7 @@ class Network(ByValue):
 
     weights: Weights
     thresholds: Numbers
-    coding: Coding
-    tie: Tie
-    names: tuple[str, ...]
-    schedule: tuple[tuple[str, ...], ...] | None
-    held: Mapping[str, bool]
     has_scale: bool = True
-    _names: Names
-    _held: dict[int, bool]
-    _blocks: list[list[int]]
 
     def __init__(
         self,
@@ -109,35 +96,13 @@ class Network(ByValue):
             raise ValueError(f"`has_scale` must be True or False, got {has_scale!r}.")
         matrix = checked_weights(weights)
         size = matrix.shape[0]
-        known = default_names(size) if names is None else Names(names)
+        known = default_names(size) if names is None else Names.of(names)
         if len(known.names) != size:
             raise ValueError(f"There are {size} nodes, but {len(known.names)} names.")
         self._set_conventions(known, coding, tie, schedule, held)
         levels = checked_thresholds(known.aligned(thresholds), size)
         vars(self).update(weights=matrix, thresholds=levels, has_scale=has_scale)
         vars(self)["form"] = self._integer_form(self.tie)  # at once, since this checks the range
-
-    def _set_conventions(
-        self,
-        known: Names,
-        coding: Coding = "spin",
-        tie: Tie = "keep",
-        schedule: Schedule | None = None,
-        held: Mapping[Any, Switch] | None = None,
-    ) -> None:
-        labels = known.names
-        fixed = {} if held is None else known.switches(held)
-        blocks = [] if schedule is None else known.blocks(schedule)
-        vars(self).update(
-            coding=one_of("coding", coding, OFF),
-            tie=one_of("tie", tie, ("keep", "on", "off")),
-            names=labels,
-            schedule=tuple(tuple(labels[i] for i in block) for block in blocks) or None,
-            held=MappingProxyType({labels[i]: on for i, on in fixed.items()}),
-            _names=known,
-            _held=fixed,
-            _blocks=blocks,
-        )
 
     @staticmethod
     def from_rules(rules: Mapping[str, str | bool], **conventions: Any) -> "Network":
@@ -222,25 +187,9 @@ class Network(ByValue):
         **conventions
             The other arguments of `Network`. They override those of the graph.
         """
-        stated = {
-            key: graph.graph[key] for key in (*CONVENTIONS, "has_scale") if key in graph.graph
-        }
-        stated["thresholds"] = [level for _, level in graph.nodes(data="threshold", default=0)]
-        edges = constructors.edges_of_graph(graph, weight)
-        return cls.from_edges(edges, names=list(graph), **(stated | conventions))
+        from threshnet.network.graphs import arguments_of
 
-    @property
-    def size(self) -> int:
-        """The number of nodes."""
-        return len(self.names)
-
-    @functools.cached_property
-    def free(self) -> NDArray[np.int64]:
-        """The positions of the nodes that are not held."""
-        positions = np.arange(self.size)
-        positions = np.delete(positions, list(self._held)) if self._held else positions
-        positions.flags.writeable = False
-        return positions
+        return cls(**arguments_of(graph, weight) | conventions)
 
     @functools.cached_property
     def inputs(self) -> tuple[str, ...]:
@@ -273,29 +222,6 @@ class Network(ByValue):
         """The integer form without the tie rule, so that a field is 0 just at an exact tie."""
         self.require_weights("Finding ties")
         return self._integer_form(None)
-
-    def index(self, node: Node) -> int:
-        """The position of a node. For an unknown name, the error suggests the nearest one.
-
-        Parameters
-        ----------
-        node
-            A name, or a position counted from 0.
-        """
-        return self._names.index(self._names.unambiguous(node))
-
-    def switches(self, values: Mapping[Any, Switch]) -> dict[int, bool]:
-        """Check values for some nodes, and return them as `{position: bool}`.
-
-        Parameters
-        ----------
-        values
-            `{node: value}`. On is True, 1 or "on". Off is False, 0, -1 or "off".
-        """
-        found = self._names.switches(values)
-        for node in dict(values):
-            self._names.unambiguous(node)
-        return found
 
     def edges(self) -> list[Edge]:
         """(source, target, weight) for every non-zero weight, by target and then source."""
@@ -335,33 +261,6 @@ class Network(ByValue):
                 "keep the dynamics exact. Use the original network. Spins at a temperature T "
                 "behave like binary coding at T/4."
             )
-
-    def state(self, on: Node | Iterable[Node] = ()) -> States:
-        """The state in which only the given nodes, and any that are held on, are on.
-
-        Parameters
-        ----------
-        on
-            One node or several, by name or position.
-        """
-        bits = np.zeros(self.size, np.bool_)
-        bits[[self.index(node) for node in as_nodes(on)]] = True
-        return from_bits(self.bits(bits), self.coding)
-
-    def bits(self, states: ArrayLike) -> Bits:
-        """Check one state or a batch, and return booleans in which held nodes have their values.
-
-        Parameters
-        ----------
-        states
-            (N,) or (batch, N): numbers in the network's coding, booleans, or text such as "110"
-            or "++-". The labels of a Series or DataFrame are matched to the nodes' names.
-        """
-        bits = parse_states(states, self._names, coding=self.coding).bits
-        if self._held:
-            bits = bits.copy()
-            bits[..., list(self._held)] = list(self._held.values())
-        return bits
 
     def step(self, states: ArrayLike, times: int = 1) -> States:
         """Return the states that the given states lead to.
@@ -451,7 +350,7 @@ class Network(ByValue):
             One node or several, by name or position.
         """
         gone = {self.names[self.index(node)] for node in as_nodes(nodes)}
-        kept = [position for position, name in enumerate(self.names) if name not in gone]
+        kept = np.delete(np.arange(self.size), list(map(self.index, gone))).tolist()
         if not kept:
             raise ValueError("A network needs a node, and this would remove them all.")
         blocks = [[name for name in block if name not in gone] for block in self.schedule or ()]
@@ -476,12 +375,9 @@ class Network(ByValue):
         **changes
             The new arguments, such as `tie="off"` or `held=None`.
         """
-        kept = {key: getattr(self, key) for key in ("weights", "thresholds", "names", "has_scale")}
+        kept = {key: getattr(self, key) for key in ("weights", "thresholds", "has_scale")}
+        kept["names"] = self._names
         return Network(**kept | self._conventions_by_position() | changes)
-
-    def _conventions_by_position(self) -> dict[str, Any]:
-        """Without names, so that they survive a change of names."""
-        return self.conventions() | {"held": self._held, "schedule": self._blocks or None}
 
     def recode(self, coding: Coding) -> "Network":
         """Return the network in the other coding that has exactly the same dynamics.
@@ -510,50 +406,15 @@ class Network(ByValue):
         """
         return ties.can_tie(self.unbroken_form)
 
-    def conventions(self) -> dict[str, Any]:
-        """The coding, tie rule, schedule and held nodes, as plain data."""
-        schedule = None if self.schedule is None else [list(block) for block in self.schedule]
-        return {"coding": self.coding, "tie": self.tie, "schedule": schedule, "held": {**self.held}}
-
-    def describe(self, *, updates: str | None = None) -> str:
-        """The size and the conventions in one line.
-
-        Parameters
-        ----------
-        updates
-            Words to use in place of those on the schedule.
-        """
-        if updates is None and self.schedule:
-            updates = "updates in blocks " + " | ".join(map(", ".join, self.schedule))
-        held = ", ".join(f"{name}={'on' if on else 'off'}" for name, on in self.held.items())
-        return (
-            f"{self._size_in_words()}; coding {self.coding}; tie {self.tie}; "
-            f"{updates or 'synchronous updates'}; held: {held or 'none'}"
-        )
-
     def to_graph(self) -> "nx.DiGraph[str]":
         """A NetworkX graph with every convention in it, which `from_graph` reads back."""
-        import networkx as nx
+        from threshnet.network.graphs import graph_of
 
-        graph: nx.DiGraph[str] = nx.DiGraph()
-        graph.graph.update(self.conventions() | ({} if self.has_scale else {"has_scale": False}))
-        levels = zip(self.names, as_scalars(self.thresholds), strict=True)
-        graph.add_nodes_from((name, {"threshold": level}) for name, level in levels)
-        graph.add_weighted_edges_from(self.edges())
-        return graph
-
-    def _size_in_words(self) -> str:
-        return counted(self.size, "node")
+        return graph_of(self)
 
     def _integer_form(self, tie: Tie | None) -> IntegerForm:
         rows = rows_of(self.weights, self.thresholds)
         return integer_form(rows, self.coding, tie, self._held, self._block_of(), self.names)
-
-    def _block_of(self) -> Integers:
-        block_of = np.zeros(self.size, np.int64)
-        for number, block in enumerate(self._blocks):
-            block_of[block] = number
-        return block_of
 
     def _compared(self) -> tuple[object, ...]:
         # The form is among them, because the precision of the weights decides what is a tie.

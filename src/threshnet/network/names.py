@@ -4,7 +4,7 @@ import collections
 import difflib
 import functools
 import numbers
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -25,10 +25,18 @@ class Names:
         if isinstance(names, set | frozenset):
             raise ValueError("Names must come in the nodes' order, and a set has none.")
         self.names = tuple(map(str, names))
-        self._positions = {name: position for position, name in enumerate(self.names)}
+        self._positions = dict(zip(self.names, range(len(self.names)), strict=True))
         if len(self._positions) < len(self.names):
             repeated, _ = collections.Counter(self.names).most_common(1)[0]
             raise ValueError(f"Every node needs a name of its own, but {repeated!r} is repeated.")
+
+    @classmethod
+    def of(cls, names: Iterable[object]) -> "Names":
+        """Check names, unless that was done before."""
+        return names if isinstance(names, Names) else cls(names)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.names)
 
     def index(self, node: Node) -> int:
         """The position of a node."""
