@@ -11,8 +11,16 @@ from benchmarks.breadth._doors import both_doors, on_rules
 from benchmarks.harness import SCRATCH, elsewhere, run_boolnet_on_rules, script
 from benchmarks.worker import Timed
 
-# Two threshold functions, and two rules that need gates.
-SHAPES = "{0} & ({1} | {2})", "{0} | {1} & {2}", "{0} & {1} | {2} & {3}", "{0} & {1} | !{0} & {2}"
+# About as sensitive as published models. The last two rules need gates.
+SHAPES = (
+    "{0}",
+    "{0} & {1}",
+    "{0} | {1}",
+    "{0} & ({1} | {2})",
+    "{0} | {1} & {2}",
+    "{0} & {1} | {2} & {3}",
+    "{0} & {1} | !{0} & {2}",
+)
 PATIENCE = 4
 
 

@@ -15,11 +15,13 @@ from threshnet.runtime.jit import inlined, intrinsic, kernel
 from threshnet.runtime.parallel import spread
 
 Bytes = NDArray[np.uint8]  # booleans as numbers, which the compiler does not turn into branches
+Spins = NDArray[np.int8]
 # An integer form's indptr, sources, weights and bias.
 Rows = tuple[Integers, NDArray[np.int32], Integers, Integers]
 # The neurons in the order of the schedule, and where each block ends among them.
 Schedule = tuple[Integers, Integers]
 
+_ONE = np.uint64(1)
 _LANES = 64  # states that are stepped together, one to each bit of a word
 _FEW = 3  # so few states go faster one by one
 _ROWS_A_RUN, _WEIGHTS_A_RUN = 128, 2048  # short rows that are added up as one
@@ -65,14 +67,19 @@ class Stepper:
             if self._by_products:
                 self._step_by_products(part, 1)
             else:
-                _step_each(self._rows, self._schedule, part.view(np.uint8), 1, True)
+                self._step_singly(part, 1, chain=True)
         return orbit
 
     def _step_by_rows(self, states: Bits, times: int) -> None:
         if len(states) <= _FEW:
-            _step_each(self._rows, self._schedule, states.view(np.uint8), times, False)
+            self._step_singly(states, times, chain=False)
         else:
             _step_in_lanes(self._rows, self._schedule, states.view(np.uint8), times)
+
+    def _step_singly(self, states: Bits, times: int, *, chain: bool) -> None:
+        spins, fresh = np.empty(self._size, np.int8), np.empty(self._size, np.int8)
+        scratch = spins, fresh, np.empty(_WEIGHTS_A_RUN, np.int64)
+        _step_each(self._rows, self._schedule, *scratch, states.view(np.uint8), times, chain)
 
     def _step_by_products(self, states: Bits, times: int) -> None:
         matrix, limits = self._rounded
@@ -108,53 +115,78 @@ def field_of(rows: tuple[Any, ...], neuron: int, state: NDArray[Any]) -> Any:
     return field
 
 
-@kernel
-def _step_each(rows: Rows, schedule: Schedule, states: Bytes, times: int, chain: bool) -> None:
+@kernel(_nrt=False)
+def _step_each(
+    rows: Rows,
+    schedule: Schedule,
+    spins: Spins,
+    fresh: Spins,
+    totals: Integers,
+    states: Bytes,
+    times: int,
+    chain: bool,
+) -> None:
     """Step the states in place. With `chain`, each starts from where the one before ended."""
     order, ends = schedule
-    fresh, totals = np.empty(len(order), np.uint8), np.empty(_WEIGHTS_A_RUN, np.int64)
     for number in range(len(states)):
         state = states[number]
-        for neuron in range(len(state) if chain and number else 0):
-            state[neuron] = states[number - 1, neuron]
+        for neuron in range(0 if chain and number else len(state)):
+            spins[neuron] = 2 * np.int64(state[neuron]) - 1
         for _ in range(times):
             start = 0
             for end in ends:
-                for first in range(start, end, _ROWS_A_RUN):
-                    _update_run(
-                        rows, order, first, min(first + _ROWS_A_RUN, end), state, totals, fresh
-                    )
-                for k in range(np.uint64(start), np.uint64(end)):
-                    state[np.uint64(order[k])] = fresh[k]
+                first = start
+                while end - first > _FEW:
+                    last = min(first + _ROWS_A_RUN, end)
+                    if not _update_adjacent(rows, order[first:last], spins, totals, fresh):
+                        _update(rows, order, first, last, spins, fresh)
+                    first = last
+                _update(rows, order, first, end, spins, fresh)
+                if len(ends) == 1:
+                    spins, fresh = fresh, spins
+                else:
+                    for k in range(np.uint64(start), np.uint64(end)):
+                        spins[np.uint64(order[k])] = fresh[np.uint64(order[k])]
                 start = end
+        for neuron in range(len(state)):
+            state[neuron] = spins[neuron] > 0
 
 
 @inlined
-def _update_run(
-    rows: Rows, order: Integers, start: int, end: int, state: Bytes, totals: Integers, fresh: Bytes
-) -> None:
-    """Write the next values of some rows of one block into `fresh`.
+def _update(rows: Rows, order: Integers, start: int, end: int, spins: Spins, fresh: Spins) -> None:
+    """Write the next spins of the rows in a stretch of the `order` into `fresh`."""
+    indptr, sources, weights, bias = rows
+    for place in range(np.uint64(start), np.uint64(end)):
+        row = np.uint64(order[place])
+        field = bias[row]
+        for k in range(np.uint64(indptr[row]), np.uint64(indptr[row + _ONE])):
+            field += weights[k] * spins[np.uint32(sources[k])]
+        fresh[row] = 2 * (field > 0) - 1
 
-    The CPU cannot foresee where a short row ends. Adjacent ones are therefore added up as one, and
-    a row's sum is the difference of two running totals, which holds even if they wrap round.
+
+@inlined
+def _update_adjacent(
+    rows: Rows, chosen: Integers, spins: Spins, totals: Integers, fresh: Spins
+) -> bool:
+    """Do the same faster if some ascending rows are adjacent and short, and say if they are.
+
+    The CPU cannot foresee where a short row ends. They are therefore added up as one, and a row's
+    sum is the difference of two running totals, which holds even if these wrap round.
     """
     indptr, sources, weights, bias = rows
-    first, last = order[start], order[end - 1] + 1
+    first, last = np.uint64(chosen[0]), np.uint64(chosen[-1] + 1)
     offset = np.uint64(indptr[first])
     count = np.uint64(indptr[last]) - offset
-    if last - first != end - start or count >= _WEIGHTS_A_RUN or end - start <= _FEW:
-        for k in range(np.uint64(start), np.uint64(end)):
-            fresh[k] = turns_on(rows, order[k], state)
-        return
-    total = totals[0] = 0
+    if chosen[-1] - chosen[0] >= len(chosen) or count >= _WEIGHTS_A_RUN:
+        return False
+    total = before = totals[0] = 0
     for k in range(count):
-        total += weights[offset + k] * (2 * np.int64(state[np.uint32(sources[offset + k])]) - 1)
-        totals[k + np.uint64(1)] = total
-    before = 0
-    for k in range(np.uint64(end - start)):
-        row = np.uint64(first) + k
-        total = totals[np.uint64(indptr[row + np.uint64(1)]) - offset]
-        fresh[np.uint64(start) + k], before = total - before + bias[row] > 0, total
+        total += weights[offset + k] * spins[np.uint32(sources[offset + k])]
+        totals[k + _ONE] = total
+    for row in range(first, last):
+        total = totals[np.uint64(indptr[row + _ONE]) - offset]
+        fresh[row], before = 2 * (total - before + bias[row] > 0) - 1, total
+    return True
 
 
 @kernel
@@ -174,7 +206,7 @@ def _step_in_lanes(rows: Rows, schedule: Schedule, states: Bytes, times: int) ->
         for lane in range(lanes):
             state = states[first + lane]
             for neuron in range(len(words)):
-                state[neuron] = words[neuron] >> np.uint64(lane) & np.uint64(1)
+                state[neuron] = words[neuron] >> np.uint64(lane) & _ONE
 
 
 @kernel(_nrt=False)
@@ -186,7 +218,7 @@ def step_lanes(rows: Rows, schedule: Schedule, words: Words, fresh: Words) -> No
     for end in ends:
         for k in range(np.uint64(start), np.uint64(end)):
             i = np.uint64(order[k])
-            row = slice(indptr[i], indptr[i + np.uint64(1)])
+            row = slice(indptr[i], indptr[i + _ONE])
             fresh[k] = _lanes_that_turn_on(sources[row], weights[row], bias[i], words)
         for k in range(np.uint64(start), np.uint64(end)):
             words[np.uint64(order[k])] = fresh[k]

@@ -54,11 +54,11 @@ class Scratch(NamedTuple):
 def advance(
     dense: Dense | None,
     sparse: Sparse | None,
-    schedule: Schedule | None,
-    streams: Words | None,
     gates: Gates | None,
     rounding: Rounding | None,
     resting: NDArray[Any],
+    schedule: Schedule | None,
+    streams: Words | None,
     scratch: Scratch,
     states: Words,
     periods: Integers,
@@ -264,7 +264,7 @@ def _is_unstable(state: Words, node: int, scratch: Scratch) -> bool:
 
 
 @inlined
-def _is_on(state: Words, node: int) -> bool:
+def _is_on(state: Words, node: Any) -> bool:
     return bool(state[np.uint64(node >> 6)] >> np.uint64(node & 63) & ONE)
 
 

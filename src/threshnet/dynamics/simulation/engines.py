@@ -54,9 +54,9 @@ class ByChanges(NamedTuple):
         scratch = changes.Scratch(
             np.empty_like(self.resting), wanted, unstable, places, signs, gates_on
         )
-        order = self.schedule, streams if self.schedule is None else None
-        rules = self.gates, self.rounding, self.resting
-        return changes.advance(self.dense, self.sparse, *order, *rules, scratch, *runs)
+        weights = self.dense, self.sparse, self.gates, self.rounding, self.resting
+        draws = streams if self.schedule is None else None
+        return changes.advance(*weights, self.schedule, draws, scratch, *runs)
 
 
 def engine_for(form: IntegerForm, *, asynchronous: bool) -> InLockstep | ByChanges:
