@@ -10,7 +10,7 @@ from sklearn.decomposition import IncrementalPCA
 import threshnet as tn
 from benchmarks.breadth import Case
 
-ERROR = 0.3
+ERROR, FACTOR = 0.3, 0.999
 
 
 def chain_matrix(size):
@@ -123,13 +123,33 @@ def row_by_row(count, rng):
     return lambda: stream(tn.OjaPCA(5)), lambda: stream(IncrementalPCA(5))
 
 
-def round_trip(count, rng):
-    X = samples(rng, count, 200)
-    ours, peer = (kind(5).fit(X[:200]) for kind in (tn.OjaPCA, IncrementalPCA))
-    return (
-        lambda: ours.inverse_transform(ours.transform(X)),
-        lambda: peer.inverse_transform(peer.transform(X)),
-    )
+def forgetting(features):
+    def prepare(count, rng):
+        X = samples(rng, count, features)
+
+        def peer():
+            moment = np.cov(X.T, aweights=FACTOR ** np.arange(count)[::-1])
+            return scipy.linalg.eigh(moment, subset_by_index=(features - 5, features - 1))[0][::-1]
+
+        return lambda: tn.OjaPCA(5, forgetting_factor=FACTOR).fit(X).explained_variance_, peer
+
+    return prepare
+
+
+def close(ours, peers):
+    return np.allclose(ours, peers, rtol=0.05)
+
+
+def round_trip(**options):
+    def prepare(count, rng):
+        X = samples(rng, count, 200)
+        ours, peer = (kind(5, **options).fit(X[:200]) for kind in (tn.OjaPCA, IncrementalPCA))
+        return (
+            lambda: ours.inverse_transform(ours.transform(X)),
+            lambda: peer.inverse_transform(peer.transform(X)),
+        )
+
+    return prepare
 
 
 def online(count, rng):
@@ -167,6 +187,9 @@ CASES = [
     Case("OjaPCA.fit, 400 features", fit(dense_rows(400)), ROWS, "rows", PEER_PCA),
     Case("OjaPCA.fit, sparse", fit(sparse_rows), (200, 3000, 30_000), "rows", PEER_PCA),
     Case("OjaPCA.partial_fit, row by row", row_by_row, (50, 1000, 10_000), "rows", PEER_PCA),
-    Case("OjaPCA.transform and back", round_trip, ROWS, "rows", PEER_PCA),
+    Case("OjaPCA.transform and back", round_trip(), ROWS, "rows", PEER_PCA, np.allclose),
+    Case("OjaPCA, whitened and back", round_trip(whiten=True), ROWS, "rows", PEER_PCA, np.allclose),
+    Case("OjaPCA, forgetting, 200 features", forgetting(200), ROWS, "rows", "numpy.cov", close),
+    Case("OjaPCA, forgetting, 400 features", forgetting(400), ROWS, "rows", "numpy.cov", close),
     Case("OjaPCA with a learning rate", online, (1000, 30_000, 300_000), "rows", "NumPy loop"),
 ]

@@ -41,22 +41,31 @@ def assert_same_up_to_sign(actual, expected, tolerance):
     assert_close(actual * np.sign(np.vecdot(actual, expected))[:, None], expected, tolerance)
 
 
-@parametrize_with_checks([OjaPCA(), OjaPCA(2, crosstalk=0.2), OjaPCA(learning_rate=1e-6)])
+@parametrize_with_checks(
+    [
+        OjaPCA(),
+        OjaPCA(2, crosstalk=0.2, whiten=True, forgetting_factor=0.99),
+        OjaPCA(learning_rate=1e-6, whiten=True, forgetting_factor=0.99),
+    ]
+)
 def test_scikit_learn_conventions(estimator, check):
     check(estimator)
 
 
-def test_in_a_pipeline():
+@pytest.mark.parametrize("whiten", [False, True])
+def test_in_a_pipeline(whiten):
     X, y = load_digits(return_X_y=True, as_frame=True)
-    models = [make_pipeline(step(20), RidgeClassifier()).fit(X, y) for step in (OjaPCA, PCA)]
+    steps = OjaPCA(20, whiten=whiten), PCA(20, whiten=whiten)
+    models = [make_pipeline(step, RidgeClassifier()).fit(X, y) for step in steps]
     assert models[0].score(X, y) == pytest.approx(models[1].score(X, y), abs=0.005)
     assert list(models[0][0].set_output(transform="pandas").transform(X))[-1] == "ojapca19"
 
 
 @pytest.mark.parametrize("load", [load_wine, load_digits])
-def test_few_features_give_batch_pca_exactly(load):
+@pytest.mark.parametrize("whiten", [False, True])
+def test_few_features_give_batch_pca_exactly(load, whiten):
     X = load().data  # the wines are sorted by class, with variances from 1e5 down to 1e-2
-    ours, batch = OjaPCA(8).fit(X), PCA(8, svd_solver="full").fit(X)
+    ours, batch = OjaPCA(8, whiten=whiten).fit(X), PCA(8, whiten=whiten, svd_solver="full").fit(X)
     for name in "components_", "explained_variance_", "explained_variance_ratio_", "mean_":
         assert_close(getattr(ours, name), getattr(batch, name), 1e-8)
     assert_close(ours.transform(X), batch.transform(X), 1e-7)
@@ -86,9 +95,12 @@ def test_one_pass_is_nearly_as_accurate_as_batch_pca(variances, dtype):
 
 @pytest.mark.parametrize("options", [{}, {"learning_rate": 0.01, "record_every": 7}])
 @pytest.mark.parametrize("size", [40, WIDE])
-def test_the_cut_of_the_stream_does_not_matter(size, options):
+@pytest.mark.parametrize("factor", [1, 0.995])
+def test_the_cut_of_the_stream_does_not_matter(factor, size, options):
     X = falling(2500, size) + 2
-    whole, pieces = (OjaPCA(3, crosstalk=0.2, **options) for _ in range(2))
+    whole, pieces = (
+        OjaPCA(3, crosstalk=0.2, forgetting_factor=factor, **options) for _ in range(2)
+    )
     for piece in np.split(X, [*range(1, 60), 61, 300, 1024, 2499]):
         buffer = piece.copy()
         pieces.partial_fit(buffer[0] if len(buffer) == 1 else buffer)
@@ -123,11 +135,12 @@ def test_scale_and_offset_do_not_matter(size, scale, offset, dtype, tolerance):
 
 @pytest.mark.parametrize("center", [True, False])
 @pytest.mark.parametrize("size", [40, WIDE])
-def test_sparse_rows_give_the_dense_result(size, center):
+@pytest.mark.parametrize("more", [{}, {"whiten": True, "forgetting_factor": 0.995}])
+def test_sparse_rows_give_the_dense_result(more, size, center):
     X = falling(1500, size)
     X[np.abs(X) < 0.3] = 0
     X[:, 5] += 4
-    expected, pca = OjaPCA(3, center=center).fit(X), OjaPCA(3, center=center)
+    expected, pca = OjaPCA(3, center=center, **more).fit(X), OjaPCA(3, center=center, **more)
     pca.partial_fit(sparse.coo_matrix(X[:70])).partial_fit(X[70:75])
     pca.partial_fit(sparse.csc_array(X[75:]))
     assert_close(pca.components_, expected.components_, 1e-9)
@@ -190,7 +203,8 @@ def test_a_stream_can_be_used_from_its_first_row(size, form):
     for seen, row in enumerate(X, 1):
         scores = pca.partial_fit(form(row)).transform(X[:seen])
         assert_close(pca.inverse_transform(scores), X[:seen])
-        assert pca.components_.any(axis=1).tolist() == [k < seen - 1 for k in range(3)]
+        assert_close(pca.components_ @ pca.components_.T, np.eye(3))
+        assert np.count_nonzero(pca.explained_variance_) == seen - 1
         assert_close(pca.explained_variance_ * (seen - 1), np.sum(scores**2, axis=0))
         assert_close(pca.explained_variance_ratio_.sum(), float(seen > 1))
 
@@ -308,13 +322,10 @@ def test_a_failed_partial_fit_changes_nothing(size, count, options, value, messa
     [
         (OjaPCA(5), falling(50, 4), "only 4 feature"),
         (OjaPCA(0), falling(50, 4), "at least 1"),
-        (OjaPCA(3), falling(3, 9), "only 2 can be learned"),
-        (OjaPCA(3), falling(900, 2) @ falling(2, 40) + 7, "only 2 can be learned"),
-        (OjaPCA(3), (falling(900, 2) @ falling(2, 40)).astype("f"), "only 2 can be learned"),
-        (OjaPCA(3), falling(3000, 2) @ falling(2, WIDE) + 7, "only 2 can be learned"),
-        (OjaPCA(3), (falling(3000, 2) @ falling(2, WIDE)).astype("f"), "only 2 can be learned"),
-        (OjaPCA(), np.full((3000, 4), 0.1), "only 0 can be learned"),
-        (OjaPCA(), np.full((3000, WIDE), 0.1), "only 0 can be learned"),
+        (OjaPCA(forgetting_factor=0), falling(50, 4), "above 0 and at most 1"),
+        (OjaPCA(forgetting_factor=100), falling(50, 4), "pass 1 - 1 / n"),
+        (OjaPCA(forgetting_factor=None), falling(50, 4), "got None"),
+        (OjaPCA(), 1e-200 * falling(50, 4), "count as 0"),
         (OjaPCA(), 1e-160 * falling(50, 4), "count as 0"),
         (OjaPCA(), 1e-160 * falling(500, WIDE), "count as 0"),
         (OjaPCA(3, crosstalk=1), falling(50, 4), "only 2 positive"),
@@ -331,6 +342,17 @@ def test_bad_input(pca, X, message):
     with pytest.raises(ValueError, match=message):
         pca.fit(X)
     assert not hasattr(pca, "n_features_in_")
+
+
+@pytest.mark.parametrize("form", [np.array, sparse.csr_array])
+@pytest.mark.parametrize("count", [1, 3])
+@pytest.mark.parametrize(("value", "message"), [(np.nan, "NaN"), (np.inf, "infinity")])
+def test_transform_refuses_what_is_not_finite_in_a_feature_of_weight_0(value, message, count, form):
+    X = falling(50, 4) * [1, 1, 1, 0]
+    pca = OjaPCA(count).fit(X)
+    X[7, 3] = value
+    with pytest.raises(ValueError, match=message):
+        pca.transform(form(X))
 
 
 def test_a_stream_keeps_its_settings_and_columns():

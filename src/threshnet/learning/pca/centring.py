@@ -2,51 +2,59 @@
 
 import numpy as np
 
-from threshnet.learning.pca.samples import Rows, dense, sum_of_squares
+from threshnet.learning.pca.samples import Rows, cancels, dense, sum_of_squares
 from threshnet.learning.pca.streams import Summary
 from threshnet.runtime.arrays import Floats
-
-# Above these ratios of squared mean to variance, cancellation would cost too many digits, so the
-# mean is subtracted from a copy of the rows.
-_DENSE_OFFSET, _SPARSE_OFFSET = 30.0, 1e6
 
 
 class CentredBlock:
     """The rows Z for which Z'Z is exactly what a block adds to the scatter matrix.
 
     The drift is the block's mean minus the running mean. Z is the block minus the running mean and
-    a part of the drift. Both are subtracted from the products, which are much smaller than Z.
+    a part of the drift, with each row scaled by the root of its weight. Both are subtracted from
+    the products, which are much smaller than Z.
     """
 
     def __init__(self, rows: Rows, before: Summary) -> None:
-        self.count, self.origin = rows.shape[0], before.origin(rows)
-        self.share = self.count / (before.seen + self.count)
-        self._drift_part = 1 - np.sqrt(1 - self.share)
-        self._averager = np.full(self.count, before.problem.center / self.count)
+        self.count = rows.shape[0]
+        self.fading = fading = before.fading(self.count)
+        origin = before.origin(rows, fading)
+        self._mean = before.mean if fading.past else origin
+        self._weight = fading.total - fading.past
+        self._share = self._weight / fading.total
+        self._drift_part = 1 - np.sqrt(fading.past / fading.total)
+        self._averager = fading.weights * (before.problem.center / self._weight)
         if isinstance(rows, np.ndarray):
-            rows, tolerated = np.ascontiguousarray(rows, before.problem.dtype), _DENSE_OFFSET
+            rows = np.ascontiguousarray(rows, before.problem.dtype)
         else:
-            rows, tolerated = rows.astype(np.float64), _SPARSE_OFFSET
-        self._offset = self.origin  # the part of the mean that is still in the rows
-        if self.origin @ self.origin * max(1, before.seen) > tolerated * before.trace:
-            rounded = self.origin.astype(rows.dtype)
-            rows, self._offset = dense(rows) - rounded, self.origin - rounded
-        self._rows, self._squares = rows, sum_of_squares(rows)
+            rows = rows.astype(np.float64)
+        self._offset = self._mean  # the part of the mean that is still in the rows
+        if origin is not before.mean or cancels(origin, before.trace / (before.weight or 1), rows):
+            rounded = origin.astype(rows.dtype)
+            rows, self._offset = dense(rows) - rounded, self._mean - rounded
+        self._rows, self._squares = rows, sum_of_squares(rows, fading.roots)
 
     def times(self, weights: Floats) -> Floats:
         """Compute Z W'."""
         raw = self._rows @ weights.astype(self._rows.dtype, copy=False).T
-        offset = weights @ self._offset
-        return np.asarray(raw - (offset + self._drift_part * (self._averager @ raw - offset)))
+        products = raw - self._centre(weights @ self._offset, self._averager @ raw)
+        return products if self.fading.roots is None else products * self.fading.roots
 
-    def combined(self, mixtures: Floats) -> tuple[Floats, Floats]:
-        """Compute `mixtures @ Z` and the drift, which costs one more row in the same product."""
-        shifted = mixtures - self._drift_part * (mixtures @ self._averager)[:, None]
-        left = np.vstack([shifted, self._averager]).astype(self._rows.dtype, copy=False)
-        sums = (self._rows.T @ left.T).T - np.outer(left.sum(axis=1, dtype=float), self._offset)
-        return sums[:-1], sums[-1]
+    def combined(self, mixtures: Floats) -> tuple[Floats, Floats, float]:
+        """Compute `mixtures @ Z`, the new running mean, and the trace of Z'Z.
 
-    def scatter(self, drift: Floats) -> float:
-        """The trace of Z'Z."""
-        excess = self._offset @ (self._offset + 2 * drift) + self.share * drift @ drift
-        return max(0.0, self._squares - self.count * float(excess))
+        The last two need the block's mean, which costs one more row in the same product.
+        """
+        if self.fading.roots is not None:
+            mixtures = mixtures * self.fading.roots.T
+        left = np.vstack([mixtures, self._averager]).astype(self._rows.dtype, copy=False)
+        sums, totals = (self._rows.T @ left.T).T, left.sum(axis=1, dtype=np.float64)
+        own = sums[-1] / (totals[-1] or 1)
+        centre = self._centre(self._offset, own)
+        trace = self._squares + self._weight * float(centre @ (centre - 2 * own))
+        mean = self._mean + self._share * (own - self._offset)
+        return sums[:-1] - np.outer(totals[:-1], centre), mean, max(0.0, trace)
+
+    def _centre(self, running: Floats, own: Floats) -> Floats:
+        """What Z subtracts from the rows, given the running mean and the block's own."""
+        return running * (1 - self._drift_part) + own * self._drift_part

@@ -2,53 +2,22 @@
 
 import contextlib
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
-from sklearn.utils import Tags, check_array, check_random_state
+from sklearn.utils import Tags, check_array
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from threshnet.learning.arrays import finite_array
-from threshnet.learning.crosstalk import Compensation, CrosstalkLike, as_crosstalk
-from threshnet.learning.pca.components import Components, attracting_weights, with_statistics
-from threshnet.learning.pca.samples import (
-    Rows,
-    as_rows,
-    as_table,
-    blocks,
-    float_type,
-    sum_of_squares,
-)
-from threshnet.learning.pca.scatter import Scatter
-from threshnet.learning.pca.sketch import Sketch
-from threshnet.learning.pca.streams import Problem, Stream, Summary
+from threshnet.learning.crosstalk import Compensation, CrosstalkLike
+from threshnet.learning.pca.components import Components
+from threshnet.learning.pca.samples import Rows, as_rows, as_table
+from threshnet.learning.pca.state import State
 from threshnet.runtime.arrays import Floats
-from threshnet.runtime.checks import whole_number
 
 if TYPE_CHECKING:
-    from threshnet.learning.pca.online import OnlineWeights, Rate
-
-
-@dataclass(frozen=True, eq=False)
-class _State:
-    """All that has been learned. It is replaced at once, so a failed call changes nothing."""
-
-    settings: dict[str, Any]
-    stream: Stream
-    online: "OnlineWeights | None"
-
-    @cached_property
-    def summary(self) -> Summary:
-        return self.stream.flushed()
-
-    @cached_property
-    def components(self) -> Components:
-        weights = self.online.weights if self.online else attracting_weights(self.summary)
-        return with_statistics(weights, self.summary)
+    from threshnet.learning.pca.online import Rate
 
 
 class OjaPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  # type: ignore[misc]
@@ -65,7 +34,16 @@ class OjaPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator): 
     Parameters
     ----------
     n_components : int
-        The number of components to learn.
+        The number of components, up to the number of features. Those beyond the rank of the
+        samples are orthonormal, orthogonal to the samples, and have a variance of 0.
+    whiten : bool
+        Whether `transform` scales each score to a variance of 1, and `inverse_transform` scales it
+        back. The score of a component without variance is then 0.
+    forgetting_factor : float
+        The factor, above 0 and at most 1, by which each new sample shrinks the weight of all
+        earlier ones. The mean, the components and their variances then describe about the last
+        1 / (1 - factor) samples. With a `learning_rate`, that rate sets how fast the components
+        forget.
     crosstalk : Crosstalk, matrix or float
         The crosstalk T. A number is the error rate of a chain. With crosstalk, the components are
         eigenvectors of TC, which are neither orthogonal nor of unit length.
@@ -115,6 +93,8 @@ class OjaPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator): 
         self,
         n_components: int = 1,
         *,
+        whiten: bool = False,
+        forgetting_factor: float = 1.0,
         crosstalk: CrosstalkLike = 0.0,
         center: bool = True,
         compensate: Compensation = False,
@@ -124,6 +104,8 @@ class OjaPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator): 
         random_state: int | np.random.RandomState | None = 0,
     ) -> None:
         self.n_components = n_components
+        self.whiten = whiten
+        self.forgetting_factor = forgetting_factor
         self.crosstalk = crosstalk
         self.center = center
         self.compensate = compensate
@@ -144,14 +126,12 @@ class OjaPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator): 
         """
         with self._unchanged_on_error():
             rows = self._rows(X, reset=True)
-            self._state = self._learned(self._start(rows), rows)
-            self._require_every_component()
+            self._state = State.empty(self, rows).after(self, rows)
+            self._state.require_every_component(rows)
         return self
 
     def partial_fit(self, X: Any, y: object = None) -> Self:
         """Continue to learn from more samples. A call that fails changes nothing.
-
-        A component that the samples so far do not determine is 0, as are its scores and variance.
 
         Parameters
         ----------
@@ -163,29 +143,18 @@ class OjaPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator): 
         first = not self.__sklearn_is_fitted__()
         with self._unchanged_on_error():
             rows = self._rows(as_table(X), first)
-            self._state = self._learned(self._start(rows) if first else self._state, rows)
+            self._state = (State.empty(self, rows) if first else self._state).after(self, rows)
         return self
 
     def transform(self, X: Any) -> NDArray[Any]:
-        """Compute the scores, `(X - mean_) @ components_.T`.
+        """Compute the scores, `(X - mean_) @ components_.T`, and whiten them if that is asked for.
 
         Parameters
         ----------
         X : (samples, n_features) array_like or sparse matrix
             The samples, one in each row.
         """
-        weights, mean = self._components.weights, self._components.mean
-        rows = self._rows(X, reset=False)
-        dtype = float_type(rows)
-        scores = np.empty((rows.shape[0], len(weights)), dtype)
-        # To keep sparse rows sparse, their mean is subtracted from the scores instead.
-        origin = mean.astype(dtype) if isinstance(rows, np.ndarray) else 0
-        offset, columns = weights @ (mean - origin), np.ascontiguousarray(weights.T, dtype)
-        for place, block in blocks(rows):
-            shifted = block - origin if isinstance(block, np.ndarray) else block.astype(np.float64)
-            sum_of_squares(shifted)  # refuses what is not finite
-            scores[place] = shifted @ columns - offset
-        return scores
+        return self._components.scores(self._rows(X, reset=False), whiten=self.whiten)
 
     def inverse_transform(self, X: Any) -> NDArray[Any]:
         """Reconstruct samples from their scores, by least squares.
@@ -195,13 +164,10 @@ class OjaPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator): 
         X : (samples, n_components) array_like
             The scores, as `transform` gives them.
         """
-        mixing, mean = self._components.mixing, self._components.mean
-        scores = check_array(X, dtype=[np.float64, np.float32])
-        if scores.shape[1] != len(mixing):
-            raise ValueError(f"Expected rows of {len(mixing)} scores, got shape {scores.shape}.")
-        rows: NDArray[Any] = scores @ mixing.astype(scores.dtype)
-        rows += mean.astype(scores.dtype)
-        return rows
+        found, scores = self._components, check_array(X, dtype=[np.float64, np.float32])
+        if scores.shape[1] != (count := len(found.weights)):
+            raise ValueError(f"Expected rows of {count} scores, got shape {scores.shape}.")
+        return found.reconstruction(scores, whiten=self.whiten)
 
     @property
     def components_(self) -> NDArray[Any]:
@@ -244,7 +210,7 @@ class OjaPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator): 
         return tags
 
     @property
-    def _fitted(self) -> _State:
+    def _fitted(self) -> State:
         check_is_fitted(self)
         return self._state
 
@@ -279,66 +245,3 @@ class OjaPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator): 
         if not (plain and unnamed and X.shape[1] == self.n_features_in_):
             X = validate_data(self, X, reset=reset, accept_sparse="csr", ensure_all_finite=False)
         return as_rows(X)
-
-    def _settings(self) -> dict[str, Any]:
-        names = "n_components", "crosstalk", "center", "compensate", "record_every"
-        return {name: getattr(self, name) for name in names}
-
-    def _start(self, rows: Rows) -> _State:
-        size = rows.shape[1]
-        n_components = whole_number("n_components", self.n_components, least=1)
-        crosstalk = as_crosstalk(self.crosstalk, size).compensated(self.compensate)
-        if n_components > size:
-            raise ValueError(f"n_components={n_components}, but there are only {size} feature(s).")
-        seed = int(check_random_state(self.random_state).randint(2**31 - 1))
-        problem = Problem(n_components, crosstalk, bool(self.center), float_type(rows), seed)
-        stream = Stream(Scatter.empty(problem) if Scatter.suits(problem) else Sketch.empty(problem))
-        if self.learning_rate is not None:
-            return _State(self._settings(), stream, self._online_weights(problem))
-        if self.initial_weights is not None or self.record_every is not None:
-            raise ValueError("`initial_weights` and `record_every` need a `learning_rate`.")
-        if crosstalk.symmetric and n_components > crosstalk.inertia[0]:
-            raise ValueError(
-                f"n_components={n_components}, but {crosstalk!r} has only {crosstalk.inertia[0]} "
-                "positive eigenvalues, so no more can be learned. Ask for fewer, or compensate."
-            )
-        return _State(self._settings(), stream, None)
-
-    def _online_weights(self, problem: Problem) -> "OnlineWeights":
-        from threshnet.learning.pca.online import OnlineWeights  # only this rule needs Numba
-
-        shape = problem.n_components, problem.crosstalk.size
-        if self.initial_weights is None:
-            weights = np.linalg.qr(np.random.default_rng(problem.seed).normal(size=shape).T).Q.T
-        else:
-            weights = np.atleast_2d(finite_array("initial_weights", self.initial_weights))
-        if weights.shape != shape:
-            raise ValueError(f"`initial_weights` must have shape {shape}, got {weights.shape}.")
-        every = self.record_every
-        interval = 0 if every is None else whole_number("record_every", every, least=1)
-        return OnlineWeights.starting_at(weights.copy(), interval)
-
-    def _learned(self, state: _State, rows: Rows) -> _State:
-        rate, online = self.learning_rate, state.online
-        changed = [
-            name
-            for name, value in self._settings().items()
-            if value is not state.settings[name] and not np.array_equal(value, state.settings[name])
-        ]
-        if changed or (rate is None) != (online is None):
-            name = changed[0] if changed else "learning_rate"
-            raise ValueError(f"`{name}` has changed since the stream began. Call `fit` to restart.")
-        stream = state.stream.after(rows)
-        if online is not None and rate is not None:
-            online = online.after(rows, rate, stream.summary.problem)
-        return replace(state, stream=stream, online=online)
-
-    def _require_every_component(self) -> None:
-        learned = np.count_nonzero(self._components.weights.any(axis=1))
-        if self.learning_rate is None and learned < self.n_components_:
-            raise ValueError(
-                f"n_components={self.n_components_}, but only {learned} can be learned from these "
-                f"{self.n_samples_seen_} sample(s): the data have no further direction of variance "
-                "(below 1e-145, values count as 0), or the crosstalk leaves none with a real and "
-                "positive eigenvalue. Ask for fewer components, or give more samples."
-            )

@@ -44,16 +44,9 @@ class OnlineWeights:
             inputs = np.array(dense(rows[start : start + step]), np.float64, order="C")
             mixed = problem.crosstalk.apply(inputs)
             rates = _rates(rate, seen, len(inputs))
+            shares = problem.center / problem.weight(seen + 1.0 + np.arange(len(inputs)))
             written += _learn(
-                weights,
-                means,
-                inputs,
-                mixed,
-                rates,
-                seen,
-                problem.center,
-                self.every,
-                records[written:],
+                weights, means, inputs, mixed, rates, shares, seen, self.every, records[written:]
             )
             seen += len(inputs)
             if not np.abs(weights).max() < _DIVERGED:
@@ -85,18 +78,21 @@ def _learn(
     inputs: Floats,
     mixed: Floats,
     rates: Floats,
+    shares: Floats,
     seen: int,
-    center: bool,
     every: int,
     records: Floats,
 ) -> int:
-    """Update in place, overwriting `inputs` and `mixed`. Return the number of records written."""
+    """Update in place, overwriting `inputs` and `mixed`. Return the number of records written.
+
+    `shares` has each sample's share in the running mean, or 0 if the samples are not centred.
+    """
     components, size = weights.shape
     written = 0
     for row in range(len(inputs)):
         x, residual, time = inputs[row], mixed[row], seen + row + 1
-        if center:
-            share = 1 / time
+        share = shares[row]
+        if share:
             unbiased = np.sqrt(1 - share)
             for i in range(size):
                 plain, with_crosstalk = x[i] - means[0, i], residual[i] - means[1, i]

@@ -7,11 +7,15 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from threshnet.runtime.arrays import Floats
+
 Rows: TypeAlias = "NDArray[Any] | sparse.csr_array[Any, tuple[int, int]]"
 """Samples of any numeric type, one in each row."""
 
 BLOCK_CELLS = 1 << 18  # a block of this many numbers stays in the processor's cache
 _LARGEST_SQUARES = 1e290  # leaves room to sum over any stream
+# Above these ratios of squared mean to variance, cancellation would cost too many digits.
+_DENSE_OFFSET, _SPARSE_OFFSET = 30.0, 1e6
 
 
 def as_table(X: Any) -> Any:
@@ -61,12 +65,21 @@ def blocks(rows: Rows) -> Iterator[tuple[slice, Rows]]:
         yield place, rows[place]
 
 
-def sum_of_squares(rows: Rows) -> float:
-    """Sum the squares of floating-point rows. Refuse NaN, infinity and values that overflow."""
+def cancels(mean: Floats, variance: float, rows: Rows) -> bool:
+    """Whether the mean must be subtracted from a copy of the rows, and not from their products."""
+    tolerated = _DENSE_OFFSET if isinstance(rows, np.ndarray) else _SPARSE_OFFSET
+    return not np.vdot(mean, mean) <= tolerated * variance
+
+
+def sum_of_squares(rows: Rows, scales: Floats | None = None) -> float:
+    """Sum the squares of floating-point rows, after scaling each if there is a column of `scales`.
+
+    Refuse NaN, infinity and values that overflow.
+    """
     values = rows.ravel() if isinstance(rows, np.ndarray) else rows.data
     total = float(np.vdot(values, values))
     if values.dtype == np.float32 and not 1e-20 < total < 1e30:
-        return sum_of_squares(values.astype(np.float64))
+        return sum_of_squares(rows.astype(np.float64), scales)
     if not total < _LARGEST_SQUARES:
         if np.isfinite(values).all():
             raise ValueError(
@@ -75,4 +88,7 @@ def sum_of_squares(rows: Rows) -> float:
             )
         kind = "NaN" if np.isnan(values).any() else "infinity"
         raise ValueError(f"X must be finite, but it contains {kind}. Drop or fill in those rows.")
-    return total
+    if scales is None:
+        return total
+    each = np.vecdot(rows, rows) if isinstance(rows, np.ndarray) else rows.power(2).sum(axis=1)
+    return float(each @ scales.ravel() ** 2)

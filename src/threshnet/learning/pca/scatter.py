@@ -16,7 +16,7 @@ _FEATURES_PER_COMPONENT = 6  # with fewer, a sketch would save neither time nor 
 
 @dataclass(frozen=True, eq=False)
 class Scatter(Summary):
-    """The sum of x x' over the rows so far, taken about their mean if the data are centred."""
+    """The weighted sum of x x' over the rows, taken about their mean if the data are centred."""
 
     matrix: Floats
 
@@ -37,10 +37,20 @@ class Scatter(Summary):
     def after(self, rows: Rows) -> "Scatter":
         values = np.ascontiguousarray(dense(rows), self.problem.dtype)
         sum_of_squares(values)
-        origin, count = self.origin(values), len(values)
-        block, seen = values - origin, self.seen + count
-        shift = np.full(count, self.problem.center / seen) @ block
-        matrix = self.matrix + block.T @ block - seen * np.outer(shift, shift)
+        fading = self.fading(len(values))
+        origin = self.origin(values, fading)
+        block, earlier = values - origin, self.mean - origin
+        shift = (
+            (fading.weights @ block + fading.past * earlier) * self.problem.center / fading.total
+        )
+        if fading.roots is not None:
+            block *= fading.roots
+        matrix = block.T @ block
+        matrix -= np.outer(shift, fading.total * shift)
+        matrix += self.matrix if fading.decay == 1 else fading.decay * self.matrix
+        if fading.past and earlier.any():
+            matrix += np.outer(earlier, fading.past * earlier)
+        seen = self.seen + len(values)
         return Scatter(self.problem, seen, origin + shift, float(matrix.trace()), matrix)
 
     def factor(self, weights: Floats | None = None) -> Floats:

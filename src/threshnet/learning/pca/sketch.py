@@ -45,7 +45,9 @@ class Sketch(Summary):
 
     @property
     def block_rows(self) -> int:
-        return max(4 * self._width, min(self.seen, BLOCK_ROWS))  # early probes change fast
+        # The probes change fast while the past has little weight.
+        past = self.weight if self.problem.forgetting == 1 else self.weight / 2
+        return max(4 * self._width, min(int(past), BLOCK_ROWS))
 
     def after(self, rows: Rows) -> "Sketch":
         block = CentredBlock(rows, self)
@@ -95,9 +97,9 @@ class Sketch(Summary):
         return min(self._missed / unseen, self.least_scatter)
 
     @property
-    def _degrees_of_freedom(self) -> int:
+    def _degrees_of_freedom(self) -> float:
         """The effective number of samples in the scatter outside F."""
-        return max(1, self.seen - len(self.rows))
+        return max(1, self.weight - len(self.rows))
 
     def _missed_too_much(self, before: "Sketch") -> bool:
         """Whether the last block left out more than usual, by enough to move a component."""
@@ -118,18 +120,19 @@ class Sketch(Summary):
 
     def _stepped(self, block: CentredBlock, probes: Floats) -> "Sketch":
         past = self.factor(probes) if self._background > _NEGLIGIBLE * self._weakest else self.rows
+        past, decay = past * np.sqrt(block.fading.decay), block.fading.decay
         earlier, outputs = past @ probes.T, block.times(probes)
         whitener = _whitener(np.vstack([earlier, outputs]))
-        sums, drift = block.combined(whitener @ outputs.T)
+        sums, mean, trace = block.combined(whitener @ outputs.T)
         factor = sums + whitener @ earlier.T @ past
         lengths = np.vecdot(probes, probes)
         spreads = np.vecdot(outputs.T, outputs.T)[lengths > 0] / lengths[lengths > 0]
         grown = replace(
             self,
             seen=self.seen + block.count,
-            mean=block.origin + block.share * drift,
-            trace=self.trace + block.scatter(drift),
-            least_scatter=self.least_scatter + spreads.min(),
+            mean=mean,
+            trace=decay * self.trace + trace,
+            least_scatter=decay * self.least_scatter + spreads.min(),
         )
         rotation, missing_rows = grown._strongest_modes(factor)
         return replace(
