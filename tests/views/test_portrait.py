@@ -33,3 +33,17 @@ def test_portrait_draws_the_line_of_the_kernel(ax):
     views.plot_phase_portrait(tn.MeanField([[1, 1], [1, 1]], 0.2), ax)
     (line,) = [line for line in ax.lines if line.get_label().startswith("ker C")]
     assert sum(line.get_xy2()) == pytest.approx(0)
+
+
+@pytest.mark.parametrize(
+    "moment", [[[2, 0.3], [0.3, 1]], [[1, 1], [1, 1]], [[2e-9, 0], [0, -1e-9]]]
+)
+def test_streamlines_and_their_arrows_follow_the_flow(moment, ax):
+    flow = tn.MeanField(moment, 0.2)
+    lines, heads = views.plot_phase_portrait(flow, ax).collections[:2]
+    arrows = [[head.vertices[1:3].mean(axis=0), head.vertices[0]] for head in heads.get_paths()]
+    assert len(lines.get_segments()) == len(arrows) > 20
+    for path in map(np.array, [*lines.get_segments(), *arrows]):
+        steps, velocity = np.diff(path, axis=0), flow.velocity((path[1:] + path[:-1]) / 2)
+        lengths = np.linalg.norm(steps, axis=1) * np.linalg.norm(velocity, axis=1)
+        assert np.median(np.vecdot(steps, velocity) / lengths) > 0.98

@@ -2,6 +2,7 @@
 
 import contextlib
 import itertools
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from numpy.typing import ArrayLike
 
 from threshnet.runtime.arrays import Floats
 from threshnet.views import style
+from threshnet.views.streamlines import draw_streamlines
 
 if TYPE_CHECKING:
     from threshnet.learning import MeanField
@@ -55,8 +57,7 @@ def plot_phase_portrait(
     ax = style.canvas(ax, 3.6, 3.6)
     ticks = np.linspace(-reach, reach, 60)
     grid = np.stack(np.meshgrid(ticks, ticks), axis=2)
-    u, v = np.moveaxis(flow.velocity(grid @ plane) @ plane.T, 2, 0)
-    ax.streamplot(ticks, ticks, u, v, density=0.8, color=_STREAMS, linewidth=0.6, arrowsize=0.7)
+    draw_streamlines(ax, _velocity_in(flow, reach * plane), reach, _STREAMS)
     key: dict[str, Artist] = {}
     for path in paths:
         (key["trajectory"],) = ax.plot(*path.T, ".-", color=style.ORANGE, lw=1.4, markevery=[0])
@@ -99,6 +100,18 @@ def _plane(flow: "MeanField") -> Floats:
         )
     rows, signs = np.linalg.qr(np.transpose(leading))
     return np.asarray((rows * np.sign(np.diag(signs))).T)
+
+
+def _velocity_in(flow: "MeanField", axes: Floats) -> Callable[[Floats], Floats]:
+    """A multiple of dw/dt along two axes. It is an odd cubic, which a few points determine."""
+
+    def terms(points: Floats) -> Floats:
+        x, y = points[..., 0], points[..., 1]
+        return np.stack([x, y, x * x * x, x * x * y, x * y * y, y * y * y], axis=-1)
+
+    points = np.array([[1, 0], [0, 1], [0.5, 0], [0, 0.5], [1, 1], [1, -1]])
+    coefficients = np.linalg.solve(terms(points), flow.velocity(points @ axes) @ axes.T)
+    return lambda points: terms(points) @ coefficients
 
 
 def _within(plane: Floats, rows: Floats) -> Any:
