@@ -92,6 +92,18 @@ class Inequalities:
         """A small integer solution near the direction of `weights`, or None."""
         return small_integers(self.rows, self.signed(weights), biased=self.biases == 1)
 
+    def rounded_closely(self, weights: Floats, kept: float) -> Integers | None:
+        """Small integers that have the share `kept` of the margin of `weights`, or None."""
+        if not len(self.rows):
+            return np.zeros(len(weights), np.int64)
+        direction = self.signed(weights) / np.abs(weights).max()
+        goal = kept * (self.rows @ direction).min() / np.linalg.norm(direction)
+        for bits in range(40):
+            whole: Integers = np.rint(direction * 2**bits).astype(np.int64)
+            if (self.rows @ whole).min() > max(0.0, goal * np.linalg.norm(whole)):
+                return whole
+        return None
+
     def signed(self, weights: Floats) -> Floats:
         """The weights, with 0 wherever rounding errors have left the wrong sign."""
         return np.where(self.signs * weights < 0, 0.0, weights)

@@ -88,14 +88,21 @@ class Splitting:
             correction = np.clip(1 - self._wanted * (fields + step), 0, cap)
             self._fields += _RELAXATION * (step + self._wanted * correction)
             if self._directions is not None:
-                allowed = self._nearest_allowed(2 * weights - self._wired, *self._directions)
+                positive, negative = (may[self._nodes] for may in self._directions)
+                reflected = 2 * weights - self._wired
+                allowed = nearest_allowed(reflected, positive, negative, symmetric=self._symmetric)
                 self._wired += _RELAXATION * (allowed - weights)
         if self._directions is not None:
             weights, fields = allowed, allowed @ self._to_fields
         return weights, self._wanted * fields
 
-    def _nearest_allowed(self, weights: Singles, positive: Bits, negative: Bits) -> Singles:
-        if self._symmetric:
-            square = weights[:, : len(weights)]
-            square[:] = (square + square.T) / 2
-        return weights * np.where(weights > 0, positive[self._nodes], negative[self._nodes])
+
+def nearest_allowed(
+    weights: Singles, positive: Bits, negative: Bits, *, symmetric: bool
+) -> Singles:
+    """The nearest weights that are `positive` and `negative` only where allowed, in place."""
+    if symmetric:
+        square = weights[:, : len(weights)]
+        square[:] = (square + square.T) / 2
+    weights *= (weights > 0) & positive | (weights < 0) & negative
+    return weights

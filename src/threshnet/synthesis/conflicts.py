@@ -18,7 +18,7 @@ from threshnet.synthesis.wiring import Wiring
 
 _SHOWN = 12
 USE_HIDDEN = 'Hidden nodes (--hidden auto, or hidden="auto") make any transitions possible.'
-_USE_SELF_LOOPS = (
+USE_SELF_LOOPS = (
     "With self-loops there is a network: add --self-loops, or self_loops=True. A model in which a "
     "node keeps its state on a tie has weak self-loops, though it does not list them."
 )
@@ -93,7 +93,7 @@ def weights_for(request: Request, problem: Problem, deadline: Deadline, *advice:
     """Solve a request's problem, or raise `Unrealizable` with the reason and the advice."""
     if isinstance(found := problem.solve(deadline), InfeasiblePart):
         if _self_loops_suffice(problem, found, deadline):
-            advice = (_USE_SELF_LOOPS,)
+            advice = (USE_SELF_LOOPS,)
         raise unrealizable(request, problem.wiring, found, *advice)
     return found
 

@@ -79,6 +79,7 @@ class Design(Result):
     _claim: str
     _request: Request = field(compare=False)
     _problem: Problem = field(compare=False)
+    _weights: Matrix = field(compare=False)  # over spins
 
     @property
     def evidence(self) -> Evidence:
@@ -201,7 +202,8 @@ def confirmed(
     flaws = f", with {wrong.sum():,} of {wrong.size:,} values wrong" * bool(missed)
     claim = claim or f"Makes {total - len(missed):,} of {counted(total, 'transition')}{flaws}."
     states, filled = request.as_given(), _filled_values(request, forced)
-    return Design(network, states, hidden, missed, goal, proven, filled, claim, request, problem)
+    private = claim, request, problem, weights
+    return Design(network, states, hidden, missed, goal, proven, filled, *private)
 
 
 def _filled_values(request: Request, forced: Sequence[bool | None]) -> tuple[FilledValue, ...]:

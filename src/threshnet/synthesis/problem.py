@@ -138,6 +138,10 @@ class Problem:
         fields: Integers | Floats = (weights @ self.inputs.T).T
         return fields
 
+    def missed_by(self, entries: Integers) -> Bits:
+        """For each transition and node, whether the weights give a tie or the wrong output."""
+        return np.less(self.fields(entries) * self.outputs, np.abs(self.outputs))
+
     @property
     def part_count(self) -> int:
         """The number of parts."""
@@ -286,7 +290,7 @@ class Problem:
         return entries
 
     def _solved_by(self, entries: Integers) -> bool:
-        return bool((self.fields(entries) * self.outputs >= np.abs(self.outputs)).all())
+        return not self.missed_by(entries).any()
 
     @functools.cached_property
     def _twins(self) -> Integers:

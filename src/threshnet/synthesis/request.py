@@ -26,13 +26,15 @@ class Series(NamedTuple):
 class Request(TransitionGraph):
     """A transition graph with the user's series, node names and coding.
 
-    Once missing values are filled in, `missing` has the row and the node of each.
+    Once missing values are filled in, `missing` has the row and the node of each. No
+    two of the `distinct_rows` may be filled in to become the same state.
     """
 
     series: tuple[Series, ...]
     names: tuple[str, ...]
     coding: Coding
     missing: Integers = field(default_factory=lambda: np.empty((0, 2), np.int64), kw_only=True)
+    distinct_rows: Integers = field(default_factory=lambda: np.empty(0, np.int64), kw_only=True)
 
     @functools.cached_property
     def starts(self) -> Integers:

@@ -73,6 +73,14 @@ class Wiring:
         looped = self.targets[(self.targets == self.sources) & self.allowed]
         return ~np.isin(np.arange(self.size), looped)
 
+    def edges_into(self, node: int) -> Integers:
+        """The edges that end at a node."""
+        return np.arange(self.starts[node], self.starts[node + 1])
+
+    def shared(self, edges: Integers) -> Integers:
+        """For each of these edges, the first edge that has the same weight."""
+        return np.minimum(edges, self.twins[edges]) if self.symmetric else edges
+
     def only(self, chosen: Bits | Integers) -> "Wiring":
         """The wiring that has only the chosen edges."""
         return replace(

@@ -15,16 +15,14 @@ from threshnet.synthesis.conflicts import (
     refuse_contradictions,
     refuse_long_cycles,
     refuse_shared_states,
-    weights_for,
 )
 from threshnet.synthesis.design import DEFAULT_TIMEOUT, Design, confirmed
-from threshnet.synthesis.hidden.values import hidden_count, hidden_values
-from threshnet.synthesis.problem import Problem
+from threshnet.synthesis.hidden.values import hidden_count
 from threshnet.synthesis.request import Request
 from threshnet.synthesis.tables import read_request
-from threshnet.synthesis.transitions.best_fit import fitted
-from threshnet.synthesis.transitions.objectives import OBJECTIVES, Objective, optimised
-from threshnet.synthesis.wiring import checked_wiring
+from threshnet.synthesis.transitions.drafts import Goals, drafted
+from threshnet.synthesis.transitions.objectives import OBJECTIVES, Objective
+from threshnet.synthesis.wiring import Wiring, checked_wiring
 
 
 def synthesize(
@@ -52,10 +50,12 @@ def synthesize(
     sequences
         A list of tables, in each of which every state leads to the next. A table has a state in
         each row, as -1/+1, 0/1, booleans or text. A DataFrame also names the nodes and the rows.
+        A value may be missing: NaN, None, masked, or "?" in text. The search fills it in.
     cycles
         A list of tables whose last state also leads to the first. Do not repeat the first state.
     fixed_points
-        A table of steady states.
+        A table of steady states. Unless there is an `objective`, the weights are then chosen to
+        draw nearby states in: margins are wide, and only a node that needs a self-loop gets one.
     self_dual
         Whether the network must have spins and thresholds of zero.
     hidden
@@ -64,9 +64,9 @@ def synthesize(
     wiring
         The edges that are allowed; by default all are. Give `{(source, target): sign}` or a list of
         `(source, target, sign)`, where a sign is 1, -1 or "unknown". Or give a matrix of signs with
-        row = target and NaN for unknown. Or give a `Network`, whose edges are then allowed with
-        their signs; if it keeps values on a tie, positive self-loops are allowed too. An allowed
-        edge may get weight 0.
+        row = target and NaN for unknown, which may be sparse. Or give a `Network`, whose edges are
+        then allowed with their signs; if it keeps values on a tie, positive self-loops are allowed
+        too. An allowed edge may get weight 0.
     self_loops
         False forbids all self-loops. True also allows those that the wiring does not list.
     symmetric
@@ -90,7 +90,7 @@ def synthesize(
     Raises
     ------
     Unrealizable
-        If it is proved that there is no such network.
+        If it is proved that there is no such network, whatever the missing values are.
     Undecided
         If time runs out with neither a network nor a proof.
 
@@ -105,45 +105,64 @@ def synthesize(
         one_of("objective", objective, OBJECTIVES)
     if best_fit and count != 0:
         raise ValueError("Ask for hidden nodes or for a best fit, not both.")
-    given = sequences, cycles, fixed_points
-    request = read_request(*given, self_dual=self_dual, coding=coding, names=names)
-    if isinstance(wiring, Network) and request.names == default_names(wiring.size).names:
-        request = replace(request, names=wiring.names)
-    allowed = checked_wiring(wiring, request.names, self_loops=self_loops, symmetric=symmetric)
-    _check_series(request, exactly=count == 0 and not best_fit, symmetric=allowed.symmetric)
+    request, allowed = read_problem(
+        (sequences, cycles, fixed_points),
+        wiring,
+        self_dual=self_dual,
+        self_loops=self_loops,
+        symmetric=symmetric,
+        coding=coding,
+        names=names,
+    )
+    _refuse_lone_states(request)
+    if count == 0 and not best_fit:
+        refuse_contradictions(request, USE_HIDDEN, USE_BEST_FIT, symmetric=allowed.symmetric)
+        cyclic = request.rows_where(lambda series: series.closed and series.length > 1)
+        refuse_shared_states(request, cyclic)
+        request = replace(request, distinct_rows=cyclic)
     if symmetric and not best_fit:
         refuse_long_cycles(request, hidden=count != 0)
-
-    goals: dict[str, bool] = {}  # whether each is proved to be met
-    added = 0
-    if count != 0:
-        (values, weights), fewest = hidden_values(request, allowed, count, deadline)
-        request, added = request.with_hidden(values), values.shape[1]
-        problem = Problem.of(request, allowed.with_hidden(added))
-        goals |= {"fewest hidden nodes": fewest} if count is None else {}
-    elif best_fit:
-        share = deadline.share(1 / 2 if objective else 1)
-        problem, weights, goals["fewest wrong values"] = fitted(Problem.of(request, allowed), share)
+    goals = Goals(count, best_fit, objective)
+    if request.states.all():
+        draft = drafted(request, allowed, goals, deadline)
     else:
-        problem = Problem.of(request, allowed)
-        weights = weights_for(request, problem, deadline, USE_HIDDEN, USE_BEST_FIT)
-    if objective is not None:
-        weights, proven = optimised(problem, weights, objective, deadline)
-        # Other hidden values, or other dropped outputs, might allow better weights.
-        goals[objective.replace("-", " ")] = proven and not added and bool(problem.outputs.all())
-    goal, proven = ", then ".join(goals), bool(goals) and all(goals.values())
-    return confirmed(request, problem, weights, hidden=added, goal=goal, proven=proven)
+        from threshnet.synthesis.missing.drafts import drafted_with_gaps
+
+        draft = drafted_with_gaps(request, allowed, goals, deadline)
+    return confirmed(
+        draft.request,
+        draft.problem,
+        draft.weights,
+        hidden=draft.request.size - request.size,
+        goal=", then ".join(draft.proven),
+        proven=bool(draft.proven) and all(draft.proven.values()),
+        forced=draft.forced,
+    )
 
 
-def _check_series(request: Request, *, exactly: bool, symmetric: bool) -> None:
-    """Refuse a sequence of one state and, if `exactly`, transitions that contradict."""
+def read_problem(
+    given: tuple[Any, Any, Any],
+    wiring: Any,
+    *,
+    self_dual: bool,
+    self_loops: bool | None,
+    symmetric: bool,
+    coding: Coding | None,
+    names: Iterable[object] | None,
+) -> tuple[Request, Wiring]:
+    """Check the user's sequences, cycles and fixed points, which may have gaps, and the wiring."""
+    request = read_request(*given, self_dual=self_dual, coding=coding, names=names, missing=True)
+    if isinstance(wiring, Network) and request.names == default_names(wiring.size).names:
+        request = replace(request, names=wiring.names)
+    return request, checked_wiring(
+        wiring, request.names, self_loops=self_loops, symmetric=symmetric
+    )
+
+
+def _refuse_lone_states(request: Request) -> None:
     for series in request.series:
         if not series.closed and series.length < 2:
             raise ValueError(
                 f"A sequence needs at least two states, but {series.place(0)} stands alone. "
                 "Give a steady state as a fixed point."
             )
-    if exactly:
-        refuse_contradictions(request, USE_HIDDEN, USE_BEST_FIT, symmetric=symmetric)
-        cyclic = request.rows_where(lambda series: series.closed and series.length > 1)
-        refuse_shared_states(request, cyclic)

@@ -76,13 +76,9 @@ def _widest_margin(
             return exact.astype(np.int64), True
         direction = (exact / np.abs(exact).max()).astype(np.float64)
     else:
-        direction = system.signed(guess.weights) / np.abs(guess.weights).max()
-    goal = _MARGIN_KEPT * (system.rows @ direction).min() / np.linalg.norm(direction)
-    for bits in range(4, 40):
-        whole = np.rint(direction * 2**bits).astype(np.int64)
-        if (system.rows @ whole).min() > max(0.0, goal * np.linalg.norm(whole)):
-            return whole, False
-    return start, False
+        direction = guess.weights
+    whole = system.rounded_closely(direction, _MARGIN_KEPT)
+    return start if whole is None else whole, False
 
 
 def _smallest_sum(

@@ -101,7 +101,8 @@ def forced_signs(design: Design, *, timeout: float | None = DEFAULT_TIMEOUT) -> 
     """Say for each edge of a design whether every network that fits the data has it.
 
     The networks considered obey the same wiring and make the same transitions, with the same values
-    of any hidden nodes. Values that a best fit got wrong are left open.
+    of any hidden nodes. Values that a best fit got wrong are left open. If values were missing, a
+    sign is forced only if it is the same for every way of filling them in.
 
     Parameters
     ----------
@@ -136,7 +137,24 @@ def forced_signs(design: Design, *, timeout: float | None = DEFAULT_TIMEOUT) -> 
             finally:
                 part.put(forced, needed)
                 part.put(decided, settled)
+    if len(design._request.missing) and forced.any():
+        # A sign that this filling does not force is not forced. Others must hold for all fillings.
+        candidates = np.flatnonzero(forced)
+        found = _across_fillings(design, candidates, signs[candidates], deadline)
+        forced[candidates], decided[candidates] = found
     return ForcedSigns(design.network, forced[used], decided[used])
+
+
+def _across_fillings(
+    design: Design, edges: Integers, signs: Integers, deadline: Deadline
+) -> tuple[Bits, Bits]:
+    from threshnet.synthesis.missing.forced import forced_edges
+    from threshnet.synthesis.missing.search import Filling, Fillings
+
+    request, problem = design._request, design._problem
+    search = Fillings(request.unfilled(), problem.wiring, required=problem.outputs != 0)
+    search.start_from(Filling(request.states, design._weights))
+    return forced_edges(search, edges, signs, deadline)
 
 
 def _decide_group(

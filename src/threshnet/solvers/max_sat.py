@@ -1,0 +1,130 @@
+"""Questions about many literals at once: how many can hold together, and which can never hold.
+
+Both searches work on any `Attempt`, so the caller may add clauses lazily. Both are guided by cores,
+which are the assumptions that a failed attempt needed for its proof.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import TypeAlias
+
+import numpy as np
+import pysolvers  # type: ignore[import-not-found]
+from pysat.card import ITotalizer
+
+from threshnet.errors import Undecided
+from threshnet.runtime.arrays import Bits, Integers
+from threshnet.solvers.sat import Solver
+
+Attempt: TypeAlias = Callable[[list[int]], list[int] | None]
+"""Returns None if the assumed literals can hold together, and otherwise a core."""
+
+TRUE = 1
+"""The literal that always holds."""
+
+_WINDOW = 400  # assumptions; a call takes time for each, and most cores lie close together
+
+
+class Formula(Solver):
+    """A solver that numbers its own variables."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.configure({"lucky": 0})  # lucky guesses would ignore `prefer`
+        self._top = TRUE
+        self.add_clause([TRUE])
+
+    def fresh(self, count: int) -> Integers:
+        """Add variables."""
+        self._top += count
+        return np.arange(self._top - count + 1, self._top + 1)
+
+    def prefer(self, literals: Integers) -> None:
+        """Try these literals first from now on."""
+        pysolvers.cadical195_setphases(self.cadical, literals.tolist())
+
+    def truth(self) -> Bits:
+        """The latest solution, as an array that takes any literal as its index."""
+        model, values = np.array(self.get_model()), np.zeros(self._top, bool)
+        values[model[model > 0] - 1] = True
+        return np.concatenate([[False], values, ~values[::-1]])
+
+    def core(self) -> list[int]:
+        """The assumptions that the latest failure needed."""
+        return list(self.get_core() or ())
+
+    def limits(self, literals: Sequence[int]) -> list[int]:
+        """New literals, of which number k lets at most k of the given literals fail."""
+        with ITotalizer([-literal for literal in literals], len(literals), self._top) as counter:
+            self.append_formula(counter.cnf.clauses)
+            self._top = counter.top_id
+            return [-literal for literal in counter.rhs]
+
+
+def lower_bounds(
+    formula: Formula, wanted: Sequence[int], attempt: Attempt, quick_attempt: Attempt
+) -> Iterator[int]:
+    """Bound how many `wanted` literals must fail. Yields a bound after each successful attempt.
+
+    The last such attempt reaches its bound. This is the OLL method (Andres and others, 2012), with
+    disjoint cores relaxed together. `quick_attempt` may miss a core.
+    """
+    assumed: dict[int, list[int]] = {literal: [] for literal in wanted}  # each with looser limits
+    bound = 0
+    while True:
+        cores, literals = [], list(assumed)
+        for start in [*range(0, len(literals) - _WINDOW, _WINDOW // 2), None]:
+            test = attempt if start is None else quick_attempt
+            window = literals if start is None else literals[start : start + _WINDOW]
+            while core := test([literal for literal in window if literal in assumed]):
+                core = _trimmed(core, quick_attempt)
+                cores.append({literal: assumed.pop(literal) for literal in core})
+        bound += len(cores)
+        yield bound
+        if not cores:
+            return
+        for relaxed in cores:
+            limits = formula.limits(list(relaxed))[1:] if len(relaxed) > 1 else []
+            assumed |= {looser[0]: looser[1:] for looser in (*relaxed.values(), limits) if looser}
+
+
+def _trimmed(core: list[int], attempt: Attempt) -> list[int]:
+    """A core that is no larger. In the other order, the solver often needs less of it."""
+    while len(core) > 2 and len(smaller := attempt(core[::-1]) or core) < len(core):
+        core = smaller
+    return core
+
+
+def rule_out(
+    literals: Integers,
+    attempt: Attempt,
+    holding: Callable[[], Bits],
+    impossible: Bits,
+    decided: Bits,
+    group_size: int,
+) -> Iterator[None]:
+    """Try once to decide for each literal whether it is `impossible`, and update both arrays.
+
+    Literals are assumed in groups, since one success then decides many. `holding` says which hold
+    after a success. An attempt may give up by raising `Undecided`; before each group, this yields
+    so that the caller can stop.
+    """
+    numbers = {literal: number for number, literal in enumerate(literals.tolist())}
+    waiting = np.flatnonzero(~decided)
+    while len(waiting := waiting[~decided[waiting]]):
+        yield
+        group, waiting = waiting[:group_size], waiting[group_size:]
+        assumed = dict.fromkeys(literals[group].tolist())
+        try:
+            while assumed and (core := attempt(list(assumed))) is not None:
+                if len(core) == 1:
+                    impossible[numbers[core[0]]] = decided[numbers[core[0]]] = True
+                for literal in core[1:] or core:
+                    del assumed[literal]
+        except Undecided:
+            if len(assumed) == 1:
+                group = group[literals[group] != next(iter(assumed))]
+            group_size = max(1, group_size // 4)
+        else:
+            decided |= holding()
+            group_size += group_size * (len(group) == group_size)
+        waiting = np.append(waiting, group)

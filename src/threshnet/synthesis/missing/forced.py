@@ -1,0 +1,78 @@
+"""What every filling that works has in common: values, and signs of edges."""
+
+import contextlib
+import itertools
+import math
+from collections.abc import Callable
+
+import numpy as np
+
+from threshnet.errors import Undecided
+from threshnet.runtime.arrays import Bits, Integers
+from threshnet.runtime.clock import Deadline
+from threshnet.solvers.max_sat import rule_out
+from threshnet.synthesis.missing.clauses import ACTIVATION, INHIBITION
+from threshnet.synthesis.missing.search import BRIEF_WORK, Fillings
+
+_FIRST_GROUP = 256
+_FIRST_WORK = 1e8  # for one attempt; it grows with each pass over the questions that are left
+
+
+def forced_values(search: Fillings, deadline: Deadline) -> list[bool | None]:
+    """For each missing value, whether it is the same in every filling, or None if not decided."""
+    gaps = search.gaps
+    given = search.latest.states[gaps]
+    denials = -search.clauses.values[gaps] * given
+
+    def denied() -> Bits:
+        return np.not_equal(search.latest.states[gaps], given)
+
+    forced, decided = _settle(search, denials, denied, deadline, BRIEF_WORK)
+    verdicts: list[bool | None] = np.where(decided, forced.astype(object), None).tolist()
+    return verdicts
+
+
+def forced_edges(
+    search: Fillings, edges: Integers, signs: Integers, deadline: Deadline
+) -> tuple[Bits, Bits]:
+    """Whether each edge has its sign under every filling, and whether that was decided."""
+    wiring = search.wiring
+    bans = (search.clauses.bans(kind, edges) for kind in (ACTIVATION, INHIBITION))
+    denials, first, copies = np.unique(
+        np.where(signs > 0, *bans), return_index=True, return_inverse=True
+    )
+    cells = wiring.targets[edges[first]], wiring.sources[edges[first]]
+
+    def denied() -> Bits:
+        return np.less_equal(np.sign(search.latest.weights[cells]) * signs[first], 0)
+
+    forced, decided = _settle(search, denials, denied, deadline, math.inf)
+    return forced[copies], decided[copies]
+
+
+def _settle(
+    search: Fillings,
+    denials: Integers,
+    denied: Callable[[], Bits],
+    deadline: Deadline,
+    most_work: float,
+) -> tuple[Bits, Bits]:
+    """For each literal, whether it holds in no filling, and whether that was decided."""
+    forced, decided = np.zeros((2, len(denials)), bool)
+    limit = search.work + most_work
+    with contextlib.suppress(Undecided):
+        for passes in itertools.takewhile(lambda _: not decided.all(), itertools.count()):
+
+            def attempt(
+                assumed: list[int], work: float = _FIRST_WORK * 4**passes
+            ) -> list[int] | None:
+                core = search.attempt(assumed, deadline, work)
+                if core is not None:
+                    search.clauses.add_clause([-literal for literal in core])
+                return core
+
+            for _ in rule_out(denials, attempt, denied, forced, decided, _FIRST_GROUP):
+                deadline.check()
+                if search.work > limit:
+                    return forced, decided
+    return forced, decided
