@@ -83,7 +83,6 @@ def test_every_function_reads_the_same_single_state(state):
         ([[1, 1, 1, 1], [1, 1]], "each of 4 nodes, but row 1 has 2"),
         (["1111", "11x1"], "'x' for C in row 1"),
         ([[1, 1, 1, 0.5]], "0.5 for D in row 0"),
-        ([[1, np.nan, 1, 1]], "nan for B in row 0"),
         ([[1, 1, 0, -1]], "mix. Got 0 for C in row 0, and -1 for D in row 0"),
         (["+0-+"], "not a mix"),
     ],

@@ -195,9 +195,9 @@ def test_every_notation_gives_the_same_design(notation):
     series = NOTATIONS[notation]
     design = tn.synthesize([series])
     assert design.states[0].tolist() == [[0, 0], [0, 1], [1, 1], [1, 0], [0, 0], [0, 1]]
-    assert design.filled == (FilledValue(0, 3, "x0", 1, True), FilledValue(0, 5, "x1", 1, True))
+    assert design.filled == ((0, 3, "x0", 1, True, "row 3"), (0, 5, "x1", 1, True, "row 5"))
     assert "2 missing values (2 forced by the data, 0 arbitrary)" in design.summary()
-    assert design.to_dict()["filled"][0] == design.filled[0]._asdict() | {"place": "row 3"}
+    assert design.to_dict()["filled"][0] == design.filled[0]._asdict()
     assert len(tn.synthesize([series, series]).filled) == 4
     for refuses in tn.continuations, design.network.step, tn.learn:
         with pytest.raises(ValueError, match=r"x0 in row 3.*missing values"):
@@ -210,7 +210,7 @@ def test_a_stack_keeps_its_mask():
 
 def test_a_cycle_keeps_its_period():
     design = tn.synthesize(cycles=[["10", "1?"]])
-    assert design.filled == (FilledValue(0, 1, "x1", 1, True),)
+    assert design.filled == (FilledValue(0, 1, "x1", 1, True, "row 1"),)
     with pytest.raises(tn.Unrealizable, match="whatever is filled in"):
         tn.synthesize(cycles=[["?", "?", "?"]])
 

@@ -27,6 +27,8 @@ _WINDOW = 400  # assumptions; a call takes time for each, and most cores lie clo
 class Formula(Solver):
     """A solver that numbers its own variables."""
 
+    steady = True
+
     def __init__(self) -> None:
         super().__init__()
         self.configure({"lucky": 0})  # lucky guesses would ignore `prefer`

@@ -1,5 +1,6 @@
 """The result of synthesis, and the exact check that every synthesised network must pass."""
 
+import functools
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -36,6 +37,8 @@ class FilledValue(NamedTuple):
     forced : bool or None
         True if it is proved that no network fits the data with the other value. False if some
         network does, so that this value is an arbitrary choice. None if neither was shown.
+    place : str
+        Where the state was given, in the words of its table.
     """
 
     series: int
@@ -43,6 +46,7 @@ class FilledValue(NamedTuple):
     node: str
     value: int
     forced: bool | None
+    place: str
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -133,8 +137,7 @@ class Design(Result):
                 {"transition": t, "place": place, "wrong": wrong} for t, (place, wrong) in misses
             ],
         }
-        places = map(self._request.place, self._request.missing[:, 0].tolist())
-        filled = [value._asdict() | {"place": next(places)} for value in self.filled]
+        filled = [value._asdict() for value in self.filled]
         return data | {"filled": filled} if filled else data
 
 
@@ -213,7 +216,8 @@ def _filled_values(request: Request, forced: Sequence[bool | None]) -> tuple[Fil
     series = np.searchsorted(request.starts, rows, side="right") - 1
     values = np.where(request.states[rows, nodes] > 0, 1, OFF[request.coding])
     columns = series, rows - request.starts[series], np.array(request.names, object)[nodes], values
-    return tuple(map(FilledValue, *(c.tolist() for c in columns), forced or [None] * len(rows)))
+    verdicts, places = forced or [None] * len(rows), map(functools.cache(request.place), rows.tolist())
+    return tuple(map(FilledValue, *(column.tolist() for column in columns), verdicts, places))
 
 
 def _wrong_values(network: Network, request: Request) -> Bits:

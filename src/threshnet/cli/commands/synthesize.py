@@ -25,7 +25,7 @@ _KINDS = {
 
 def command(
     paths: Annotated[
-        list[Path], typer.Argument(metavar="STATES...", help="Tables of 0/1 or -1/+1 states.")
+        list[Path], typer.Argument(metavar="STATES...", help="Tables of 0/1 or -1/+1 states. NA is a missing value.")
     ],
     kinds: Annotated[
         list[str] | None,
@@ -185,8 +185,7 @@ def _states(
         if odd := set(table.names) ^ set(tables[0].names):
             raise ValueError(f"Only one of {tables[0].path} and {table.path} has {min(odd)!r}.")
         places = [f"{table.path}, {place}" if tables[1:] else place for place in table.places]
-        table.require_complete()
-        frame = pd.DataFrame(table.states > 0, index=places, columns=table.names)
+        frame = pd.DataFrame(table.states.clip(0), index=places, columns=table.names)
         if role == "fixed_points":
             arguments[role] = pd.concat([arguments.get(role), frame])
         else:
@@ -202,13 +201,16 @@ def _show(design: "Design", signs: "ForcedSigns | None", top: int) -> None:
         header.append("forced")
         edges = [(*edge, word) for edge, word in zip(edges, signs.verdicts(), strict=True)]
     thresholds = list(zip(network.names, network.thresholds.tolist(), strict=True))
+    words = {True: "yes", False: "no", None: "undecided"}
+    filled = [(v.place, v.node, v.value, words[v.forced]) for v in design.filled[:top]]
     output.show(
         design.summary(),
         "" if signs is None else signs.summary().splitlines()[0],  # the rest is in the design's
         text_table(header, edges[:top]),
         text_table(["node", "threshold"], thresholds[:top]) * bool(network.thresholds.any()),
+        text_table(["missing in", "node", "filled in", "forced"], filled) if filled else "",
         f"These are the first {top}; --top and --json give the rest."
-        * (max(len(edges), network.size) > top),
+        * (max(len(edges), network.size, len(design.filled)) > top),
     )
 
 
