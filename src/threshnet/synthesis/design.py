@@ -216,7 +216,10 @@ def _filled_values(request: Request, forced: Sequence[bool | None]) -> tuple[Fil
     series = np.searchsorted(request.starts, rows, side="right") - 1
     values = np.where(request.states[rows, nodes] > 0, 1, OFF[request.coding])
     columns = series, rows - request.starts[series], np.array(request.names, object)[nodes], values
-    verdicts, places = forced or [None] * len(rows), map(functools.cache(request.place), rows.tolist())
+    verdicts, places = (
+        forced or [None] * len(rows),
+        map(functools.cache(request.place), rows.tolist()),
+    )
     return tuple(map(FilledValue, *(column.tolist() for column in columns), verdicts, places))
 
 

@@ -25,7 +25,8 @@ _KINDS = {
 
 def command(
     paths: Annotated[
-        list[Path], typer.Argument(metavar="STATES...", help="Tables of 0/1 or -1/+1 states. NA is a missing value.")
+        list[Path],
+        typer.Argument(metavar="STATES...", help="Tables of 0/1 or -1/+1 states, or NA."),
     ],
     kinds: Annotated[
         list[str] | None,
