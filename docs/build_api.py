@@ -9,7 +9,16 @@ from pathlib import Path
 import threshnet as tn
 
 PAGE = Path(__file__).with_name("api.md")
-PACKAGES = "network", "dynamics", "synthesis", "learning", "studies", "formats", "views"
+PACKAGES = (
+    "network",
+    "dynamics",
+    "synthesis",
+    "expression",
+    "learning",
+    "studies",
+    "formats",
+    "views",
+)
 INTRODUCTION = """\
 # API reference
 

@@ -1,4 +1,4 @@
-from . import dynamics, formats, learning, network, studies, synthesis, views
+from . import dynamics, expression, formats, learning, network, studies, synthesis, views
 from .dynamics import (
     attractors,
     count_fixed_points,
@@ -9,6 +9,7 @@ from .dynamics import (
     trap_spaces,
 )
 from .errors import TooLarge, Undecided, Unrealizable
+from .expression import binarize
 from .formats import model, read, write
 from .learning import Crosstalk, MeanField, OjaPCA, learn
 from .network import Network
@@ -24,6 +25,7 @@ __all__ = [
     "Undecided",
     "Unrealizable",
     "attractors",
+    "binarize",
     "continuations",
     "control",
     "core_bound",
@@ -31,6 +33,7 @@ __all__ = [
     "dynamics",
     "embed",
     "ensemble",
+    "expression",
     "formats",
     "landscape",
     "learn",

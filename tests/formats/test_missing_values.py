@@ -92,6 +92,7 @@ def test_many_nodes_without_any_value_may_come_first(file):
         ("A,B\n1,0\n,\n0,1\nA,B\n1,1\n0,0\n", "before line 4.*write NA"),
         ("series,A,B\nwt,1,0\n,,\n,0,1\n,1,1\n", "before line 4.*write NA"),
         ("gene,p,q,,r,s\nA,1,0,,1,1\n", r"before r \(column 5\)"),
+        ("A\tB\nt0\t1\t\nt1\t0\t\n", "line 2: expected 2 cells"),  # R's, if B has no values
         ("01?\n1?\n011\n", "line 2"),
     ],
 )

@@ -4,6 +4,7 @@ Millions of cells have few distinct texts: the names of nodes, or 0 and 1. Each 
 interpreted once, and NumPy spreads the result over the cells.
 """
 
+import itertools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -56,11 +57,15 @@ class Cells:
         """Return some of the columns, in the order given."""
         return Cells(self.codes.take(columns, axis=1), self.words)
 
-    def distinct(self) -> list[str]:
-        """Return the texts that occur."""
+    def occurring(self) -> NDArray[np.bool_]:
+        """Return whether each of the `words` is in some cell."""
         occurs = np.zeros(len(self.words), np.bool_)
         occurs[self.codes] = True
-        return list(map(self.words.__getitem__, np.flatnonzero(occurs).tolist()))
+        return occurs
+
+    def distinct(self) -> list[str]:
+        """Return the texts that occur."""
+        return list(itertools.compress(self.words, self.occurring().tolist()))
 
     def find(self, word: str) -> tuple[int, int]:
         """Return the row and column of the first cell that has this text."""

@@ -35,7 +35,7 @@ def find_header(table: Table, chosen: Chosen) -> tuple[list[str], int] | None:
     for index in range(min(len(table), _TITLE_ROWS)):
         row = table.row(index)
         if _is_header(row, chosen) and not _is_edge(table, index) and not _is_prose(table, row):
-            return with_row_names(row, table.below(index + 1)), index + 1
+            return table.below(index + 1).with_row_names(row), index + 1
     for comment in reversed(table.comments[-_TITLE_ROWS:]):  # NumPy puts a header there
         row = loose_cells(comment, table.separator)
         fits = len(row) == table.width and (table.separator in comment.replace(" ", ""))
@@ -122,16 +122,3 @@ def _is_prose(table: Table, row: list[str]) -> bool:
     if table.separator != " " or (len(row) <= 4 and all(map(is_known, row))):
         return False
     return len(row) != table.width
-
-
-def with_row_names(header: list[str], body: Table) -> list[str]:
-    """Add the empty heading that R's write.table leaves out above its row numbers."""
-    if body.width != len(header) + 1 or body.separator == ",":  # a decimal comma adds a cell too
-        return header
-    rows = body.sample()
-    numbers = [row[0] for row in rows]
-    if not all(map(str.isdecimal, numbers)) or len(set(numbers)) < len(numbers):
-        return header
-    counted = numbers == [str(k + 1) for k in range(len(rows))]
-    named = not all(cell.isdecimal() for row in rows for cell in row[1:2])
-    return ["", *header] if counted or named else header

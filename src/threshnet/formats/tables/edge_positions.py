@@ -20,7 +20,7 @@ def by_position(table: Table, is_sif: bool) -> tuple[Table, Table, dict[str, lis
     top, first = table.row(0), 0
     if len(table) > 1 and is_count(top[not top[0] :]) and not all(map(is_number, table.row(1))):
         start = 1  # R's V1, V2, V3 or pandas' 0, 1, 2, perhaps beside row numbers
-        first = int(not top[0] or table.below(1).width > len(top))
+        first = int(not table.below(1).with_row_names(top)[0])
     else:
         start = _title_rows(table)
     body = table.below(start)

@@ -60,9 +60,10 @@ def read_matrix(table: Table, source: Source) -> dict[str, Any]:
     if _is_numeric_header(table, start):
         top, start = start, start + 1
     header, body = [] if top is None else table.row(top), table.below(start)
+    header = header and body.with_row_names(header, lambda c: c in header or not is_number(c))
     width = max(body.width, len(header))
     position, down = _row_labels(body, header, width)
-    header = [""] * (width - len(header)) + header  # R gives its row names no heading
+    header += [""] * (width - len(header))
     edge_header.require_columns(table, header, source.chosen)
     ignored = edge_header.positions(header, source.chosen.get("ignore", []))
     remarks = set(filter(_is_remark, set(header).difference(down)))
@@ -100,11 +101,7 @@ def _is_remark(label: str) -> bool:
 def _row_labels(body: Table, header: list[str], width: int) -> tuple[int | None, list[str]]:
     """Return the column that labels the rows, if any, and the labels."""
     first = body.column(0)
-    counted = header[:1] == [""] or (
-        len(header) == width - 1 and (is_count(header) or not all(map(is_number, header)))
-    )
-    counted = bool(header) and counted and len(set(first)) == len(first) and "0" not in first
-    if header[:1] == [""] or counted or mostly(lambda cell: not is_number(cell), first):
+    if header[:1] == [""] or mostly(lambda cell: not is_number(cell), first):
         return 0, first
     if width == len(body) + 1 and sorted(header[1 - width :]) == sorted(first):
         return 0, first

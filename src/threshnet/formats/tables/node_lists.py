@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from threshnet.formats.source import Source, quoted
-from threshnet.formats.tables.edge_header import with_row_names
 from threshnet.formats.tables.numerals import is_count, is_number, read_numbers
 from threshnet.formats.tables.parsing import read_table
 from threshnet.formats.tables.separators import INTERNAL
@@ -101,17 +100,17 @@ def _layout(table: Table, names: Sequence[str]) -> tuple[Table, int | None, int]
     rows = table.sample()
     if len(rows) > 1 and rows[0] in _HEADERS_OF_R_AND_PANDAS:
         body = table.below(1)
-        if rows[0] == ["V1", "V2"] and body.width == 3:  # after row numbers
-            body.require_width(3, least=1)
-            return body, 1, 2
-        body.require_width(2, least=1)
+        header = body.with_row_names(rows[0], lambda cell: not is_number(cell))
+        body.require_width(width := max(2, len(header)), least=1)
+        if header[-1] == "V2":
+            return body, width - 2, width - 1
         counted = is_count(first := body.column(0)) and set(names).isdisjoint(first)
         return body, None if body.width == 1 or counted else 0, body.width - 1
     entries = (len(row) == table.width and any(map(is_number, row)) for row in rows)
     start = next((index for index, is_entry in enumerate(entries) if is_entry), len(rows))
     for index in reversed(range(start)):
         body = table.below(index + 1)
-        header = with_row_names(rows[index], body)
+        header = body.with_row_names(rows[index])
         if len(header) >= table.width and (columns := _named_columns(table, index, header)):
             if not len(body):
                 raise table.error(index, "expected nodes and their thresholds below the header.")

@@ -1,20 +1,27 @@
 """Numbers as people and spreadsheets write them."""
 
 import contextlib
+import itertools
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from threshnet.formats.source import quoted
+from threshnet.formats.tables.cells import Cells
 from threshnet.formats.tables.table import Table
-from threshnet.formats.tables.words import NUMBER
+from threshnet.formats.tables.words import NUMBER, is_missing
 from threshnet.network.weights import Numbers
 
 is_number = NUMBER.fullmatch
 _PLAIN = str.maketrans({"\u2212": "-", "\u2013": "-", ",": "."})
 _GROUPED = re.compile(r"\D?[1-9]\d{0,2}[.,]\d{3}")  # a thousand, or one?
+_AMBIGUOUS = (
+    "which may have a decimal mark or a thousands separator. Write decimals with a point, and no "
+    "separators"
+)
 _EXACT = 2.0**53
 _REPETITIVE = 20  # cells in a row for each distinct text
 
@@ -47,6 +54,28 @@ def read_numbers(table: Table, columns: Sequence[int], what: str) -> Numbers:
     return values.astype(np.int64) if whole and (values == np.rint(values)).all() else values
 
 
+def measurements(cells: Cells, describe: Callable[[int, int], str]) -> NDArray[np.float64]:
+    """Return the cells as numbers, with NaN for missing values. `describe` says where one is."""
+    occurs = cells.occurring()
+    words = list(itertools.compress(cells.words, occurs.tolist()))
+    try:  # much faster, and enough for most files
+        values = np.array(
+            [word if len(word) > 4 or not is_missing(word) else "nan" for word in words], float
+        )
+    except ValueError:
+        values = np.array(list(map(value_of, words)))
+        if doubtful := _doubtful(words):
+            raise ValueError(
+                f"Cannot read {describe(*cells.find(doubtful))}, {_AMBIGUOUS}."
+            ) from None
+    unusual = np.flatnonzero(~np.isfinite(values)).tolist()
+    for word in itertools.filterfalse(is_missing, map(words.__getitem__, unusual)):
+        raise ValueError(f"Expected a finite number or NA in {describe(*cells.find(word))}.")
+    meanings = np.zeros(len(occurs))
+    meanings[occurs] = values
+    return meanings.take(cells.codes)
+
+
 def _read_by_text(table: Table, columns: Sequence[int], what: str) -> Numbers:
     cells = table.cells(columns)
 
@@ -61,8 +90,7 @@ def _read_by_text(table: Table, columns: Sequence[int], what: str) -> Numbers:
             hint = "" if cell else "; write 0 where you mean 0"
             raise refuse(cell, f"but a {what} must be a finite number{hint}")
     if doubtful := _doubtful(list(values)):
-        problem = "which may have a decimal mark or a thousands separator"
-        raise refuse(doubtful, f"{problem}. Write decimals with a point, and no separators")
+        raise refuse(doubtful, _AMBIGUOUS)
 
     exact = {c: int(c.translate(_PLAIN)) for c, v in values.items() if _is_long_integer(c, v)}
     values |= exact

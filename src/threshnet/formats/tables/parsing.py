@@ -131,7 +131,10 @@ def _with_empty_ends(texts: list[str], written: list[str], separator: str) -> li
     if texts == written:
         return texts
     kept, had = (separators.counts(rows, separator) for rows in (texts, written))
-    last = kept[had <= had[len(had) // 2 :].max()].max()  # a title may be wider
+    later = had[len(had) // 2 :]
+    last = kept[had <= later.max()].max()  # a title may be wider
+    if later.min() == last + 1 and had[kept == last][0] == last:
+        last += 1  # the header alone is shorter, as it is above R's row names
     lost = (np.minimum(had, last) - kept).tolist()
     return [text + separator * count for text, count in zip(texts, lost, strict=True)]
 

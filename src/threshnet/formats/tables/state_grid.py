@@ -1,21 +1,14 @@
-"""The layout of a table of states: its header, and which way round it is."""
+"""A table of states or of measurements, as a rectangle of cells with labels."""
 
 import dataclasses
 import functools
-import itertools
-import re
-from collections.abc import Sequence
 
 import numpy as np
 
-from threshnet.formats.source import FilePath, Source
+from threshnet.formats.source import FilePath, quoted
 from threshnet.formats.tables import state_labels
 from threshnet.formats.tables.cells import Cells
-from threshnet.formats.tables.numerals import is_count, is_number, value_of
-from threshnet.formats.tables.parsing import read_table
-from threshnet.formats.tables.state_labels import NODE, SERIES, STATE, are_states, is_text
-from threshnet.formats.tables.table import Table, mostly
-from threshnet.formats.tables.words import REMARKS, is_missing, keyword
+from threshnet.formats.tables.words import keyword, require_names
 from threshnet.network.names import default_names
 
 
@@ -24,6 +17,7 @@ class Grid:
     """A rectangle of cells under an optional header, and where each cell lies in its file."""
 
     path: FilePath
+    measured: bool  # whether the values are any numbers, rather than on and off
     header: list[str] | None
     cells: Cells
     row_places: list[str]
@@ -32,9 +26,52 @@ class Grid:
     repeats: tuple[int, ...] = ()  # rows that follow a repeat of the header
     spaced: frozenset[str] = frozenset()  # the places of columns that follow a blank one
 
-    def place(self, row: int, column: int) -> str:
-        """Say where a cell is: its line, and then its column."""
-        return ", ".join(sorted((self.row_places[row], self.column_places[column]), reverse=True))
+    @functools.cached_property
+    def label_columns(self) -> list[int]:
+        """The columns that hold labels rather than a node's values."""
+        find = state_labels.beside_numbers if self.measured else state_labels.beside_states
+        return find(self.path, self.header, self.cells.column)
+
+    @property
+    def labelled(self) -> bool:
+        """Whether the first column holds labels."""
+        return 0 in self.label_columns
+
+    @functools.cached_property
+    def node_columns(self) -> list[int]:
+        """The other columns."""
+        return sorted(set(range(len(self.column_places))).difference(self.label_columns))
+
+    @functools.cached_property
+    def values(self) -> Cells:
+        """The cells of the nodes' columns."""
+        return self.cells.take(self.node_columns) if self.label_columns else self.cells
+
+    def describe(self, row: int, node: int) -> str:
+        """Quote one of the `values`, and say where it is: its line, and then its column."""
+        cell = self.values.words[self.values.codes[row, node]]
+        places = self.row_places[row], self.column_places[self.node_columns[node]]
+        where = ", ".join(sorted(places, reverse=True))
+        return f"the cell at {self.path}, {where}, which is {quoted(cell) if cell else 'empty'}"
+
+    def names(self) -> tuple[str, ...]:
+        """Return the nodes' names."""
+        kept = self.node_columns
+        if not kept or not self.row_places:
+            raise ValueError(f"{self.path} has labels, but no states.")
+        if self.header is None:
+            return default_names(len(kept)).names
+        names = [self.header[column] for column in kept]
+        require_names(self.path, names, lambda k: self.column_places[kept[k]])
+        if keyword(names[-1]) in ("total", "grandtotal"):
+            raise self.totals_error(self.column_places[kept[-1]])
+        return tuple(names)
+
+    def totals_error(self, place: str) -> ValueError:
+        """Return the error for a row or column that sums up the others."""
+        return ValueError(
+            f"{self.path}: {place} seems to hold totals or means. Remove or rename it."
+        )
 
     def with_columns(self, order: list[int]) -> "Grid":
         """Return some of the columns, in the order given."""
@@ -47,201 +84,19 @@ class Grid:
             column_places=[self.column_places[k] for k in order],
         )
 
-    @functools.cached_property
-    def label_columns(self) -> list[int]:
-        """The columns that hold labels rather than a node's values."""
-        return state_labels.label_columns(self.path, self.header, self.cells.column)
-
-    @property
-    def labelled(self) -> bool:
-        """Whether the first column holds labels."""
-        return 0 in self.label_columns
-
-
-def read_grid(source: Source, states_in: str | None, nodes: Sequence[str]) -> Grid:
-    """Read a table of states, and turn it so that each state is a row."""
-    table = read_table(source, with_gaps=True)
-    if table.width == 1 and re.fullmatch("[01?]{2,}", table.row(-1)[0]) and states_in != "columns":
-        return _grid(_spelled_out(table))
-    grid = _labels_first(_grid(table))
-    return grid if (states_in or _orientation(grid, nodes)) == "rows" else _transposed(grid)
-
-
-def _spelled_out(table: Table) -> Table:
-    """Turn a table with a state such as 0110 on each line into one with a cell for each node."""
-    start = next(i for i, text in enumerate(table.texts) if mostly("01?".__contains__, text))
-    texts = [" ".join(text) for text in table.texts[start:]]
-    return table.with_rows(texts, slice(start, None), " ")
-
-
-def _grid(table: Table) -> Grid:
-    top, start = table.heading(lambda cell: not is_text(cell))
-    if start + 1 < len(table) and _is_numeric_header(table, top, start):
-        top, start = start, start + 1
-    while top and _is_upper_header(table, top - 1):
-        top, start = top - 1, top
-    header, body = None if top is None else table.row(top), table.below(start)
-    if top is None and table.width == 1 and body.row(0)[0].isalpha() and is_missing(body.texts[0]):
-        raise body.error(0, f"{body.quote(0)} may be a name or a missing value. Add a header.")
-    width = max(body.width, len(header or ()))
-    repeated = np.array([top is not None and text == table.texts[top] for text in body.texts])
-    if repeated.all():
-        raise table.error(start, "expected states below the header.")
-    notes = itertools.takewhile(REMARKS.fullmatch, map(keyword, reversed(header or ())))
-    repeats = np.flatnonzero(repeated) - np.arange(repeated.sum())
-    body = body.select(~repeated) if len(repeats) else body
-    advice = " Write NA where a value is missing." * bool(body.widths.max() <= width)
-    body.require_width(width, least=width - len(list(notes)), advice=advice)
-    if header is not None and len(header) < width:
-        header = _with_corner(header, body)
-    gaps = np.flatnonzero(np.diff(body.blanks)) + 1
-    across = [f"column {k + 1}" for k in range(width)]
-    down = [f"line {line}" for line in body.lines.tolist()]
-    breaks = tuple(gaps.tolist()), tuple(repeats.tolist())
-    grid = Grid(table.path, header, body.cells(range(width)), down, across, *breaks)
-    return _without_blank_columns(grid)
-
-
-def _without_blank_columns(grid: Grid) -> Grid:
-    """Drop the columns that have neither a heading nor cells. They may set series apart."""
-    if grid.header and all(grid.header):
-        return grid
-    filled = grid.cells.codes.any(axis=0)  # the code 0 is the empty cell
-    if grid.header is None:
-        for k in np.flatnonzero(~filled)[:1].tolist():
-            raise ValueError(
-                f"{grid.path}: {grid.column_places[k]} is empty. Remove it, or write NA in it if "
-                "its values are missing."
-            )
-        return grid
-    filled |= np.array(list(map(bool, grid.header)))
-    spaced = frozenset(itertools.compress(grid.column_places[1:], ~filled))
-    return dataclasses.replace(grid, spaced=spaced).with_columns(np.flatnonzero(filled).tolist())
-
-
-def _is_numeric_header(table: Table, top: int | None, start: int) -> bool:
-    """Whether a row of numbers counts the columns, as times or as pandas' default names do."""
-    row = table.row(start)
-    if top is not None and _names_series(table.cell(top, 0)):
-        return False
-    if any(words.fullmatch(keyword(row[0])) for words in (NODE, STATE, SERIES)):
-        has_header = (
-            top is not None and table.widths[top] == len(row) and not table.is_set_apart(top)
-        )
-        return not (are_states(row[1:]) and (has_header or state_labels.may_be_gene(row[0])))
-    counts = [value_of(cell) for cell in row[is_text(row[0]) :]]
-    rising = all(a < b for a, b in itertools.pairwise(counts))
-    if not row[0] and are_states(row):  # unless it is a state whose first value is missing
-        below = table.below(start + 1).above(3).column(0)
-        rising &= not are_states(below) or (row[1] == "0" and below in (["0"], ["0", "1"]))
-    return top is None and rising and (not row[0] or (len(counts) > 2 and counts[-1] > 1))
-
-
-def _is_upper_header(table: Table, index: int) -> bool:
-    """Whether a row above the header is no title, but puts the columns into series."""
-    row, (corner, *labels) = table.row(index), table.row(index + 1)
-    fits = any(row[2:]) and len(row) <= table.width
-    if table.is_set_apart(index) or not fits or table.separator == " ":
-        return False
-    if _names_series(row[0]) and STATE.fullmatch(keyword(corner)):
-        return True
-    are_groups = len(set(row[1:]) - {""}) > 1 and (not row[0] or len(set(row)) < len(row))
-    states_across = NODE.fullmatch(keyword(corner)) or _counts(labels, STATE)
-    if are_groups and states_across and len(set(labels)) == len(labels):
-        message = "seems to put the columns into series. Start it with 'series', and the next line"
-        raise table.error(index, f"{table.quote(index)} {message} with 'time'.")
-    return False
-
-
-def _names_series(heading: str) -> bool:
-    return bool(SERIES.fullmatch(keyword(heading))) or keyword(heading) == "condition"
-
-
-def _with_corner(header: list[str], body: Table) -> list[str]:
-    """Add the empty heading that R, for one, leaves out above the labels."""
-    for end, completed in (0, ["", *header]), (-1, [*header, ""]):
-        cells = [row[end] for row in body.sample()]
-        if len(completed) == body.width and (not are_states(cells) or cells == ["1"]):
-            return completed
-    raise body.error(0, f"expected {len(header)} cells, as in the header, but got {body.width}.")
-
-
-def _labels_first(grid: Grid) -> Grid:
-    """Drop the columns of remarks, and move labels from the last column to the first."""
-    headings = list(map(keyword, grid.header or [""] * len(grid.column_places)))
-    order = [
-        k
-        for k, heading in enumerate(headings)
-        if not (k and REMARKS.fullmatch(heading))
-        or (are_states(cells := grid.cells.column(k)) and not all(map(is_missing, cells)))
-    ]
-    last = grid.cells.column(order[-1])
-    named = len(set(last)) == len(last) > 2 and all(map(is_text, last)) and not are_states(last)
-    if named and not grid.labelled:
-        order.insert(0, order.pop())
-    return grid.with_columns(order)
-
-
-def _transposed(grid: Grid) -> Grid:
-    skip = int(grid.labelled)
-    codes, words, across = grid.cells.codes.T[skip:], grid.cells.words, grid.row_places
-    header = grid.cells.column(0) if skip else None
-    if grid.header:  # it holds the states' labels, whatever they look like
-        known = {word: code for code, word in enumerate(words)}
-        labels = [known.setdefault(label, len(known)) for label in grid.header[skip:]]
-        codes, words = np.column_stack((np.array(labels, np.int32), codes)), list(known)
-        corner = "series" if skip and SERIES.fullmatch(keyword(grid.header[0])) else "index"
-        header = [corner, *(header or default_names(len(across)).names)]
-        across = ["the header", *across]
-    down = grid.column_places[skip:]
-    gaps = tuple(k for k, place in enumerate(down) if k and place in grid.spaced)
-    return Grid(grid.path, header, Cells(codes, words), down, across, gaps)
-
-
-def _orientation(grid: Grid, nodes: Sequence[str]) -> str:
-    """Return where the labels say that the states are: "rows" or "columns"."""
-    across = grid.header[int(grid.labelled) :] if grid.header else []
-    down = grid.cells.column(0) if grid.labelled else []
-    corner = keyword(grid.header[0]) if grid.header and grid.labelled else ""
-    numbered_across, numbered_down = (all(map(is_number, axis)) for axis in (across, down))
-    repeats_across, repeats_down = (len(set(axis)) < len(axis) for axis in (across, down))
-    state, series = STATE.fullmatch(corner), _names_series(corner)
-    known = set(nodes).__contains__
-    if mostly(known, across) != mostly(known, down):
-        return "rows" if mostly(known, across) else "columns"
-    by_rows = (
-        (state and not numbered_across and not (series and repeats_across))
-        or (series and repeats_down)
-        or (numbered_down and not numbered_across and not NODE.fullmatch(corner))
-        or any(
-            state_labels.is_time(keyword(across[k - 1])) for k in grid.label_columns if k and down
-        )
-        or _counts(down, STATE)
-        or _counts(across, NODE, "x")
-    )
-    by_columns = (
-        NODE.fullmatch(corner)
-        or (state and numbered_across and not numbered_down)
-        or (series and repeats_across)
-        or _counts(across, STATE)
-        or _counts(down, NODE, "x")
-    )
-    # R numbers its rows and heads its columns V1, V2, ..., whatever they hold.
-    unnamed = numbered_down and is_count(across)
-    if bool(by_rows) != bool(by_columns) and not (unnamed and not corner and not numbered_across):
-        return "rows" if by_rows else "columns"
-    if not across and not down and np.array_equal(grid.cells.codes, grid.cells.codes.T):
-        return "rows"
-    raise ValueError(
-        f"{grid.path} does not say whether each state is a row or a column, and that changes the "
-        "answer. Use --states-in rows or --states-in columns (`states_in=` in Python), or head "
-        "the first column 'state' or 'node'."
-    )
-
-
-def _counts(labels: list[str], words: re.Pattern[str], letter: str | None = None) -> bool:
-    """Whether all labels are one of these words with a number, such as t1, t2, t3."""
-    if not all(re.search(r"\d", label) for label in labels):
-        return False
-    stems = {re.sub(r"\d+", "", keyword(label)) for label in labels}
-    return len(stems) == 1 and bool(letter in stems or words.fullmatch(min(stems)))
+    def transposed(self) -> "Grid":
+        """Return the grid with its rows as columns."""
+        skip = int(self.labelled)
+        codes, words, across = self.cells.codes.T[skip:], self.cells.words, self.row_places
+        header = self.cells.column(0) if skip else None
+        if self.header:  # it holds the states' labels, whatever they look like
+            labels = self.header[skip:]
+            added = np.arange(len(labels), dtype=np.int32) + len(words)
+            codes = np.column_stack((added * np.array(list(map(bool, labels))), codes))
+            words = words + labels
+            is_series = skip and state_labels.SERIES.fullmatch(keyword(self.header[0]))
+            names = header or default_names(len(across)).names
+            header, across = ["series" if is_series else "index", *names], ["the header", *across]
+        down = self.column_places[skip:]
+        gaps = tuple(k for k, place in enumerate(down) if k and place in self.spaced)
+        return Grid(self.path, self.measured, header, Cells(codes, words), down, across, gaps)

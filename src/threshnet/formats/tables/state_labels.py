@@ -26,7 +26,11 @@ _NO_GENE = re.compile(
     "time.*|(series|trajectory|sequence|replicate|experiment|condition|sample|label|name|index|"
     "unnamed0)(s|name|id)?"
 )
-_LISTS_NODES = re.compile("(node|gene)(s|name|id)?")
+LISTS_NODES = re.compile("(node|gene)(s|name|id)?")
+_ANNOTATION = re.compile(
+    "(external|hgnc|mgi)?(gene|transcript|probe(set)?|feature|orf|ensembl(gene)?|entrez(gene)?)?"
+    "(id(ref)?|name|symbol|(bio)?type|length|title)?(?<=.)|chr|chrom|chromosome|strand"
+)
 _WORDS = {"on": 1, "off": 0, "true": 1, "false": 0, "+": 1, "-": -1}
 
 NODE = re.compile("(node|gene|neuron|protein|species|unit|pixel|variable|tf)(s|name|id)?")
@@ -62,6 +66,11 @@ def are_states(cells: list[str]) -> bool:
     return all(is_missing(cell) or is_state(cell) for cell in set(cells))
 
 
+def are_numbers(cells: list[str]) -> bool:
+    """Whether a column has nothing but numbers and missing values."""
+    return all(is_number(cell) or is_missing(cell) for cell in cells)
+
+
 def may_be_gene(heading: str) -> bool:
     """Whether a heading is written like a gene's name: in capitals, or short but not t."""
     word = keyword(heading)
@@ -70,8 +79,46 @@ def may_be_gene(heading: str) -> bool:
     return heading.isupper() or len(word) <= 3
 
 
-def label_columns(path: FilePath, header: list[str] | None, column: Column) -> list[int]:
-    """Return the columns that hold labels rather than a node's values."""
+def is_label(heading: str) -> bool:
+    """Whether a heading is a word for what labels a row, such as "time" or "gene"."""
+    return bool(_LABEL.fullmatch(keyword(heading)) or NODE.fullmatch(keyword(heading)))
+
+
+def names_no_gene(heading: str) -> bool:
+    """Whether a heading is one such as "time" or "replicate", which no gene has as its name."""
+    word = keyword(heading)
+    return bool(_NO_GENE.fullmatch(word) and _LABEL.fullmatch(word))
+
+
+def is_annotation(heading: str) -> bool:
+    """Whether a heading says that its column identifies or describes genes."""
+    return bool(_ANNOTATION.fullmatch(keyword(heading)))
+
+
+def beside_numbers(path: FilePath, header: list[str] | None, column: Column) -> list[int]:
+    """In a table of measurements, return the columns that hold labels.
+
+    Times are numbers too, so a heading such as "step" counts only in the first or last columns.
+    """
+    header = header or [""]
+    first = header[0]
+    names_rows = not first or is_annotation(first) or LISTS_NODES.fullmatch(keyword(first))
+    found = {0} if names_rows or mostly(lambda c: not are_numbers([c]), column(0)) else set()
+    candidates = [k for k, heading in enumerate(header) if _LABEL.fullmatch(keyword(heading))]
+    found.update(k for k in candidates if names_no_gene(header[k]) or not are_numbers(column(k)))
+    for end in range(len(header)), reversed(range(len(header))):
+        for k in itertools.takewhile({*found, *candidates}.__contains__, end):
+            if k not in found and may_be_gene(header[k]):
+                raise ValueError(
+                    f"{path}: {quoted(header[k])} may be a gene or label the samples. Call it "
+                    "'time' or 'series', or move the gene in between others."
+                )
+            found.add(k)
+    return sorted(found)
+
+
+def beside_states(path: FilePath, header: list[str] | None, column: Column) -> list[int]:
+    """In a table of states, return the columns that hold labels."""
     found = [0] if _first_has_labels(header, column(0)) else []
     headings = dict(enumerate(map(keyword, header or ())))
     candidates = [k for k, word in headings.items() if _LABEL.fullmatch(word)]
@@ -119,7 +166,7 @@ def filled_down(cells: list[str]) -> list[str]:
 
 def _first_has_labels(header: list[str] | None, cells: list[str]) -> bool:
     could_be_names = len(set(cells)) == len(cells) and not any(map(is_number, cells))
-    if header and _LISTS_NODES.fullmatch(keyword(header[0])) and could_be_names:
+    if header and LISTS_NODES.fullmatch(keyword(header[0])) and could_be_names:
         return True  # even if the nodes have names such as ON
     if header and (not header[0] or NODE.fullmatch(keyword(header[0]))):
         counts = _could_count(cells) and not (header[0] and may_be_gene(header[0]))

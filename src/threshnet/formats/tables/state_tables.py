@@ -1,7 +1,7 @@
 """Tables of observed states, for synthesis and learning."""
 
 import dataclasses
-import itertools
+import re
 from collections.abc import Sequence
 from typing import Any, Literal
 
@@ -9,19 +9,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from threshnet.formats.source import FilePath, Source, quoted
-from threshnet.formats.tables import state_labels
 from threshnet.formats.tables.numerals import is_number
-from threshnet.formats.tables.series import read_moments, series_starts
-from threshnet.formats.tables.state_grid import Grid, read_grid
+from threshnet.formats.tables.parsing import read_table
+from threshnet.formats.tables.state_grid import Grid
 from threshnet.formats.tables.state_labels import is_state, state_value
-from threshnet.formats.tables.words import (
-    is_missing,
-    is_summary_label,
-    keyword,
-    likeness,
-    require_names,
-)
-from threshnet.network.names import default_names
+from threshnet.formats.tables.state_layout import orientation, read_grid
+from threshnet.formats.tables.state_order import StateOrder
+from threshnet.formats.tables.table import Table, mostly
+from threshnet.formats.tables.words import is_missing
 from threshnet.network.state_parser import check_values
 from threshnet.network.states import Coding, from_bits
 from threshnet.runtime.checks import one_of
@@ -55,10 +50,7 @@ class StateTable(ByValue):
     states: NDArray[Any]
     labels: tuple[str, ...]
     places: tuple[str, ...] = dataclasses.field(compare=False)
-    _series: tuple[object, ...] | None  # for each state, what the file calls its series
-    _times: tuple[str, ...]
-    _gaps: tuple[int, ...]  # the states that follow a blank row
-    _doubtful_gaps: tuple[int, ...]  # those at which nothing else says whether a series ends
+    _order: StateOrder
 
     def require_complete(self) -> None:
         """Raise an error that names the first missing value, if there is one."""
@@ -81,31 +73,8 @@ class StateTable(ByValue):
             "split" if a blank row ends a series, or "ignore" if it means nothing. It is needed
             where the table has blank rows and nothing else to tell its series apart.
         """
-        if blank_rows is not None:
-            one_of("blank_rows", blank_rows, ("split", "ignore"))
-        count, gaps = len(self.states), self._gaps if blank_rows == "split" else ()
-        blocks = np.searchsorted(gaps, range(count), "right").tolist()
-        groups: dict[object, list[int]] = {}
-        for position, block in enumerate(blocks):
-            groups.setdefault((block, self._series and self._series[position]), []).append(position)
-        unsettled = self._doubtful_gaps and len(self._gaps) < count - 1
-        if blank_rows is None and unsettled and read_moments(self._times) is None:
-            raise ValueError(
-                f"{self.path}: the blank before {self.places[self._doubtful_gaps[0]]} may start a "
-                "new series or mean nothing. Say which with --blank-rows split or --blank-rows "
-                "ignore. If it is a state whose values are all missing, write NA in its cells."
-            )
-        return [series for rows in groups.values() for series in self._split_by_time(rows)]
-
-    def _split_by_time(self, rows: list[int]) -> list[list[int]]:
-        moments = read_moments([self._times[row] for row in rows])
-        starts, misplaced = series_starts(moments) if moments else ([], None)
-        if misplaced is not None:
-            raise ValueError(
-                f"{self.path}: {self.places[rows[misplaced]]} is out of order. List each series "
-                "from its first state to its last, and tell them apart in a column headed 'series'."
-            )
-        return [rows[start:end] for start, end in itertools.pairwise([0, *starts, len(rows)])]
+        groups = self._order.groups(blank_rows)
+        return [series for rows in groups for series in self._order.split_by_time(rows)]
 
 
 def read_states(
@@ -135,80 +104,30 @@ def read_states(
     """
     if states_in is not None:
         one_of("states_in", states_in, ("rows", "columns"))
-    grid = read_grid(Source(path, encoding, sheet), states_in, nodes)
-    kept = [k for k in range(len(grid.column_places)) if k not in grid.label_columns]
-    if not kept or not grid.row_places:
-        raise ValueError(f"{path} has labels, but no states.")
-    labels, times, series = _labels(grid)
-    places = tuple(
-        f"{text} ({place})" if text else place
-        for text, place in zip(labels, grid.row_places, strict=True)
-    )
-    names = _names(grid, kept)
-    if is_summary_label(labels[-1]) or keyword(names[-1]) in ("total", "grandtotal"):
-        place = places[-1] if is_summary_label(labels[-1]) else grid.column_places[kept[-1]]
-        raise ValueError(f"{path}: {place} seems to hold totals or means. Remove or rename it.")
-    states, coding = _states(grid, kept)
-    # A blank row inside a series may be a state without values, unless each state has a label.
-    doubtful = tuple(
-        k
-        for k in grid.gaps
-        if series is None
-        or (series[k - 1] == series[k] and not any(grid.cells.codes[k, grid.label_columns]))
-    )
-    return StateTable(
-        path, names, coding, states, labels, places, series, times, grid.gaps, doubtful
-    )
+    grid = _upright(read_table(Source(path, encoding, sheet), with_gaps=True), states_in, nodes)
+    names, order = grid.names(), StateOrder.of(grid)
+    states, coding = _states(grid)
+    return StateTable(path, names, coding, states, order.labels, order.places, order)
 
 
-def _labels(grid: Grid) -> tuple[tuple[str, ...], tuple[str, ...], tuple[object, ...] | None]:
-    """Return each state's label, the text that may give its time, and what names its series."""
-    column, nothing = grid.cells.column, ("",) * len(grid.row_places)
-    headings = {k: keyword(grid.header[k]) if grid.header else "" for k in grid.label_columns}
-    keys = state_labels.series_columns(headings, column)
-    series: tuple[object, ...] | None = None
-    if keys:
-        series = tuple(
-            zip(*(map(likeness, state_labels.filled_down(column(k))) for k in keys), strict=True)
+def _upright(table: Table, states_in: str | None, nodes: Sequence[str]) -> Grid:
+    """Return the table with a row for each state."""
+    if table.width == 1 and re.fullmatch("[01?]{2,}", table.row(-1)[0]) and states_in != "columns":
+        start = next(i for i, text in enumerate(table.texts) if mostly("01?".__contains__, text))
+        texts = [" ".join(text) for text in table.texts[start:]]  # each is a state such as 0110
+        return read_grid(table.with_rows(texts, slice(start, None), " "))
+    grid = read_grid(table)
+    if (axis := states_in or orientation(grid, nodes)) is None:
+        raise ValueError(
+            f"{grid.path} does not say whether each state is a row or a column, and that changes "
+            "the answer. Use --states-in rows or --states-in columns (`states_in=` in Python), or "
+            "head the first column 'state' or 'node'."
         )
-    elif grid.repeats:
-        series = tuple(np.searchsorted(grid.repeats, range(len(nothing)), "right").tolist())
-
-    def rank(k: int) -> tuple[bool, ...]:
-        word = headings[k]
-        return k in keys, not state_labels.is_time(word), not state_labels.STATE.fullmatch(word)
-
-    others = [k for k in headings if not state_labels.SERIES.fullmatch(headings[k])]
-    if not others:
-        return nothing, nothing, series
-    best = min(others, key=rank)  # times first, and names of series last
-    labels = tuple(column(best))
-    if best in keys:
-        return labels, nothing, series
-    recurs = series is None and len(set(labels)) < len(labels)
-    if recurs and state_labels.is_time(headings[best]) and not read_moments(labels):
-        # Times such as "early" and "late" are in the order in which they first appear.
-        order: dict[str, int] = {}
-        return labels, tuple(str(order.setdefault(label, len(order))) for label in labels), None
-    return labels, labels, series
+    return grid if axis == "rows" else grid.transposed()
 
 
-def _names(grid: Grid, kept: list[int]) -> tuple[str, ...]:
-    if grid.header is None:
-        return default_names(len(kept)).names
-    names = [grid.header[column] for column in kept]
-    require_names(grid.path, names, lambda k: grid.column_places[kept[k]])
-    return tuple(names)
-
-
-def _states(grid: Grid, kept: list[int]) -> tuple[NDArray[Any], Coding]:
-    cells = grid.cells.take(kept)
-
-    def describe(row: int, column: int) -> str:
-        cell = cells.words[cells.codes[row, column]]
-        where = f"{grid.path}, {grid.place(row, kept[column])}"
-        return f"the cell at {where}, which is {quoted(cell) if cell else 'empty'}"
-
+def _states(grid: Grid) -> tuple[NDArray[Any], Coding]:
+    cells, describe = grid.values, grid.describe
     distinct = cells.distinct()
     if "-" in distinct and any(map(is_number, distinct)):
         raise ValueError(f"Among numbers, {describe(*cells.find('-'))}, may be off or missing.")

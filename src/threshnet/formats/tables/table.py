@@ -148,6 +148,23 @@ class Table:
             return (None, top) if is_missing(first) else (top, top + 1)  # a node may be called NA
         return None, top
 
+    def with_row_names(
+        self, header: list[str], is_label: Callable[[str], object] = lambda cell: False
+    ) -> list[str]:
+        """Add the empty heading that R's write.table leaves out above this table's first column.
+
+        That column has row numbers, or cells that `is_label` tells from the table's own.
+        """
+        if self.width != len(header) + 1:
+            return header
+        first, second = zip(*((*row, "")[:2] for row in self.sample()), strict=True)
+        numbers = all(map(str.isdecimal, first)) and len(set(first)) == len(first)
+        counted = first == tuple(map(str, range(1, len(first) + 1)))
+        numbered = counted or (numbers and not all(map(str.isdecimal, second)))
+        named = any(map(is_label, first))
+        # A decimal comma adds a cell too.
+        return ["", *header] if named or (numbered and self.separator != ",") else header
+
     def require_titles(self, names: Iterable[str]) -> None:
         """Raise if a row of this table, which stands above a header, is data and not a title."""
         known = set(names) if len(self) else set()

@@ -4,14 +4,18 @@ import itertools
 import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
-from threshnet.formats.file_types import WORKBOOK
+from threshnet.formats.file_types import TABLE, WORKBOOK
 from threshnet.network import Network
 from threshnet.network.weights import Numbers, as_dense, entries_of
 from threshnet.results import as_spreadsheet_text
+from threshnet.runtime.files import atomic_write
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 Row: TypeAlias = Sequence[Any]
 
@@ -67,6 +71,17 @@ def write_sif(network: Network, names: list[str], path: Path) -> None:
     lines = [*map("\t".join, edges), *alone]
     lines[0] += "\t" * (not len(sources))
     path.write_text("\n".join(lines) + "\n", "utf-8", newline="\n")
+
+
+def write_states(states: "pd.DataFrame", path: Path) -> None:
+    """Save a frame of 0, 1 and NaN, whose index has the levels "series" and "label"."""
+    if path.suffix.lower() not in (*TABLE.suffixes, ".xlsx"):
+        raise ValueError(f"Cannot write {path}: states go in a .csv, .tsv, .txt or .xlsx file.")
+    cells = np.array([0, 1, "NA"], object)[np.nan_to_num(states.to_numpy(), nan=2).astype(int)]
+    labels = (_labels(list(pair), path) for pair in states.index)
+    rows = ((*pair, *row.tolist()) for pair, row in zip(labels, cells, strict=True))
+    with atomic_write(path) as draft:
+        _save(draft, tuple(_labels([*map(str, states.index.names), *states.columns], path)), rows)
 
 
 def _edges(network: Network) -> tuple[Numbers, Numbers, Numbers]:

@@ -1,0 +1,3 @@
+from .binarization import binarize, thresholds
+
+__all__ = ["binarize", "thresholds"]
