@@ -1,9 +1,14 @@
 import json
+import os
 from dataclasses import dataclass
 
 import pytest
 
 from threshnet.cli import main
+from threshnet.runtime.first_runs import ALWAYS_COMPILE
+
+# Tests and their child processes run the compiled kernels, whatever is cached, unless they ask.
+os.environ[ALWAYS_COMPILE] = "1"
 
 
 @dataclass

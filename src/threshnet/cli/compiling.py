@@ -1,8 +1,6 @@
 """Explaining the wait while Numba compiles."""
 
 import contextlib
-import threading
-import time
 from collections.abc import Iterator
 
 from threshnet.cli.output import note
@@ -17,38 +15,7 @@ _NOTICE = (
 @contextlib.contextmanager
 def announcing_compilation() -> Iterator[None]:
     """Say once, on standard error, when compilation has taken long."""
-    from numba.core import event
+    from threshnet.runtime.compilation import after_compiling_for
 
-    class Watch(_Stopwatch, event.Listener):  # type: ignore[misc]
-        pass
-
-    with event.install_listener("numba:compile", Watch()):
+    with after_compiling_for(_PATIENCE, lambda: note(_NOTICE)):
         yield
-
-
-class _Stopwatch:
-    """Adds up the time of compilations. They may be nested, but never run side by side."""
-
-    def __init__(self) -> None:
-        self._depth = 0
-        self._left = _PATIENCE
-        self._said = False
-
-    def on_start(self, event: object) -> None:
-        self._depth += 1
-        if self._depth == 1:
-            self._started = time.monotonic()
-            self._alarm = threading.Timer(self._left, self._announce)
-            self._alarm.daemon = True
-            self._alarm.start()
-
-    def on_end(self, event: object) -> None:
-        self._depth -= 1
-        if self._depth == 0:
-            self._alarm.cancel()
-            self._left -= time.monotonic() - self._started
-
-    def _announce(self) -> None:
-        if not self._said:
-            self._said = True
-            note(_NOTICE)

@@ -7,7 +7,12 @@ from typing import TYPE_CHECKING, Literal, overload
 
 from threshnet.dynamics.basins import Landscape
 from threshnet.dynamics.starts import Start
-from threshnet.dynamics.sweep.api import MAX_UNSAVED_BITS, swept_landscape
+from threshnet.dynamics.sweep.api import (
+    MAX_UNSAVED_BITS,
+    is_tabulated,
+    swept_landscape,
+    tabulated_landscape,
+)
 from threshnet.dynamics.sweep.layout import Layout, choose_layout
 from threshnet.dynamics.sweep.plan import MAX_FREE_NODES
 from threshnet.errors import TooLarge
@@ -172,6 +177,8 @@ def _cheapest(
 ) -> Landscape:
     """Sweep if that takes `affordable` seconds. Else try to merge in less time than a sweep."""
     free = len(net.free)
+    if is_tabulated(free) and 2.0 ** _log_sweep_seconds(free) <= min(affordable, most):
+        return tabulated_landscape(net, deadline, progress)
     layout = choose_layout(net.form, net.free) if free <= MAX_FREE_NODES else None
     if layout is not None and layout.swept <= MAX_UNSAVED_BITS:
         seconds = 2.0 ** _log_sweep_seconds(layout.swept)

@@ -209,7 +209,7 @@ def integer_form(
     return IntegerForm(indptr, sources[used], weights[used], bias, block_of, gate_owners)
 
 
-@kernel(_nrt=False)
+@kernel(_nrt=False, interpretable=True)
 def _fold(
     first: int,
     given_indptr: Integers,

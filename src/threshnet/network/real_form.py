@@ -64,7 +64,7 @@ def real_form(
     return RealForm(indptr, sources[used], values[used], bias, _ULPS * float(epsilon) * scales)
 
 
-@kernel(_nrt=False)
+@kernel(_nrt=False, interpretable=True)
 def _fold(
     given_indptr: Integers,
     off: int,

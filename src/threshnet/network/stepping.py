@@ -115,7 +115,7 @@ def field_of(rows: tuple[Any, ...], neuron: int, state: NDArray[Any]) -> Any:
     return field
 
 
-@kernel(_nrt=False)
+@kernel(_nrt=False, interpretable=True)
 def _step_each(
     rows: Rows,
     schedule: Schedule,

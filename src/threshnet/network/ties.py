@@ -31,7 +31,7 @@ def can_tie(unbroken: IntegerForm) -> bool:
     return False
 
 
-@kernel
+@kernel(interpretable=True)
 def _find_tie(
     indptr: Integers,
     weights: Integers,

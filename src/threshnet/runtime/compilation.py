@@ -7,15 +7,18 @@ stops before its next pass.
 """
 
 import contextlib
+import gc
 import sys
+import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from numba.core import event
 from numba.core.compiler_lock import global_compiler_lock
 
 from threshnet.runtime.clock import Deadline
+from threshnet.runtime.first_runs import charged, uncompiled_seconds
 from threshnet.runtime.parallel import check_interrupt, polling, thread_pool
 
 _POLL = 0.05  # seconds
@@ -44,7 +47,12 @@ class _CompileTimer(event.Listener):  # type: ignore[misc]
     def on_end(self, event: object) -> None:
         self._depth -= 1
         if not self._depth:
-            self.times = compile_seconds(), None
+            self.times = self.seconds, None
+
+    @property
+    def seconds(self) -> float:
+        finished, start = self.times
+        return finished if start is None else finished + time.monotonic() - start
 
 
 event.register("numba:run_pass", _StopIfInterrupted())
@@ -52,9 +60,26 @@ event.register("numba:compile", _timer := _CompileTimer())
 
 
 def compile_seconds() -> float:
-    """How long this process has compiled so far, the current compilation included."""
-    finished, start = _timer.times
-    return finished if start is None else finished + time.monotonic() - start
+    """How long this process has so far compiled, or worked slowly so as not to compile."""
+    return _timer.seconds + uncompiled_seconds()
+
+
+@contextlib.contextmanager
+def after_compiling_for(seconds: float, action: Callable[[], object]) -> Iterator[None]:
+    """Call `action` from another thread, once, if the block compiles for so long in all."""
+    done, limit = threading.Event(), _timer.seconds + seconds
+
+    def watch() -> None:
+        while (left := limit - _timer.seconds) > 0:
+            if done.wait(max(left, _POLL)):
+                return
+        action()
+
+    threading.Thread(target=watch, daemon=True).start()
+    try:
+        yield
+    finally:
+        done.set()
 
 
 class Patience(Deadline):
@@ -68,13 +93,21 @@ def compile_interruptibly(compile_for: Callable[..., Any], module: str, *argumen
     """Return `compile_for(*arguments)`, which compiles or loads a kernel of the named module."""
     importing = getattr(getattr(sys.modules.get(module), "__spec__", None), "_initializing", False)
     if importing or global_compiler_lock.is_locked():  # another thread would wait for this one
-        return compile_for(*arguments)
+        return _compile(compile_for, *arguments)
     with contextlib.ExitStack() as cleanup:
         try:
             pool = cleanup.enter_context(thread_pool(1, wait=False))
-            compiling = pool.submit(compile_for, *arguments)
+            compiling = pool.submit(_compile, compile_for, *arguments)
         except RuntimeError:  # no thread can start, for example because Python is exiting
-            return compile_for(*arguments)
+            return _compile(compile_for, *arguments)
         for _ in polling([compiling], _POLL):
             check_interrupt()
     return compiling.result()
+
+
+def _compile(compile_for: Callable[..., Any], *arguments: Any) -> Any:
+    with global_compiler_lock, charged(uncompiled=False), contextlib.ExitStack() as cleanup:
+        if gc.isenabled():  # searching the compiler's many objects for garbage takes a tenth longer
+            cleanup.callback(gc.enable)
+            gc.disable()
+        return compile_for(*arguments)

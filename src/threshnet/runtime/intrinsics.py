@@ -6,6 +6,7 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 
+from threshnet.runtime.interpretation import give_meaning
 from threshnet.runtime.jit import intrinsic
 
 
@@ -56,6 +57,9 @@ def rarely(typing: Any, condition: Any) -> Any:
         return builder.call(expect, [arguments[0], bit(0)])
 
     return types.boolean(types.boolean), generate
+
+
+give_meaning(rarely, bool)
 
 
 @intrinsic

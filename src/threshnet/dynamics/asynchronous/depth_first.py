@@ -31,7 +31,7 @@ class _Assignment(NamedTuple):
     trail: Integers
 
 
-@kernel
+@kernel(interpretable=True)
 def search(
     rules: Rules,
     plan: "Plan",

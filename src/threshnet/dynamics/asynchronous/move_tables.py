@@ -152,7 +152,7 @@ def _truth_table(rules: Rules, node: int, inputs: Integers, deadline: Deadline) 
     return truth
 
 
-@kernel
+@kernel(interpretable=True)
 def _tabulate(rules: Rules, node: int, inputs: Integers, start: int, truth: Bits) -> None:
     values = np.empty(len(rules.bias), np.int8)
     for place in range(len(truth)):

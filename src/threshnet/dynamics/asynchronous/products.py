@@ -31,7 +31,7 @@ def combinations(
     return combined
 
 
-@kernel(_nrt=False)
+@kernel(_nrt=False, interpretable=True)
 def _write_part(combined: Values, nodes: Integers, states: Values, run: int) -> None:
     """Give a part each of its states in turn, for `run` rows at a time."""
     for row in range(len(combined)):

@@ -115,7 +115,7 @@ def evaluate(rules: Rules, node: int, values: Values) -> int:
     return bounded(rules, node, values)
 
 
-@kernel
+@kernel(interpretable=True)
 def _link(
     starts: Integers, sources: NDArray[np.uint32], weights: Integers, gate_starts: Integers
 ) -> tuple[Integers, Integers, NDArray[np.uint32], Integers]:
@@ -141,7 +141,7 @@ def _link(
     return owners, places, readers, reader_weights
 
 
-@kernel
+@kernel(interpretable=True)
 def _restrict(
     rules: Rules, subcube: Values, nodes: Integers
 ) -> tuple[Integers, NDArray[np.uint32], Integers, Integers, Integers]:

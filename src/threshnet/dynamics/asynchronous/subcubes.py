@@ -32,7 +32,7 @@ def _settled(rules: Rules, subcubes: Values, *, widen: bool) -> Values:
     return result
 
 
-@kernel
+@kernel(interpretable=True)
 def _settle(rules: Rules, subcubes: Values, widen: bool) -> None:
     size, rows = subcubes.shape[1], len(rules.bias)
     values, effects = np.empty(rows, np.int8), np.empty(rows, np.int8)

@@ -175,7 +175,7 @@ def walk(rules: Rules, run: Run, may_rise: Words, may_fall: Words, moves: int) -
     return moves
 
 
-@kernel(_nrt=False)
+@kernel(_nrt=False, interpretable=True)
 def _walk_each(
     rules: Rules, run: Run, states: Words, moved: Words, nodes: Words, moves: int
 ) -> None:
@@ -188,7 +188,7 @@ def _walk_each(
             moved[number, word] = np.uint64(0) if stuck else run.moved[word]
 
 
-@kernel(_nrt=False)
+@kernel(_nrt=False, interpretable=True)
 def _meet(
     rules: Rules,
     first: Run,

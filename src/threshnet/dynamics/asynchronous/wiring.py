@@ -73,7 +73,7 @@ def stages_of(rules: Rules) -> tuple[Integers, Integers]:
     return labels[: rules.size].argsort(kind="stable"), ends
 
 
-@kernel
+@kernel(interpretable=True)
 def _label_parts(rules: Rules, removable: Bits, self_loops: bool) -> Integers:
     """For each node, the least node of its part, or -1 if it is dropped."""
     size = len(removable)
@@ -120,7 +120,7 @@ def _root(parents: Integers, node: int) -> int:
     return node
 
 
-@kernel
+@kernel(interpretable=True)
 def _negative_loops(rules: Rules, removed: Bits) -> tuple[Integers, Integers]:
     """Label each row with its strongly connected component, and score the nodes in negative ones.
 

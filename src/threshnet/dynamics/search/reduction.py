@@ -78,7 +78,7 @@ def readers(form: IntegerForm) -> tuple[Integers, Integers]:
     return np.argsort(form.sources, kind="stable"), np.concatenate(([0], np.cumsum(counts)))
 
 
-@kernel(_nrt=False)
+@kernel(_nrt=False, interpretable=True)
 def _simplify(
     rows: Rows,
     entries: Integers,
@@ -154,7 +154,7 @@ def _drop_idle_inputs(weights: Integers, bias: int, sums: Integers) -> tuple[int
             return bias, span + small, count + 1
 
 
-@kernel(_nrt=False)
+@kernel(_nrt=False, interpretable=True)
 def _peel(
     indptr: Integers, sources: NDArray[np.int32], reader_counts: Integers, peeled: Integers
 ) -> int:

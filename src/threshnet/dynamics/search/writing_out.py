@@ -11,12 +11,13 @@ from threshnet.dynamics.search.known_cycles import Stop, stop_reason
 from threshnet.dynamics.search.products import Starts
 from threshnet.dynamics.search.reduction import Reduction
 from threshnet.dynamics.simulation.tally import unroll
-from threshnet.dynamics.simulation.words import ONE, compare, loop
+from threshnet.dynamics.simulation.words import ONE, compare
 from threshnet.errors import Undecided
 from threshnet.network.stepping import Rows
 from threshnet.runtime.arrays import Bits, Integers, Words
 from threshnet.runtime.bits import text_order, words_to_packed
 from threshnet.runtime.clock import Deadline
+from threshnet.runtime.jit import kernel
 
 _WEIGHTS_PER_BATCH = 1 << 24  # how many are added up between two looks at the clock
 
@@ -61,7 +62,7 @@ def _with_followers(reduction: Reduction, cycles: Cycles, deadline: Deadline) ->
     return corrected.take(np.arange(len(cycles)), turns) if turns.any() else corrected
 
 
-@loop
+@kernel(_nrt=False, interpretable=True)
 def _compute_nodes(
     rows: Rows,
     block_of: Integers,
@@ -93,7 +94,7 @@ def _compute_nodes(
             states[state, node >> 6] = word & ~(ONE << bit) | np.uint64(field > 0) << bit
 
 
-@loop
+@kernel(_nrt=False, interpretable=True)
 def _find_least(states: Words, starts: Integers, turns: Integers) -> None:
     """Note how many steps into each cycle its least state lies."""
     for cycle in range(len(turns)):

@@ -7,7 +7,9 @@ from numba import types
 
 from threshnet.runtime.arrays import Integers, Words
 from threshnet.runtime.bits import WORD_BITS
+from threshnet.runtime.interpretation import give_meaning
 from threshnet.runtime.jit import intrinsic, kernel
+from threshnet.runtime.machine_integers import Signed, to_unsigned
 
 LANES = WORD_BITS
 ONE = np.uint64(1)
@@ -82,3 +84,6 @@ def find_first_equals(states: Words, table: Integers, firsts: Integers) -> None:
 def population(typing: Any, word: Any) -> Any:
     """How many bits are set."""
     return types.int64(types.uint64), lambda _, builder, __, words: builder.ctpop(words[0])
+
+
+give_meaning(population, lambda word: Signed(to_unsigned(word).bit_count()))

@@ -3,16 +3,21 @@
 import os
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from threshnet.dynamics.basins import Landscape
 from threshnet.dynamics.cycles import Cycles
 from threshnet.dynamics.sweep.assembly import assemble
 from threshnet.dynamics.sweep.engine import BasinCounts, Engine
 from threshnet.dynamics.sweep.layout import Layout
 from threshnet.dynamics.sweep.plan import Plan, plan_sweep
+from threshnet.dynamics.sweep.successor_table import MAX_TABULATED_NODES, tabulated_basins
 from threshnet.errors import Undecided
 from threshnet.network import Network
 from threshnet.network.integer_form import IntegerForm
+from threshnet.runtime.arrays import Integers
 from threshnet.runtime.clock import Deadline
+from threshnet.runtime.first_runs import charged, seconds_left
 from threshnet.runtime.progress import Progress, Report, reporting
 
 if TYPE_CHECKING:
@@ -50,11 +55,34 @@ def swept_landscape(
             plan = plan_sweep(net.form, layout, deadline)
             counts = _sweep_at_once(plan, threads, deadline, report)
         report(plan.block_count, plan.block_count)
-    return Landscape(net, *assemble(net.form, plan, counts))
+    return _landscape(net, *assemble(net.form, plan, counts))
+
+
+def is_tabulated(free_count: int) -> bool:
+    """Whether a table of successors is to stand in for the sweep, which may need compiling."""
+    return free_count <= MAX_TABULATED_NODES and seconds_left() > 0
+
+
+def tabulated_landscape(net: Network, deadline: Deadline, progress: Progress) -> Landscape:
+    """What `swept_landscape` gives, for a network that `is_tabulated`."""
+    form = net.form
+    with reporting(progress, "Sweeping") as report, charged(uncompiled=True):
+        found = tabulated_basins(form, net.free, deadline)
+        report(1, 1)
+    return _landscape(net, *found)
+
+
+def _landscape(net: Network, cycles: Cycles, basins: Integers, transients: Integers) -> Landscape:
+    for array in cycles.packed, cycles.starts, basins, transients:
+        array.flags.writeable = False
+    return Landscape(net, cycles, basins, transients)
 
 
 def sweep_cycles(form: IntegerForm, threads: int, deadline: Deadline, report: Report) -> Cycles:
     """Every cycle of a form that has at most `MAX_FREE_NODES` nodes, of which none is held."""
+    if is_tabulated(form.node_count):
+        with charged(uncompiled=True):
+            return tabulated_basins(form, np.arange(form.node_count), deadline)[0]
     plan = plan_sweep(form, deadline=deadline)
     cycles, _, _ = assemble(form, plan, _sweep_at_once(plan, threads, deadline, report))
     return cycles

@@ -48,8 +48,6 @@ def assemble(
     # Every state was counted one step deeper than its successor, which is wrong for the core.
     transients[0], transients[1] = core_size, transients[1] - core_size
     transients = transients if transients[-1] else transients[:1]
-    for array in packed, starts, basins, transients:
-        array.flags.writeable = False
     return Cycles(form.node_count, packed, starts), basins, transients
 
 

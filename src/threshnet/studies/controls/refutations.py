@@ -67,7 +67,7 @@ def upstream(rules: Rules, subcube: Values, chosen: Bits) -> tuple[Integers, Rul
     return free[reached], inner.restricted(inner.whole_space(), reached.nonzero()[0])
 
 
-@kernel
+@kernel(interpretable=True)
 def _add_upstream(rules: Rules, reached: Bits) -> None:
     size, count = len(reached), 0
     waiting = np.empty(size, np.int64)
@@ -88,7 +88,7 @@ def _add_upstream(rules: Rules, reached: Bits) -> None:
                     count += 1
 
 
-@kernel
+@kernel(interpretable=True)
 def _add_support(rules: Rules, space: Values, held: Values, needed: Bits) -> None:
     """Mark fixed nodes of a trap space, until they keep the rules of all marked nodes unchanged."""
     size, count = len(needed), 0
