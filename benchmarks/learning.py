@@ -14,6 +14,7 @@ from sklearn.decomposition import PCA, IncrementalPCA
 from threadpoolctl import threadpool_limits
 
 import threshnet as tn
+from benchmarks.baseline.by_numpy import hebb, noisy, run
 from benchmarks.harness import best_time, duration, print_table
 
 COMPONENTS = 10
@@ -73,6 +74,7 @@ def memory_rows(rng, count=600, size=6000):
     """`learn` leaves the integer form until the first step, so that step is timed too."""
     spins = rng.choice([-1, 1], (count, size))
     single = spins.astype(np.float32)
+    tn.learn(spins[:7, :100]).step(spins[0, :100])  # compiles
     product = best_time(lambda: single.T @ single)
     for coding, patterns in {"spin": spins, "binary": spins > 0}.items():
         seconds = best_time(functools.partial(tn.learn, patterns))
@@ -84,6 +86,22 @@ def memory_rows(rng, count=600, size=6000):
         times = duration(seconds), duration(product), f"{seconds / product:.2f}x"
         work = f"{count} patterns of {size} nodes, {coding}"
         yield work, *times, f"{peak / size**2:.1f}", duration(first_step)
+
+
+def recall_rows(rng, count=600, size=6000):
+    """From patterns to the end of 30 steps. NumPy works in single precision, its fastest."""
+    spins = rng.choice(np.float32([-1, 1]), (count, size))
+    for cued in 1, 10, 100:
+
+        def ours(cued=cued):
+            return tn.learning.recall(tn.learn(spins), spins[:cued], cues=1)
+
+        def peer(cued=cued):
+            return run(hebb(spins), noisy(rng, spins[:cued]))
+
+        seconds, others = (best_time(work, budget=1.5) for work in (ours, peer))
+        work = f"{count} patterns of {size} nodes, {cued} cued"
+        yield work, duration(seconds), duration(others), f"{others / seconds:.1f}x"
 
 
 def main():
@@ -102,6 +120,7 @@ def main():
         print_table(["Work", "Time", "Goal"], [(job, duration(seconds), "about 1 s")])
         times = "learn", "NumPy's float32 product", "Ratio (goal 2x)"
         print_table(["Data", *times, "Bytes a weight (goal 12)", "First step"], memory_rows(rng))
+        print_table(["Data", "learn and recall", "NumPy", "Speed-up"], recall_rows(rng))
 
 
 if __name__ == "__main__":

@@ -48,8 +48,9 @@ def connections(rng, size, dilution):
 
 
 def run(weights, states, steps=30):
+    on, off = np.array(1, states.dtype), np.array(-1, states.dtype)
     for _ in range(steps):
-        states = np.where(states @ weights.T >= 0, 1.0, -1.0)
+        states = np.where(states @ weights.T >= 0, on, off)
     return states
 
 

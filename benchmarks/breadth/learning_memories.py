@@ -195,7 +195,7 @@ def storkey_command(size, rng):
     options = "--rule", "storkey", "--dilution", DILUTION, "--temperature", heat
     return (
         lambda: command("learn", path, *options),
-        lambda: script("by_numpy.storkey_recall", path, DILUTION, heat),
+        lambda: script("by_numpy.storkey_recall", path, DILUTION, heat, patience=20),
     )
 
 
@@ -203,22 +203,22 @@ def phase_command(size, rng):
     loads, heats = (",".join(map(str, values)) for values in (loads_of(size), HEATS))
     return (
         lambda: command("phase-diagram", "--size", size, "--loads", loads, "--temperatures", heats),
-        lambda: script("by_numpy.phase_diagram", size, loads_of(size), HEATS),
+        lambda: script("by_numpy.phase_diagram", size, loads_of(size), HEATS, patience=20),
     )
 
 
 SQUARE, CUBIC = (30, 600, 1900), (30, 600, 1300)
 UNIT, BUILT, LOOP = "neurons", "NumPy, Network", "NumPy loop"
 CASES = [
-    Case("learn, clamped", clamped, SQUARE, UNIT, BUILT, same_weights),
+    Case("learn, clamped", clamped, CUBIC, UNIT, BUILT, same_weights),
     Case("learn, delta", delta, CUBIC, UNIT, BUILT, same_weights),
     Case("learn, delta, 0/1 patterns", binary_delta, CUBIC, UNIT, BUILT, same_weights),
-    Case("learn, covariance", covariance, SQUARE, UNIT, BUILT, same_weights),
+    Case("learn, covariance", covariance, CUBIC, UNIT, BUILT, same_weights),
     Case("learn, storkey", storkey, CUBIC, UNIT, BUILT, same_weights),
     Case("learn, max-stability", max_stability, (20, 150, 270), UNIT, "nnls", same_weights),
-    Case("learn, diluted", diluted, SQUARE, UNIT, BUILT),
+    Case("learn, diluted", diluted, CUBIC, UNIT, BUILT),
     Case("learn, diluted storkey", diluted_storkey, (30, 400, 860), UNIT, BUILT),
-    Case("learn and recall, clamped", learn_and_recall("clamped"), SQUARE, UNIT, LOOP),
+    Case("learn and recall, clamped", learn_and_recall("clamped"), CUBIC, UNIT, LOOP),
     Case("learn and recall, delta", learn_and_recall("delta"), CUBIC, UNIT, LOOP),
     Case("recall", recall, SQUARE, UNIT, LOOP),
     Case("recall at a temperature", hot_recall(plain.run_hot), SQUARE, UNIT, LOOP, near),

@@ -17,6 +17,8 @@ from threshnet.runtime.checks import fraction, whole_number
 
 Elementwise: TypeAlias = Callable[[Floats], NDArray[Any]]
 
+_CACHED = 1 << 15  # numbers that stay in the processor's cache
+
 
 class Matrix:
     """Crosstalk that was given as a matrix."""
@@ -72,12 +74,15 @@ class Structured(abc.ABC):
     def apply(self, x: Floats, entries: Floats | None = None) -> Floats:
         """T x, or the same with other numbers in place of `self.entries`."""
         kept, passed = (self.entries if entries is None else entries).tolist()
-        mixed: Floats = kept * x
-        if passed:
-            received = self._sum_of_neighbours(x)
-            received *= passed
-            mixed += received
-        return mixed
+        if not passed:
+            return np.asarray(kept * x)
+        mixed = self._sum_of_neighbours(x).ravel()
+        own = x.ravel()
+        for first in range(0, len(own), _CACHED):
+            part = mixed[first : first + _CACHED]
+            part *= passed
+            part += kept * own[first : first + _CACHED]
+        return mixed.reshape(x.shape)
 
     def solve(self, rows: Floats) -> Floats:
         return self._filter(rows, 1 / self.spectrum())

@@ -284,8 +284,8 @@ def _fold(
                     own += np.uint64(sources[k] < i)
                 if own == end or sources[own] != i:
                     for back in range(end - own):
-                        k = end - back
-                        sources[k], weights[k] = sources[k - _ONE], weights[k - _ONE]
+                        to = end - back
+                        sources[to], weights[to] = sources[to - _ONE], weights[to - _ONE]
                     sources[own], weights[own] = i, 0
                     end += _ONE
                 for k in range(start, end):

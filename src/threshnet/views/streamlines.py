@@ -44,7 +44,7 @@ def _paths(velocity: Callable[[Floats], Floats]) -> Floats:
             # The direction turns back on the other side of an equilibrium.
             going = inside & (np.sum(here * midway, axis=2) > 0.5)
             history.append(points := np.where(going[..., None], points + steps * midway, np.nan))
-    backward, forward = np.moveaxis(history, 0, 2)
+    backward, forward = np.stack(history, axis=2)
     return np.concatenate([backward[:, :0:-1], forward], axis=1)
 
 

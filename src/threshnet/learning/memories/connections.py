@@ -26,7 +26,7 @@ class Connections(NamedTuple):
         random = np.random.default_rng(seed).spawn(1)[0]
         missing = random.random((size, size), np.float32) < share
         if symmetric:
-            missing = np.triu(missing)
+            missing &= ~np.tri(size, dtype=np.bool_)
             missing |= missing.T
         np.fill_diagonal(missing, val=False)
         return cls(self_weights, missing)

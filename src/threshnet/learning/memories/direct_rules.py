@@ -8,7 +8,8 @@ from threshnet.errors import Unrealizable
 from threshnet.learning.arrays import EPSILON, strips
 from threshnet.learning.memories.patterns import Learned, NoMemory, Training, whole_products
 from threshnet.learning.memories.ties import tie_safe_rows
-from threshnet.runtime.arrays import Floats, Spins
+from threshnet.runtime.arrays import Bits, Floats, Spins
+from threshnet.runtime.jit import kernel
 
 if TYPE_CHECKING:
     from threshnet.solvers.exact import ExactSolution
@@ -50,39 +51,58 @@ def storkey(training: Training) -> Learned:
     if training.connections.self_weights.any():
         raise ValueError('The storkey rule has no self-weights, so `diagonal` cannot be "keep".')
     count, size = training.pairs.inputs.shape
-    weights = np.zeros((size, size))
-    # A missing connection must be cut before the next pattern feels it.
-    block = _STORKEY_BLOCK if training.connections.missing is None else 1
+    x, weights = training.pairs.inputs, np.zeros((size, size))
+    missing = training.connections.missing
     with np.errstate(over="ignore", invalid="ignore"):
-        for first in range(0, count, block):
-            training.deadline.check()
-            half = _storkey_half(weights, training.pairs.inputs[first : first + block])
-            weights += half + half.T
-            training.connections.cut(weights)
-    if not (largest := np.abs(weights).max()) < 1 / EPSILON:
+        if missing is None:
+            for first in range(0, count, _STORKEY_BLOCK):
+                training.deadline.check()
+                _add_block(weights, x[first : first + _STORKEY_BLOCK])
+        else:
+            symmetric = np.array_equal(missing, missing.T)
+            for s in x:
+                training.deadline.check()
+                mirror = None if symmetric else weights.T.copy()
+                _add_pattern(weights, mirror, s, s / 2 - weights @ s, missing)
+    if not (largest := max(weights.max(), -weights.min())) < 1 / EPSILON:
         raise NoMemory(
             f"The storkey rule diverges with {count} patterns in {size} neurons. Store fewer."
         )
     return Learned(tie_safe_rows(weights, _NOISE * largest))
 
 
-def _storkey_half(weights: Floats, x: Floats) -> Floats:
-    """The H for which the patterns `x` add H + H' to the weights, apart from the diagonal.
+@kernel(_nrt=False)
+def _add_pattern(
+    weights: Floats, mirror: Floats | None, s: Floats, u: Floats, missing: Bits
+) -> None:
+    """One step of Storkey's rule, in place. `mirror` is W', or None if W is symmetric."""
+    for i in range(len(s)):
+        row, absent, own_u, own_s = weights[i], missing[i], u[i], s[i]
+        for j in range(len(s)):
+            both = row[j] + (row[j] if mirror is None else mirror[i, j])
+            grown = row[j] + (both + (own_u * s[j] + own_s * u[j])) / len(s)
+            row[j] = 0.0 if absent[j] else grown
+        row[i] = 0.0
+
+
+def _add_block(weights: Floats, x: Floats) -> None:
+    """Several steps of Storkey's rule, in place, if no connection is missing.
 
     Each pattern multiplies symmetric weights by 1 + 2 / N and adds a term of rank 2. So the inputs
     under the new weights follow from the earlier u and s, and the weights need only one update.
     """
     size = len(weights)
     growth = np.expm1(np.arange(len(x) + 1) * np.log1p(2 / size))  # after k patterns, less 1
-    u, overlaps, own = x / 2 - (1 + growth[:-1, None]) * (x @ weights.T), x @ x.T, np.zeros(size)
+    u, overlaps, own = x / 2 - (1 + growth[:-1, None]) * (x @ weights), x @ x.T, np.zeros(size)
     shares = (1 + growth[-2::-1]) / size  # the last k are those of the last k patterns
     for k in range(1, len(x)):
         own = (1 + 2 / size) * own + 2 / size * u[k - 1] * x[k - 1]  # the diagonal, which is cut
         recent, s = shares[-k:], x[k]
         u[k] -= (recent * overlaps[k, :k]) @ u[:k] + (recent * (u[:k] @ s)) @ x[:k] - own * s
-    half: Floats = np.dot(u.T * shares, x)
-    half += growth[-1] / 2 * weights
-    return half
+    half = np.dot(u.T * shares, x)
+    weights *= 1 + growth[-1]
+    weights += half + half.T
+    np.fill_diagonal(weights, 0)
 
 
 def max_stability(training: Training) -> Learned:
@@ -91,8 +111,8 @@ def max_stability(training: Training) -> Learned:
     weights = np.zeros((x.shape[1], x.shape[1]))
     for neuron, row in enumerate(weights):
         sources = training.connections.sources(neuron)
-        widest = _widest_margin(x[:, sources] * y[:, [neuron]], neuron, training)
-        row[sources] = widest / np.linalg.norm(widest)
+        widest = _widest_margin(x.take(sources, axis=1) * y[:, neuron, None], neuron, training)
+        row[sources] = widest / np.sqrt(widest.dot(widest))
     return Learned(tie_safe_rows(weights, _SOLVER_NOISE))
 
 

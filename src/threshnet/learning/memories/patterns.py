@@ -3,15 +3,15 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from threshnet.learning.arrays import rounding, strips
 from threshnet.learning.crosstalk import Crosstalk
 from threshnet.learning.memories.connections import Connections
-from threshnet.network.names import Names
+from threshnet.network.names import Names, default_names
 from threshnet.network.state_parser import parse_tables
 from threshnet.network.states import Coding
 from threshnet.runtime.arrays import Floats
@@ -82,8 +82,8 @@ def whole_products(
     """`y.T @ x / denominator` for whole numbers. Small sums are exact in single precision."""
     size, symmetric = x.shape[1], y is x
     small = len(x) * max(x.max(), -x.min()) <= 2**24  # y holds spins
-    right = x.astype(np.float32 if small else np.float64)
-    left = right if symmetric else y.astype(right.dtype)
+    right: NDArray[Any] = x.astype(np.float32 if small else np.float64)
+    left: NDArray[Any] = right if symmetric else y.astype(right.dtype)
     means = np.empty((size, size)) if out is None else out
     for rows in strips(size):
         deadline.check()
@@ -98,6 +98,11 @@ def whole_products(
 
 class NoMemory(ValueError):
     """The rule cannot make a memory of these patterns."""
+
+
+def known_names(names: tuple[str, ...]) -> Names:
+    """`Names(names)`. Checking the default ones again would cost more than a small job itself."""
+    return default if names == (default := default_names(len(names))).names else Names(names)
 
 
 def as_pairs(

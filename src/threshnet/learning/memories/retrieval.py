@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from threshnet.dynamics.noise import Noise
 from threshnet.learning.arrays import frozen
-from threshnet.learning.memories.patterns import as_pairs
+from threshnet.learning.memories.patterns import as_pairs, known_names
 from threshnet.network import Network
 from threshnet.network.model import checked_network
 from threshnet.network.state_parser import parse_states
@@ -145,8 +145,8 @@ def overlap(states: ArrayLike, patterns: ArrayLike) -> Any:
     array([ 0.5, -1. ])
     """
     ours, names, *_ = parse_states(states)
-    theirs = parse_states(patterns, names).bits
-    kind = np.float32 if len(names) <= 2**24 else np.float64  # in which the sums are exact
+    theirs = parse_states(patterns, known_names(names)).bits
+    kind: Any = np.float32 if len(names) <= 2**24 else np.float64  # in which the sums are exact
     spins = 2 * theirs.T.astype(kind) - 1
     sums = 2 * (ours.astype(kind) @ spins) - spins.sum(axis=0)
     products = np.divide(sums, len(names), dtype=np.float64)

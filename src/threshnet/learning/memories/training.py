@@ -7,15 +7,16 @@ from numpy.typing import ArrayLike
 
 from threshnet.learning.crosstalk import Compensation, CrosstalkLike, as_crosstalk
 from threshnet.learning.memories.connections import Connections
-from threshnet.learning.memories.patterns import Learned, Training, as_pairs
+from threshnet.learning.memories.patterns import Learned, Training, as_pairs, known_names
 from threshnet.learning.memories.rules import Diagonal, find_rule, require_connections
 from threshnet.learning.memories.ties import MOST_MULTIPLES, binary_thresholds
 from threshnet.network import Network
 from threshnet.network.model import unchecked_network
-from threshnet.network.names import Names, default_names
 from threshnet.network.states import Coding
 from threshnet.runtime.clock import Deadline
 from threshnet.runtime.memory import require_memory
+
+_BYTES_A_SPIN = 64  # for the copies of the patterns that a rule works on
 
 
 def learn(
@@ -101,8 +102,10 @@ def learn(
     size = pairs.inputs.shape[1]
     mixing = as_crosstalk(crosstalk, size).compensated(compensate)
     chosen.check_crosstalk(mixing)
-    bytes_a_weight = 12 if chosen.hebbian and mixing.error is not None else 28
-    require_memory(bytes_a_weight * size**2, f"A memory of {size} neurons")
+    bytes_a_weight = 56 if mixing.error is None else 12 if chosen.hebbian else 28
+    require_memory(
+        bytes_a_weight * size**2 + _BYTES_A_SPIN * pairs.inputs.size, f"A memory of {size} neurons"
+    )
     kept = chosen.self_weights(pairs, diagonal)
     connections = Connections.diluted(kept, dilution, seed, symmetric=symmetric_dilution)
     deadline.check()
@@ -115,9 +118,7 @@ def learn(
 
 def _as_network(learned: Learned, names: tuple[str, ...], coding: Coding) -> Network:
     weights, thresholds, denominator = learned
-    # Checking the default names again would take a fifth of the time for a small network.
-    known = default if names == (default := default_names(len(names))).names else Names(names)
-    weights = np.ascontiguousarray(weights)
+    weights, known = np.ascontiguousarray(weights), known_names(names)
     if coding == "spin":
         return unchecked_network(weights, np.full(len(names), thresholds), known, coding)
     if denominator:

@@ -37,7 +37,7 @@ class CentredBlock:
     def times(self, weights: Floats) -> Floats:
         """Compute Z W'."""
         raw = self._rows @ weights.astype(self._rows.dtype, copy=False).T
-        products = raw - self._centre(weights @ self._offset, self._averager @ raw)
+        products: Floats = raw - self._centre(weights @ self._offset, self._averager @ raw)
         return products if self.fading.roots is None else products * self.fading.roots
 
     def combined(self, mixtures: Floats) -> tuple[Floats, Floats, float]:
@@ -57,4 +57,4 @@ class CentredBlock:
 
     def _centre(self, running: Floats, own: Floats) -> Floats:
         """What Z subtracts from the rows, given the running mean and the block's own."""
-        return running * (1 - self._drift_part) + own * self._drift_part
+        return np.asarray(running * (1 - self._drift_part) + own * self._drift_part)
