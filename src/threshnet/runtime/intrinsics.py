@@ -5,9 +5,24 @@ from typing import Any
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
+from numba.extending import models, register_model
 
 from threshnet.runtime.interpretation import give_meaning
 from threshnet.runtime.jit import intrinsic
+
+
+class Vector(types.Type):  # type: ignore[misc]
+    """The Numba type of an LLVM vector, which lets a kernel keep one in a variable."""
+
+    def __init__(self, vector: Any) -> None:
+        self.vector = vector
+        super().__init__(f"Vector({vector.count} x {vector.element})")
+
+
+@register_model(Vector)
+class _VectorModel(models.PrimitiveModel):  # type: ignore[misc]
+    def __init__(self, manager: Any, kind: Vector) -> None:
+        super().__init__(manager, kind, kind.vector)
 
 
 def data_of(context: Any, builder: Any, array_type: Any, array: Any) -> Any:

@@ -7,9 +7,8 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
-from numba.extending import models, register_model
 
-from threshnet.runtime.intrinsics import data_of
+from threshnet.runtime.intrinsics import Vector, data_of
 from threshnet.runtime.jit import intrinsic
 
 INNER_NODES = 9
@@ -17,19 +16,7 @@ STATES_A_BLOCK = 1 << INNER_NODES
 WORDS_A_BLOCK = STATES_A_BLOCK // 64
 
 _VECTOR = ir.VectorType(ir.IntType(64), WORDS_A_BLOCK)
-
-
-class _BlockType(types.Type):  # type: ignore[misc]
-    pass
-
-
-@register_model(_BlockType)
-class _BlockModel(models.PrimitiveModel):  # type: ignore[misc]
-    def __init__(self, manager: Any, kind: Any) -> None:
-        super().__init__(manager, kind, _VECTOR)
-
-
-_BLOCK = _BlockType("Block")
+_BLOCK = Vector(_VECTOR)
 
 
 def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:

@@ -10,9 +10,8 @@ from typing import Any
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import models, register_model
 
-from threshnet.runtime.intrinsics import data_of, in_every_lane
+from threshnet.runtime.intrinsics import Vector, data_of, in_every_lane
 from threshnet.runtime.jit import intrinsic
 
 LANE_BITS = 6
@@ -21,19 +20,7 @@ LANES = 1 << LANE_BITS
 _VECTOR = ir.VectorType(ir.DoubleType(), LANES)
 _BYTES = ir.VectorType(ir.IntType(8), LANES)
 _ZEROS, _ONES = _VECTOR([0.0] * LANES), _VECTOR([1.0] * LANES)
-
-
-class _LanesType(types.Type):  # type: ignore[misc]
-    pass
-
-
-@register_model(_LanesType)
-class _LanesModel(models.PrimitiveModel):  # type: ignore[misc]
-    def __init__(self, manager: Any, kind: Any) -> None:
-        super().__init__(manager, kind, _VECTOR)
-
-
-_LANES = _LanesType("RealLanes")
+_LANES = Vector(_VECTOR)
 
 
 def _row(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:

@@ -9,9 +9,8 @@ from typing import Any
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import models, register_model
 
-from threshnet.runtime.intrinsics import data_of, has_feature, in_every_lane
+from threshnet.runtime.intrinsics import Vector, data_of, has_feature, in_every_lane
 from threshnet.runtime.jit import intrinsic
 
 TABLE_ROWS = 256  # room for a digit of 8 bits
@@ -23,21 +22,6 @@ _INT64 = ir.IntType(64)
 def lane_count(digits: int) -> int:
     """The lanes in a row of the step tables."""
     return 32 if digits <= 4 else 64
-
-
-class _Lanes(types.Type):  # type: ignore[misc]
-    """A vector of 16-bit integers that a kernel can keep in a variable."""
-
-    def __init__(self, count: int) -> None:
-        self.vector = ir.VectorType(ir.IntType(16), count)
-        super().__init__(f"Lanes({count})")
-
-    @staticmethod
-    def model(manager: Any, kind: "_Lanes") -> Any:
-        return models.PrimitiveModel(manager, kind, kind.vector)
-
-
-register_model(_Lanes)(_Lanes.model)
 
 
 def _load(builder: Any, vector: Any, start: Any, *byte_offsets: Any) -> Any:
@@ -53,7 +37,7 @@ def _as_word(builder: Any, verdicts: Any) -> Any:
 
 def _sum_of_rows(chosen: slice, *, masked: bool = True) -> Any:
     def define(typing: Any, rows: Any, offsets: Any, word: Any) -> Any:
-        lanes = _Lanes(lane_count(offsets.count))
+        lanes = Vector(ir.VectorType(ir.IntType(16), lane_count(offsets.count)))
         row_bytes = 2 * lanes.vector.count
 
         def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
