@@ -45,8 +45,8 @@ def test_many_blocks_and_threads_agree_with_a_table_of_successors(kind, threads)
 
 @pytest.mark.kernels
 @pytest.mark.parametrize("kind", networks.KINDS)
-def test_transients_are_exact_when_walkers_reach_a_cycle_unseen(kind, monkeypatch):
-    """As in large networks, walkers may take several steps before they are first looked up."""
+def test_transients_are_exact_when_runs_reach_a_cycle_unseen(kind, monkeypatch):
+    """As in large networks, runs may take several steps before they are first looked up."""
 
     def first_memo(plan):
         return memo_sizing.first_memo(plan)._replace(level=9, most_unseen=5)
@@ -57,7 +57,7 @@ def test_transients_are_exact_when_walkers_reach_a_cycle_unseen(kind, monkeypatc
     monkeypatch.setattr(engine, "first_memo", first_memo)
     monkeypatch.setattr(engine, "empty_workspace", empty_workspace)
     sweep = engine.Engine(plan_sweep((net := networks.of_kind(kind, 19)).form))
-    for threads in 1, 3:  # the second run begins with a full memo
+    for threads in 1, 3:  # the second sweep begins with a full memo
         counts = sweep.run(range(sweep.plan.block_count), threads, Deadline(None), lambda _: None)
         land = Landscape(net, *assemble(net.form, sweep.plan, counts))
         assert answer(land) == networks.by_table(kind, 19)

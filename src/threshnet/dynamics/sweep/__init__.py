@@ -7,9 +7,9 @@ remember every state.
    with which one step is a few vector additions (`stepping`, `lanes`). A rule that needs gates
    is looked up in its truth table (`rules`).
 2. Neighbouring states often have the same successor. Equal successors are merged, and continue as
-   one walker that carries their number (`merging`).
-3. Walkers step in batches until they meet a state in the memo, a hash table of states whose
-   attractor and depth are known (`walking`). Walkers that take long add their paths to the memo,
+   one run that carries their number (`merging`).
+3. Runs step in batches until they meet a state in the memo, a hash table of states whose
+   attractor and depth are known (`walking`). Runs that take long add their paths to the memo,
    and the few that never meet it are followed to their cycle one by one (`memo`, `memo_sizing`).
 4. Threads share the memo and take blocks of states in turn (`engine`). A shard is a group of
    blocks that can run on a cluster and be saved (`shards`, `checkpoint`).

@@ -47,7 +47,7 @@ def add_up(arrays: Sequence[Integers]) -> Integers:
 
 
 class Engine:
-    """Sweeps blocks of one plan. All its runs share one memo, also when they overlap in time."""
+    """Sweeps blocks of one plan. All its calls share one memo, also when they overlap in time."""
 
     def __init__(self, plan: Plan) -> None:
         self.plan = plan
@@ -63,7 +63,7 @@ class Engine:
         control[NEXT_BLOCK], control[END_BLOCK] = blocks.start, blocks.stop
         words = len(blocks) << self.plan.block_bits
         threads = max(1, min(threads, len(blocks), words // _WORDS_PER_THREAD))
-        # In a long run the calling thread only waits, so that it can respond to Ctrl-C.
+        # In a long sweep the calling thread only waits, so that it can respond to Ctrl-C.
         helpers = threads - (self.plan.layout.swept <= _BRIEF_BITS)
         jobs = [(control, empty_workspace(), empty_cache(self.plan)) for _ in range(threads)]
         if not helpers:

@@ -35,8 +35,8 @@ class Memo(NamedTuple):
 
     cells: NDArray[Any]  # each bucket has BUCKET keys and then their fates, in 32 bits if they fit
     depth_bits: int
-    level: int  # it aims to hold the states that walkers reach after this many steps
-    most_unseen: int  # steps that walkers may take without a look-up; always fewer than `level`
+    level: int  # it aims to hold the states that runs reach after this many steps
+    most_unseen: int  # steps that runs may take without a look-up; always fewer than `level`
     representatives: Integers  # the least word of each attractor
     status: Integers
 

@@ -43,7 +43,7 @@ def larger_memo(plan: Plan, old: Memo, stop: Integers) -> Memo:
     if entries > max(had, 1 << _CHEAP_BITS):
         level += 1  # fewer distinct states are left after more steps
         if 3 * entries * _MOST_BYTES_PER_ENTRY > available_memory():
-            # Only the cycles must be kept. Without the paths, the run is slower but goes on.
+            # Only the cycles must be kept. Without the paths, the sweep is slower but goes on.
             entries = max(had, 1 << (core + wanted).bit_length())
             level, only_cycles = 2 * level, True
     depth_bits = max(old.depth_bits, int(status[WANTED_DEPTH]).bit_length())

@@ -1,4 +1,4 @@
-"""The hot loop: step blocks of states, merge equal successors, and start walkers from them."""
+"""The hot loop: step blocks of states, merge equal successors, and start runs from them."""
 
 from typing import Any, NamedTuple
 
@@ -12,7 +12,7 @@ from threshnet.dynamics.sweep.stepping import StepTables, folded, step_range, ta
 from threshnet.dynamics.sweep.walking import (
     AHEAD,
     BACKLOG,
-    MOST_WALKERS,
+    MOST_RUNS,
     Workspace,
     pack,
     prefetch_first,
@@ -24,15 +24,15 @@ from threshnet.runtime.arrays import Integers
 from threshnet.runtime.intrinsics import atomic_add, atomic_load, prefetch, rarely
 from threshnet.runtime.jit import inlined, kernel, signed
 
-# The places in a run's `control` array, which its threads share.
+# The places in a sweep's `control` array, which its threads share.
 STOP, END_BLOCK, NEXT_BLOCK = 0, 1, 16
 CONTROL_LENGTH = 24
 # The places in `SuccessorCache.cursor`.
 _WORD, _BLOCK_END, _FLUSHED, _FEW_MISSES, _READY = range(5)
 
-_CHUNK = min(MOST_WALKERS // 2, BATCH)
+_CHUNK = min(MOST_RUNS // 2, BATCH)
 _MOST_BITS = 20  # of the number of slots; a larger table does not fit in the CPU's cache
-_FEWEST_COUNT_BITS, _MOST_COUNT_BITS = 7, 15  # a walker has room for 15 beside 48 nodes
+_FEWEST_COUNT_BITS, _MOST_COUNT_BITS = 7, 15  # a run has room for 15 beside 48 nodes
 
 
 class SuccessorCache(NamedTuple):
@@ -48,7 +48,7 @@ class SuccessorCache(NamedTuple):
     count_bits: int
     scramble: int
     unscramble: int
-    ready: Integers  # walkers: the states that were evicted, with their counts
+    ready: Integers  # runs: the states that were evicted, with their counts
     cursor: Integers
 
 
@@ -59,7 +59,7 @@ def empty_cache(plan: Plan) -> SuccessorCache:
     bits = max(min(plan.layout.swept - 2, _MOST_BITS), size - width + _FEWEST_COUNT_BITS, 0)
     slots, count_bits = empty_table(1 << bits, dtype), min(width - (size - bits), _MOST_COUNT_BITS)
     scramble = GOLDEN >> 64 - size | 1
-    ready, cursor = np.empty(MOST_WALKERS + 8, np.int64), np.zeros(_READY + 1, np.int64)
+    ready, cursor = np.empty(MOST_RUNS + 8, np.int64), np.zeros(_READY + 1, np.int64)
     unscramble = pow(scramble, -1, 1 << size)
     return SuccessorCache(
         slots, (1 << size) - 1, size - bits, count_bits, scramble, unscramble, ready, cursor
@@ -77,7 +77,7 @@ def sweep_blocks(
 ) -> bool:
     """Take blocks until none is left, and return True.
 
-    Return False if the run was stopped, or if it has to wait for the memo. Another call then
+    Return False if the sweep was stopped, or if it has to wait for the memo. Another call then
     continues where this one ended.
     """
     cursor, chunk = cache.cursor, min(_CHUNK, 1 << block_bits)
@@ -86,7 +86,7 @@ def sweep_blocks(
         if deferred > BACKLOG or atomic_load(memo.status, WANTED_ENTRIES):
             break
         if cursor[_READY]:
-            # While the memo is small, most walkers miss it, so few are tried at once.
+            # While the memo is small, most runs miss it, so few are tried at once.
             first = max(0, cursor[_READY] - 16 - memo.status[ENTRIES])
             walk(tables, memo, workspace, cache.ready[first : cursor[_READY]])
             cursor[_READY] = first
@@ -154,7 +154,7 @@ def _flush(tables: StepTables, cache: SuccessorCache, workspace: Workspace) -> N
 def _make_ready(
     tables: StepTables, cache: SuccessorCache, workspace: Workspace, count: int
 ) -> None:
-    """Turn evicted slots into walkers. `places` has their numbers, and `batch` their contents."""
+    """Turn evicted slots into runs. `places` has their numbers, and `batch` their contents."""
     batch, places, shift = workspace.batch, workspace.places, tag_shift(tables)
     for k in range(count):
         scrambled = places[k] << cache.rest_bits | batch[k] >> cache.count_bits

@@ -15,7 +15,7 @@ from threshnet.runtime.arrays import Integers
 from threshnet.runtime.clock import Deadline
 from threshnet.runtime.jit import kernel
 
-MAX_FREE_NODES = 48  # a walker's word holds its state and a count
+MAX_FREE_NODES = 48  # a run's word holds its state and a count
 
 
 @dataclass(frozen=True, eq=False)

@@ -76,7 +76,7 @@ def _turn_on(tables: StepTables, word: int, low: Any, high: Any) -> int:
 
 @inlined
 def _update(tables: StepTables, word: int, block: int) -> int:
-    """Update the bits of one block, and leave all others, such as a walker's tag, alone."""
+    """Update the bits of one block, and leave all others, such as a run's tag, alone."""
     low = low_share(tables.rows, tables.offsets, word)
     high = high_share(tables.rows, tables.offsets, word)
     return word ^ (word ^ _turn_on(tables, word, low, high)) & block
@@ -130,10 +130,10 @@ def _update_all(
 @kernel(_nrt=False)
 def step_range(tables: StepTables, first: int, count: int, words: Integers) -> None:
     """Step the words from `first` on into `words`. Their `count` is a power of 2 up to `BATCH`."""
-    run, block = min(count, 1 << tables.offsets[1]), tables.passes[0]
-    for start in range(0, count, run):
+    stretch, block = min(count, 1 << tables.offsets[1]), tables.passes[0]
+    for start in range(0, count, stretch):
         high, part = high_share(tables.rows, tables.offsets, first + start), words[start:]
-        for k in range(run):
+        for k in range(stretch):
             part[k] = _turn_on(tables, first + start + k, row(tables.rows, tables.offsets, k), high)
     _apply_rules_to_range(tables.rules, block, first, words[:count])
     for k in range(count if len(tables.passes) > 1 else 0):

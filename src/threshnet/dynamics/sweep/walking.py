@@ -1,11 +1,11 @@
-"""Walking states in batches until they meet the memo, and counting where they end.
+"""Following runs in batches until they meet the memo, and counting where they end.
 
-A walker is one word. Its low bits are a state, and its high bits are the number of swept states
+A run is one word. Its low bits are a state, and its high bits are the number of swept states
 that have this state as their successor. Those swept states are counted one step deeper than the
-walker's state. The loops are short and have almost no branches that depend on the data, so the CPU
+run's state. The loops are short and have almost no branches that depend on the data, so the CPU
 can wait for several memory reads at once.
 
-A look-up in a large memo costs more than a step. So walkers take their first steps without one, for
+A look-up in a large memo costs more than a step. So runs take their first steps without one, for
 as long as most of them would not be found.
 """
 
@@ -33,12 +33,12 @@ from threshnet.runtime.arrays import Integers
 from threshnet.runtime.intrinsics import atomic_load, atomic_swap, prefetch, rarely
 from threshnet.runtime.jit import inlined, kernel, signed
 
-MOST_WALKERS = 4096  # in one batch
+MOST_RUNS = 4096  # in one batch
 AHEAD = 128  # how many items ahead memory is asked for; they must outlast a read from main memory
 _NEAR_BYTES = 1 << 19  # such a table stays in a core's own cache, and needs no prefetching
-_PATIENCE = 24  # steps past the memo's level, after which a walker is deferred
-_RETRACE_COST = 8  # of a walker that reached a cycle unseen, in look-ups
-BACKLOG = 2 * MOST_WALKERS  # of deferred walkers, or of shortcuts
+_PATIENCE = 24  # steps past the memo's level, after which a run is deferred
+_RETRACE_COST = 8  # of a run that reached a cycle unseen, in look-ups
+BACKLOG = 2 * MOST_RUNS  # of deferred runs, or of shortcuts
 _DEFERRED, _SHORTCUTS = 0, 1  # the places in `Workspace.lengths`
 
 
@@ -47,21 +47,21 @@ class Workspace(NamedTuple):
 
     basins: Integers  # two for each attractor, used in turn, so that additions need not queue
     depths: Integers
-    batch: Integers  # states on their way, each tagged with its walker's place among the walkers
+    batch: Integers  # states on their way, each tagged with its run's place among the runs
     keys: Integers  # the memo's key for each of those states
     places: Integers  # where in the memo each is looked for
     found: Integers  # a bit for each key's place in its bucket, or 0
     arrived: Integers  # the states of the batch that the memo knows
-    at_level: Integers  # by walker: its state at the step from which the memo should know it
-    deferred: Integers  # walkers that did not meet the memo
+    at_level: Integers  # by run: its state at the step from which the memo should know it
+    deferred: Integers  # runs that did not meet the memo
     shortcuts: Integers  # pairs of a state and its fate, on their way into the memo
     lengths: Integers  # of `deferred` and `shortcuts`
-    unseen: Integers  # one number: the steps after which walkers are not looked up at present
+    unseen: Integers  # one number: the steps after which runs are not looked up at present
 
 
 def empty_workspace() -> Workspace:
     """A workspace with no room for totals yet."""
-    totals, scratch = np.empty((2, 0), np.int64), np.empty((6, MOST_WALKERS + 8), np.int64)
+    totals, scratch = np.empty((2, 0), np.int64), np.empty((6, MOST_RUNS + 8), np.int64)
     lists, lengths = np.empty((2, 2 * BACKLOG), np.int64), np.zeros(2, np.int64)
     return Workspace._make((*totals, *scratch, *lists, lengths, np.zeros(1, np.int64)))
 
@@ -100,13 +100,13 @@ def prefetch_first(table: NDArray[Any], places: Integers, count: int) -> int:
 
 
 @kernel(_nrt=False)
-def walk(tables: StepTables, memo: Memo, workspace: Workspace, walkers: Integers) -> None:
-    """Count the walkers that meet the memo in time, and defer the others."""
-    batch, shift, count = workspace.batch, tag_shift(tables), len(walkers)
+def walk(tables: StepTables, memo: Memo, workspace: Workspace, runs: Integers) -> None:
+    """Count the runs that meet the memo in time, and defer the others."""
+    batch, shift, count = workspace.batch, tag_shift(tables), len(runs)
     state_mask, known = (1 << shift) - 1, atomic_load(memo.status, ATTRACTORS)
     unseen = workspace.unseen[0]
     for k in range(count):
-        batch[k] = walkers[k] & state_mask | k << shift
+        batch[k] = runs[k] & state_mask | k << shift
     for steps in range(1, memo.level + _PATIENCE):
         step_all(tables, batch, count, signed(0))
         if steps <= unseen:
@@ -116,7 +116,7 @@ def walk(tables: StepTables, memo: Memo, workspace: Workspace, walkers: Integers
             state = batch[k] & state_mask
             workspace.keys[k], workspace.places[k] = state + 1, home(memo.cells, state)
         hits = _look_up_batch(memo, workspace, count)
-        _count_arrivals(memo, workspace, walkers, shift, hits, steps, known)
+        _count_arrivals(memo, workspace, runs, shift, hits, steps, known)
         if steps == unseen + 1:
             # Look later while few are found, and sooner if nearly all are or many need retracing.
             found = hits + _RETRACE_COST * _retrace(tables, memo, workspace, hits, steps)
@@ -129,7 +129,7 @@ def walk(tables: StepTables, memo: Memo, workspace: Workspace, walkers: Integers
             workspace.at_level[np.uint64(batch[k] >> shift)] = batch[k] & state_mask
     for k in range(count):
         _append(
-            workspace.deferred, workspace.lengths, _DEFERRED, walkers[np.uint64(batch[k] >> shift)]
+            workspace.deferred, workspace.lengths, _DEFERRED, runs[np.uint64(batch[k] >> shift)]
         )
 
 
@@ -163,23 +163,23 @@ def _look_up_batch(memo: Memo, workspace: Workspace, count: int) -> int:
 def _count_arrivals(
     memo: Memo,
     workspace: Workspace,
-    walkers: Integers,
+    runs: Integers,
     shift: int,
     count: int,
     steps: int,
     known: int,
 ) -> None:
-    """Add the walkers in `arrived` to the totals. The first `known` attractors are complete."""
+    """Add the runs in `arrived` to the totals. The first `known` attractors are complete."""
     fates, counted, depth_mask = workspace.places, workspace.keys, (1 << memo.depth_bits) - 1
     for k in range(count):
         fates[k] = memo.cells[np.uint64(fates[k])]
-        counted[k] = walkers[np.uint64(workspace.arrived[k] >> shift)]
+        counted[k] = runs[np.uint64(workspace.arrived[k] >> shift)]
 
     lowest, highest = 1 << 62, 0
     for k in range(count):
         lowest, highest = min(lowest, fates[k]), max(highest, fates[k])
     for k in range(0 if lowest and highest >> memo.depth_bits <= known else count):
-        # A walker may have gone round a cycle while that was being written.
+        # A run may have gone round a cycle while that was being written.
         if not 0 < fates[k] >> memo.depth_bits <= known:
             _append(workspace.deferred, workspace.lengths, _DEFERRED, counted[k])
             fates[k] = counted[k] = 0
@@ -203,7 +203,7 @@ def _count_arrivals(
 def _retrace(tables: StepTables, memo: Memo, workspace: Workspace, count: int, taken: int) -> int:
     """Correct the depths of the arrivals that their first look-up found on a cycle.
 
-    Each has been counted one too deep for every earlier state of its walk that is on the cycle too.
+    Each has been counted one too deep for every earlier state of its run that is on the cycle too.
     Return how many they are.
     """
     fates, counted, shift = workspace.places, workspace.keys, tag_shift(tables)
@@ -231,21 +231,21 @@ def _append(items: Integers, lengths: Integers, which: int, item: int) -> None:
 
 @inlined
 def settle(tables: StepTables, memo: Memo, workspace: Workspace, stop: Integers) -> int:
-    """Add shortcuts to the memo and count the deferred walkers, if the memo's lock is free.
+    """Add shortcuts to the memo and count the deferred runs, if the memo's lock is free.
 
-    Return how many walkers are still deferred. If the memo runs out of room, the lock stays taken.
+    Return how many runs are still deferred. If the memo runs out of room, the lock stays taken.
     """
     lengths, shift = workspace.lengths, tag_shift(tables)
     if lengths[_DEFERRED] + lengths[_SHORTCUTS] and not atomic_swap(memo.status, LOCK, 1):
         recorded = record_shortcuts(memo, workspace.shortcuts[: lengths[_SHORTCUTS]])
         lengths[_SHORTCUTS] = 0
         while recorded and lengths[_DEFERRED]:
-            walker = workspace.deferred[lengths[_DEFERRED] - 1]
-            fate = learn_fate(tables, memo, walker & (1 << shift) - 1, stop)
+            run = workspace.deferred[lengths[_DEFERRED] - 1]
+            fate = learn_fate(tables, memo, run & (1 << shift) - 1, stop)
             recorded = fate != 0
             if recorded:
-                workspace.basins[2 * (fate >> memo.depth_bits)] += walker >> shift
-                workspace.depths[(fate & (1 << memo.depth_bits) - 1) + 1] += walker >> shift
+                workspace.basins[2 * (fate >> memo.depth_bits)] += run >> shift
+                workspace.depths[(fate & (1 << memo.depth_bits) - 1) + 1] += run >> shift
                 lengths[_DEFERRED] -= 1
         atomic_swap(memo.status, LOCK, not recorded)
     return int(lengths[_DEFERRED])
