@@ -14,7 +14,9 @@ from numba.core.dispatcher import Dispatcher
 
 import threshnet as tn
 from tests import oracle
+from threshnet.dynamics import projection
 from threshnet.dynamics.asynchronous import rules, walks
+from threshnet.dynamics.cycles import Cycles
 from threshnet.network.ties import can_tie
 from threshnet.runtime import first_runs
 from threshnet.runtime.interpretation import interpret
@@ -56,7 +58,9 @@ def comparisons(monkeypatch):
     return counts
 
 
-def test_every_interpretable_kernel_does_just_what_its_machine_code_does(comparisons):
+def test_every_interpretable_kernel_does_just_what_its_machine_code_does(
+    comparisons, cli, tmp_path
+):
     """If a kernel is not reached, add a job that calls it."""
     nets = [oracle.random_network(seed) for seed in range(12)]
     nets += [oracle.random_rule_network(seed) for seed in range(6)]
@@ -64,7 +68,8 @@ def test_every_interpretable_kernel_does_just_what_its_machine_code_does(compari
     for net in nets:
         tn.attractors(net, threads=1)
         tn.attractors(net, asynchronous=True, threads=1)
-        net.form.step(np.ones((2, net.size), bool))
+        for count in 2, 70:
+            net.form.step(np.random.default_rng(count).random((count, net.size)) < 0.5)
         if net.has_weights:
             assert len(net.real_form.bias) == net.size
             can_tie(net._integer_form(None))
@@ -76,6 +81,11 @@ def test_every_interpretable_kernel_does_just_what_its_machine_code_does(compari
         pair = rng.integers(2, size=(2, net.size), dtype=np.int8)
         walks.common_successor(rules.rules_of(net.form), *pair, 20)
     tn.control(tn.model("fission-yeast"), {"Ste9": False}, 2, asynchronous=True, threads=1)
+    (tmp_path / "table.csv").write_text("a,b,c\n0,0,1\n0,1,1\n0,1,0\n1,1,0\n1,0,0\n")
+    assert cli("synthesize", "table.csv", "--as", "cycle", "-o", "net.json").status == 0
+    assert tn.Network([[0.1, 0.2], [-1.5, 1 / 3]], [0.3, -1e9]).form.size == 2
+    cycles = Cycles.of(6, rng.random((5, 8, 6)) < 0.5)
+    projection.pattern_numbers(cycles, np.arange(6) < 1)
     assert len(comparisons) > 10
     assert {name: count for name, count in comparisons.items() if count.keys() != {True}} == {}
 

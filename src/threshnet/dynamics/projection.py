@@ -37,7 +37,7 @@ def joined(first: Cycles, second: Cycles) -> Cycles:
     return Cycles(first.size, np.concatenate((first.packed, second.packed)), starts)
 
 
-@kernel
+@kernel(interpretable=True)
 def _find_repeating_units(
     labels: Integers, starts: Integers, units: Integers, lengths: Integers
 ) -> None:

@@ -10,6 +10,8 @@ from numba.core import cgutils
 from numpy.typing import NDArray
 
 from threshnet.runtime.arrays import Bits, Integers, Words
+from threshnet.runtime.bits import from_words, to_words
+from threshnet.runtime.interpretation import give_meaning
 from threshnet.runtime.intrinsics import in_every_lane
 from threshnet.runtime.jit import inlined, intrinsic, kernel
 from threshnet.runtime.parallel import spread
@@ -189,7 +191,7 @@ def _update_adjacent(
     return True
 
 
-@kernel
+@kernel(interpretable=True)
 def _step_in_lanes(rows: Rows, schedule: Schedule, states: Bytes, times: int) -> None:
     """Step the states in place, 64 at a time: bit b of `words[i]` is neuron i of state b."""
     words, fresh = np.empty(states.shape[1], np.uint64), np.empty(states.shape[1], np.uint64)
@@ -259,6 +261,14 @@ def _lanes_that_turn_on(typing: Any, sources: Any, weights: Any, bias: Any, word
         return builder.bitcast(builder.icmp_signed(">", builder.load(sums), level), word)
 
     return types.uint64(sources, weights, types.int64, words), generate
+
+
+def _lanes_in_numpy(sources: Any, weights: Integers, bias: int, words: Words) -> np.uint64:
+    on = from_words(words[sources, None], _LANES)
+    return np.uint64(to_words(weights @ on > weights.sum() - int(bias) >> 1)[0])
+
+
+give_meaning(_lanes_that_turn_on, _lanes_in_numpy)
 
 
 @kernel

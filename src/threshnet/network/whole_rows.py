@@ -80,7 +80,7 @@ def whole_rows(given: GivenRows, names: Sequence[str], first: int = 0) -> WholeR
     return WholeRows(weights.copy() if integer_weights else whole, levels.astype(np.int64), above)
 
 
-@kernel
+@kernel(interpretable=True)
 def _make_whole(
     indptr: Integers,
     weights: Floats,

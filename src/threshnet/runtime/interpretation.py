@@ -59,8 +59,11 @@ def interpret(kernel: Dispatcher, arguments: tuple[Any, ...], seconds: float) ->
 
 
 def give_meaning(intrinsic: Any, meaning: Callable[..., Any]) -> None:
-    """Say what an intrinsic does, so that the kernels that call it can be interpreted."""
-    _MEANINGS[intrinsic] = meaning
+    """Say in ordinary Python what an intrinsic returns, so that its callers can be interpreted.
+
+    The meaning must not write to its arguments, since that could not be taken back.
+    """
+    _MEANINGS[intrinsic] = lambda *arguments: _imported(meaning(*map(_exported, arguments)))
 
 
 @functools.cache
@@ -112,8 +115,8 @@ class _Array:
         _this_call.writes.append((items, index, items[index]))
         try:
             items[index] = value
-        except ValueError:  # it does not fit, so it wraps round
-            items[index] = np.uint64(to_unsigned(value)).astype(self.array.dtype).item()
+        except (ValueError, TypeError):  # an array of integers refuses a float, or a large number
+            items[index] = _CASTS[self.array.dtype.name](value)
 
 
 def _imported(value: Any) -> Any:
@@ -166,8 +169,17 @@ def _translated(value: Any) -> Any:
     )
 
 
+class _Float(float):
+    """`np.float64`, for the kernels that look at a float's bits."""
+
+    dtype = np.dtype(np.float64)
+
+    def view(self, kind: Any) -> Any:
+        return _imported(np.float64(self).view(kind.dtype))
+
+
 class _Cast:
-    """One of NumPy's types of numbers: a cast, and the `dtype` of new arrays."""
+    """One of NumPy's types of integers: a cast, and the `dtype` of new arrays."""
 
     def __init__(self, dtype: np.dtype[Any]) -> None:
         self.dtype, self._kind = dtype, _ITEM_TYPES[dtype]
@@ -203,12 +215,14 @@ _MEANINGS: dict[Any, Any] = {
     np: SimpleNamespace(
         **_CASTS,
         bool_=bool,
-        float64=float,
+        float64=_Float,
         inf=math.inf,
+        rint=lambda number: float(np.rint(number)),
+        floor=lambda number: float(np.floor(number)),
         empty=lambda shape, dtype=float: _Array(np.empty(shape, dtype)),
         zeros=lambda shape, dtype=float: _Array(np.zeros(shape, dtype)),
     ),
-    math: SimpleNamespace(frexp=lambda number: _imported(math.frexp(number))),
+    math: SimpleNamespace(copysign=math.copysign, frexp=lambda x: _imported(math.frexp(x))),
     np.int64: _CASTS["int64"],
     trailing_zeros: _trailing_zeros,
 }

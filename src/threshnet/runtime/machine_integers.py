@@ -5,6 +5,7 @@ are, except that a shift keeps the type of its left operand. Neither Python's in
 behave so.
 """
 
+import struct
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
@@ -37,6 +38,10 @@ class Unsigned(_Machine):
     """A uint64."""
 
     __slots__ = ()
+
+    def view(self, kind: type[float]) -> float:
+        """The float that has the same bits."""
+        return kind(*struct.unpack("d", struct.pack("Q", self)))
 
 
 def to_signed(value: int) -> Signed:

@@ -69,7 +69,7 @@ def without_ties(weights: Integers, *, biased: bool) -> Integers:
     return odd
 
 
-@kernel
+@kernel(interpretable=True)
 def _round(rows: Spins, weights: Floats, whole: Integers, fields: Integers) -> bool:
     """Round ever larger multiples of `weights` into `whole`, until all `fields` are positive."""
     largest = total = 0.0
@@ -93,7 +93,7 @@ def _round(rows: Spins, weights: Floats, whole: Integers, fields: Integers) -> b
     return False
 
 
-@kernel
+@kernel(interpretable=True)
 def _shrink(rows: Spins, whole: Integers, fields: Integers, biased: bool) -> None:
     """Move each weight towards zero by one, adjusting the bias, while all fields stay positive."""
     last, i = len(whole) - 1, 0

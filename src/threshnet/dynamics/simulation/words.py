@@ -9,7 +9,6 @@ from threshnet.runtime.arrays import Integers, Words
 from threshnet.runtime.bits import WORD_BITS
 from threshnet.runtime.interpretation import give_meaning
 from threshnet.runtime.jit import intrinsic, kernel
-from threshnet.runtime.machine_integers import Signed, to_unsigned
 
 LANES = WORD_BITS
 ONE = np.uint64(1)
@@ -86,4 +85,4 @@ def population(typing: Any, word: Any) -> Any:
     return types.int64(types.uint64), lambda _, builder, __, words: builder.ctpop(words[0])
 
 
-give_meaning(population, lambda word: Signed(to_unsigned(word).bit_count()))
+give_meaning(population, lambda word: (word % 2**WORD_BITS).bit_count())

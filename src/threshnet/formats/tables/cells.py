@@ -80,7 +80,7 @@ class Cells:
         return np.array([0 if found is None else found for found in meanings]).take(self.codes)
 
 
-@kernel
+@kernel(interpretable=True)
 def _encode(
     data: Bytes,
     separator: int,
