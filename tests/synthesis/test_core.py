@@ -11,6 +11,7 @@ from threshnet.synthesis.cores import constructions, rank_one
 from threshnet.synthesis.design import network_of
 from threshnet.synthesis.hidden import sat_search
 from threshnet.synthesis.transition_graph import TransitionGraph
+from threshnet.synthesis.wiring import Wiring
 
 
 def settles_as_designed(design, self_dual, steps=400):
@@ -73,10 +74,10 @@ def test_the_complete_search_finds_planted_cores(seed):
     visible = np.vstack(cycles)[:, count:].astype(np.int8)
     lengths = [len(cycle) for cycle in cycles]
     graph = TransitionGraph.of_cycles(visible, lengths, [False] * len(cycles), self_dual=self_dual)
-    found = sat_search.search_by_sat(
-        graph, count, Deadline(None), classes=graph.sources, exact_core=True
-    )
-    assert cycles_of(network_of(found.weights)) == chart_cycles(graph, found.hidden)
+    wiring = Wiring.complete(graph.size)
+    steps = sat_search.sat_steps(graph, wiring, count, Deadline(None), exact_core=True)
+    states, weights = next(filter(None, steps))
+    assert cycles_of(network_of(weights)) == chart_cycles(graph, states[:, graph.size :])
 
 
 def chart_cycles(graph, hidden):
@@ -135,10 +136,10 @@ def test_wide_networks_need_no_hidden_neurons(size, length, self_dual):
 
 @pytest.mark.parametrize("self_dual", [False, True])
 def test_auto_succeeds_where_nothing_else_can_confirm(self_dual):
-    cycle = np.random.default_rng(0).choice([-1, 1], (60, 80))
+    cycle = np.random.default_rng(0).choice([-1, 1], (90, 120))
     with pytest.raises(tn.Undecided, match="hidden"):
         tn.synthesize_core([cycle], self_dual=self_dual)
-    for timeout, most in (None, 8), (0, 60):
+    for timeout, most in (None, 9), (0, 90):
         design = tn.synthesize_core([cycle], self_dual=self_dual, hidden="auto", timeout=timeout)
         assert settles_as_designed(design, self_dual)
         assert design.hidden <= most

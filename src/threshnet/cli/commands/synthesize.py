@@ -120,13 +120,16 @@ def command(
         "coding": coding or ("spin" if self_dual else tables[0].coding),
         "timeout": deadline.share(1 / 2 if forced else 1).remaining,
     }
-    constraints = {"wiring": edges, "self_loops": self_loops, "symmetric": symmetric}
-    constraints |= {"objective": objective, "best_fit": best_fit}
+    arguments |= {"wiring": edges, "self_loops": self_loops, "symmetric": symmetric}
+    if exact_core and ("sequences" in arguments or objective or best_fit):
+        raise ValueError(
+            "--exact-core takes cycles and steady states, and no --objective or --best-fit."
+        )
     try:
         design = (
-            _exact_core(arguments, constraints)
+            tn.synthesize_core(**arguments)
             if exact_core
-            else tn.synthesize(**arguments, **constraints)
+            else tn.synthesize(**arguments, objective=objective, best_fit=best_fit)
         )
     except tn.Unrealizable as proof:
         if as_json:
@@ -140,15 +143,6 @@ def command(
             output.note(output.UNSAVED)
         else:
             output.save_network(design.network, destination, thresholds=save_thresholds)
-
-
-def _exact_core(arguments: dict[str, Any], constraints: dict[str, Any]) -> "Design":
-    if "sequences" in arguments or any(constraints.values()) or constraints["self_loops"] is False:
-        raise ValueError(
-            "--exact-core takes cycles and steady states, and no --wiring, --[no-]self-loops, "
-            "--symmetric, --objective or --best-fit."
-        )
-    return tn.synthesize_core(**arguments)
 
 
 def _roles(kinds: list[str], count: int) -> list[str]:

@@ -1,31 +1,79 @@
 """Constructions whose hidden nodes make any given cycles the only attractors, at any size.
 
-Both constructions use a reference column that is 1 in every listed state. It is the bias if there
+Each construction uses a reference column that is 1 in every listed state. It is the bias if there
 are thresholds. In a self-dual network it is a node, and all other values are relative to it.
 """
 
+import contextlib
+
 import numpy as np
 
+from threshnet.errors import TooLarge, Undecided
 from threshnet.runtime.arrays import Integers
 from threshnet.runtime.clock import Deadline
 from threshnet.runtime.memory import require_memory
 from threshnet.solvers.rounding import without_ties
 from threshnet.synthesis.cores.counters import counter, counter_size
+from threshnet.synthesis.cores.followers import Followers
 from threshnet.synthesis.cube import spins
+from threshnet.synthesis.hidden.ties import tie_free
 from threshnet.synthesis.problem import InfeasiblePart, Problem
 from threshnet.synthesis.transition_graph import Solution, TransitionGraph
 from threshnet.synthesis.wiring import Wiring
 
 
-def one_for_each_state(graph: TransitionGraph) -> Solution:
-    """Add a hidden node for each state. It is on only there, and sets the next state.
+def constructed(
+    graph: TransitionGraph, wiring: Wiring, most: float, deadline: Deadline
+) -> Solution | None:
+    """The smallest construction that suits the wiring, if it has at `most` hidden nodes."""
+    count = len(graph.states)
+    if not wiring.self_loops:  # all constructions need them on the hidden nodes
+        return None
+    if wiring.symmetric:
+        steady = len(_ends(graph)) == count and (graph.signs > 0).all()
+        return staircase(graph) if steady and count - 1 + graph.self_dual <= most else None
+    if counter_hidden_count(graph) <= min(count - 1, most):
+        with contextlib.suppress(Undecided, TooLarge):
+            if found := with_counter(graph, deadline, wiring):
+                return found
+    found = one_for_each_state(graph, wiring) if count <= most else None
+    return found if found and found.hidden_count <= most else None
 
-    If the number of hidden nodes that are on is not one, the network goes to state 0 or to its
-    mirror image.
+
+def staircase(graph: TransitionGraph) -> Solution:
+    """Symmetric weights for fixed points. In fixed point k, the first k hidden nodes are on.
+
+    A hidden node stays on only while the one before it is on. The weights fall along the chain,
+    so the next node has no say. The visible nodes follow the hidden ones.
     """
     count, visible = graph.states.shape
     require_memory(64 * (count + visible) ** 2, f"A network with {count} hidden nodes")
-    reference = 0 if graph.self_dual else -1
+    # The reference is the start of the chain here, and becomes the last column below.
+    strengths = np.arange(count - 1, 0, -1)
+    chain = np.diag(strengths, -1)
+    chain[1:, 0] -= strengths
+    chain = chain + chain.T + np.diag([1 + strengths.sum(), *strengths])
+    order, size = np.roll(np.arange(count), -1), count - 1 + graph.self_dual
+    weights = np.zeros((visible + size, visible + count), np.int64)
+    steps = np.diff(graph.states, axis=0).T // 2
+    weights[:visible, visible:] = np.column_stack([steps, graph.states[0] + steps.sum(axis=1)])
+    inner = chain[np.ix_(order[:size], order)]
+    hidden = spins(np.arange(count)[:, None] >= order[:size])
+    return Solution(hidden, Followers([np.arange(visible)], weights).joined(inner, symmetric=True))
+
+
+def one_for_each_state(graph: TransitionGraph, wiring: Wiring | None = None) -> Solution:
+    """Add a hidden node for each state. It is on only there, and sets the next state.
+
+    If the number of hidden nodes that are on is not one, the network goes to state 0 or to its
+    mirror image. A wiring may forbid edges from node 0, so it gets a hidden reference.
+    """
+    given = graph.size
+    if graph.self_dual and wiring and wiring.restricted:
+        graph = graph.with_hidden(np.ones((len(graph.states), 1), np.int8))
+    count, visible = graph.states.shape
+    require_memory(64 * (count + visible) ** 2, f"A network with {count} hidden nodes")
+    reference = (given if visible > given else 0) if graph.self_dual else -1
     orientation = graph.inputs[:, [reference]]
     one_hot = spins(np.eye(count))[:, : count * (count > 1)]
     extended = graph.with_hidden(orientation * one_hot)
@@ -36,7 +84,7 @@ def one_for_each_state(graph: TransitionGraph) -> Solution:
         reset = (count + 1) * (orientation[0] * extended.states[0]).astype(np.int64)
         weights[:, visible : visible + count] = (successors + reset).T
         weights[:, reference] += (count - 2) * reset
-    return Solution(orientation * one_hot, weights)
+    return Solution(extended.states[:, given:], weights)
 
 
 def counter_hidden_count(graph: TransitionGraph) -> int:
@@ -45,13 +93,18 @@ def counter_hidden_count(graph: TransitionGraph) -> int:
     return counter_size(lengths.tolist()) + len(_detected_ends(graph)) + graph.self_dual
 
 
-def with_counter(graph: TransitionGraph, deadline: Deadline) -> Solution | None:
+def with_counter(
+    graph: TransitionGraph, deadline: Deadline, wiring: Wiring | None = None
+) -> Solution | None:
     """Add a hidden counter that has the same cycle lengths, and resets the nodes each round.
 
     The visible nodes then only have to make their transitions. If they cannot, this returns None. A
     detector node for each cycle's last state does the reset. Where a cycle continues with its own
     mirror image, the detector also resets the counter and the reference.
     """
+    wiring = wiring or Wiring.complete(graph.size)
+    if wiring.symmetric or not wiring.self_loops:
+        return None
     ends, detected, visible = _ends(graph), _detected_ends(graph), graph.size
     codes, counter_weights = counter((ends - graph.targets[ends] + 1).tolist())
     detectors = spins(graph.sources[:, None] == detected)
@@ -62,10 +115,10 @@ def with_counter(graph: TransitionGraph, deadline: Deadline) -> Solution | None:
     if visible:
         outputs = np.pad(graph.outputs, ((0, 0), (0, size - visible)))
         outputs[ends] = 0
-        base = Problem(full, outputs, Wiring.complete(size)).solve(deadline)
-        if isinstance(base, InfeasiblePart):
+        problem = Problem(full, outputs, wiring.with_hidden(size - visible))
+        if isinstance(base := problem.solve(deadline), InfeasiblePart):
             return None
-        weights[:size] = base
+        weights[:size] = tie_free(problem, problem.entries(base))
     counting = slice(visible, first_detector)
     weights[visible:size] = 0
     weights[counting, counting], weights[counting, -1] = (

@@ -2,35 +2,33 @@
 
 import contextlib
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from dataclasses import replace
 from typing import Any, Literal
 
 import numpy as np
 
-from threshnet.errors import TooLarge, Undecided, Unrealizable
+from threshnet.errors import Undecided, Unrealizable
 from threshnet.network.states import Coding
 from threshnet.runtime.arrays import Integers, Spins
 from threshnet.runtime.clock import Deadline
 from threshnet.synthesis.conflicts import (
     USE_HIDDEN,
     refuse_contradictions,
+    refuse_long_cycles,
     refuse_shared_states,
     weights_for,
 )
-from threshnet.synthesis.cores.constructions import (
-    counter_hidden_count,
-    one_for_each_state,
-    with_counter,
-)
-from threshnet.synthesis.cores.core_search import CoreSearch, can_confirm
+from threshnet.synthesis.cores.core_search import CoreSearch
 from threshnet.synthesis.cube import bits_for, first_equal
 from threshnet.synthesis.design import DEFAULT_TIMEOUT, Design, confirmed
-from threshnet.synthesis.hidden.fewest import fewest, retry
+from threshnet.synthesis.hidden.fewest import fewest
 from threshnet.synthesis.hidden.values import hidden_count, refuse_fewer_than
-from threshnet.synthesis.problem import InfeasiblePart, Problem
+from threshnet.synthesis.missing.search import Fillings
+from threshnet.synthesis.problem import Problem
 from threshnet.synthesis.request import Request
-from threshnet.synthesis.tables import read_request
 from threshnet.synthesis.transition_graph import Solution, TransitionGraph
+from threshnet.synthesis.transitions.individual import read_problem
 
 
 def synthesize_core(
@@ -39,6 +37,9 @@ def synthesize_core(
     fixed_points: Any = (),
     self_dual: bool = False,
     hidden: int | Literal["auto"] = 0,
+    wiring: Any = None,
+    self_loops: bool | None = None,
+    symmetric: bool = False,
     coding: Coding | None = None,
     names: Iterable[object] | None = None,
     timeout: float | None = DEFAULT_TIMEOUT,
@@ -49,19 +50,29 @@ def synthesize_core(
     ----------
     cycles
         A list of tables with a state in each row, in any form that `synthesize` takes. The last
-        state of a table leads to the first, so a table of one row is a fixed point.
+        state of a table leads to the first, so a table of one row is a fixed point. Missing
+        values (NaN, or ? in text) are filled in.
     fixed_points
         A table of further fixed points.
     self_dual
         Whether the network must have spins and thresholds of zero. The cycles' mirror images are
         then attractors too, whether they are listed or not.
     hidden
-        How many hidden nodes to add. With "auto" there is always a network, and it has as few
-        hidden nodes as can be found in time.
+        How many hidden nodes to add, or "auto" for as few as can be found in time. A hidden node
+        may connect to every node. With "auto" there is always a network, unless the weights must
+        be symmetric or self-loops are forbidden.
+    wiring
+        The edges that are allowed and their signs, in any form that `synthesize` takes. By
+        default all are allowed. An allowed edge may get weight 0.
+    self_loops
+        False forbids all self-loops. True also allows those that the wiring does not list.
+    symmetric
+        Whether each edge must have the same weight as its reverse.
     coding
         The network's coding, "spin" or "binary". By default it is that of the states.
     names
-        The nodes' names. By default they are a DataFrame's columns, or x0, x1, ...
+        The nodes' names. By default they are a DataFrame's columns, or the names of a `Network`
+        given as `wiring`, or x0, x1, ...
     timeout
         The limit in seconds, or None for no limit.
 
@@ -73,7 +84,7 @@ def synthesize_core(
     Raises
     ------
     Unrealizable
-        If it is proved that there is no such network.
+        If it is proved that there is no such network, whatever values are filled in.
     Undecided
         If the time or the methods run out with neither a network nor a proof.
 
@@ -84,24 +95,44 @@ def synthesize_core(
     [[1, 0, 0], [0, 1, 0], [0, 0, 1]]
     """
     deadline, count = Deadline(timeout), hidden_count(hidden)
-    request = read_request(
-        (), cycles, fixed_points, self_dual=self_dual, coding=coding, names=names
+    request, allowed = read_problem(
+        ((), cycles, fixed_points),
+        wiring,
+        self_dual=self_dual,
+        self_loops=self_loops,
+        symmetric=symmetric,
+        coding=coding,
+        names=names,
     )
-    graph, rows, signs = _without_mirror_images(request)
-    least = bits_for(int(np.bincount(first_equal(graph.states, self_dual=self_dual)).max()))
     if count == 0:
-        _refuse_the_impossible(request, graph, deadline)
-        found, proven = retry(CoreSearch(graph).attempt, 0, deadline), False
-    elif count is None:
-        found, proven = _with_fewest_hidden(graph, least, deadline)
+        refuse_contradictions(request, USE_HIDDEN, symmetric=allowed.symmetric)
+        refuse_shared_states(request, request.sources)
+    if allowed.symmetric:
+        refuse_long_cycles(request, hidden=count != 0)
+        if not allowed.self_loops or (count == 0 and allowed.loopless.all()):
+            _refuse_unlisted_extremes(request)
+    graph, rows, signs = _without_mirror_images(request)
+    distinct = replace(request, distinct_rows=request.sources)
+    fillings = None if request.states.all() else Fillings(distinct, allowed)
+    search, least = CoreSearch(graph, allowed, fillings), _bits_to_tell_apart(graph)
+
+    def without_hidden(share: Deadline) -> Solution:
+        if fillings is None:
+            weights_for(request, Problem.of(request, allowed), share, USE_HIDDEN)
+        return search.solve(0, share)
+
+    if count is None:
+        found, proven = _with_fewest_hidden(search, without_hidden, least, deadline)
     else:
         refuse_fewer_than(least, count, "visits to one state")
-        found, proven = _with_hidden(graph, count, deadline), False
+        found, proven = _with_hidden(search, without_hidden, count, deadline), False
+    if fillings is not None:
+        request = request.filled(search.filled[found.hidden_count])
     request = request.with_hidden(found.hidden[rows] * signs[:, None])
     mirrors = " and their mirror images" if self_dual else ""
     return confirmed(
         request,
-        Problem.of(request),
+        Problem.of(request, allowed.with_hidden(found.hidden_count)),
         found.weights,
         hidden=found.hidden_count,
         goal="fewest hidden nodes" if count is None else "",
@@ -110,59 +141,82 @@ def synthesize_core(
     )
 
 
-def _refuse_the_impossible(request: Request, graph: TransitionGraph, deadline: Deadline) -> None:
-    refuse_contradictions(request, USE_HIDDEN)
-    refuse_shared_states(request, request.sources)
-    weights_for(request, Problem.of(request), deadline, USE_HIDDEN)
-    if not can_confirm(graph):
-        raise Undecided(
-            f"The transitions are possible, but with {len(graph.states)} states of {graph.size} "
-            "nodes no method here can rule out further cycles. With hidden nodes "
-            '(--hidden auto, or hidden="auto") a construction can.'
-        )
+def _refuse_unlisted_extremes(request: Request) -> None:
+    """Raise `Unrealizable` if a cycle is missing that symmetric weights without self-loops have.
+
+    No flip of one node lowers the least energy, so its state is a fixed point. Without thresholds,
+    the state of most energy likewise leads to its mirror image.
+    """
+    lengths, firsts = np.diff(request.starts), request.starts[:-1]
+    pairs = firsts[lengths == 2]
+    alternating = (request.states[pairs] * request.states[pairs + 1] <= 0).all(axis=1)
+    if 1 not in lengths:
+        cycle = "a fixed point"
+    elif request.self_dual and not alternating.any():
+        cycle = "a cycle between a state and its mirror image"
+    else:
+        return
+    raise Unrealizable(
+        f"Every {'self-dual ' * request.self_dual}network with symmetric weights and no self-loop "
+        f"has {cycle}, and none was asked for. Allow self-loops."
+    )
 
 
-def _constructed(graph: TransitionGraph, deadline: Deadline) -> Solution:
-    if counter_hidden_count(graph) < len(graph.states):
-        with contextlib.suppress(Undecided, TooLarge):
-            if found := with_counter(graph, deadline):
-                return found
-    return one_for_each_state(graph)
+def _bits_to_tell_apart(graph: TransitionGraph) -> int:
+    """The fewest hidden nodes that tell apart the visits to one state."""
+    known = graph.states[graph.states.all(axis=1)]
+    paired = graph.self_dual and len(known) == len(graph.states)
+    return bits_for(int(np.bincount(first_equal(known, self_dual=paired)).max(initial=1)))
 
 
 def _with_fewest_hidden(
-    graph: TransitionGraph, least: int, deadline: Deadline
+    search: CoreSearch,
+    without_hidden: Callable[[Deadline], Solution],
+    least: int,
+    deadline: Deadline,
 ) -> tuple[Solution, bool]:
-    search, best = CoreSearch(graph), _constructed(graph, deadline)
-    with contextlib.suppress(Undecided):
-        least = least or int(isinstance(Problem.of(graph).solve(deadline), InfeasiblePart))
-    if not least and can_confirm(graph):  # no hidden node is the best answer, so it gets more time
+    best = search.constructed(deadline)
+    if not least:  # no hidden node is the best answer, so it gets more time
         try:
-            return retry(search.attempt, 0, deadline.share(1 / 2)), True
+            return without_hidden(deadline.share(1 / 2)), True
         except Unrealizable:
             least = 1
         except Undecided:
             pass
-    return fewest(search.attempt, least, best, deadline)
+    best = best or search.with_enough_hidden(max(1, least), deadline)
+    return fewest(search.attempt, least, best, deadline, failed=0)
 
 
-def _with_hidden(graph: TransitionGraph, count: int, deadline: Deadline) -> Solution:
-    constructible = min(counter_hidden_count(graph), len(graph.states)) <= count
-    if constructible and (built := _constructed(graph, deadline)).hidden_count <= count:
-        return built.padded(graph, count)
-    return retry(CoreSearch(graph).attempt, count, deadline)
+def _with_hidden(
+    search: CoreSearch,
+    without_hidden: Callable[[Deadline], Solution],
+    count: int,
+    deadline: Deadline,
+) -> Solution:
+    if not count:
+        return without_hidden(deadline)
+    if built := search.constructed(deadline, most=count):
+        return search.padded(built, count)
+    if search.wiring.restricted:  # hidden nodes read all others, which makes the search harder
+        with contextlib.suppress(Undecided, Unrealizable):
+            return search.padded(without_hidden(deadline.share(1 / 3)), count)
+    return search.solve(count, deadline)
 
 
 def _without_mirror_images(request: Request) -> tuple[TransitionGraph, Integers, Spins]:
-    """The cycles without their mirror images, and each given state's row and sign there."""
+    """The cycles without their mirror images, and each given state's row and sign there.
+
+    If values are missing, any cycle may turn out to be a mirror image, and all are kept.
+    """
+    paired = request.self_dual and bool(request.states.all())
     runs: list[Spins] = []
     mirrored: list[bool] = []
     rows, signs, total = [], [], 0
     unpaired: dict[bytes, list[Integers]] = defaultdict(list)  # cycles whose mirror may follow
     for run in np.split(request.states, request.starts[1:-1]):
         half = len(run) // 2
-        own_mirror = request.self_dual and np.array_equal(run[half:], -run[:half])
-        if request.self_dual and not own_mirror:
+        own_mirror = paired and np.array_equal(run[half:], -run[:half])
+        if paired and not own_mirror:
             key, shift = _rotated(-run)
             if unpaired[key]:
                 rows.append(np.roll(unpaired[key].pop(), shift))

@@ -1,125 +1,212 @@
-"""Search for a network with exactly the given cycles and a given number of hidden nodes."""
+"""Search for a network with exactly the given cycles and a given number of hidden nodes.
+
+Each method gets an amount of work and not of time, so a slower machine finds the same network.
+"""
 
 import contextlib
+import itertools
+import math
+from collections import Counter
 from dataclasses import replace
 
 import numpy as np
 
-from threshnet.errors import Undecided
+from threshnet.errors import Undecided, Unrealizable
 from threshnet.runtime.arrays import Integers, Spins
 from threshnet.runtime.clock import Deadline
-from threshnet.solvers.rounding import without_ties
-from threshnet.solvers.separation import Conflict, unsigned
 from threshnet.synthesis.cores import rank_one
-from threshnet.synthesis.cores.constructions import counter_hidden_count, with_counter
+from threshnet.synthesis.cores.constructions import constructed, counter_hidden_count, with_counter
+from threshnet.synthesis.cores.followers import Followers, followers_of
+from threshnet.synthesis.cores.leaders import MOST_LEADERS, MOST_RANK, leader_sets, spanning_nodes
 from threshnet.synthesis.cores.repair import repaired
 from threshnet.synthesis.cube import first_equal, spins
-from threshnet.synthesis.hidden.sat_search import is_tractable, search_by_sat
+from threshnet.synthesis.hidden.sat_search import has_few_inputs, is_tractable, sat_steps
 from threshnet.synthesis.hidden.values import local_search
+from threshnet.synthesis.missing.search import BRIEF_WORK, Fillings
+from threshnet.synthesis.problem import InfeasiblePart, Problem
 from threshnet.synthesis.transition_graph import Solution, TransitionGraph
 from threshnet.synthesis.wiring import Wiring
 
 _QUICK_SWEEP = 28  # nodes up to which the landscape is quick enough to compute many times
-_LONGEST_SWEEP = 34
-_FEWEST_REGULATORS = 12
 _RANK_ONE_TRIES = 4
-_FIRST_PASSES, _MOST_PASSES = 2, 8
+_FIRST_SAT_STEPS = 200
+_MOST_EFFORT = 6  # each further effort doubles the work
+_SPARE_HIDDEN = 4
+_SHARE = 1 / 8  # of the time left, for one number of hidden nodes
+_NO_METHOD = (
+    "No method here can rule out further cycles, since too many nodes would need feedback. With "
+    'more hidden nodes (--hidden auto, or hidden="auto") a construction may.'
+)
+
+
+class OutOfReach(Undecided):
+    """More time would hardly help, since no method here suits the problem."""
 
 
 class CoreSearch:
-    """Attempts on one graph of cycles. Each repeated attempt is more thorough than the last."""
+    """Attempts on one graph of cycles. Each repeated attempt is more thorough than the last.
 
-    def __init__(self, graph: TransitionGraph) -> None:
-        self._graph, self._random = graph, np.random.default_rng(0)
-        self._passes: dict[int, int] = {}
+    If the graph has missing values, `fillings` proposes some. For each number of hidden nodes with
+    a solution, `filled` has the complete states.
+    """
+
+    def __init__(
+        self, graph: TransitionGraph, wiring: Wiring | None = None, fillings: Fillings | None = None
+    ) -> None:
+        self._graph, self.wiring = graph, wiring or Wiring.complete(graph.size)
+        self._fillings, self._efforts = fillings, Counter[int]()
+        self.filled: dict[int, Spins] = {}
+
+    def solve(self, count: int, deadline: Deadline) -> Solution:
+        """Repeat attempts until one succeeds, or raises `Unrealizable` or `Undecided`."""
+        while not (found := self.attempt(count, deadline)):
+            pass
+        return found
 
     def attempt(self, count: int, deadline: Deadline) -> Solution | None:
         """Try `count` hidden nodes. Raises `Unrealizable` if they are proved too few."""
-        graph = self._graph
-        if graph.size and (spare := count - counter_hidden_count(graph)) >= 0:
-            extra = spins(self._random.integers(2, size=(len(graph.states), spare)))
-            if found := with_counter(graph.with_hidden(extra), deadline):
-                return Solution(np.hstack([extra, found.hidden]), found.weights)
-        complete = is_tractable(graph, count)
-        with contextlib.suppress(Undecided):
-            if found := self._guess(count, deadline.share(1 / 3 if complete else 1)):
-                return found
-        if not complete:
-            return None
-        return search_by_sat(graph, count, deadline, classes=graph.sources, exact_core=True)
+        graph, wiring = self._graph, self.wiring
+        if not is_tractable(graph, count, wiring):
+            return self._guess(count, deadline)
+        classes = None if self._fillings else graph.sources
+        steps = sat_steps(graph, wiring, count, deadline, classes=classes, exact_core=True)
+        with contextlib.closing(steps):
+            for turn in itertools.count():
+                # Where the wiring leaves little choice, the complete search is also the quickest.
+                if turn or not has_few_inputs(wiring):
+                    with contextlib.suppress(OutOfReach):
+                        if guessed := self._guess(count, deadline):
+                            return guessed
+                allotted = itertools.islice(steps, _FIRST_SAT_STEPS << min(turn, _MOST_EFFORT))
+                if found := next(filter(None, allotted), None):
+                    break
+        self.filled[count] = found.states[:, : graph.size]
+        return Solution(found.states[:, graph.size :], found.weights)
+
+    def constructed(self, deadline: Deadline, most: float = math.inf) -> Solution | None:
+        """A solution that needs no search, if one suits the wiring with at `most` hidden nodes."""
+        graph = self._guessed_graph()
+        return self._noted(graph, constructed(graph, self.wiring, most, deadline))
+
+    def with_enough_hidden(self, least: int, deadline: Deadline) -> Solution:
+        """Try ever more hidden nodes, up to so many that they can run the cycles alone."""
+        count, enough = least, len(self._graph.states) + _SPARE_HIDDEN
+        while count < enough:
+            with contextlib.suppress(Undecided, Unrealizable):
+                if found := self.attempt(count, deadline.share(_SHARE)):
+                    return found
+            count = 2 * count + 1
+        while True:
+            with contextlib.suppress(Unrealizable):
+                return self.solve(enough, deadline)
+            enough += _SPARE_HIDDEN
+
+    def padded(self, found: Solution, count: int) -> Solution:
+        """Add hidden nodes that affect no other node, up to `count`."""
+        graph = replace(self._graph, states=self.filled[found.hidden_count])
+        hidden, weights = found.padded(graph, count)
+        if self.wiring.symmetric:
+            added = Followers([np.arange(len(found.weights), len(weights))], weights)
+            weights = added.joined(found.weights, symmetric=True)
+        self.filled[count] = graph.states
+        return Solution(hidden, weights)
+
+    def _noted(self, graph: TransitionGraph, found: Solution | None) -> Solution | None:
+        if found:
+            self.filled[found.hidden_count] = graph.states
+        return found
+
+    def _guessed_graph(self) -> TransitionGraph:
+        """The graph with a guess for each missing value."""
+        return replace(self._graph, states=self._fillings.guess) if self._fillings else self._graph
+
+    def _next_filling(self, fillings: Fillings, deadline: Deadline) -> TransitionGraph:
+        """The graph with values that allow its transitions, and new values if some are found."""
+        if not hasattr(fillings, "latest"):
+            fillings.find(deadline)
+        else:
+            fillings.exclude(fillings.latest.states)
+            with contextlib.suppress(Undecided, Unrealizable):  # no proof, since some are excluded
+                fillings.find(deadline, most_work=BRIEF_WORK)
+        return replace(self._graph, states=fillings.latest.states)
 
     def _guess(self, count: int, deadline: Deadline) -> Solution | None:
-        """Find hidden values that allow the transitions, and then weights with no other cycle."""
-        graph = self._graph
-        if min(graph.size + count, len(graph.states)) > rank_one.MOST_NODES and count:
-            return None
-        if not (
-            start := local_search(graph, Wiring.complete(graph.size), count, self._random, deadline)
-        ):
-            return None
-        extended = graph.with_hidden(start.hidden)
-        if (first_equal(extended.states, self_dual=graph.self_dual) != graph.sources).any():
-            return None
-        passes = self._passes[count] = self._passes.get(count, _FIRST_PASSES - 1) + 1
-        regulators = _regulators(extended, self._random)
-        inner = replace(extended, states=extended.states[:, regulators])
-        weights = None
-        if _QUICK_SWEEP < inner.size <= rank_one.MOST_NODES:
-            tries = (
-                rank_one.rank_one_weights(inner, self._random, deadline)
-                for _ in range(_RANK_ONE_TRIES)
-            )
-            weights = next((found for found in tries if found is not None), None)
-        if weights is None and inner.size <= _LONGEST_SWEEP:
-            weights = repaired(inner, min(passes, _MOST_PASSES), self._random, deadline)
-        whole = (
-            None if weights is None else _with_output_nodes(extended, regulators, weights, deadline)
+        """Find values that allow the transitions, and then weights with no other cycle."""
+        deadline.check()
+        effort, fillings, wiring = self._efforts[count], self._fillings, self.wiring
+        random = np.random.default_rng([count, effort])
+        self._efforts[count] += 1
+        graph = (
+            self._next_filling(fillings, deadline)
+            if fillings and not count
+            else self._guessed_graph()
         )
-        return None if whole is None else Solution(start.hidden, whole)
-
-
-def can_confirm(graph: TransitionGraph) -> bool:
-    """Whether any method could rule out further cycles without adding hidden nodes."""
-    regulators = len(_regulators(graph, np.random.default_rng(0)))
-    has_normal = len(graph.states) <= regulators + 1 or regulators < graph.size
-    return regulators <= (rank_one.MOST_NODES if has_normal else _LONGEST_SWEEP)
-
-
-def _regulators(graph: TransitionGraph, random: np.random.Generator) -> Integers:
-    """Nodes whose values span those of all the others, and at least one node more.
-
-    If only these nodes have outgoing edges, the others can still make their transitions, and they
-    add no cycle. The extra node leaves room for a term of rank one.
-    """
-    rest = graph.states.astype(np.float64)
-    rest -= 0 if graph.self_dual else rest.mean(axis=0)
-    order = random.permutation(graph.size)
-    spanning: list[int] = []
-    while len(spanning) <= rank_one.MOST_NODES:
-        lengths = np.linalg.norm(rest, axis=0)
-        if not (independent := order[lengths[order] > 1e-6]).size:
-            break
-        spanning.append(node := independent[0])
-        rest -= np.outer(rest[:, node], rest[:, node] @ rest) / lengths[node] ** 2
-    others = order[~np.isin(order, spanning)][: max(1, _FEWEST_REGULATORS - len(spanning))]
-    return np.sort(np.array([*spanning, *others], np.int64))
-
-
-def _with_output_nodes(
-    graph: TransitionGraph, regulators: Integers, inner: Integers, deadline: Deadline
-) -> Integers | None:
-    """Extend the regulators' weights with a row for each node that has no outgoing edge."""
-    biased = not graph.self_dual
-    columns = np.append(regulators, np.arange(graph.size, graph.size + biased))
-    inputs: Spins = graph.inputs.take(columns, axis=1)
-    rows = np.zeros((graph.size, len(columns)), np.int64)
-    for node in np.setdiff1d(np.arange(graph.size), regulators).tolist():
-        found = unsigned(inputs * graph.outputs[:, [node]], biased=biased).solve(deadline)
-        if isinstance(found, Conflict):
+        if graph.size and (spare := count - counter_hidden_count(graph)) >= 0:
+            extra = spins(random.integers(2, size=(len(graph.states), spare)))
+            if found := with_counter(graph.with_hidden(extra), deadline, wiring.with_hidden(spare)):
+                return self._noted(graph, Solution(np.hstack([extra, found.hidden]), found.weights))
+        if len(spanning_nodes(graph, wiring, MOST_RANK + 1, random)) > MOST_RANK:
+            raise OutOfReach(_NO_METHOD)
+        if not (start := local_search(graph, wiring, count, random, deadline)):
             return None
-        rows[node] = found
-    rows = without_ties(rows, biased=biased)
-    rows[regulators] = inner
-    weights = np.zeros((graph.size, graph.size + biased), np.int64)
-    weights[:, columns] = rows
-    return weights
+        whole = graph.with_hidden(start.hidden)
+        if (
+            first_equal(whole.states, self_dual=graph.self_dual and not fillings) != graph.sources
+        ).any():
+            return None
+        wiring, effort = wiring.with_hidden(count), min(effort, _MOST_EFFORT)
+        weights = _exact_weights(whole, wiring, effort, random, deadline)
+        return self._noted(graph, None if weights is None else Solution(start.hidden, weights))
+
+
+def _exact_weights(
+    graph: TransitionGraph,
+    wiring: Wiring,
+    effort: int,
+    random: np.random.Generator,
+    deadline: Deadline,
+) -> Integers | None:
+    """Give a few leaders exactly the cycles, and let the other nodes follow them."""
+    if graph.size > MOST_LEADERS and has_few_inputs(wiring):
+        raise OutOfReach(_NO_METHOD)
+    problem, tried = Problem.of(graph, wiring), False
+    spanning = spanning_nodes(graph, wiring, rank_one.MOST_NODES, random)
+    has_normal = len(spanning) < graph.size or len(graph.states) <= graph.size + 1
+    by_rank_one = len(spanning) < rank_one.MOST_NODES and has_normal and not wiring.restricted
+    for leaders in leader_sets(graph, wiring, effort, random, deadline):
+        if by_rank_one and len(leaders) > _QUICK_SWEEP:
+            break
+        if not _is_possible(graph, wiring, leaders, deadline):
+            continue
+        followers = followers_of(problem, leaders, deadline)
+        nodes = followers.others
+        if len(nodes) > MOST_LEADERS or not _is_possible(graph, wiring, nodes, deadline):
+            continue
+        tried, rounds = True, (len(nodes) + len(nodes) // 2) << effort
+        inner = repaired(_among(graph, nodes), wiring.among(nodes), rounds, random, deadline)
+        if inner is not None:
+            return followers.joined(inner, symmetric=wiring.symmetric)
+    if by_rank_one and (effort or not tried):
+        # One node more than the rank leaves room for a vector that is orthogonal to the states.
+        leaders = np.append(spanning, np.setdiff1d(np.arange(graph.size), spanning)[:1])
+        followers = followers_of(problem, leaders, deadline)
+        if len(followers.others) <= rank_one.MOST_NODES:
+            for _ in range(_RANK_ONE_TRIES):
+                inner = rank_one.rank_one_weights(_among(graph, followers.others), random, deadline)
+                if inner is not None:
+                    return followers.joined(inner, symmetric=False)
+    if not (tried or by_rank_one):
+        raise OutOfReach(_NO_METHOD)
+    return None
+
+
+def _among(graph: TransitionGraph, nodes: Integers) -> TransitionGraph:
+    return replace(graph, states=graph.states[:, nodes])
+
+
+def _is_possible(
+    graph: TransitionGraph, wiring: Wiring, nodes: Integers, deadline: Deadline
+) -> bool:
+    """Whether these nodes can make their transitions without the others."""
+    problem = Problem.of(_among(graph, nodes), wiring.among(nodes))
+    return not isinstance(problem.solve(deadline), InfeasiblePart)

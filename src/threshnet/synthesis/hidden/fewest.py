@@ -16,13 +16,14 @@ _FIRST_SECONDS = 2.0
 
 
 def fewest(
-    attempt: Attempt, least: int, best: Solution, deadline: Deadline
+    attempt: Attempt, least: int, best: Solution, deadline: Deadline, *, failed: int = -1
 ) -> tuple[Solution, bool]:
     """Improve on `best` by bisection, and say whether it is proved that no fewer nodes suffice.
 
-    An extra node never hurts, so a proof for one number covers all smaller numbers.
+    An extra node never hurts, so a proof for one number covers all smaller numbers. Numbers
+    up to `failed` are not tried.
     """
-    failed = least - 1
+    failed = max(failed, least - 1)
     while best.hidden_count - failed > 1 and not deadline.expired:
         # Small counts are the cheap ones to try.
         count, found = min((failed + best.hidden_count) // 2, 2 * failed + 2), None
