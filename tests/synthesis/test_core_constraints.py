@@ -142,7 +142,7 @@ def test_planted_sparse_networks_are_never_refuted(seed, size, missing):
 
 
 def test_the_yeast_wiring_can_have_g1_alone_or_with_other_steady_states():
-    yeast = tn.load("budding-yeast")
+    yeast = tn.model("budding-yeast")
     steady = [attractor.states[0] for attractor in tn.landscape(yeast).attractors]
     for count in 1, 2, 7:
         design = tn.synthesize_core(fixed_points=steady[:count], wiring=yeast)

@@ -71,15 +71,15 @@ class CoreSearch:
         classes = None if self._fillings else graph.sources
         steps = sat_steps(graph, wiring, count, deadline, classes=classes, exact_core=True)
         with contextlib.closing(steps):
-            for turn in itertools.count():
+            turn, found = 0, None
+            while found is None:
                 # Where the wiring leaves little choice, the complete search is also the quickest.
                 if turn or not has_few_inputs(wiring):
                     with contextlib.suppress(OutOfReach):
                         if guessed := self._guess(count, deadline):
                             return guessed
                 allotted = itertools.islice(steps, _FIRST_SAT_STEPS << min(turn, _MOST_EFFORT))
-                if found := next(filter(None, allotted), None):
-                    break
+                turn, found = turn + 1, next(filter(None, allotted), None)
         self.filled[count] = found.states[:, : graph.size]
         return Solution(found.states[:, graph.size :], found.weights)
 

@@ -169,7 +169,7 @@ class LeaderSearch:
         columns = self._columns(self.nodes)
         allowed = self._allowed[np.ix_(self.nodes, columns)][:, :, None]
         short = (self._fits.shortfalls > 0)[:, None]
-        active = (allowed & short) * self._problem.inputs.T[columns].astype(np.float64)
+        active = (allowed * short * self._problem.inputs.T[columns]).astype(np.float64)
         return active, np.linalg.inv(active @ active.mT + np.eye(len(columns)) / _HARDNESS**2)
 
     def _fit(self, targets: Integers, leaders: Integers) -> _Fits:
