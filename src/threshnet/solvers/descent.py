@@ -12,7 +12,7 @@ from threshnet.runtime.arrays import Bits
 from threshnet.runtime.clock import Deadline
 from threshnet.solvers.splitting import Singles, nearest_allowed
 
-_PRECISION = 0.15  # a bound on the distance from the optimum, relative to the weights
+_PRECISION = 0.1  # a bound on the distance from the optimum, relative to the weights
 
 
 class Descent:

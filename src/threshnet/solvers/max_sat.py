@@ -4,7 +4,7 @@ Both searches work on any `Attempt`, so the caller may add clauses lazily. Both 
 which are the assumptions that a failed attempt needed for its proof.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import TypeAlias
 
 import numpy as np
@@ -21,7 +21,7 @@ Attempt: TypeAlias = Callable[[list[int]], list[int] | None]
 TRUE = 1
 """The literal that always holds."""
 
-_WINDOW = 400  # assumptions; a call takes time for each, and most cores lie close together
+_WINDOW = 128  # assumptions; a call takes time for each, and most cores lie close together
 
 
 class Formula(Solver):
@@ -54,6 +54,11 @@ class Formula(Solver):
         """The assumptions that the latest failure needed."""
         return list(self.get_core() or ())
 
+    def quick_core(self, assumed: list[int]) -> list[int] | None:
+        """A core, if propagating the assumptions is about enough to find one."""
+        self.dec_budget(1)
+        return self.core() if self.attempt(assumed) is False else None
+
     def limits(self, literals: Sequence[int]) -> list[int]:
         """New literals, of which number k lets at most k of the given literals fail."""
         with ITotalizer([-literal for literal in literals], len(literals), self._top) as counter:
@@ -62,24 +67,18 @@ class Formula(Solver):
             return [-literal for literal in counter.rhs]
 
 
-def lower_bounds(
-    formula: Formula, wanted: Sequence[int], attempt: Attempt, quick_attempt: Attempt
-) -> Iterator[int]:
+def lower_bounds(formula: Formula, wanted: Sequence[int], attempt: Attempt) -> Iterator[int]:
     """Bound how many `wanted` literals must fail. Yields a bound after each successful attempt.
 
     The last such attempt reaches its bound. This is the OLL method (Andres and others, 2012), with
-    disjoint cores relaxed together. `quick_attempt` may miss a core.
+    disjoint cores relaxed together.
     """
     assumed: dict[int, list[int]] = {literal: [] for literal in wanted}  # each with looser limits
     bound = 0
     while True:
-        cores, literals = [], list(assumed)
-        for start in [*range(0, len(literals) - _WINDOW, _WINDOW // 2), None]:
-            test = attempt if start is None else quick_attempt
-            window = literals if start is None else literals[start : start + _WINDOW]
-            while core := test([literal for literal in window if literal in assumed]):
-                core = _trimmed(core, quick_attempt)
-                cores.append({literal: assumed.pop(literal) for literal in core})
+        cores = []
+        for core in _cores(formula, assumed, attempt):
+            cores.append({literal: assumed.pop(literal) for literal in core})
         bound += len(cores)
         yield bound
         if not cores:
@@ -89,20 +88,36 @@ def lower_bounds(
             assumed |= {looser[0]: looser[1:] for looser in (*relaxed.values(), limits) if looser}
 
 
-def _trimmed(core: list[int], attempt: Attempt) -> list[int]:
+def _cores(formula: Formula, assumed: Collection[int], attempt: Attempt) -> Iterator[list[int]]:
+    """Yield cores, while the caller takes literals out of `assumed`, until an attempt succeeds."""
+    while True:
+        literals, found = list(assumed), 0
+        for start in range(0, len(literals) if len(literals) > _WINDOW else 0, _WINDOW // 2):
+            window = literals[start : start + _WINDOW]
+            while core := formula.quick_core(window := [k for k in window if k in assumed]):
+                yield _trimmed(formula, core)
+        # An attempt may add clauses, after which the windows can have new cores.
+        while found <= len(literals) // _WINDOW:
+            if not (core := attempt(list(assumed))):
+                return
+            found += 1
+            yield _trimmed(formula, core)
+
+
+def _trimmed(formula: Formula, core: list[int]) -> list[int]:
     """A core that is no larger. In the other order, the solver often needs less of it."""
-    while len(core) > 2 and len(smaller := attempt(core[::-1]) or core) < len(core):
+    while len(core) > 1 and len(smaller := formula.quick_core(core[::-1]) or core) < len(core):
         core = smaller
     return core
 
 
 def rule_out(
+    formula: Formula,
     literals: Integers,
     attempt: Attempt,
     holding: Callable[[], Bits],
     impossible: Bits,
     decided: Bits,
-    group_size: int,
 ) -> Iterator[None]:
     """Try once to decide for each literal whether it is `impossible`, and update both arrays.
 
@@ -111,21 +126,22 @@ def rule_out(
     so that the caller can stop.
     """
     numbers = {literal: number for number, literal in enumerate(literals.tolist())}
-    waiting = np.flatnonzero(~decided)
+    waiting, group_size = np.flatnonzero(~decided), len(literals)
     while len(waiting := waiting[~decided[waiting]]):
         yield
         group, waiting = waiting[:group_size], waiting[group_size:]
         assumed = dict.fromkeys(literals[group].tolist())
         try:
-            while assumed and (core := attempt(list(assumed))) is not None:
+            for core in _cores(formula, assumed, attempt):
                 if len(core) == 1:
+                    formula.add_clause([-core[0]])
                     impossible[numbers[core[0]]] = decided[numbers[core[0]]] = True
                 for literal in core[1:] or core:
                     del assumed[literal]
         except Undecided:
             if len(assumed) == 1:
                 group = group[literals[group] != next(iter(assumed))]
-            group_size = max(1, group_size // 4)
+            group_size = max(1, len(group) // 4)
         else:
             decided |= holding()
             group_size += group_size * (len(group) == group_size)

@@ -14,7 +14,6 @@ from threshnet.solvers.max_sat import rule_out
 from threshnet.synthesis.missing.clauses import ACTIVATION, INHIBITION
 from threshnet.synthesis.missing.search import BRIEF_WORK, Fillings
 
-_FIRST_GROUP = 256
 _FIRST_WORK = 1e8  # for one attempt; it grows with each pass over the questions that are left
 
 
@@ -66,12 +65,9 @@ def _settle(
             def attempt(
                 assumed: list[int], work: float = _FIRST_WORK * 4**passes
             ) -> list[int] | None:
-                core = search.attempt(assumed, deadline, work)
-                if core is not None:
-                    search.clauses.add_clause([-literal for literal in core])
-                return core
+                return search.attempt(assumed, deadline, work)
 
-            for _ in rule_out(denials, attempt, denied, forced, decided, _FIRST_GROUP):
+            for _ in rule_out(search.clauses, denials, attempt, denied, forced, decided):
                 deadline.check()
                 if search.work > limit:
                     return forced, decided

@@ -112,11 +112,8 @@ def _cheapest(
     def attempt(assumed: list[int]) -> list[int] | None:
         return search.attempt(assumed, deadline, limit - search.work, sparing=sparing)
 
-    def quick_attempt(assumed: list[int]) -> list[int] | None:
-        return None if clauses.decide(deadline, assumed) else clauses.core()
-
     with contextlib.suppress(Undecided):
-        for bound in lower_bounds(clauses, wanted.tolist(), attempt, quick_attempt):
+        for bound in lower_bounds(clauses, wanted.tolist(), attempt):
             if cost(best := min(best, search.latest, key=cost)) == bound:
                 break
     return best, bound
