@@ -118,6 +118,7 @@ def rule_out(
     holding: Callable[[], Bits],
     impossible: Bits,
     decided: Bits,
+    group_size: int,
 ) -> Iterator[None]:
     """Try once to decide for each literal whether it is `impossible`, and update both arrays.
 
@@ -126,7 +127,7 @@ def rule_out(
     so that the caller can stop.
     """
     numbers = {literal: number for number, literal in enumerate(literals.tolist())}
-    waiting, group_size = np.flatnonzero(~decided), len(literals)
+    waiting = np.flatnonzero(~decided)
     while len(waiting := waiting[~decided[waiting]]):
         yield
         group, waiting = waiting[:group_size], waiting[group_size:]

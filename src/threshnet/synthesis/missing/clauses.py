@@ -46,6 +46,11 @@ class Clauses(Formula):
         else:
             self.required = np.where(required, TRUE, -TRUE)
 
+    @property
+    def mostly_tabulated(self) -> bool:
+        """Whether most nodes have few enough inputs for a truth table."""
+        return bool(np.median(np.diff(self._wiring.starts)) <= MOST_TABULATED)
+
     def bans(self, kind: int, edges: Integers) -> Integers:
         """For each edge, the literal that says that it does not have this kind of effect."""
         wiring, literals = self._wiring, self._bans[kind]

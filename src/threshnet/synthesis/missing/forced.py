@@ -1,6 +1,7 @@
 """What every filling that works has in common: values, and signs of edges."""
 
 import contextlib
+import functools
 import itertools
 import math
 from collections.abc import Callable
@@ -14,7 +15,8 @@ from threshnet.solvers.max_sat import rule_out
 from threshnet.synthesis.missing.clauses import ACTIVATION, INHIBITION
 from threshnet.synthesis.missing.search import BRIEF_WORK, Fillings
 
-_FIRST_WORK = 1e8  # for one attempt; it grows with each pass over the questions that are left
+_PATIENCE = 0.25  # the share of the work that may go by without a verdict
+_FIRST_WORK = 5e7  # for one attempt; it grows with each pass over the questions that are left
 
 
 def forced_values(search: Fillings, deadline: Deadline) -> list[bool | None]:
@@ -58,17 +60,21 @@ def _settle(
 ) -> tuple[Bits, Bits]:
     """For each literal, whether it holds in no filling, and whether that was decided."""
     forced, decided = np.zeros((2, len(denials)), bool)
-    limit = search.work + most_work
+    # With many inputs to each node, large groups are too hard to be of use.
+    group_size = len(denials) if search.clauses.mostly_tabulated else 1
+    start = progress = search.work
+    settled = 0
     with contextlib.suppress(Undecided):
         for passes in itertools.takewhile(lambda _: not decided.all(), itertools.count()):
-
-            def attempt(
-                assumed: list[int], work: float = _FIRST_WORK * 4**passes
-            ) -> list[int] | None:
-                return search.attempt(assumed, deadline, work)
-
-            for _ in rule_out(search.clauses, denials, attempt, denied, forced, decided):
+            attempt = functools.partial(
+                search.attempt, deadline=deadline, most_work=_FIRST_WORK * 4**passes
+            )
+            for _ in rule_out(
+                search.clauses, denials, attempt, denied, forced, decided, group_size
+            ):
                 deadline.check()
-                if search.work > limit:
+                if settled < (settled := np.count_nonzero(decided)):
+                    progress = search.work
+                if search.work > min(start + most_work, progress + most_work * _PATIENCE):
                     return forced, decided
     return forced, decided

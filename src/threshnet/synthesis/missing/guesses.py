@@ -4,6 +4,7 @@ A missing value is held as its mean, between -1 and 1. It is drawn towards the v
 node's weights predict, and towards the value that best explains the next state.
 """
 
+import functools
 import itertools
 from collections.abc import Iterator
 
@@ -12,6 +13,7 @@ import numpy as np
 from threshnet.runtime.arrays import Spins
 from threshnet.runtime.clock import Deadline
 from threshnet.solvers.descent import Descent
+from threshnet.solvers.splitting import Singles
 from threshnet.synthesis.cube import spins
 from threshnet.synthesis.problem import Problem
 from threshnet.synthesis.transition_graph import TransitionGraph
@@ -19,7 +21,7 @@ from threshnet.synthesis.wiring import Wiring
 
 _RIDGES = 0.1 / 3.0 ** np.arange(10)  # a falling penalty makes the means ever more certain
 _ENOUGH_IF_SPARSE = 3  # ridges; the SAT solver finishes these problems quickly
-_UPDATES, _STEPS = 6, 10  # of the means for each ridge, and of the weights for each update
+_UPDATES, _STEPS = 8, 10  # of the means for each ridge, and of the weights for each update
 
 
 def guesses(graph: TransitionGraph, wiring: Wiring, deadline: Deadline) -> Iterator[Spins]:
@@ -38,9 +40,7 @@ def guesses(graph: TransitionGraph, wiring: Wiring, deadline: Deadline) -> Itera
     for ridge, update in itertools.product(ridges, range(1, _UPDATES + 1)):
         inputs[:, :size], outputs = means[graph.sources], means[graph.targets]
 
-        def pull(fields: np.ndarray, wanted: np.ndarray = outputs.T) -> np.ndarray:
-            return wanted - np.tanh(fields)
-
+        pull = functools.partial(_pull, outputs.T)
         weights = descent.improved(weights, pull, ridge, directions, _STEPS, deadline)
         evidence, edges = np.zeros_like(means), weights[:, :size]
         evidence[graph.targets] = fields = inputs @ weights.T
@@ -51,3 +51,7 @@ def guesses(graph: TransitionGraph, wiring: Wiring, deadline: Deadline) -> Itera
         means[gaps] = (means[gaps] + np.tanh(evidence[gaps])) / 2
         if update == _UPDATES:
             yield spins(means >= 0)
+
+
+def _pull(outputs: Singles, fields: Singles) -> Singles:
+    return outputs - np.tanh(fields)

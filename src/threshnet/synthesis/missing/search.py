@@ -14,7 +14,7 @@ import numpy as np
 
 from threshnet.errors import Undecided, Unrealizable
 from threshnet.results import counted
-from threshnet.runtime.arrays import Bits, Spins
+from threshnet.runtime.arrays import Bits, Integers, Spins
 from threshnet.runtime.clock import Deadline
 from threshnet.solvers.separation import Conflict
 from threshnet.synthesis.conflicts import unrealizable
@@ -206,10 +206,9 @@ class Fillings:
         conflicts: list[InfeasiblePart] = []
         for node in np.flatnonzero(failing).tolist():
             part, edges_in = problem.node_part(node), wiring.edges_into(node)
-            found = part.system.solve(deadline)
             if len(edges_in) > MOST_TABULATED:
-                self.work += _work(part) * (_COST_OF_A_PROOF if isinstance(found, Conflict) else 1)
-            if isinstance(found, Conflict):
+                part = self._best_known_conflict(part, wiring.sources[edges_in], deadline)
+            if isinstance(found := part.system.solve(deadline), Conflict):
                 conflicts.append(InfeasiblePart(part, found))
             elif not wiring.symmetric:
                 entries[edges_in] = 0
@@ -224,7 +223,21 @@ class Fillings:
         self._entries = problem.entries(joint)
         return []
 
+    def _best_known_conflict(self, part: Part, sources: Integers, deadline: Deadline) -> Part:
+        """Narrow a node's rows to those with few missing inputs, if these seem to conflict.
 
-def _work(part: Part) -> float:
-    rows, columns = part.system.rows.shape
-    return _WORK_PER_CALL + rows * columns * min(rows, columns)
+        Their conflict rules out more fillings. This also counts the work of solving the part.
+        """
+        rows, columns = part.system.rows.shape
+        self.work += (work := _WORK_PER_CALL + rows * columns * min(rows, columns))
+        if part.system.guess(deadline).weights is not None:
+            return part
+        self.work += _COST_OF_A_PROOF * work
+        gaps = self.gaps[np.ix_(self.request.sources[part.transitions], sources)].sum(axis=1)
+        for most in np.unique(gaps)[:-1].tolist():
+            known = gaps <= most
+            if (system := part.system.only_rows(known)).guess(deadline).weights is None:
+                return part._replace(
+                    system=system, transitions=part.transitions[known], nodes=part.nodes[known]
+                )
+        return part

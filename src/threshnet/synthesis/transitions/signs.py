@@ -121,31 +121,30 @@ def forced_signs(design: Design, *, timeout: float | None = DEFAULT_TIMEOUT) -> 
     if not isinstance(design, Design):
         raise ValueError(f"Expected the result of `synthesize`, got a {type(design).__name__}.")
     deadline, problem = Deadline(timeout), design._problem
-    edges = len(problem.wiring.sources)
-    # The biases come last among the entries, and are never tested.
-    signs = np.zeros(len(problem.sources), np.int64)
-    targets, sources, weights = entries_of(design.network.weights)
-    cells = problem.targets[:edges] * problem.size + problem.sources[:edges]
-    used = np.searchsorted(cells, targets * problem.size + sources)
-    signs[used] = np.sign(weights)
+    signs = np.sign(problem.entries(design._weights))
+    signs[len(problem.wiring.sources) :] = 0  # the biases are never tested
+    used = np.flatnonzero(signs)  # in the order of `network.edges()`
     forced, decided = np.zeros(len(signs), bool), signs == 0
+    # Joint parts of many symmetric weights are too large to solve again and again.
+    by_search = problem.wiring.symmetric and problem.wiring.is_sparse
     with contextlib.suppress(Undecided):
-        for part in problem.parts():
+        for part in () if by_search else problem.parts():
             needed, settled = forced[part.entries], decided[part.entries]
             try:
                 _decide_group(part.system, np.flatnonzero(~settled), needed, settled, deadline)
             finally:
                 part.put(forced, needed)
                 part.put(decided, settled)
-    if len(design._request.missing) and forced.any():
-        # A sign that this filling does not force is not forced. Others must hold for all fillings.
-        candidates = np.flatnonzero(forced)
-        found = _across_fillings(design, candidates, signs[candidates], deadline)
-        forced[candidates], decided[candidates] = found
+    # A sign that this filling does not force is not forced. The others must hold for all fillings.
+    doubtful = used if by_search else np.flatnonzero(forced & bool(design.filled))
+    if len(doubtful):
+        forced[doubtful], decided[doubtful] = _by_search(
+            design, doubtful, signs[doubtful], deadline
+        )
     return ForcedSigns(design.network, forced[used], decided[used])
 
 
-def _across_fillings(
+def _by_search(
     design: Design, edges: Integers, signs: Integers, deadline: Deadline
 ) -> tuple[Bits, Bits]:
     from threshnet.synthesis.missing.forced import forced_edges
