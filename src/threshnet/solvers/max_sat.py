@@ -31,13 +31,14 @@ class Formula(Solver):
 
     def __init__(self) -> None:
         super().__init__()
-        self.configure({"lucky": 0})  # lucky guesses would ignore `prefer`
+        self.configure({"lucky": 0, "elim": 0})  # both would ignore `prefer`
         self._top = TRUE
         self.add_clause([TRUE])
 
     def fresh(self, count: int) -> Integers:
         """Add variables."""
         self._top += count
+        self.add_clause([self._top, -self._top])  # `prefer` ignores variables that are in no clause
         return np.arange(self._top - count + 1, self._top + 1)
 
     def prefer(self, literals: Integers) -> None:
@@ -46,8 +47,7 @@ class Formula(Solver):
 
     def truth(self) -> Bits:
         """The latest solution, as an array that takes any literal as its index."""
-        model, values = np.array(self.get_model()), np.zeros(self._top, bool)
-        values[model[model > 0] - 1] = True
+        values = np.array(self.get_model()) > 0
         return np.concatenate([[False], values, ~values[::-1]])
 
     def core(self) -> list[int]:
