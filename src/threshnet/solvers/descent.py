@@ -21,7 +21,7 @@ class Descent:
     def __init__(self, inputs: Singles, *, symmetric: bool) -> None:
         self.inputs, self._symmetric = inputs, symmetric
         # The power method, with room for its error and for inputs that change a little.
-        direction = np.random.default_rng(0).standard_normal(inputs.shape[1], np.float32)
+        direction = np.random.default_rng(0).standard_normal(inputs.shape[1:], np.float32)
         for _ in range(16):
             direction = inputs @ direction @ inputs
             direction /= (length := float(np.linalg.norm(direction))) or 1

@@ -67,7 +67,7 @@ def _exact(
             if loose.any()
             else Filling(filling.states, weights)
         )
-        proven = best and bool((np.equal(forced, True) | loose[search.gaps]).all())
+        proven = best and bool((np.array(forced, bool) | loose[search.gaps]).all())
     request = search.request.filled(filling.states)
     met = met | ({objective.replace("-", " "): proven} if objective else {})
     return Draft(request, Problem.of(request, search.wiring), filling.weights, met, forced)

@@ -26,11 +26,10 @@ def forced_values(search: Fillings, deadline: Deadline) -> list[bool | None]:
     denials = -search.clauses.values[gaps] * given
 
     def denied() -> Bits:
-        return np.not_equal(search.latest.states[gaps], given)
+        return np.asarray(search.latest.states[gaps] != given)
 
     forced, decided = _settle(search, denials, denied, deadline, BRIEF_WORK)
-    verdicts: list[bool | None] = np.where(decided, forced.astype(object), None).tolist()
-    return verdicts
+    return [bool(yes) if known else None for yes, known in zip(forced, decided, strict=True)]
 
 
 def forced_edges(
@@ -45,7 +44,7 @@ def forced_edges(
     cells = wiring.targets[edges[first]], wiring.sources[edges[first]]
 
     def denied() -> Bits:
-        return np.less_equal(np.sign(search.latest.weights[cells]) * signs[first], 0)
+        return np.asarray(np.sign(search.latest.weights[cells]) != signs[first])
 
     forced, decided = _settle(search, denials, denied, deadline, math.inf)
     return forced[copies], decided[copies]
@@ -73,7 +72,7 @@ def _settle(
                 search.clauses, denials, attempt, denied, forced, decided, group_size
             ):
                 deadline.check()
-                if settled < (settled := np.count_nonzero(decided)):
+                if settled < (settled := int(decided.sum())):
                     progress = search.work
                 if search.work > min(start + most_work, progress + most_work * _PATIENCE):
                     return forced, decided

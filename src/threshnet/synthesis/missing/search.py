@@ -168,7 +168,7 @@ class Fillings:
         return Filling(np.where(loose, predicted, states), weights)
 
     def _guess_works(self, deadline: Deadline) -> bool:
-        tried = None
+        tried = self.guess[:0]
         better = guesses(self.request, self.wiring, deadline)
         for guess in [] if self._layout.is_large_and_sparse else better:
             self.guess = guess
@@ -199,7 +199,7 @@ class Fillings:
     def _conflicts(self, problem: Problem, deadline: Deadline) -> list[InfeasiblePart]:
         """Mend the weights of each node that fails, and return the conflicts that prevent it."""
         wiring, entries, start = problem.wiring, self._entries, self.work
-        failing = problem.missed_by(entries).any(axis=0)
+        failing = np.asarray(problem.missed_by(entries).any(axis=0))
         edges = entries[: len(wiring.sources)]
         banned = np.where(edges > 0, ~wiring.may_activate, (edges < 0) & ~wiring.may_inhibit)
         failing[wiring.targets[banned]] = True

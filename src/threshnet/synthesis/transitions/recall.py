@@ -39,13 +39,13 @@ def recalling(problem: Problem, deadline: Deadline) -> tuple[Integers, Bits]:
     with contextlib.suppress(Undecided):
         if not problem.is_large_and_sparse:
             entries = problem.entries(_soft_margins(loopless, deadline))
-            solved = ~problem.missed_by(entries).any(axis=0)
+            solved[:] = ~problem.missed_by(entries).any(axis=0)
         _solve_exactly(loopless, entries, solved, deadline)
     if not solved.all():
         looped = loops & ~solved[wiring.targets] & wiring.may_activate
         needed = (np.abs(problem.outputs) - problem.fields(entries) * problem.outputs).max(axis=0)
         entries[np.flatnonzero(looped)] = needed[wiring.targets[looped]]
-        solved = ~problem.missed_by(entries).any(axis=0)
+        solved[:] = ~problem.missed_by(entries).any(axis=0)
     return entries, np.full(size, solved.all()) if wiring.symmetric else solved
 
 
@@ -72,8 +72,8 @@ def _soft_margins(problem: Problem, deadline: Deadline) -> Integers:
         directions = positive[nodes], negative[nodes]
         steps = min(max(_UPDATES // real.size, _FEWEST_STEPS), _MOST_STEPS)
         real = descent.improved(real, pull, ridge, directions, steps, deadline)
-        possible = (real @ inputs.T * outputs[nodes] >= 1e-4 * np.abs(outputs[nodes])).all(axis=1)
-        whole, misses = _rounded(problem, nodes, real, means, possible)
+        right = real @ inputs.T * outputs[nodes] >= 1e-4 * np.abs(outputs[nodes])
+        whole, misses = _rounded(problem, nodes, real, means, np.asarray(right.all(axis=1)))
         better = (misses == 0) | (last_total == np.inf)
         if symmetric:
             better[:] = last_total == np.inf or np.count_nonzero(misses) < np.count_nonzero(
