@@ -170,7 +170,8 @@ class LeaderSearch:
         allowed = self._allowed[np.ix_(self.nodes, columns)][:, :, None]
         short = (self._fits.shortfalls > 0)[:, None]
         active = (allowed * short * self._problem.inputs.T[columns]).astype(np.float64)
-        return active, np.linalg.inv(active @ active.mT + np.eye(len(columns)) / _HARDNESS**2)
+        hessian = active @ active.mT + np.eye(len(columns)) / _HARDNESS**2
+        return active, np.asarray(np.linalg.inv(hessian), np.float64)
 
     def _fit(self, targets: Integers, leaders: Integers) -> _Fits:
         """Fit each target to the leaders. A further column for each transition is its shortfall."""
