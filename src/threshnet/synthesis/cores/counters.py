@@ -5,8 +5,11 @@ import collections
 import numpy as np
 
 from threshnet.runtime.arrays import Integers, Spins
-from threshnet.synthesis.cube import bits_for, numbered_states, spins
-from threshnet.synthesis.design import network_of
+from threshnet.runtime.clock import Deadline
+from threshnet.solvers.rounding import without_ties
+from threshnet.synthesis.cores.selectors import Selector, cascade, one_for_each_kind
+from threshnet.synthesis.cores.separating import with_ones
+from threshnet.synthesis.cube import bits_for
 from threshnet.synthesis.transition_graph import Solution
 
 
@@ -26,7 +29,7 @@ def full_cycle(size: int) -> Integers:
 def mirror_cycle(half: int) -> Solution:
     """A self-dual network whose only cycle is its own mirror image, and that cycle's first half."""
     weights = full_cycle(1 + bits_for(half))
-    states = _ending_at_ones(weights)[-half:]
+    states = full_orbit(len(weights))[-half:]
     weights[:, 0] -= states[0] + weights.sum(axis=1)
     return Solution(states, weights)
 
@@ -40,48 +43,48 @@ def counter_size(lengths: list[int]) -> int:
 def counter(lengths: list[int]) -> Solution:
     """A network with thresholds that has exactly these cycle lengths, and the cycles' states.
 
-    It has three groups of nodes. The first runs through a full cycle that is cut short. Selector
-    nodes say at which length it is cut. The last group holds a binary number that tells cycles of
-    one length apart. The selectors and the number settle by themselves.
+    Its first nodes run through a full cycle that is cut short. The other nodes are a selector,
+    which settles by itself, and says at which length the cycle is cut.
     """
-    copies = collections.Counter(lengths)
-    kinds, counts = list(copies), np.array(list(copies.values()))
-    size, digits = counter_size(lengths), bits_for(int(counts.max()))
-    width = size - digits - len(kinds) + 1
-    cycle, selectors, number = slice(width), slice(width, size - digits), slice(size - digits, size)
-    weights = np.zeros((size, size + 1), np.int64)
+    orbit = full_orbit(bits_for(max(lengths)))
+    return selected_counter(orbit, lengths, one_for_each_kind(orbit[-np.array(lengths)]))
 
-    def add_by_kind(rows: slice, biases: Integers) -> None:
-        """Add `biases[k]` to some nodes while length k is selected. Length 0 has no selector."""
-        weights[rows, selectors] += (halves := (biases[1:] - biases[0]).T // 2)
-        weights[rows, -1] += biases[0] + halves.sum(axis=1)
 
-    weights[cycle, cycle] = full = full_cycle(width)
-    orbit = _ending_at_ones(full)
-    add_by_kind(cycle, orbit[[-length for length in kinds]] - full.sum(axis=1))
-    # A selector stays on only while it is alone.
-    weights[selectors, selectors] = 2 * np.eye(len(kinds) - 1, dtype=np.int64) - 1
-    weights[selectors, -1] = 2 - len(kinds)
-    # A digit stays on only while the number is below the count of its kind.
-    weights[number, number] = 2**digits * np.eye(digits, dtype=np.int64) - 2 ** np.arange(digits)
-    add_by_kind(number, np.repeat(2 * counts[:, None] - 2 ** (digits + 1), digits, axis=1))
+def shared_counter(lengths: list[int], reach: int, deadline: Deadline) -> tuple[Spins, Selector]:
+    """A full cycle of at least `reach` states, and a small selector that cuts it to the lengths."""
+    orbit = full_orbit(bits_for(reach))
+    starts, copies = orbit[-np.array(lengths)], collections.Counter(lengths)
+    plain = len(copies) - 1 + bits_for(max(copies.values()))
+    return orbit, cascade(starts, plain, deadline) or one_for_each_kind(starts)
 
-    position = {length: k for k, length in enumerate(kinds)}
-    seen: dict[int, int] = collections.defaultdict(lambda: -1)
-    serials = []
-    for length in lengths:
-        seen[length] += 1
-        serials.append(seen[length])
-    chosen = np.array([position[length] for length in lengths])[:, None] == np.arange(1, len(kinds))
-    settled = np.repeat(
-        np.hstack([spins(chosen), numbered_states(np.array(serials), digits)]), lengths, 0
+
+def selected_counter(orbit: Spins, lengths: list[int], selector: Selector) -> Solution:
+    """The counter whose selector reads out the state that follows all ones, in each cycle."""
+    return Solution(
+        counter_states(orbit, lengths, selector.codes), counter_weights(orbit.shape[1], selector)
     )
+
+
+def counter_weights(width: int, selector: Selector) -> Integers:
+    """The weights of a full cycle of `width` nodes, and then those of its selector."""
+    full, fields = full_cycle(width), with_ones(selector.codes) @ selector.readout.T
+    # Without the readout, the fields are 0 at all ones, and at least twice the scale elsewhere.
+    scale = np.abs(fields).max(axis=0)[:, None] // 2 + 1
+    counting = np.hstack([scale * full, selector.readout])
+    counting[:, -1] -= counting[:, :width].sum(axis=1)
+    selecting = np.pad(selector.weights, ((0, 0), (width, 0)))
+    return without_ties(np.vstack([counting, selecting]), biased=True)
+
+
+def counter_states(orbit: Spins, lengths: list[int], codes: Spins) -> Spins:
+    """For each length, so many of the orbit's last states, beside the selector's code."""
     phases = np.arange(sum(lengths)) - np.repeat(np.cumsum(lengths), lengths)
-    return Solution(np.hstack([orbit[phases], settled]), weights)
+    return np.hstack([orbit[phases], np.repeat(codes, lengths, axis=0)])
 
 
-def _ending_at_ones(full: Integers) -> Spins:
-    """The states of a full cycle, of which the last is all ones."""
-    if not len(full):
-        return np.ones((1, 0), np.int8)
-    return spins(network_of(full).form.orbit(np.ones(len(full), bool), 2 ** len(full)))
+def full_orbit(size: int) -> Spins:
+    """The states of `full_cycle` in order. The last is all ones."""
+    orbit = np.ones((1, 0), np.int8)
+    for _ in range(size):
+        orbit = np.vstack([-with_ones(orbit), with_ones(orbit)])
+    return orbit

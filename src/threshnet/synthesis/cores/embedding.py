@@ -11,8 +11,9 @@ from threshnet.network.names import default_names
 from threshnet.runtime.arrays import Spins
 from threshnet.runtime.checks import whole_number
 from threshnet.runtime.clock import Deadline
-from threshnet.synthesis.cores.constructions import with_counter
-from threshnet.synthesis.cores.counters import mirror_cycle
+from threshnet.synthesis.cores.constructions import counter_hidden_count, with_counter
+from threshnet.synthesis.cores.counters import mirror_cycle, selected_counter, shared_counter
+from threshnet.synthesis.cores.mirrored_counter import mirrored_counter
 from threshnet.synthesis.cube import bits_for
 from threshnet.synthesis.design import DEFAULT_TIMEOUT, Design, confirmed
 from threshnet.synthesis.hidden.fewest import fewest
@@ -55,7 +56,7 @@ def embed(
     lengths = _checked(periods, self_dual)
     least = max(1, bits_for(sum(lengths)))
     graph = next(_graphs(lengths, self_dual))
-    built = _constructed(graph)
+    built = _constructed(graph, deadline)
     graphs = {built.hidden_count: graph}  # the graph that each size was solved for
 
     def attempt(size: int, share: Deadline) -> Solution | None:
@@ -118,11 +119,21 @@ def _graphs(lengths: list[int], self_dual: bool) -> Iterator[TransitionGraph]:
         yield TransitionGraph.of_cycles(blank, listed, mirrored, self_dual=self_dual)
 
 
-def _constructed(graph: TransitionGraph) -> Solution:
-    if len(graph.states) == 1 and not graph.self_dual:  # a network needs a node
-        return Solution(np.ones((1, 1), np.int8), np.array([[0, 1]]))
-    if graph.targets[-1] == 0 and graph.signs[-1] < 0:
-        return mirror_cycle(len(graph.states))
+def _constructed(graph: TransitionGraph, deadline: Deadline) -> Solution:
+    ends = np.flatnonzero(graph.targets <= graph.sources)
+    lengths, halved = (ends - graph.targets[ends] + 1).tolist(), (graph.signs[ends] < 0).tolist()
+    if not graph.self_dual:
+        if lengths == [1]:  # a network needs a node
+            return Solution(np.ones((1, 1), np.int8), np.array([[0, 1]]))
+        orbit, selector = shared_counter(lengths, max(lengths), deadline)
+        return selected_counter(orbit, lengths, selector)
+    if halved == [True]:
+        return mirror_cycle(lengths[0])
+    limit = counter_hidden_count(graph)
+    if (shared := mirrored_counter(lengths, halved, limit, deadline)) and (
+        shared.hidden_count <= limit
+    ):
+        return shared
     built = with_counter(graph, Deadline(None))
     assert built is not None  # there is no visible node to fail
     return built
