@@ -1,9 +1,4 @@
-"""Networks whose input nodes select one of several maps of a finite set.
-
-In general an element needs more than one state. With one state each, the sets of elements after
-which a node turns on would be nested from map to map, which two different permutations rule out. An
-element therefore has a state for each map that can lead to it, as in Minsky's construction.
-"""
+"""Networks whose input nodes select one of several maps of a finite set."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -14,11 +9,11 @@ from numpy.typing import ArrayLike
 
 from threshnet.network import Network, to_text
 from threshnet.network.states import States
-from threshnet.results import Evidence, Result
+from threshnet.results import Evidence, Result, counted
 from threshnet.runtime.arrays import Integers
 from threshnet.runtime.clock import Deadline
-from threshnet.runtime.memory import require_memory
-from threshnet.synthesis.cube import bits_for, first_equal, numbered_states, spins
+from threshnet.synthesis.cores.separating import Fitter
+from threshnet.synthesis.cube import bits_for
 from threshnet.synthesis.design import (
     DEFAULT_TIMEOUT,
     assert_verified,
@@ -26,26 +21,23 @@ from threshnet.synthesis.design import (
     network_of,
     optimality,
 )
-from threshnet.synthesis.hidden.fewest import fewest
-from threshnet.synthesis.problem import InfeasiblePart, Problem
-from threshnet.synthesis.transition_graph import Solution, TransitionGraph
+from threshnet.synthesis.machines.machine import distinct_maps, in_binary
+from threshnet.synthesis.machines.refitting import with_input_values
 
 if TYPE_CHECKING:
     import pandas as pd
 
-_TRIES = 8
-
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Automaton(Result):
-    """A network in which one step applies the map that its held input nodes select.
+    """A network that applies the map that its held input nodes select.
 
     Attributes
     ----------
     network : Network
         The network, in spins. Its input nodes come last.
     inputs : tuple of str
-        The input nodes. They select a map by its number in binary, with the lowest digit first.
+        The names of the input nodes.
     maps : array
         `maps[k, v]` is the element to which map k sends element v.
     states : array
@@ -53,7 +45,13 @@ class Automaton(Result):
     elements : array
         The element that each of `states` stands for.
     proven_optimal : bool
-        Whether it is proved that no network with fewer nodes applies these maps.
+        Whether it is proved that no network with fewer nodes applies these maps in as many steps,
+        and with one state for each element if that was asked for.
+    input_values : array
+        For each map, the values of the input nodes that select it. They are its number in binary,
+        with the lowest digit first, unless other values save nodes.
+    steps : int
+        The number of steps that one map takes. It is 1, or it may be 2 with `one_state=True`.
     """
 
     network: Network
@@ -62,6 +60,8 @@ class Automaton(Result):
     states: States
     elements: Integers
     proven_optimal: bool
+    input_values: States
+    steps: int
 
     @property
     def evidence(self) -> Evidence:
@@ -69,7 +69,7 @@ class Automaton(Result):
         return "exact" if self.proven_optimal else "partial"
 
     def select(self, number: int) -> Network:
-        """The network with its inputs held so that each step applies one map.
+        """The network with its inputs held so that it applies one map every `steps` steps.
 
         Parameters
         ----------
@@ -78,7 +78,7 @@ class Automaton(Result):
         """
         if number not in range(len(self.maps)):
             raise ValueError(f"The maps are numbered 0 to {len(self.maps) - 1}, got {number!r}.")
-        return self.network.hold({name: number >> k & 1 for k, name in enumerate(self.inputs)})
+        return self.network.hold(dict(zip(self.inputs, self.input_values[number] > 0, strict=True)))
 
     def encode(self, element: int) -> States:
         """A state that stands for an element, with the input nodes off.
@@ -110,7 +110,9 @@ class Automaton(Result):
     def summary(self) -> str:
         count, size = self.maps.shape
         return (
-            f"Applies any of {count} maps of {size} elements, as its inputs select.\n"
+            f"Applies any of {counted(count, 'map')} of {counted(size, 'element')} in "
+            f"{counted(self.steps, 'step')}, as its inputs select. "
+            f"The elements have {counted(len(self.states), 'state')}.\n"
             f"Network: {self.network.describe()}; inputs: {', '.join(self.inputs) or 'none'}\n"
             f"Goal: fewest nodes ({optimality(self.proven_optimal)})"
         )
@@ -128,16 +130,23 @@ class Automaton(Result):
             "states": to_text(self.states),
             "elements": self.elements,
             "proven_optimal": self.proven_optimal,
+            "input_values": self.input_values,
+            "steps": self.steps,
         }
 
 
-def embed_maps(maps: Iterable[ArrayLike], *, timeout: float | None = DEFAULT_TIMEOUT) -> Automaton:
+def embed_maps(
+    maps: Iterable[ArrayLike], *, one_state: bool = False, timeout: float | None = DEFAULT_TIMEOUT
+) -> Automaton:
     """Build a small network in which held input nodes select one of several maps.
 
     Parameters
     ----------
     maps
         Each map lists where it sends the elements 0, 1, 2, ... It need not be a permutation.
+    one_state
+        Whether each element must have exactly one state. A map may then take two steps, as the
+        result's `steps` says. For two different permutations, one step is provably too few.
     timeout
         The seconds to spend on finding a smaller network, or None for no limit. A construction
         always gives a first network.
@@ -148,34 +157,29 @@ def embed_maps(maps: Iterable[ArrayLike], *, timeout: float | None = DEFAULT_TIM
     >>> machine.decode(machine.select(0).step(machine.encode(1)))
     2
     """
-    from threshnet.synthesis.hidden.sat_search import is_tractable, search_by_sat
+    from threshnet.synthesis.machines.smallest import smallest
 
-    def attempt(count: int, share: Deadline) -> Solution | None:
-        if is_tractable(graph, count):
-            return search_by_sat(graph, count, share, classes=elements)
-        # Each map has its own block of nodes, in which the elements have random codes.
-        own = np.arange(count) * len(table) // count == arrivals[:, None]
-        for _ in range(_TRIES):
-            codes = spins(own & (random.random(own.shape) < 0.5))
-            if (elements[first_equal(codes)] == elements).all():
-                weights = Problem.of(graph.with_hidden(codes)).solve(share)
-                if not isinstance(weights, InfeasiblePart):
-                    return Solution(codes, weights)
-        return None
-
-    deadline, table, random = Deadline(timeout), _checked(maps), np.random.default_rng(0)
-    graph, arrivals, elements = _graph(table)
-    least = max(1, bits_for(table.shape[1]))
-    (codes, weights), _ = fewest(attempt, least, _one_for_each_row(graph), deadline)
-    names = [f"x{k}" for k in range(codes.shape[1])]
-    inputs = tuple(f"input{k}" for k in range(bits_for(len(table))))
-    network, extended = network_of(weights, names=(*names, *inputs)), graph.with_hidden(codes)
-    assert_verified(
-        np.array_equal(network.form.step(extended.inputs[:, :-1] > 0), extended.outputs > 0)
+    deadline, table = Deadline(timeout), _checked(maps)
+    distinct, numbers = distinct_maps(table)
+    machine, least = smallest(distinct, deadline, one_state=bool(one_state))
+    machine = with_input_values(machine, distinct, in_binary(len(distinct)), Fitter(deadline))
+    machine = machine._replace(input_values=machine.input_values[numbers])
+    if bits_for(len(table)) <= machine.input_values.shape[1]:
+        machine = with_input_values(machine, table, in_binary(len(table)), Fitter(deadline))
+    states, elements = machine.visited(table)
+    assert_verified(not one_state or len(states) == table.shape[1])
+    names = [f"x{k}" for k in range(states.shape[1])]
+    inputs = tuple(f"input{k}" for k in range(machine.input_values.shape[1]))
+    return Automaton(
+        network_of(machine.all_weights(), names=(*names, *inputs)),
+        inputs,
+        table,
+        states.astype(np.int64),
+        elements,
+        machine.size == least,
+        machine.input_values.astype(np.int64),
+        machine.steps,
     )
-    # The search omits networks with more states for each element, so only counting gives a proof.
-    proven = network.size == least + bits_for(len(np.unique(table, axis=0)))
-    return Automaton(network, inputs, table, codes.astype(np.int64), elements, proven)
 
 
 def _checked(maps: Iterable[ArrayLike]) -> Integers:
@@ -192,38 +196,3 @@ def _checked(maps: Iterable[ArrayLike]) -> Integers:
         if (bad := row[(row < 0) | (row >= size)]).size:
             raise ValueError(f"The elements are 0 to {size - 1}, but map {number} has {bad[0]}.")
     return np.array(rows, np.int64)
-
-
-def _graph(table: Integers) -> tuple[TransitionGraph, Integers, Integers]:
-    """The transitions, without any nodes yet, and each row's map and element."""
-    count = len(table)
-    reached = np.zeros(table.shape, bool)
-    reached[np.arange(count)[:, None], table] = True
-    reached[0] |= ~reached.any(axis=0)  # an element that no map leads to still needs a state
-    arrivals, elements = np.nonzero(reached)
-    require_memory(32 * count * len(elements) ** 2, f"A network with {len(elements)} nodes")
-    row_of = np.cumsum(reached).reshape(table.shape) - 1
-    chosen, sources = np.divmod(np.arange(count * len(elements)), len(elements))
-    targets = row_of[chosen, table[chosen, elements[sources]]]
-    blank, input_values = (
-        np.empty((len(elements), 0), np.int8),
-        numbered_states(chosen, bits_for(count)),
-    )
-    return (
-        TransitionGraph(blank, sources, targets, self_dual=False, input_values=input_values),
-        arrivals,
-        elements,
-    )
-
-
-def _one_for_each_row(graph: TransitionGraph) -> Solution:
-    """Give each row a node. It turns on if its map is selected and a row before it is on."""
-    count, input_values = len(graph.states), graph.outputs
-    weights = np.eye(
-        count + input_values.shape[1], count + input_values.shape[1] + 1, dtype=np.int64
-    )
-    weights[:count] = 0
-    weights[graph.targets, graph.sources] = 1
-    weights[graph.targets, count:-1] = 2 * input_values
-    weights[:count, -1] = weights[:count, :count].sum(axis=1) - 2 * input_values.shape[1] - 1
-    return Solution(spins(np.eye(count)), weights)

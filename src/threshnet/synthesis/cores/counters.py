@@ -5,10 +5,9 @@ import collections
 import numpy as np
 
 from threshnet.runtime.arrays import Integers, Spins
-from threshnet.runtime.clock import Deadline
 from threshnet.solvers.rounding import without_ties
 from threshnet.synthesis.cores.selectors import Selector, cascade, one_for_each_kind
-from threshnet.synthesis.cores.separating import with_ones
+from threshnet.synthesis.cores.separating import Fitter, with_ones
 from threshnet.synthesis.cube import bits_for
 from threshnet.synthesis.transition_graph import Solution
 
@@ -50,12 +49,12 @@ def counter(lengths: list[int]) -> Solution:
     return selected_counter(orbit, lengths, one_for_each_kind(orbit[-np.array(lengths)]))
 
 
-def shared_counter(lengths: list[int], reach: int, deadline: Deadline) -> tuple[Spins, Selector]:
+def shared_counter(lengths: list[int], reach: int, fitter: Fitter) -> tuple[Spins, Selector]:
     """A full cycle of at least `reach` states, and a small selector that cuts it to the lengths."""
     orbit = full_orbit(bits_for(reach))
     starts, copies = orbit[-np.array(lengths)], collections.Counter(lengths)
     plain = len(copies) - 1 + bits_for(max(copies.values()))
-    return orbit, cascade(starts, plain, deadline) or one_for_each_kind(starts)
+    return orbit, cascade(starts, plain, fitter) or one_for_each_kind(starts)
 
 
 def selected_counter(orbit: Spins, lengths: list[int], selector: Selector) -> Solution:

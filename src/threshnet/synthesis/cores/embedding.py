@@ -14,6 +14,7 @@ from threshnet.runtime.clock import Deadline
 from threshnet.synthesis.cores.constructions import counter_hidden_count, with_counter
 from threshnet.synthesis.cores.counters import mirror_cycle, selected_counter, shared_counter
 from threshnet.synthesis.cores.mirrored_counter import mirrored_counter
+from threshnet.synthesis.cores.separating import Fitter, search_time
 from threshnet.synthesis.cube import bits_for
 from threshnet.synthesis.design import DEFAULT_TIMEOUT, Design, confirmed
 from threshnet.synthesis.hidden.fewest import fewest
@@ -56,14 +57,14 @@ def embed(
     lengths = _checked(periods, self_dual)
     least = max(1, bits_for(sum(lengths)))
     graph = next(_graphs(lengths, self_dual))
-    built = _constructed(graph, deadline)
+    built = _constructed(graph, Fitter(deadline))
     graphs = {built.hidden_count: graph}  # the graph that each size was solved for
 
     def attempt(size: int, share: Deadline) -> Solution | None:
         """A size is too small only if it is for every way of pairing cycles with mirrors."""
         from threshnet.synthesis.cores.core_search import CoreSearch
 
-        refuted = True
+        refuted, share = True, search_time(graphs[built.hidden_count], share)
         for graph in _graphs(lengths, self_dual):
             share.check()
             try:
@@ -119,18 +120,18 @@ def _graphs(lengths: list[int], self_dual: bool) -> Iterator[TransitionGraph]:
         yield TransitionGraph.of_cycles(blank, listed, mirrored, self_dual=self_dual)
 
 
-def _constructed(graph: TransitionGraph, deadline: Deadline) -> Solution:
+def _constructed(graph: TransitionGraph, fitter: Fitter) -> Solution:
     ends = np.flatnonzero(graph.targets <= graph.sources)
     lengths, halved = (ends - graph.targets[ends] + 1).tolist(), (graph.signs[ends] < 0).tolist()
     if not graph.self_dual:
         if lengths == [1]:  # a network needs a node
             return Solution(np.ones((1, 1), np.int8), np.array([[0, 1]]))
-        orbit, selector = shared_counter(lengths, max(lengths), deadline)
+        orbit, selector = shared_counter(lengths, max(lengths), fitter)
         return selected_counter(orbit, lengths, selector)
     if halved == [True]:
         return mirror_cycle(lengths[0])
     limit = counter_hidden_count(graph)
-    if (shared := mirrored_counter(lengths, halved, limit, deadline)) and (
+    if (shared := mirrored_counter(lengths, halved, limit, fitter)) and (
         shared.hidden_count <= limit
     ):
         return shared

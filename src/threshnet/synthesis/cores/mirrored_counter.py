@@ -1,4 +1,4 @@
-"""A self-dual counter in which many cycles share nodes, even cycles that are their own mirror image.
+"""A self-dual counter in which many cycles share nodes, even those that are their own mirror image.
 
 A reference node stands in for the bias, and all other values are relative to it. A cycle that is
 its own mirror image must flip every node when it has gone half way. No threshold function can keep
@@ -19,13 +19,13 @@ from threshnet.synthesis.cores.counters import (
     shared_counter,
 )
 from threshnet.synthesis.cores.selectors import cascade
-from threshnet.synthesis.cores.separating import separating_row, with_ones
+from threshnet.synthesis.cores.separating import Fitter, with_ones
 from threshnet.synthesis.cube import bits_for, spins
 from threshnet.synthesis.transition_graph import Solution
 
 
 def mirrored_counter(
-    lengths: list[int], halved: list[bool], limit: int, deadline: Deadline
+    lengths: list[int], halved: list[bool], limit: int, fitter: Fitter
 ) -> Solution | None:
     """A network that has these cycles and their mirror images, or None.
 
@@ -33,7 +33,7 @@ def mirrored_counter(
     these may have one length. Only networks of fewer than `limit` nodes are looked for.
     """
     if not any(halved):
-        orbit, plain = shared_counter(lengths, max(lengths), deadline)
+        orbit, plain = shared_counter(lengths, max(lengths), fitter)
         states, weights = selected_counter(orbit, lengths, plain)
         return Solution(with_ones(states), np.vstack([weights, np.eye(len(weights) + 1)[-1:] > 0]))
     flips, listed = np.array(halved), np.array(lengths)
@@ -42,7 +42,7 @@ def mirrored_counter(
     orbit = full_orbit(width := bits_for(int((listed + lone).max())))
     starts = orbit[-(listed + lone)]
     leading = None if flips.all() else spins(flips)
-    if not (selector := cascade(starts, limit - width - 2, deadline, leading=leading)):
+    if not (selector := cascade(starts, limit - width - 2, fitter, leading=leading)):
         return None
     codes = selector.codes[flips]
     copied = _spanning(codes)
@@ -86,7 +86,7 @@ def _spanning(codes: Spins) -> Integers:
 
 def _reading(copies: Spins, values: Spins, count: int) -> Integers:
     """A row that gives these values from the first `count` copies."""
-    row = separating_row(copies[:, :count], values)
+    row = Fitter(Deadline(None)).row(copies[:, :count], values)
     assert row is not None  # the copies span the selector
     return np.insert(row, [count] * (copies.shape[1] - count), 0)
 

@@ -5,21 +5,21 @@ counter can then read from the selector at which length it is to be cut.
 """
 
 import bisect
-import itertools
+import contextlib
 from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
+from threshnet.errors import Undecided
 from threshnet.runtime.arrays import Bits, Integers, Spins
-from threshnet.runtime.clock import Deadline
-from threshnet.synthesis.cores.separating import separating_row, with_ones
+from threshnet.synthesis.cores.separating import Fitter, with_ones
 from threshnet.synthesis.cube import bits_for, first_equal, numbered_states, spins
 
-_MOST_ITEMS = 2**14  # for a cascade
-_MOST_WORK = 2 * 10**8  # multiplications for the fits of one cascade, roughly
-_MOST_FITS = 4000  # for all cascades of one selector
-_SINGLE_TRIES = 16
+_MOST_ITEMS = 2**16  # for a cascade
+_MOST_TRIES = 100
+_WORK_FOR_TRIES = 10**7  # after which no further cascade is started
+_SINGLE_POINTS = 16  # that are tried one by one for a helper
 
 
 class Selector(NamedTuple):
@@ -48,37 +48,40 @@ def one_for_each_kind(labels: Spins) -> Selector:
     below = by_kind(np.repeat(2 * counts[:, None] - 2 ** (digits + 1), digits, axis=1))
     below[:, flags:-1] = 2**digits * np.eye(digits, dtype=np.int64) - 2 ** np.arange(digits)
     flagged = spins(kinds[:, None] == np.arange(1, len(firsts)))
-    codes = np.hstack([flagged, numbered_states(_serials(kinds), digits)])
+    codes = np.hstack([flagged, digits_of(serials(kinds))])
     return Selector(codes, np.vstack([alone, below]), by_kind(labels[firsts].astype(np.int64)))
 
 
 def cascade(
-    labels: Spins, limit: int, deadline: Deadline, *, leading: Spins | None = None
+    labels: Spins, limit: int, fitter: Fitter, *, leading: Spins | None = None
 ) -> Selector | None:
     """The smallest cascade found that has fewer than `limit` nodes, or None.
 
     In a cascade each node reads only itself and earlier nodes, which either force its value or let
-    it keep it. So the nodes settle one after another. The first two tries ignore the deadline.
-    If `leading` gives a value for each item, node 0 takes that value.
+    it keep it. So the nodes settle one after another. If `leading` gives a value for each item,
+    node 0 takes that value.
     """
-    count, best, fits = len(labels), None, 0
-    if count > _MOST_ITEMS:
-        return None
-    random = np.random.default_rng(0)
-    for turn in itertools.count():
-        if limit <= bits_for(count) or fits > _MOST_FITS or (turn > 1 and deadline.expired):
-            break
-        nodes = _Cascade(labels, limit)
-        if leading is not None:
-            nodes.add(leading)
-        # Labels first suits many kinds of item, and numbers first suits many items of few kinds.
-        if turn % 2:
-            nodes.number(_ranks(labels, random if turn > 1 else None))
-        order = random.permutation(labels.shape[1]) if turn > 1 else np.arange(labels.shape[1])
-        if found := nodes.completed(order[::-1].tolist()):
-            best, limit = found, len(found.weights)
-        fits += max(nodes.fits, 10) * (1 + count // 100)
+    best, random, enough = None, np.random.default_rng(0), fitter.work + _WORK_FOR_TRIES
+    with contextlib.suppress(Undecided):
+        for turn in range(_MOST_TRIES if len(labels) <= _MOST_ITEMS else 0):
+            shuffled = turn > 1
+            if limit <= bits_for(len(labels)) or (shuffled and fitter.work > enough):
+                break
+            nodes = _Cascade(labels, limit, fitter)
+            if leading is not None:
+                nodes.add(leading)
+            # Labels first suits many kinds of item, and numbers first many items of few kinds.
+            if turn % 2:
+                nodes.number(_ranks(labels, random if shuffled else None))
+            order = (random.permutation if shuffled else np.arange)(labels.shape[1])
+            if found := nodes.completed(order[::-1].tolist()):
+                best, limit = found, len(found.weights)
     return best
+
+
+def digits_of(numbers: Integers) -> Spins:
+    """Each number as a state, of as few nodes as the largest needs."""
+    return numbered_states(numbers, bits_for(int(numbers.max()) + 1))
 
 
 def _ranks(labels: Spins, random: np.random.Generator | None) -> Integers:
@@ -88,42 +91,41 @@ def _ranks(labels: Spins, random: np.random.Generator | None) -> Integers:
     return np.argsort(np.argsort(keys, kind="stable"))
 
 
-def _serials(groups: Integers) -> Integers:
+def serials(groups: Integers) -> Integers:
     """For each item, the number of earlier items in its group."""
-    order, serials = np.argsort(groups, kind="stable"), np.empty(len(groups), np.int64)
-    serials[order] = np.arange(len(groups)) - np.searchsorted(groups[order], groups[order])
-    return serials
+    order, numbers = np.argsort(groups, kind="stable"), np.empty(len(groups), np.int64)
+    numbers[order] = np.arange(len(groups)) - np.searchsorted(groups[order], groups[order])
+    return numbers
 
 
 class _Cascade:
     """A cascade that grows node by node, until it is complete or has `limit` nodes."""
 
-    def __init__(self, labels: Spins, limit: int) -> None:
-        self.labels, self.limit, self.fits = labels, limit, 0
+    def __init__(self, labels: Spins, limit: int, fitter: Fitter) -> None:
+        self.labels, self.limit, self.fitter = labels, limit, fitter
         self.codes = labels[:, :0]
         self.rows: list[Integers] = []
 
     @property
     def has_room(self) -> bool:
         """Whether another node may be added."""
-        size = len(self.rows) + 1
-        return size < self.limit and self.fits * len(self.codes) * size <= _MOST_WORK
+        return len(self.rows) + 1 < self.limit
 
     def completed(self, unread: list[int]) -> Selector | None:
         """Add nodes until each label can be read and each item has its own code."""
         labels, readout = self.labels, {}
         while True:
             for label in unread:
-                if (row := self._fit(self.codes, labels[:, label])) is not None:
+                if (row := self.fitter.row(self.codes, labels[:, label])) is not None:
                     readout[label] = row
             if not (unread := [label for label in unread if label not in readout]):
                 break
-            if not any(self.add(labels[:, label]) for label in unread):
-                if not self._add_with_helpers(labels[:, unread[0]]):
-                    return None
+            added = any(self.add(labels[:, label]) for label in unread)
+            if not (added or self._add_with_helpers(labels[:, unread[0]])):
+                return None
         self.number(np.arange(len(labels)))
         size = len(self.rows)
-        if size >= self.limit or _serials(first_equal(self.codes)).any():
+        if size >= self.limit or serials(first_equal(self.codes)).any():
             return None
         rows = np.zeros((size + len(readout), size + 1), np.int64)
         for place, row in enumerate([*self.rows, *map(readout.get, range(len(readout)))]):
@@ -133,9 +135,9 @@ class _Cascade:
 
     def number(self, ranks: Integers) -> None:
         """Tell apart the items that share a code, by numbering them in binary in this order."""
-        order, serials = np.argsort(ranks), np.empty(len(ranks), np.int64)
-        serials[order] = _serials(first_equal(self.codes)[order])
-        for digit in numbered_states(serials, bits_for(int(serials.max()) + 1)).T[::-1]:
+        order, numbers = np.argsort(ranks), np.empty(len(ranks), np.int64)
+        numbers[order] = serials(first_equal(self.codes)[order])
+        for digit in digits_of(numbers).T[::-1]:
             if not self._add_with_helpers(digit):
                 return
 
@@ -146,7 +148,7 @@ class _Cascade:
         may_be_on, may_be_off = self._allowed(values)
         own = spins(np.repeat([True, False], len(values)))
         points = np.column_stack([np.tile(self.codes, (2, 1)), own])
-        row = self._fit(points, spins(np.concatenate([may_be_on, ~may_be_off])))
+        row = self.fitter.row(points, spins(np.concatenate([may_be_on, ~may_be_off])))
         if row is not None:
             self.rows.append(row)
             self.codes = np.column_stack([self.codes, values])
@@ -182,7 +184,7 @@ class _Cascade:
 
         def cut(chosen: list[int]) -> Integers | None:
             kept = np.concatenate([chosen, np.flatnonzero(~allowed)])
-            return self._fit(points[kept], spins(allowed[kept]))
+            return self.fitter.row(points[kept], spins(allowed[kept]))
 
         # The points that a least-squares fit puts farthest on the allowed side are the easiest.
         real = with_ones(points).astype(np.float64)
@@ -191,11 +193,7 @@ class _Cascade:
         counts = range(2, len(easiest) + 1)
         count = 1 + bisect.bisect(counts, False, key=lambda k: cut(easiest[:k]) is None)
         chosen = easiest[: count - 1]
-        for point in easiest[count - 1 : count + _SINGLE_TRIES]:
+        for point in easiest[count - 1 : count + _SINGLE_POINTS]:
             if (row := cut([*chosen, point])) is not None:
                 chosen.append(point)
                 yield row
-
-    def _fit(self, points: Spins, labels: Spins) -> Integers | None:
-        self.fits += 1
-        return separating_row(points, labels)
