@@ -49,6 +49,7 @@ JOBS = {
     "embed": partial(tn.embed, [1, 2]),
     "embed_maps": partial(synthesis.embed_maps, [[1, 0], [0, 0]]),
     "equivalent": partial(synthesis.equivalent, DENSE, OTHER),
+    "conjugate": partial(synthesis.conjugate, DENSE, DENSE),
     "forced_signs": lambda **limit: synthesis.forced_signs(tn.synthesize([STATES]), **limit),
     "degeneration": partial(synthesis.degeneration, DENSE),
     "capacity": partial(learning.capacity, 20, trials=2),
@@ -64,7 +65,7 @@ WITHOUT_TIMEOUT = {
 # These finish the small jobs above before they first look at the clock.
 LARGER = {
     "attractors": partial(tn.attractors, tn.model("emt-22")),
-    "embed": partial(tn.embed, [3, 5, 6, 7]),
+    "embed": partial(tn.embed, [1, 2, 3, 4, 5]),
     "equivalent": partial(
         synthesis.equivalent, tn.Network(np.ones((31, 31))), tn.Network(99 + np.eye(31))
     ),

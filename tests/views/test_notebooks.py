@@ -41,6 +41,7 @@ MAKERS = {
     "Continuations": lambda net: tn.continuations(STATES, names=net.names),
     "Equivalence": lambda net: synthesis.equivalent(net, net.replace(weights=-net.weights)),
     "Degeneration": synthesis.degeneration,
+    "Conjugacy": lambda net: synthesis.conjugate(net, net),
     "Automaton": lambda _: synthesis.embed_maps([[1, 0], [0, 0]]),
     "Equilibria": lambda _: tn.MeanField(np.diag([2, 1]), 0.1).equilibria,
     "Recall": lambda net: learning.recall(net, STATES),

@@ -34,7 +34,7 @@ def step_disagreement(first: IntegerForm, second: IntegerForm, deadline: Deadlin
         return np.asarray(samples[row])
     if few:
         return None
-    if np.array_equal(blocks := _node_blocks(first), _node_blocks(second)):
+    if np.array_equal(blocks := node_blocks(first), node_blocks(second)):
         found = (_node_disagreement(first, second, node, deadline) for node in range(size))
         state = next((state for state in found if state is not None), None)
         # Under a schedule, the earlier blocks may never produce that state.
@@ -46,7 +46,7 @@ def step_disagreement(first: IntegerForm, second: IntegerForm, deadline: Deadlin
     return example(model, start, deadline)
 
 
-def _node_blocks(form: IntegerForm) -> Integers:
+def node_blocks(form: IntegerForm) -> Integers:
     """Each node's block in the schedule, not counting the blocks of gates."""
     return np.unique(form.block_of[: form.node_count], return_inverse=True)[1]
 
@@ -90,7 +90,7 @@ def _circuit_disagreement(
     if len(inputs) <= MOST_VARIABLES:
         with contextlib.suppress(TooLarge):
             bdd = Bdd(_BDD_BUDGET)
-            one, other = (_function(bdd, circuit, inputs, deadline) for circuit in circuits)
+            one, other = (circuit_function(bdd, circuit, inputs, deadline) for circuit in circuits)
             differing = bdd.both(one, other ^ 1) or bdd.both(one ^ 1, other)
             return None if differing == ZERO else _satisfying(bdd, differing, len(inputs))
     model = Model()
@@ -99,7 +99,8 @@ def _circuit_disagreement(
     return example(model, list(values.values()), deadline)
 
 
-def _function(bdd: Bdd, circuit: Circuit, inputs: list[int], deadline: Deadline) -> int:
+def circuit_function(bdd: Bdd, circuit: Circuit, inputs: list[int], deadline: Deadline) -> int:
+    """The BDD of a circuit's last row, in which `inputs[k]` is variable k."""
     functions = {source: bdd.branch(k, ZERO, ONE) for k, source in enumerate(inputs)}
     for row, rule in circuit.items():
         deadline.check()
@@ -155,7 +156,7 @@ def _output(model: Model, circuit: Circuit, state: dict[int, Variable]) -> Varia
 
 def _after_step(model: Model, form: IntegerForm, start: list[Variable]) -> list[Variable]:
     """Variables for the state after one step."""
-    state, blocks = dict(enumerate(start)), _node_blocks(form)
+    state, blocks = dict(enumerate(start)), node_blocks(form)
     for block in range(blocks.max() + 1):
         nodes = np.flatnonzero(blocks == block).tolist()
         state |= {node: _output(model, _circuit(form, node), state) for node in nodes}

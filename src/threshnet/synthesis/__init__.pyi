@@ -1,3 +1,4 @@
+from .conjugacy.conjugate import Conjugacy, conjugate
 from .cores.automata import Automaton, embed_maps
 from .cores.core import synthesize_core
 from .cores.embedding import embed
@@ -14,6 +15,7 @@ from .transitions.signs import ForcedSigns, forced_signs
 
 __all__ = [
     "Automaton",
+    "Conjugacy",
     "Continuations",
     "Criteria",
     "Degeneration",
@@ -24,6 +26,7 @@ __all__ = [
     "HadamardNetwork",
     "collapses",
     "collapsing_network",
+    "conjugate",
     "continuations",
     "core_bound",
     "degeneration",

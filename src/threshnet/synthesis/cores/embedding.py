@@ -64,7 +64,7 @@ def embed(
         """A size is too small only if it is for every way of pairing cycles with mirrors."""
         from threshnet.synthesis.cores.core_search import CoreSearch
 
-        refuted, share = True, search_time(graphs[built.hidden_count], share)
+        refuted, share = True, search_time(len(built.hidden), share)
         for graph in _graphs(lengths, self_dual):
             share.check()
             try:

@@ -6,7 +6,6 @@ from threshnet.runtime.arrays import Integers, Spins
 from threshnet.runtime.clock import Deadline
 from threshnet.solvers.separation import unsigned
 from threshnet.synthesis.cube import first_equal
-from threshnet.synthesis.transition_graph import TransitionGraph
 
 _FREE_WORK = 2 * 10**7  # about a second
 _FEW_STATES = 24
@@ -44,9 +43,9 @@ class Fitter:
         return None if guess is None else system.rounded(guess)
 
 
-def search_time(graph: TransitionGraph, share: Deadline) -> Deadline:
-    """The time to search for the codes of a graph's states. With many, a search seldom ends."""
-    return share if len(graph.states) <= _FEW_STATES else share.share(1 / 6)
+def search_time(states: int, share: Deadline) -> Deadline:
+    """The time to search for the codes of some states. With many, a search seldom ends."""
+    return share if states <= _FEW_STATES else share.share(1 / 6)
 
 
 def with_ones(points: Spins) -> Spins:

@@ -103,10 +103,11 @@ class Layout(NamedTuple):
 
     def by_sat(self, counts: range, deadline: Deadline) -> tuple[Machine | None, set[int]]:
         """A machine with the first of these numbers of nodes that works, and those refuted."""
-        refuted = set()
+        # A solution seldom has more than two states for each element.
+        refuted, states = set(), min(len(self.elements), 2 * len(set(self.elements.tolist())))
         for count in itertools.takewhile(lambda count: is_tractable(self.graph, count), counts):
             try:
-                share = search_time(self.graph, deadline.share(1 / 10))
+                share = search_time(states, deadline.share(1 / 8))
                 share.check()
                 found = search_by_sat(self.graph, count, share, classes=self.elements)
                 return self._machine(found), refuted
