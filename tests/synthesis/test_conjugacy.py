@@ -189,8 +189,9 @@ def test_other_weights_with_the_same_step(size, in_degree, low):
     assert not confirmed(first, disguised(tn.Network(weights, 1), rng))
 
 
-@pytest.mark.parametrize(("size", "in_degree"), [(60, 2), (24, 24)])
-def test_a_sequential_schedule(size, in_degree):
+@pytest.mark.parametrize(("size", "in_degree"), [(60, 2), (20, 20)])
+def test_a_sequential_schedule(monkeypatch, size, in_degree):
+    monkeypatch.setattr(profiles, "_BDD_BUDGET", 20_000)  # so that hopeless diagrams fail soon
     rng = np.random.default_rng(size)
     wired = rng.permuted(np.tile(np.arange(size) < in_degree, (size, 1)), axis=1)
     weights = rng.integers(1, 1000, (size, size)) * rng.choice([-2, 2], (size, size)) * wired

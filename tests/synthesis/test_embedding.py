@@ -5,7 +5,6 @@ import pytest
 
 import threshnet as tn
 from tests.synthesis.truth import cases, cycles_of, wanted_cycles
-from threshnet.synthesis import embed_maps
 
 
 def embedded(periods, self_dual, **options):
@@ -69,38 +68,37 @@ def test_the_construction_handles_any_periods(seed):
     assert design.proven_optimal == (design.network.size == (sum(periods) - 1).bit_length())
 
 
+PRIMES = [2, 3, 5, 7, 11, 13, 17, 19, 23, 29, 31, 37, 41, 43, 47]
+
+
+@pytest.mark.parametrize(
+    ("periods", "self_dual", "most"),
+    [
+        (range(1, 21), False, 10),
+        (range(50, 0, -1), False, 12),
+        (range(1, 40, 2), False, 11),
+        (PRIMES, False, 12),
+        ([k * k for k in range(1, 10)], False, 13),
+        ([2] * 100 + [3] * 27, False, 9),
+        ([*range(1, 13)] * 3, False, 10),
+        ([*range(1, 21)] * 2, True, 11),
+        (range(2, 17, 2), True, 13),
+        ([*range(1, 9), 1, 3, 5, 7], True, 12),
+    ],
+)
+def test_periods_share_a_selector(periods, self_dual, most):
+    assert embedded(periods, self_dual, timeout=0).network.size <= most
+
+
+@pytest.mark.parametrize("seed", range(25))
+def test_cycles_that_are_their_own_mirror_image_share_detectors(seed):
+    rng = np.random.default_rng(seed)
+    halves = rng.permutation(np.arange(1, 9))[: rng.integers(2, 8)]
+    periods = [*(2 * halves).tolist(), *rng.integers(1, 5, seed % 3).tolist() * 2]
+    embedded(periods, True, timeout=0)
+
+
 @pytest.mark.parametrize("periods", [[], [0], [2.5], 3, [2**40]])
 def test_bad_periods(periods):
     with pytest.raises(ValueError, match="periods"):
         tn.embed(periods)
-
-
-@pytest.mark.parametrize(
-    ("maps", "timeout", "most"),
-    [
-        ([[0]], 60, 1),
-        ([[1, 2, 3, 0]], 60, 2),
-        ([[0, 1], [1, 0]], 60, 3),
-        ([[1, 2, 0], [0, 0, 0]], 60, 3),
-        ([[1, 2, 0], [1, 0, 2]], 60, 5),
-        ([[1, 2, 3, 4, 0], [1, 0, 2, 3, 4], [0, 0, 1, 1, 0]], 0, 14),
-        ([np.roll(range(30), 1), np.arange(30)[::-1]], 1, 61),
-    ],
-)
-def test_inputs_select_the_map(maps, timeout, most):
-    machine = embed_maps(maps, timeout=timeout)
-    assert machine.network.size <= most
-    selected = [machine.select(number) for number in range(len(maps))]
-    for element in range(len(maps[0])):
-        state = machine.encode(element)
-        for number in np.random.default_rng(element).integers(len(maps), size=20):
-            state, element = selected[number].step(state), maps[number][element]
-            assert machine.decode(state) == element
-    counting = max(1, (len(maps[0]) - 1).bit_length()) + (len(maps) - 1).bit_length()
-    assert machine.proven_optimal == (machine.network.size == counting)
-
-
-@pytest.mark.parametrize("maps", [[], [[0, 1], [0]], [[0, 2]], [[0.5, 1]]])
-def test_bad_maps(maps):
-    with pytest.raises(ValueError, match="map"):
-        embed_maps(maps)

@@ -39,7 +39,8 @@ def test_results_compare_pickle_and_export(kind):
 
 def test_what_time_leaves_unproved_is_partial():
     signs = synthesis.forced_signs(tn.synthesize([RING]), timeout=0)
-    for result in signs, tn.embed([1, 7], timeout=0), synthesis.embed_maps([[1, 2, 0]], timeout=0):
+    machine = synthesis.embed_maps([[1, 2, 0], [1, 0, 2]], timeout=0)
+    for result in signs, tn.embed([1, 7], timeout=0), machine:
         assert result.evidence == "partial"
 
 

@@ -27,3 +27,20 @@ def numbered_states(numbers: Integers, width: int) -> Spins:
 def bits_for(count: int) -> int:
     """The fewest nodes that have at least `count` different states."""
     return (count - 1).bit_length()
+
+
+def with_ones(points: Spins) -> Spins:
+    """Append the column that the bias multiplies."""
+    return np.hstack([points, np.ones((len(points), 1), np.int8)])
+
+
+def digits_of(numbers: Integers) -> Spins:
+    """Each number as a state, of as few nodes as the largest needs."""
+    return numbered_states(numbers, bits_for(int(numbers.max()) + 1))
+
+
+def serials(groups: Integers) -> Integers:
+    """For each item, the number of earlier items in its group."""
+    order, numbers = np.argsort(groups, kind="stable"), np.empty(len(groups), np.int64)
+    numbers[order] = np.arange(len(groups)) - np.searchsorted(groups[order], groups[order])
+    return numbers

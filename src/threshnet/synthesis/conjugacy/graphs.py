@@ -13,8 +13,8 @@ from scipy.sparse import csr_array
 
 from threshnet.runtime.arrays import Words
 from threshnet.runtime.clock import Deadline
+from threshnet.synthesis.components import linked
 from threshnet.synthesis.conjugacy.profiles import Profile
-from threshnet.synthesis.machines.partitions import linked
 
 _EDGE, _OPPOSITE, _IMPLIES, _PART_OF, _TERM = range(5)
 

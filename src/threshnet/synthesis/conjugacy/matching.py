@@ -12,8 +12,8 @@ import numpy as np
 from threshnet.errors import TooLarge
 from threshnet.runtime.arrays import Integers, Words
 from threshnet.runtime.clock import Deadline
+from threshnet.synthesis.components import linked
 from threshnet.synthesis.conjugacy.graphs import Graph, mixed
-from threshnet.synthesis.machines.partitions import linked
 
 _WRONG_MAPPINGS = 4  # that a brief search may try
 

@@ -12,7 +12,7 @@ from threshnet.network.states import States
 from threshnet.results import Evidence, Result, counted
 from threshnet.runtime.arrays import Integers
 from threshnet.runtime.clock import Deadline
-from threshnet.synthesis.cores.separating import Fitter
+from threshnet.synthesis.cores.fitter import Fitter
 from threshnet.synthesis.cube import bits_for
 from threshnet.synthesis.design import (
     DEFAULT_TIMEOUT,

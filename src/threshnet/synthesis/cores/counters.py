@@ -6,9 +6,9 @@ import numpy as np
 
 from threshnet.runtime.arrays import Integers, Spins
 from threshnet.solvers.rounding import without_ties
+from threshnet.synthesis.cores.fitter import Fitter
 from threshnet.synthesis.cores.selectors import Selector, cascade, one_for_each_kind
-from threshnet.synthesis.cores.separating import Fitter, with_ones
-from threshnet.synthesis.cube import bits_for
+from threshnet.synthesis.cube import bits_for, with_ones
 from threshnet.synthesis.transition_graph import Solution
 
 

@@ -13,8 +13,8 @@ from threshnet.runtime.checks import whole_number
 from threshnet.runtime.clock import Deadline
 from threshnet.synthesis.cores.constructions import counter_hidden_count, with_counter
 from threshnet.synthesis.cores.counters import mirror_cycle, selected_counter, shared_counter
+from threshnet.synthesis.cores.fitter import Fitter, search_time
 from threshnet.synthesis.cores.mirrored_counter import mirrored_counter
-from threshnet.synthesis.cores.separating import Fitter, search_time
 from threshnet.synthesis.cube import bits_for
 from threshnet.synthesis.design import DEFAULT_TIMEOUT, Design, confirmed
 from threshnet.synthesis.hidden.fewest import fewest

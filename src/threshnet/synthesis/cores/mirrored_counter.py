@@ -18,9 +18,9 @@ from threshnet.synthesis.cores.counters import (
     selected_counter,
     shared_counter,
 )
+from threshnet.synthesis.cores.fitter import Fitter
 from threshnet.synthesis.cores.selectors import cascade
-from threshnet.synthesis.cores.separating import Fitter, with_ones
-from threshnet.synthesis.cube import bits_for, spins
+from threshnet.synthesis.cube import bits_for, spins, with_ones
 from threshnet.synthesis.transition_graph import Solution
 
 

@@ -13,8 +13,15 @@ import numpy as np
 
 from threshnet.errors import Undecided
 from threshnet.runtime.arrays import Bits, Integers, Spins
-from threshnet.synthesis.cores.separating import Fitter, with_ones
-from threshnet.synthesis.cube import bits_for, first_equal, numbered_states, spins
+from threshnet.synthesis.cores.fitter import Fitter
+from threshnet.synthesis.cube import (
+    bits_for,
+    digits_of,
+    first_equal,
+    serials,
+    spins,
+    with_ones,
+)
 
 _MOST_ITEMS = 2**16  # for a cascade
 _MOST_TRIES = 100
@@ -79,23 +86,11 @@ def cascade(
     return best
 
 
-def digits_of(numbers: Integers) -> Spins:
-    """Each number as a state, of as few nodes as the largest needs."""
-    return numbered_states(numbers, bits_for(int(numbers.max()) + 1))
-
-
 def _ranks(labels: Spins, random: np.random.Generator | None) -> Integers:
     """A number for each item, such that the items of one kind come in a row."""
     kinds = first_equal(labels)
     keys = kinds if random is None else random.permutation(len(kinds))[kinds]
     return np.argsort(np.argsort(keys, kind="stable"))
-
-
-def serials(groups: Integers) -> Integers:
-    """For each item, the number of earlier items in its group."""
-    order, numbers = np.argsort(groups, kind="stable"), np.empty(len(groups), np.int64)
-    numbers[order] = np.arange(len(groups)) - np.searchsorted(groups[order], groups[order])
-    return numbers
 
 
 class _Cascade:

@@ -10,7 +10,7 @@ import numpy as np
 
 from threshnet.runtime.arrays import Bits, Integers, Spins
 from threshnet.runtime.memory import require_memory
-from threshnet.synthesis.cores.separating import Fitter
+from threshnet.synthesis.cores.fitter import Fitter
 from threshnet.synthesis.cube import first_equal
 from threshnet.synthesis.machines.machine import Machine, beside_inputs, in_binary
 

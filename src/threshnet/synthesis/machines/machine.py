@@ -8,8 +8,7 @@ from threshnet.runtime.arrays import Integers, Spins
 from threshnet.runtime.bits import hash_keys, pack
 from threshnet.runtime.memory import require_memory
 from threshnet.solvers.rounding import without_ties
-from threshnet.synthesis.cores.selectors import digits_of
-from threshnet.synthesis.cube import first_equal, spins
+from threshnet.synthesis.cube import digits_of, first_equal, spins
 from threshnet.synthesis.design import assert_verified, network_of
 
 

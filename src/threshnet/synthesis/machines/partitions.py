@@ -6,32 +6,21 @@ elements apart, two smaller machines can run side by side (Hartmanis and Stearns
 """
 
 import itertools
+import math
 from collections.abc import Iterator
 
 import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 from threshnet.runtime.arrays import Integers
-from threshnet.synthesis.cores.separating import Fitter
+from threshnet.synthesis.components import linked
+from threshnet.synthesis.cores.fitter import Fitter
 from threshnet.synthesis.cube import bits_for
+from threshnet.synthesis.machines.machine import distinct_maps
 
 _PAIR_WORK = 2 * 10**5  # entries of the table that are visited for single pairs of elements
 _MOST_MAPS = 8  # that are compared with each other
-_MOST_CONGRUENCES = 24
+_MOST_CONGRUENCES = 16  # for which a complement is sought
 _WORK_PER_ENTRY = 20
-
-
-def links(size: int, firsts: Integers, seconds: Integers) -> coo_array:
-    """The graph with an arrow from each first element to its second."""
-    arrows = np.ones(firsts.size, bool), (firsts.ravel(), seconds.ravel())
-    return coo_array(arrows, shape=(size, size))
-
-
-def linked(size: int, firsts: Integers, seconds: Integers) -> Integers:
-    """The finest partition in which each first element shares a block with its second."""
-    blocks = connected_components(links(size, firsts, seconds), directed=False)[1]
-    return np.asarray(blocks, np.int64)
 
 
 def leaders(blocks: Integers) -> Integers:
@@ -44,14 +33,17 @@ def quotient(table: Integers, blocks: Integers) -> Integers:
     return blocks[table[:, leaders(blocks)]]
 
 
-def factors(table: Integers, fitter: Fitter) -> tuple[Integers, Integers] | None:
-    """Two congruences that tell all elements apart with few blocks, or None if none are found."""
+def factors(table: Integers, likely: Integers, fitter: Fitter) -> tuple[Integers, Integers] | None:
+    """Two congruences that tell all elements apart with few blocks, or None if none are found.
+
+    `likely` gives each element a partner that some factor may not tell it from.
+    """
     size, found = table.shape[1], {}
-    for firsts, seconds in _seeds(table):
+    for firsts, seconds in itertools.chain([(np.arange(size), likely)], _seeds(table)):
         fitter.spend(_WORK_PER_ENTRY * table.size)
         if 1 <= (blocks := _congruence(table, firsts, seconds)).max() < size - 1:
             found[blocks.tobytes()] = blocks
-    pool = sorted(found.values(), key=np.max)[:_MOST_CONGRUENCES]
+    pool = sorted(found.values(), key=np.max)
 
     def complement(given: Integers, grown: Integers) -> Integers:
         """Merge congruences into `grown` for as long as it tells apart what `given` does not."""
@@ -62,11 +54,13 @@ def factors(table: Integers, fitter: Fitter) -> tuple[Integers, Integers] | None
         return grown
 
     splits = []
-    for first in pool:
+    for first in list(found.values())[:_MOST_CONGRUENCES]:
         second = complement(first, np.arange(size))
         if 2 * (second.max() + 1) <= size >= 2 * ((first := complement(second, first)).max() + 1):
-            counts = int(first.max()) + 1, int(second.max()) + 1
-            splits.append(((counts[0] * counts[1], sum(map(bits_for, counts))), first, second))
+            parts = [distinct_maps(quotient(table, blocks))[0] for blocks in (first, second)]
+            maps, counts = np.array([part.shape for part in parts]).T.tolist()
+            cost = math.prod(counts), sum(maps), sum(map(bits_for, counts))
+            splits.append((cost, first, second))
     best = min(splits, key=lambda split: split[0], default=None)
     return None if best is None or best[0][0] > 2 * size else best[1:]
 

@@ -7,9 +7,8 @@ import numpy as np
 
 from threshnet.runtime.arrays import Integers
 from threshnet.synthesis.cores.counters import counter_weights, shared_counter
-from threshnet.synthesis.cores.selectors import digits_of, serials
-from threshnet.synthesis.cores.separating import Fitter
-from threshnet.synthesis.cube import bits_for
+from threshnet.synthesis.cores.fitter import Fitter
+from threshnet.synthesis.cube import bits_for, digits_of, serials
 from threshnet.synthesis.machines.machine import Machine, side_by_side
 
 

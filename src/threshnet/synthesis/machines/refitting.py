@@ -6,7 +6,7 @@ import numpy as np
 
 from threshnet.errors import Undecided
 from threshnet.runtime.arrays import Integers, Spins
-from threshnet.synthesis.cores.separating import Fitter
+from threshnet.synthesis.cores.fitter import Fitter
 from threshnet.synthesis.cube import first_equal, spins
 from threshnet.synthesis.design import network_of
 from threshnet.synthesis.machines.machine import Machine, beside_inputs

@@ -3,15 +3,16 @@
 import numpy as np
 
 from threshnet.runtime.arrays import Integers, Spins
-from threshnet.synthesis.cores.selectors import digits_of, serials
-from threshnet.synthesis.cube import first_equal
-from threshnet.synthesis.machines.partitions import leaders, linked
+from threshnet.synthesis.components import linked
+from threshnet.synthesis.cube import digits_of, first_equal, serials
+from threshnet.synthesis.machines.partitions import leaders
 
 
-def recent_inputs(table: Integers) -> tuple[Spins, Spins] | None:
-    """Codes for the elements and for the maps, if an element is no more than the latest inputs.
+def recent_inputs(table: Integers) -> tuple[Spins, Spins]:
+    """What each element tells of the latest maps, and codes for the maps that it is made of.
 
-    Such a machine is a set of registers without feedback, which may differ in length.
+    If the elements' codes all differ, the machine is a set of registers without feedback, which may
+    differ in length.
     """
     count, size = table.shape
     reached = np.broadcast_to(np.arange(count)[:, None], table.shape), table
@@ -34,8 +35,7 @@ def recent_inputs(table: Integers) -> tuple[Spins, Spins] | None:
         digits = digits_of(serials(coarser[leaders(of_maps)])[of_maps])
         inputs, coarser = np.hstack([inputs, digits]), of_maps
         codes.append(inputs[leaders(of_maps)[of_elements]])
-    code = np.hstack(codes)
-    return (code, inputs) if _all_differ(code) and _all_differ(inputs) else None
+    return np.hstack(codes), inputs
 
 
 def shifted_digits(table: Integers) -> Spins | None:
@@ -60,8 +60,9 @@ def shifted_digits(table: Integers) -> Spins | None:
     symbols = np.arange(digits[0].max() + 1)
     numbers = np.argsort(np.argsort(leaders(np.append(digits[-1][table[:, 0]], symbols))))
     code = np.hstack([digits_of(numbers)[digit] for digit in digits])
-    return code if _all_differ(code) else None
+    return code if all_differ(code) else None
 
 
-def _all_differ(codes: Spins) -> bool:
+def all_differ(codes: Spins) -> bool:
+    """Whether no two rows are equal."""
     return bool((first_equal(codes) == np.arange(len(codes))).all())

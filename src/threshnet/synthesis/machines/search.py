@@ -13,7 +13,7 @@ from threshnet.errors import Undecided, Unrealizable
 from threshnet.runtime.arrays import Integers, Spins
 from threshnet.runtime.clock import Deadline
 from threshnet.runtime.memory import require_memory
-from threshnet.synthesis.cores.separating import search_time
+from threshnet.synthesis.cores.fitter import search_time
 from threshnet.synthesis.cube import bits_for, first_equal, spins
 from threshnet.synthesis.hidden.fewest import fewest
 from threshnet.synthesis.hidden.sat_search import is_tractable, search_by_sat

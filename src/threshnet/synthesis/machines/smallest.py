@@ -10,11 +10,11 @@ from scipy.sparse.csgraph import connected_components
 from threshnet.errors import Undecided
 from threshnet.runtime.arrays import Integers
 from threshnet.runtime.clock import Deadline
-from threshnet.synthesis.cores.separating import Fitter
+from threshnet.synthesis.components import links
+from threshnet.synthesis.cores.fitter import Fitter
 from threshnet.synthesis.cube import bits_for
 from threshnet.synthesis.machines.circuits import circuit_for, one_gate_each
 from threshnet.synthesis.machines.machine import Machine, in_binary
-from threshnet.synthesis.machines.partitions import links
 from threshnet.synthesis.machines.refitting import pruned
 from threshnet.synthesis.machines.search import Layout
 from threshnet.synthesis.machines.structure import constructed
@@ -39,7 +39,7 @@ def smallest(table: Integers, deadline: Deadline, *, one_state: bool) -> tuple[M
     if not (best := found or best):
         return _in_two_steps(table, deadline), least + inputs
     if count <= 3:  # with more maps, other values of the inputs might do better
-        proofs = refuted if one_state else refuted & {least} if forced and count == 1 else set()
+        proofs = refuted if one_state else refuted & {least} if forced else set()
         first = max([first, *(nodes + 1 for nodes in proofs)])
     return best, first + inputs
 

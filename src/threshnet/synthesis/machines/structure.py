@@ -10,14 +10,13 @@ import numpy as np
 
 from threshnet.errors import Undecided
 from threshnet.runtime.arrays import Integers, Spins
-from threshnet.synthesis.cores.selectors import digits_of
-from threshnet.synthesis.cores.separating import Fitter
-from threshnet.synthesis.cube import bits_for
+from threshnet.synthesis.cores.fitter import Fitter
+from threshnet.synthesis.cube import bits_for, digits_of, first_equal
 from threshnet.synthesis.machines.circuits import circuit_for
 from threshnet.synthesis.machines.machine import Machine, distinct_maps, in_binary, side_by_side
 from threshnet.synthesis.machines.partitions import factors, quotient
 from threshnet.synthesis.machines.paths import addresses, counter_for, paths_of
-from threshnet.synthesis.machines.registers import recent_inputs, shifted_digits
+from threshnet.synthesis.machines.registers import all_differ, recent_inputs, shifted_digits
 
 _MOST_TO_PAIR = 4  # maps, up to which each pair is tried as a register
 _MAPS_TO_FOLLOW = 2  # that lend their paths to a code
@@ -53,7 +52,7 @@ def constructed(
                 offer(counter_for(paths, fitter))
             if paths.overlap:
                 offer(addresses(table[0], limit, fitter))
-        elif register := recent_inputs(table):
+        elif all(map(all_differ, register := recent_inputs(table))):
             offer_code(*register)
         if limit > least and (product := _product(table, limit, fitter, one_state=one_state)):
             offer(*product)
@@ -69,7 +68,7 @@ def _product(
     table: Integers, limit: float, fitter: Fitter, *, one_state: bool
 ) -> Construction | None:
     parts, codes = [], []
-    for blocks in factors(table, fitter) or ():
+    for blocks in factors(table, first_equal(recent_inputs(table)[0]), fitter) or ():
         maps, numbers = distinct_maps(quotient(table, blocks))
         if not (found := constructed(maps, limit, fitter, one_state=one_state)):
             return None

@@ -5,7 +5,7 @@ import numpy as np
 from threshnet.runtime.arrays import Integers, Spins
 from threshnet.runtime.clock import Deadline
 from threshnet.solvers.separation import unsigned
-from threshnet.synthesis.cube import first_equal
+from threshnet.synthesis.cube import first_equal, with_ones
 
 _FREE_WORK = 2 * 10**7  # about a second
 _FEW_STATES = 24
@@ -46,8 +46,3 @@ class Fitter:
 def search_time(states: int, share: Deadline) -> Deadline:
     """The time to search for the codes of some states. With many, a search seldom ends."""
     return share if states <= _FEW_STATES else share.share(1 / 6)
-
-
-def with_ones(points: Spins) -> Spins:
-    """Append the column that the bias multiplies."""
-    return np.hstack([points, np.ones((len(points), 1), np.int8)])
