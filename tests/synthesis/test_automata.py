@@ -3,7 +3,7 @@ import itertools
 import numpy as np
 import pytest
 
-from tests.synthesis.truth import cube, makes, threshold_functions
+from tests.synthesis.truth import cube, fields, threshold_functions
 from threshnet.synthesis import embed_maps
 from threshnet.synthesis.cores import fitter
 
@@ -45,7 +45,10 @@ def checked(maps, **options):
         inputs = np.tile(machine.input_values[number], (len(machine.states), 1))
         states = np.hstack([machine.states, inputs])
         for _ in range(machine.steps):
-            assert makes(machine.network, states, states := machine.network.step(states))
+            drive = fields(machine.network, states)
+            assert drive.all()  # no ties
+            states = np.where(drive > 0, 1, -1)
+        assert (states[:, machine.states.shape[1] :] == inputs).all()
         reached = [element_of[tuple(state)] for state in states[:, : machine.states.shape[1]]]
         assert reached == np.array(images)[machine.elements].tolist()
         after = machine.select(number).step(machine.encode(0), machine.steps)

@@ -74,7 +74,7 @@ def confirmed(first, second):
     return bool(found)
 
 
-@pytest.fixture(params=["all", "no guess", "signs", "blank"])
+@pytest.fixture(params=["all", "no guess", "signs", "blank", "visited"])
 def method(request, monkeypatch):
     """Make small networks take the routes of large ones."""
     if request.param != "all":
@@ -82,6 +82,8 @@ def method(request, monkeypatch):
     if request.param in ("signs", "blank"):
         monkeypatch.setattr(influences, "FEW_INPUTS", 1)
         monkeypatch.setattr(influences, "_FOR_A_WITNESS", 1)
+    if request.param == "visited":
+        monkeypatch.setattr(driver, "_STAGES", [[profiles.Detail.VISITED]])
     if request.param == "blank":
         detailed, calls = profiles.Profiler.profiles, itertools.count()
         vague = profiles.Detail.MONOTONE, profiles.Detail.NARROW
@@ -128,7 +130,7 @@ def test_the_two_toggles_and_the_oscillator():
     assert found.to_frame().flipped.sum() == 1
     refuted = conjugate(toggle, tn.Network([[0, 1], [-1, 0]]))
     assert (refuted.mapping, refuted.to_dict()["conjugate"]) == (None, False)
-    with pytest.raises(ValueError, match="not conjugate. An exhaustive search"):
+    with pytest.raises(ValueError, match=r"not conjugate\. An exhaustive search"):
         refuted.translate("11")
 
 
@@ -198,6 +200,16 @@ def test_a_sequential_schedule(monkeypatch, size, in_degree):
     first = tn.Network(weights, 1, schedule=range(size))
     assert confirmed(first, disguised(first, rng))
     assert not confirmed(first, disguised(first.replace(schedule=range(size)[::-1]), rng))
+
+
+def test_inputs_that_a_sample_misses_do_not_refute_a_mapping(monkeypatch):
+    monkeypatch.setattr(driver, "_guessed", lambda *_: None)
+    monkeypatch.setattr(driver, "_STAGES", [[profiles.Detail.MONOTONE]])
+    monkeypatch.setattr(profiles, "_SAMPLED_VALUES", 0)
+    weights = np.roll(np.eye(81, dtype=int), 1, axis=0)
+    weights[0] = 1
+    first = tn.Network(weights)
+    assert all(confirmed(first, disguised(first, np.random.default_rng(k))) for k in range(3))
 
 
 def test_rules_that_no_count_tells_apart():

@@ -29,7 +29,10 @@ if TYPE_CHECKING:
 
 _PAIRS_SHOWN = 12
 # A stage uses its first detail that is within reach. The next stage follows if the search is long.
-_STAGES = (Detail.QUICK, Detail.MONOTONE), (Detail.ALL, Detail.COUNTABLE, Detail.NARROW)
+_STAGES = (
+    (Detail.QUICK, Detail.MONOTONE),
+    (Detail.ALL, Detail.VISITED, Detail.COUNTABLE, Detail.NARROW),
+)
 _Profiles = Sequence[list[Profile]]  # of the first network, and of the second
 
 

@@ -11,14 +11,19 @@ import numpy as np
 from threshnet.errors import TooLarge
 from threshnet.logic.bdd import ONE, ZERO, Bdd
 from threshnet.logic.disagreement import Rule, disagreement
+from threshnet.network import IntegerForm
 from threshnet.network.states import all_fields
 from threshnet.runtime.arrays import Integers
+from threshnet.runtime.bits import from_numbers
 from threshnet.runtime.clock import Deadline
+from threshnet.synthesis.cube import spins, with_ones
 
 MOST_TO_COUNT = 42  # inputs with any weights, besides the node itself
 FEW_INPUTS = 16  # up to which counting takes no time
 _MOST_SUMS = 2 * 10**6  # partial sums times inputs
 _FOR_A_WITNESS = 24  # of the smallest weights
+_MOST_TO_VISIT = 24  # nodes
+_BATCH = 2**16  # states, whose sums are exact in float32
 
 
 class Influences(NamedTuple):
@@ -98,6 +103,20 @@ def _only(rule: Rule, places: Integers, bias: int) -> Rule:
 def _decides(weight: int, rest: Rule, deadline: Deadline) -> bool:
     cases = (rest._replace(bias=rest.bias + term) for term in (weight, -weight))
     return disagreement(next(cases), next(cases), rest.sources[-1] + 1, deadline) is not None
+
+
+def of_all_states(form: IntegerForm, deadline: Deadline) -> list[Influences]:
+    """The influences of every node, from a step of every state, without correlations of zero."""
+    if (size := form.node_count) > _MOST_TO_VISIT:
+        raise TooLarge("The network has too many states to visit them all.")
+    sums = np.zeros((size, size + 1), np.int64)
+    for first in range(0, 2**size, _BATCH):
+        deadline.check()
+        states = from_numbers(np.arange(first, min(first + _BATCH, 2**size)), size)
+        before, after = with_ones(spins(states)), spins(form.step(states))
+        sums += (after.T.astype(np.float32) @ before.astype(np.float32)).astype(np.int64)
+    rows = [[Fraction(total, 2**size) for total in row] for row in sums.tolist()]
+    return [Influences(mean, {k: c for k, c in enumerate(row) if c}) for *row, mean in rows]
 
 
 def of_diagram(bdd: Bdd, function: int, inputs: list[int]) -> Influences:

@@ -16,6 +16,7 @@ from threshnet.logic.step_comparison import Circuit, circuit_function
 from threshnet.network import IntegerForm
 from threshnet.runtime.arrays import Bits
 from threshnet.runtime.clock import Deadline
+from threshnet.runtime.memory import require_memory
 from threshnet.synthesis.conjugacy import influences
 
 _BDD_BUDGET = 300_000
@@ -32,6 +33,7 @@ class Detail(enum.Enum):
     QUICK = "influences of narrow nodes, and signs of the others"
     COUNTABLE = "influences of the nodes that can be counted with any weights"
     ALL = "influences of all nodes"
+    VISITED = "influences of all nodes, found by visiting every state, and no implicants"
     MONOTONE = "influences of the nodes in which every input has one sign, and nothing of others"
     NARROW = "influences of narrow nodes, and nothing of the others"
 
@@ -77,13 +79,16 @@ class Profiler:
 
     def profiles(self, detail: Detail) -> list[Profile]:
         """Each node's profile. Raises `TooLarge` if a node is too intricate for this detail."""
+        if detail is Detail.VISITED:
+            return [Profile(*own) for own in influences.of_all_states(self._form, self._deadline)]
         return [self._profile(node, detail) for node in range(self._form.node_count)]
 
     def _profile(self, node: int, detail: Detail) -> Profile:
         self._deadline.check()
         sampled = detail in (Detail.MONOTONE, Detail.NARROW)
-        if sampled and (vague := _vague_profile(self._seen_signs(node), node, detail)):
-            return vague
+        # A sample can miss inputs, so it can prove a profile blank but cannot list its signs.
+        if sampled and _vague_profile(self._seen_signs(node), node, detail) is _BLANK:
+            return _BLANK
         circuit, inputs = self._circuit(node)
         if len(circuit) == 1:
             (rule,) = circuit.values()
@@ -132,6 +137,7 @@ class Profiler:
     def _effects(self) -> Bits:
         """Whether turning on a source ever raised a target in some random states, or lowered it."""
         size = self._form.node_count
+        require_memory(2 * size**2, "Sampling the effect of each node on each other")
         count = np.clip(_SAMPLED_VALUES // size**2, _FEWEST_SAMPLES, _MOST_SAMPLES)
         states = np.random.default_rng(0).random((count, size)) < 0.5
         after, effects = self._form.step(states), np.zeros((2, size, size), bool)

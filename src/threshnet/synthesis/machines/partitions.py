@@ -43,7 +43,12 @@ def factors(table: Integers, likely: Integers, fitter: Fitter) -> tuple[Integers
         fitter.spend(_WORK_PER_ENTRY * table.size)
         if 1 <= (blocks := _congruence(table, firsts, seconds)).max() < size - 1:
             found[blocks.tobytes()] = blocks
-    pool = sorted(found.values(), key=np.max)
+
+    def shape(blocks: Integers) -> tuple[int, int]:
+        """The numbers of blocks, and of maps that differ on them."""
+        return int(blocks.max()) + 1, len(distinct_maps(quotient(table, blocks))[0])
+
+    pool = sorted(found.values(), key=shape)
 
     def complement(given: Integers, grown: Integers) -> Integers:
         """Merge congruences into `grown` for as long as it tells apart what `given` does not."""
@@ -57,8 +62,7 @@ def factors(table: Integers, likely: Integers, fitter: Fitter) -> tuple[Integers
     for first in list(found.values())[:_MOST_CONGRUENCES]:
         second = complement(first, np.arange(size))
         if 2 * (second.max() + 1) <= size >= 2 * ((first := complement(second, first)).max() + 1):
-            parts = [distinct_maps(quotient(table, blocks))[0] for blocks in (first, second)]
-            maps, counts = np.array([part.shape for part in parts]).T.tolist()
+            counts, maps = zip(shape(first), shape(second), strict=True)
             cost = math.prod(counts), sum(maps), sum(map(bits_for, counts))
             splits.append((cost, first, second))
     best = min(splits, key=lambda split: split[0], default=None)
