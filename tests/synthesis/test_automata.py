@@ -1,6 +1,7 @@
 import itertools
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from tests.synthesis.truth import cube, fields, threshold_functions
@@ -166,7 +167,26 @@ def test_inputs_spell_the_number_of_the_map_unless_that_costs_nodes():
     assert checked([up, down, down, up]).input_values.tolist() == [[-1], [1], [1], [-1]]
 
 
-@pytest.mark.parametrize("maps", [[], [[0, 1], [0]], [[0, 2]], [[0.5, 1]]])
+@pytest.mark.parametrize("kind", [dict, pd.Series])
+def test_elements_with_names(kind):
+    rng, words = np.random.default_rng(0), list(map("".join, itertools.product("ab", repeat=4)))
+    maps = [kind({w: w[1:] + new for w in rng.permutation(words).tolist()}) for new in "ab"]
+    machine = embed_maps(maps)
+    assert machine.network.size == 5
+    for word, (number, new) in itertools.product(words, enumerate("ab")):
+        assert machine.decode(machine.select(number).step(machine.encode(word))) == word[1:] + new
+    assert sorted(machine.to_frame().element) == sorted(machine.to_dict()["element_names"]) == words
+    with pytest.raises(ValueError, match="The elements are '"):
+        machine.encode(0)
+
+
+@pytest.mark.parametrize(
+    "maps",
+    [
+        *([], 3, [0, 1], [[]], [[0, 1], [0]], [[0, 2]], [[0.5, 1]], [["a"]], {"f": [0]}, [{}]),
+        *([{0: 0}, [0]], [{"a": "b"}], [{"a": []}], [{0: 0}, {0: 0, 1: 0}], [{0: 0, 1: 0}, {0: 0}]),
+    ],
+)
 def test_bad_maps(maps):
-    with pytest.raises(ValueError, match="map"):
+    with pytest.raises(ValueError, match=r"[Mm]ap"):
         embed_maps(maps)

@@ -55,7 +55,7 @@ class Graph:
     def refined(self, colours: Words, deadline: Deadline) -> Words:
         """Mix each vertex's colour with its neighbours', until no more vertices come apart."""
         before = 0
-        while before < (count := np.count_nonzero(np.diff(np.sort(colours))) + 1):
+        while before < (count := int(np.count_nonzero(np.diff(np.sort(colours)))) + 1):
             deadline.check()
             before, colours = count, mixed(colours + self._matrix @ mixed(colours))
         return colours

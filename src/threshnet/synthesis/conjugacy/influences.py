@@ -14,16 +14,15 @@ from threshnet.logic.disagreement import Rule, disagreement
 from threshnet.network import IntegerForm
 from threshnet.network.states import all_fields
 from threshnet.runtime.arrays import Integers
-from threshnet.runtime.bits import from_numbers
+from threshnet.runtime.bits import from_numbers, to_words
 from threshnet.runtime.clock import Deadline
-from threshnet.synthesis.cube import spins, with_ones
 
 MOST_TO_COUNT = 42  # inputs with any weights, besides the node itself
 FEW_INPUTS = 16  # up to which counting takes no time
 _MOST_SUMS = 2 * 10**6  # partial sums times inputs
 _FOR_A_WITNESS = 24  # of the smallest weights
 _MOST_TO_VISIT = 24  # nodes
-_BATCH = 2**16  # states, whose sums are exact in float32
+_BATCH = 2**16  # states
 
 
 class Influences(NamedTuple):
@@ -109,13 +108,14 @@ def of_all_states(form: IntegerForm, deadline: Deadline) -> list[Influences]:
     """The influences of every node, from a step of every state, without correlations of zero."""
     if (size := form.node_count) > _MOST_TO_VISIT:
         raise TooLarge("The network has too many states to visit them all.")
-    sums = np.zeros((size, size + 1), np.int64)
+    differing = np.zeros((size, size + 1), np.int64)  # from each input, and from "on"
     for first in range(0, 2**size, _BATCH):
         deadline.check()
         states = from_numbers(np.arange(first, min(first + _BATCH, 2**size)), size)
-        before, after = with_ones(spins(states)), spins(form.step(states))
-        sums += (after.T.astype(np.float32) @ before.astype(np.float32)).astype(np.int64)
-    rows = [[Fraction(total, 2**size) for total in row] for row in sums.tolist()]
+        before = to_words(np.pad(states.T, ((0, 1), (0, 0)), constant_values=True))
+        after = to_words(form.step(states).T)
+        differing += np.bitwise_count(after[:, None] ^ before).sum(axis=2, dtype=np.int64)
+    rows = [[1 - Fraction(2 * count, 2**size) for count in row] for row in differing.tolist()]
     return [Influences(mean, {k: c for k, c in enumerate(row) if c}) for *row, mean in rows]
 
 

@@ -52,7 +52,7 @@ class Profile(NamedTuple):
     @property
     def shape(self) -> tuple[object, ...]:
         """What is left if names and flips are disregarded."""
-        return abs(self.mean), *sorted(map(abs, self.inputs.values()))
+        return abs(self.mean), *sorted(abs(Fraction(value)) for value in self.inputs.values())
 
 
 _BLANK = Profile(0, {})
@@ -72,7 +72,7 @@ class Profiler:
             if form.gates_of(node)
             else Profile(
                 int(form.bias[node]),
-                dict(zip(*map(np.ndarray.tolist, form.row(node)), strict=True)),
+                dict(zip(*(part.tolist() for part in form.row(node)), strict=True)),
             )
             for node in range(form.node_count)
         ]
@@ -115,7 +115,8 @@ class Profiler:
 
         The new value of row r has the number `form.size + r`.
         """
-        form, rules, inputs, waiting = self._form, {}, {}, [self._form.size + node]
+        form, waiting = self._form, [self._form.size + node]
+        rules, inputs = dict[int, Rule](), dict[int, None]()
         while waiting:  # depth first, which keeps the inputs of one row together in a BDD
             if (number := waiting.pop()) < form.size:
                 inputs[number] = None

@@ -104,7 +104,7 @@ class Layout(NamedTuple):
     def by_sat(self, counts: range, deadline: Deadline) -> tuple[Machine | None, set[int]]:
         """A machine with the first of these numbers of nodes that works, and those refuted."""
         # A solution seldom has more than two states for each element.
-        refuted, states = set(), min(len(self.elements), 2 * len(set(self.elements.tolist())))
+        refuted, states = set[int](), min(len(self.elements), 2 * len(set(self.elements.tolist())))
         for count in itertools.takewhile(lambda count: is_tractable(self.graph, count), counts):
             try:
                 share = search_time(states, deadline.share(1 / 8))
