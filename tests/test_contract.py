@@ -47,7 +47,7 @@ JOBS = {
     "synthesize_core": partial(tn.synthesize_core, [STATES[:2]]),
     "continuations": partial(tn.continuations, RNG.choice([-1, 1], (6, 7))),
     "embed": partial(tn.embed, [1, 2]),
-    "embed_maps": partial(synthesis.embed_maps, [[1, 0], [0, 0]]),
+    "embed_maps": partial(synthesis.embed_maps, [[1, 2, 0], [1, 0, 2]]),
     "equivalent": partial(synthesis.equivalent, DENSE, OTHER),
     "conjugate": partial(synthesis.conjugate, DENSE, DENSE),
     "forced_signs": lambda **limit: synthesis.forced_signs(tn.synthesize([STATES]), **limit),

@@ -179,4 +179,5 @@ def _negated(terms: list[_Term]) -> list[_Term]:
 
 def _within(cube: Spins, row: Integers) -> Integers:
     """A row that agrees with this one inside the subcube, and is off outside it."""
-    return row + int(np.abs(row).sum()) * np.append(cube, -np.count_nonzero(cube))
+    outside = np.append(cube, -np.count_nonzero(cube)).astype(np.int64)
+    return row + int(np.abs(row).sum()) * outside
