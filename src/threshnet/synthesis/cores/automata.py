@@ -15,7 +15,6 @@ from threshnet.results import Evidence, Result, counted
 from threshnet.runtime.arrays import Integers
 from threshnet.runtime.clock import Deadline
 from threshnet.synthesis.cores.fitter import Fitter
-from threshnet.synthesis.cube import bits_for
 from threshnet.synthesis.design import (
     DEFAULT_TIMEOUT,
     assert_verified,
@@ -52,7 +51,7 @@ class Automaton(Result):
         and with one state for each element if that was asked for.
     input_values : array
         For each map, the values of the input nodes that select it. They are its number in binary,
-        with the lowest digit first, unless other values save nodes.
+        with the lowest digit first, unless only other values gave so small a network.
     steps : int
         The number of steps that one map takes. It is 1, or it may be 2 with `one_state=True`.
     names : tuple
@@ -180,7 +179,7 @@ def embed_maps(
     machine, least = smallest(distinct, deadline, one_state=bool(one_state))
     machine = with_input_values(machine, distinct, in_binary(len(distinct)), Fitter(deadline))
     machine = machine._replace(input_values=machine.input_values[numbers])
-    if bits_for(len(table)) <= machine.input_values.shape[1]:
+    if len(distinct) < len(table) <= 2 ** machine.input_values.shape[1]:
         machine = with_input_values(machine, table, in_binary(len(table)), Fitter(deadline))
     states, elements = machine.visited(table)
     assert_verified(not one_state or len(states) == table.shape[1])

@@ -38,26 +38,24 @@ def with_input_values(machine: Machine, table: Integers, values: Spins, fitter: 
     """The machine with other inputs if its nodes can do the same with those, and else as it is."""
     if np.array_equal(values, machine.input_values):
         return machine
-    states, other = machine.visited(table)[0], machine._replace(input_values=values)
-    before, after = _updates(machine, states)
     width, weights = len(machine.weights), machine.weights
-    inputs = np.tile(values.repeat(len(states), axis=0), (machine.steps, 1))
     readers = np.flatnonzero(weights[:, width:-1].any(axis=1))
     with contextlib.suppress(Undecided):
+        fitter.spend(table.size * machine.size**2)
+        before, after = _updates(machine, states := machine.visited(table)[0])
+        inputs = np.tile(values.repeat(len(states), axis=0), (machine.steps, 1))
         points = np.hstack([before[:, :width], inputs])
         if (rows := _rows(points, after[:, readers], fitter)) is not None:
             weights = np.insert(weights[:, [*range(width), -1]], [width] * values.shape[1], 0, 1)
             weights[readers] = rows
-            return other._replace(weights=weights)
+            return machine._replace(weights=weights, input_values=values)
     return machine
 
 
 def _updates(machine: Machine, states: Spins) -> tuple[Spins, Spins]:
     """All nodes before and after each update, while each map is applied to each state."""
-    form, runs = (
-        network_of(machine.all_weights()).form,
-        [beside_inputs(states, machine.input_values)],
-    )
+    form = network_of(machine.all_weights()).form
+    runs = [beside_inputs(states, machine.input_values)]
     for _ in range(machine.steps):
         runs.append(spins(form.step(runs[-1] > 0)))
     return np.vstack(runs[:-1]), np.vstack(runs[1:])
