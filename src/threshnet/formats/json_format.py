@@ -2,6 +2,7 @@
 
 import collections
 import contextlib
+import itertools
 import json
 from pathlib import Path
 from typing import Any
@@ -13,7 +14,7 @@ from threshnet.network import Network
 from threshnet.network.constructors import weights_from_positions
 from threshnet.network.conventions import CONVENTIONS
 from threshnet.network.names import Names, suggestion
-from threshnet.network.weights import Numbers
+from threshnet.network.weights import Numbers, as_scalars, entries_of
 from threshnet.runtime.memory import require_memory
 
 # Version 2 adds `rules` and `has_scale`. A network that needs neither is written as version 1.
@@ -131,8 +132,10 @@ def _weight_lines(network: Network) -> tuple[str, list[str]]:
         and np.count_nonzero(weights) > _FEW_EDGES + weights.size / 8
     ):
         return "inputs", [_dumps(row.tolist()) for row in weights]
-    literal = {name: _dumps(name) for name in network.names}
-    return "edges", [f"[{literal[s]}, {literal[t]}, {w}]" for s, t, w in network.edges()]
+    targets, sources, values = entries_of(weights)
+    names = np.array(list(map(json.encoder.encode_basestring, network.names)), object)
+    edges = zip(names[sources].tolist(), names[targets].tolist(), as_scalars(values), strict=True)
+    return "edges", [f"[{source}, {target}, {weight}]" for source, target, weight in edges]
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -149,7 +152,7 @@ def _weights(document: dict[str, Any], names: Names) -> Any:
         raise ValueError("The weights must be under either 'edges' or 'inputs'.")
     if "inputs" in document:
         rows = _lists(document["inputs"], size, f"Each row of 'inputs' has {size} weights")
-        matrix: Any = _numbers([value for row in rows for value in row], kind, "weight")
+        matrix: Any = _numbers(list(itertools.chain.from_iterable(rows)), kind, "weight")
         if len(rows) != size:
             raise ValueError(f"There are {size} nodes, but {len(rows)} rows of 'inputs'.")
         matrix = matrix.reshape(size, size)
@@ -168,12 +171,13 @@ def _weights(document: dict[str, Any], names: Names) -> Any:
 
 def _from_edges(listed: object, names: Names, kind: object) -> Any:
     edges, size = _lists(listed, 3, "Each of 'edges' is [source, target, weight]"), len(names.names)
-    ends = [[edge[end] for edge in edges] for end in (0, 1)]
+    cells = list(itertools.chain.from_iterable(edges))
+    ends = cells[::3], cells[1::3]
     if others := [node for end in ends if set(map(type, end)) - {str} for node in end]:
         culprit = next(node for node in others if not isinstance(node, str))
         raise ValueError(f"An edge names its nodes in quotes, got {culprit!r:.60}.")
     sources, targets = map(names.indices, ends)
-    values = _numbers([edge[2] for edge in edges], kind, "weight")
+    values = _numbers(cells[2::3], kind, "weight")
     keys = np.sort(targets * size + sources)
     for key in keys[1:][keys[1:] == keys[:-1]][:1]:
         source, target = names.names[key % size], names.names[key // size]
@@ -192,9 +196,9 @@ def _thresholds(document: dict[str, Any], names: Names) -> Numbers:
 
 def _lists(value: object, length: int, rule: str) -> list[list[Any]]:
     items: list[Any] = value if isinstance(value, list) else [value]
-    for item in items:
-        if not isinstance(item, list) or len(item) != length:
-            raise ValueError(f"{rule}, got {item!r:.60}.")
+    if set(map(type, items)) - {list} or set(map(len, items)) - {length}:
+        culprit = next(item for item in items if type(item) is not list or len(item) != length)
+        raise ValueError(f"{rule}, got {culprit!r:.60}.")
     return items
 
 

@@ -34,7 +34,7 @@ def merge_repeats(source: Source, pairs: Numbers, values: Numbers) -> Merged:
     earlier = values[leaders]
     differing = np.flatnonzero((values != earlier) & ~(np.isnan(values) & np.isnan(earlier)))
     if source.repeated == "drop":
-        rows = np.setdiff1d(rows, leaders[differing])
+        rows = rows[np.isin(rows, leaders[differing], invert=True)]
         return Merged(rows, values[rows], settled)
     differing = np.sort(differing[np.unique(leaders[differing], return_index=True)[1]])
     return Merged(rows, values[rows], np.column_stack((leaders[differing], differing)))

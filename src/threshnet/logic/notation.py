@@ -7,9 +7,12 @@ import itertools
 import json
 import re
 from collections.abc import Callable, Container, Sequence
+from typing import NamedTuple, TypeAlias, cast
 
 from threshnet.errors import TooLarge
 from threshnet.logic.formulas import (
+    AND,
+    OR,
     Expression,
     Formula,
     all_of,
@@ -25,7 +28,7 @@ NAME = re.compile(r"\w[\w./:+-]*")
 LONGEST_RULE = 1 << 24  # characters
 CONSTANTS = {"0": False, "false": False, "1": True, "true": True}
 
-_TOKEN = re.compile(rf'{NAME.pattern}|&&?|\|\|?|<?=>|"(?:[^"\\]|\\.)*"|\S')
+_TOKEN = re.compile(rf'[()!]|{NAME.pattern}|&&?|\|\|?|<?=>|"(?:[^"\\]|\\.)*"|\S')
 _NEGATIONS = ("!", "~", "not", "¬")
 # How tightly each connective binds.
 _EQUIVALENT, _IMPLIES, _OR, _AND, _XOR = range(5)
@@ -43,6 +46,7 @@ _JOIN: dict[int, Callable[[list[Expression]], Expression]] = {
     _IMPLIES: lambda operands: any_of([*map(negation, operands[:-1]), operands[-1]]),
     _EQUIVALENT: lambda operands: parity([*operands, len(operands) % 2 == 0]),
 }
+_ASSOCIATIVE = {_AND: AND, _OR: OR}
 # BoolNet's functions. The sums end with a number.
 _FUNCTIONS: dict[str, Callable[[list[Expression]], Expression]] = {
     "all": all_of,
@@ -87,16 +91,13 @@ def parse(text: str, defined: Container[str], *, xor_first: bool = False) -> Exp
         raise
 
 
-class _Bracket:
-    """What has been read within a bracket that is still open, or outside all brackets."""
+class _Call(NamedTuple):
+    function: str
+    arguments: list[Expression]
 
-    __slots__ = ("arguments", "function", "negated", "pending", "position")
 
-    def __init__(self, position: int, *, negated: bool = False, function: str = "") -> None:
-        self.position, self.negated, self.function = position, negated, function
-        self.arguments: list[Expression] = []
-        # Connectives that wait for their last operand, the loosest first.
-        self.pending: list[tuple[int, list[Expression]]] = []
+_Pending: TypeAlias = list[tuple[int, list[Expression]]]
+"""Connectives that wait for their last operand, the loosest first, with their other operands."""
 
 
 class _Parser:
@@ -104,81 +105,78 @@ class _Parser:
 
     def __init__(self, tokens: list[str], defined: Container[str], xor_first: bool) -> None:
         self._tokens, self._defined, self._xor_first = [*tokens, ""], defined, xor_first
-        self._open = [_Bracket(-1)]
 
     def rule(self) -> Expression:
-        tokens, brackets = self._tokens, self._open
-        value, position = self._next_operand(0)
-        while True:
-            token, inner = tokens[position], brackets[-1]
-            binding = _CONNECTIVES.get(token.lower(), -1)
-            value = self._joined(inner, value, binding, position)
+        tokens = self._tokens
+        # For each open bracket: its position, whether it is negated, the function that it calls
+        # with the arguments so far, and what is pending outside it.
+        brackets: list[tuple[int, bool, _Call | None, _Pending]] = []
+        pending: _Pending = []
+        value: Expression | None = None  # None where an operand must come next
+        negated, call = False, None
+        # Published rules repeat a few names thousands of times, so each is interpreted once.
+        known: dict[str, tuple[Expression, Expression]] = {}
+        for position, token in enumerate(tokens):
+            if value is None:
+                if token == "(":
+                    brackets.append((position, negated, call, pending))
+                    negated, call, pending = False, None, []
+                elif token == "!" and token not in self._defined:
+                    negated = not negated
+                elif token in known and tokens[position + 1] != "(":
+                    value, negated = known[token][negated], False
+                elif token in self._defined and tokens[position + 1] != "(":
+                    known[token] = token, negation(token)
+                    value, negated = known[token][negated], False
+                elif token.lower() in _NEGATIONS:
+                    negated = not negated
+                elif token and tokens[position + 1] == "(" and NAME.fullmatch(token):
+                    call = _Call(self._function(position), [])
+                else:
+                    inner = brackets[-1][2] if brackets else None
+                    value = token if self._ends_a_sum(inner, position) else self._operand(position)
+                    value, negated = negation(value) if negated else value, False
+                continue
+            binding = -1 if token == ")" else _CONNECTIVES.get(token.lower(), -1)
+            while pending and pending[-1][0] > binding:
+                tighter, operands = pending.pop()
+                if tighter == _XOR and _AND in (binding, *dict(pending)) and not self._xor_first:
+                    raise RuleSyntaxError(
+                        "'and' beside 'xor' is ambiguous. Add brackets.", position
+                    )
+                operands.append(value)
+                value = _JOIN[tighter](operands)
             if binding >= 0:
-                if not inner.pending or inner.pending[-1][0] < binding:
-                    inner.pending.append((binding, []))
-                inner.pending[-1][1].append(value)
-                value, position = self._next_operand(position + 1)
-            elif token == "," and inner.function:
+                if pending and pending[-1][0] == binding:
+                    pending[-1][1].append(value)
+                elif type(value) is tuple and value[0] == _ASSOCIATIVE.get(binding):
+                    pending.append((binding, cast("list[Expression]", value[1])))  # (a & b) & c
+                else:
+                    pending.append((binding, [value]))
+                value = None
+            elif token == ")" and brackets:
+                _, inverted, inner, pending = brackets.pop()
+                value = self._called(inner, value, position) if inner else value
+                value = negation(value) if inverted else value
+            elif token == "," and brackets and (inner := brackets[-1][2]):
                 inner.arguments.append(value)
-                value, position = self._next_operand(position + 1)
+                value = None
             elif token == ")":
-                value, position = self._closed(value, position), position + 1
+                raise RuleSyntaxError("a ')' closes no bracket.", position)
             elif token:
                 raise self._unexpected(position)
-            elif len(brackets) > 1:
-                raise RuleSyntaxError("a '(' is not closed.", inner.position)
-            else:
-                return value
+        if brackets:
+            raise RuleSyntaxError("a '(' is not closed.", brackets[-1][0])
+        return cast("Expression", value)  # the empty last token is no operand, so this is set
 
-    def _next_operand(self, start: int) -> tuple[Expression, int]:
-        """Open any brackets, and return the name or constant after them, and the next position."""
-        tokens, negated, position = self._tokens, False, start
-        while True:
-            token = tokens[position]
-            called = bool(token) and tokens[position + 1] == "("
-            if token == "(":
-                self._open.append(_Bracket(position, negated=negated))
-                negated = False
-            elif token in self._defined and not called:
-                return negation(token) if negated else token, position + 1
-            elif token.lower() in _NEGATIONS:
-                negated = not negated
-            elif called and NAME.fullmatch(token):
-                function, position = self._function(position), position + 1
-                self._open.append(_Bracket(position, negated=negated, function=function))
-                negated = False
-            else:
-                value = token if self._ends_a_sum(position) else self._operand(position)
-                return negation(value) if negated else value, position + 1
-            position += 1
-
-    def _joined(
-        self, inner: _Bracket, value: Expression, binding: int, position: int
-    ) -> Expression:
-        """Give `value` to the connectives that bind more tightly than the next one."""
-        pending = inner.pending
-        while pending and pending[-1][0] > binding:
-            tighter, operands = pending.pop()
-            mixed = tighter == _XOR and _AND in (binding, *(other for other, _ in pending))
-            if mixed and not self._xor_first:
-                raise RuleSyntaxError("'and' beside 'xor' is ambiguous. Add brackets.", position)
-            operands.append(value)
-            value = _JOIN[tighter](operands)
-        return value
-
-    def _closed(self, value: Expression, position: int) -> Expression:
-        """The value of the bracket that ends here."""
-        inner = self._open[-1]
-        if len(self._open) == 1:
-            raise RuleSyntaxError("a ')' closes no bracket.", position)
-        if inner.function in _SUMS:
-            if not self._ends_a_sum(position - 1):
-                problem = f"the last argument of {inner.function} must be a whole number."
-                raise RuleSyntaxError(problem, position - 1)
-            value = _SUMS[inner.function](int(self._tokens[position - 1][:18]), inner.arguments)
-        elif inner.function:
-            value = _FUNCTIONS[inner.function]([*inner.arguments, value])
-        return negation(value) if self._open.pop().negated else value
+    def _called(self, call: _Call, last: Expression, position: int) -> Expression:
+        """The value of the function whose bracket ends here."""
+        if call.function not in _SUMS:
+            return _FUNCTIONS[call.function]([*call.arguments, last])
+        if not self._ends_a_sum(call, position - 1):
+            problem = f"the last argument of {call.function} must be a whole number."
+            raise RuleSyntaxError(problem, position - 1)
+        return _SUMS[call.function](int(self._tokens[position - 1][:18]), call.arguments)
 
     def _operand(self, position: int) -> Expression:
         token = self._tokens[position]
@@ -207,8 +205,8 @@ class _Parser:
             raise RuleSyntaxError(f"{name!r} is an unknown function. Known are {known}.", position)
         return name.lower()
 
-    def _ends_a_sum(self, position: int) -> bool:
-        if self._open[-1].function not in _SUMS or not self._tokens[position].isdecimal():
+    def _ends_a_sum(self, call: _Call | None, position: int) -> bool:
+        if not (call and call.function in _SUMS and self._tokens[position].isdecimal()):
             return False
         return (self._tokens[position - 1], self._tokens[position + 1]) == (",", ")")
 

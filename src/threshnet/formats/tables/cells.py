@@ -7,7 +7,7 @@ interpreted once, and NumPy spreads the result over the cells.
 import itertools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,28 +19,48 @@ Codes = NDArray[np.int32]
 Bytes = NDArray[np.uint8]
 
 _NEWLINE = 10
+_FIRST_SLOTS = 1 << 16
+
+
+class Bounds(NamedTuple):
+    """Rows of text as bytes, and where their cells are.
+
+    Cell k lies between the positions `marks[k]` and `marks[k + 1]` of `data`. Row r has the cells
+    from `firsts[r]` up to `firsts[r + 1]`.
+    """
+
+    data: Bytes
+    marks: Codes
+    firsts: Codes
+
+    @classmethod
+    def of(cls, rows: list[str], separator: str) -> "Bounds":
+        """Find every cell, in one pass."""
+        data = np.frombuffer("\n".join(["", *rows, ""]).encode(), np.uint8)
+        count = int(np.count_nonzero(data == ord(separator))) + len(rows) + 1
+        bounds = cls(data, np.empty(count, np.int32), np.empty(len(rows) + 1, np.int32))
+        _find_marks(data, ord(separator), bounds.marks, bounds.firsts)
+        return bounds
 
 
 @dataclass(frozen=True, eq=False)
 class Cells:
-    """A rectangle of cells, each as the position of its text in `words`."""
+    """A rectangle of cells, each as the position of its text in `words`. The first is empty."""
 
     codes: Codes
     words: list[str]
 
     @classmethod
-    def of(cls, rows: list[str], separator: str, columns: Sequence[int]) -> "Cells":
-        """Cut some columns out of rows of text. Cells are stripped, and missing cells are empty."""
-        text = "\n".join([*rows, ""])
-        count = len(rows) * len(columns)
-        require_memory(32 * count, f"A table of {count:,} cells")
-        places = np.full(max(columns) + 1, -1)
-        places[list(columns)] = np.arange(len(columns))
-        codes = np.zeros((len(rows), len(columns)), np.int32)
-        data = np.frombuffer(text.encode(), np.uint8)
-        slots = np.zeros(2 << count.bit_length(), np.int32)
-        listing, ends = np.empty(len(data) + 1, np.uint8), np.empty(count + 2, np.int32)
-        size = _encode(data, ord(separator), places, codes, slots, listing, ends)
+    def of(cls, bounds: Bounds, columns: Sequence[int]) -> "Cells":
+        """Cut out some columns. Cells are stripped, and those past a row's end are empty."""
+        shape = len(bounds.firsts) - 1, len(columns)
+        require_memory(32 * shape[0] * shape[1], f"A table of {shape[0] * shape[1]:,} cells")
+        codes, listing = np.zeros(shape, np.int32), np.empty(len(bounds.data) + 1, np.uint8)
+        size, room = 0, min(_FIRST_SLOTS, 8 << codes.size.bit_length())
+        while not size:  # a small hash table stays in the cache, and is usually enough
+            slots, ends = np.zeros(room, np.int32), np.empty(room // 2, np.int32)
+            size = _encode(*bounds, np.array(columns, np.int64), codes, slots, listing, ends)
+            room *= 8
         listed = listing[:size].tobytes().decode()
         words = listed.split("\n")[:-1]
         if " " in listed or "\t" in listed or not listed.isascii():
@@ -80,11 +100,23 @@ class Cells:
         return np.array([0 if found is None else found for found in meanings]).take(self.codes)
 
 
-@kernel(interpretable=True)
+@kernel
+def _find_marks(data: Bytes, separator: int, marks: Codes, firsts: Codes) -> None:
+    """Fill the arrays of `Bounds`. It has no branches, since they could not be predicted."""
+    cell = row = 0
+    for position in range(len(data)):
+        byte = data[position]
+        marks[np.uint32(cell)], firsts[np.uint32(row)] = position, cell
+        cell += (byte == separator) | (byte == _NEWLINE)
+        row += byte == _NEWLINE
+
+
+@kernel
 def _encode(
     data: Bytes,
-    separator: int,
-    places: NDArray[np.int64],
+    marks: Codes,
+    firsts: Codes,
+    columns: NDArray[np.int64],
     codes: Codes,
     slots: Codes,
     listing: Bytes,
@@ -93,31 +125,37 @@ def _encode(
     """Fill `codes`, list the distinct texts a line each, and return that listing's length.
 
     Text k is `listing[ends[k]:ends[k + 1] - 1]`, and text 0 is empty. `slots` is a hash table.
+    If it has too little room, the result is 0. Unsigned positions spare Numba a test of the sign.
     """
     listing[0], ends[0], ends[1], count = _NEWLINE, 0, 1, 1
-    row = column = start = digest = 0
-    for position in range(len(data)):
-        byte = data[position]
-        if byte != separator and byte != _NEWLINE:
-            digest = (digest ^ byte) * 0x2545F4914F6CDD1D
-            continue
-        length = position - start
-        if length and column < len(places) and places[column] >= 0:
-            slot = (digest >> 32) & (len(slots) - 1)
-            while slots[slot]:
-                at, same = ends[slots[slot]], 0
-                while same < length and listing[at + same] == data[start + same]:
+    for row in range(len(codes)):
+        for place in range(len(columns)):
+            cell = firsts[row] + columns[place]
+            if cell >= firsts[row + 1]:
+                continue
+            start = marks[np.uint32(cell)] + 1
+            length, digest = marks[np.uint32(cell + 1)] - start, 0
+            if not length:
+                continue
+            for k in range(length):
+                digest = digest * 257 + data[np.uint32(start + k)]
+            slot = (digest * 0x2545F4914F6CDD1D >> 32) & (len(slots) - 1)
+            while slots[np.uint32(slot)]:
+                at, same = ends[np.uint32(slots[np.uint32(slot)])], 0
+                while (
+                    same < length and listing[np.uint32(at + same)] == data[np.uint32(start + same)]
+                ):
                     same += 1
-                if same == length and listing[at + length] == _NEWLINE:
+                if same == length and listing[np.uint32(at + length)] == _NEWLINE:
                     break
                 slot = (slot + 1) & (len(slots) - 1)
-            if not slots[slot]:
+            if not slots[np.uint32(slot)]:
+                if count + 1 == len(ends):
+                    return 0
                 for k in range(length):
                     listing[ends[count] + k] = data[start + k]
                 listing[ends[count] + length] = _NEWLINE
                 slots[slot], ends[count + 1] = count, ends[count] + length + 1
                 count += 1
-            codes[row, places[column]] = slots[slot]
-        row, column = (row + 1, 0) if byte == _NEWLINE else (row, column + 1)
-        start, digest = position + 1, 0
+            codes[row, place] = slots[np.uint32(slot)]
     return int(ends[count])

@@ -23,7 +23,8 @@ _AMBIGUOUS = (
     "separators"
 )
 _EXACT = 2.0**53
-_REPETITIVE = 20  # cells in a row for each distinct text
+_SAMPLE = 200  # cells
+_REPETITIVE = 20  # cells for each distinct text
 
 
 def value_of(cell: str) -> float:
@@ -43,7 +44,9 @@ def is_count(labels: Sequence[str]) -> bool:
 def read_numbers(table: Table, columns: Sequence[int], what: str) -> Numbers:
     """Read some columns, as integers if all are whole. A message calls each number `what`."""
     values = None
-    if len(set(table.row(0))) * _REPETITIVE > len(columns):  # or else few texts need parsing
+    rows = map(table.row, range(0, len(table), 1 + len(table) * len(columns) // _SAMPLE))
+    sample = [row[k] for row in rows for k in columns if k < len(row)]
+    if len(set(sample)) * _REPETITIVE > len(sample):  # or else few texts need parsing
         with contextlib.suppress(ValueError):
             values = np.loadtxt(
                 table.texts, delimiter=table.separator, usecols=columns, comments=None, ndmin=2

@@ -9,6 +9,7 @@ import numpy as np
 from threshnet.formats import file_types
 from threshnet.formats.source import FilePath, Source, check_text_size, located, quoted
 from threshnet.formats.tables import separators
+from threshnet.formats.tables.cells import Bounds
 from threshnet.formats.tables.signs import FLAGS, is_value
 from threshnet.formats.tables.table import Table
 from threshnet.formats.tables.words import SPREADSHEET_ERRORS, as_seen, is_missing
@@ -62,7 +63,7 @@ def _parse(path: FilePath, text: str, with_gaps: bool) -> Table:
     split = separators.split_sif if is_sif else separators.split_table
     written, separator = split(path, texts, text)
     texts = list(map(str.rstrip, written, itertools.repeat(f" \t{separator}")))
-    filled = np.fromiter(map(bool, texts), np.bool_, len(texts))
+    filled = np.frombuffer(bytes(map(bool, texts)), np.bool_)
     if not filled.any():
         raise ValueError(f"{path} is empty: it has no rows, apart from any comments.")
     lines, texts = np.flatnonzero(filled) + 1, list(filter(None, texts))
@@ -130,7 +131,7 @@ def _with_empty_ends(texts: list[str], written: list[str], separator: str) -> li
     """Give rows back the empty cells that they end in, as far as any row has a cell there."""
     if texts == written:
         return texts
-    kept, had = (separators.counts(rows, separator) for rows in (texts, written))
+    kept, had = (np.diff(Bounds.of(rows, separator).firsts) for rows in (texts, written))
     later = had[len(had) // 2 :]
     last = kept[had <= later.max()].max()  # a title may be wider
     if later.min() == last + 1 and had[kept == last][0] == last:

@@ -4,9 +4,6 @@ import csv
 import itertools
 import re
 
-import numpy as np
-from numpy.typing import NDArray
-
 from threshnet.formats.source import FilePath, located
 from threshnet.formats.tables.signs import is_value
 
@@ -49,11 +46,6 @@ def split_sif(path: FilePath, lines: list[str], text: str) -> tuple[list[str], s
         if not any(any(map(is_value, line.split()[1:2])) for line in lines):
             return split_table(path, lines, text)  # a spreadsheet may have saved it with commas
     return [INTERNAL.join(map(_unwrapped, row)) for row in rows], INTERNAL
-
-
-def counts(lines: list[str], separator: str) -> NDArray[np.int64]:
-    """Return the number of separators in each line."""
-    return np.fromiter(map(str.count, lines, itertools.repeat(separator)), np.int64, len(lines))
 
 
 def loose_cells(comment: str, separator: str) -> list[str]:

@@ -33,7 +33,8 @@ class StateOrder:
         """Read the grid's columns of labels."""
         labels, times, keys = _labels(grid)
         named = zip(labels, grid.row_places, strict=True)
-        places = tuple([f"{text} ({place})" if text else place for text, place in named])
+        full = (f"{text} ({place})" if text else place for text, place in named)
+        places = tuple(full if any(labels) else grid.row_places)
         if is_summary_label(labels[-1]):
             raise grid.totals_error(places[-1])
         # A blank row inside a series may be a state without values, unless each state has a label.

@@ -22,6 +22,8 @@ from threshnet.network.states import Coding, from_bits
 from threshnet.runtime.checks import one_of
 from threshnet.runtime.values import ByValue
 
+_MISSING = 3
+
 
 @dataclasses.dataclass(frozen=True, eq=False)
 class StateTable(ByValue):
@@ -128,15 +130,15 @@ def _upright(table: Table, states_in: str | None, nodes: Sequence[str]) -> Grid:
 
 def _states(grid: Grid) -> tuple[NDArray[Any], Coding]:
     cells, describe = grid.values, grid.describe
-    distinct = cells.distinct()
-    if "-" in distinct and any(map(is_number, distinct)):
+    if "-" in cells.words and "-" in (found := cells.distinct()) and any(map(is_number, found)):
         raise ValueError(f"Among numbers, {describe(*cells.find('-'))}, may be off or missing.")
-    # One byte for each cell is enough, since all other values are refused alike.
-    values = cells.translate(
-        lambda cell: np.int8(state_value(cell) if is_state(cell) else 1 if is_missing(cell) else 2)
-    )
-    bits, coding = check_values(values, describe)
+    values = cells.translate(_code)
+    missing = values == _MISSING
+    bits, coding = check_values(np.where(missing, 1, values) if missing.any() else values, describe)
     states = from_bits(bits, coding or "binary")
-    if any(map(is_missing, distinct)):
-        return np.where(cells.translate(is_missing), np.nan, states), coding or "binary"
-    return states, coding or "binary"
+    return np.where(missing, np.nan, states) if missing.any() else states, coding or "binary"
+
+
+def _code(cell: str) -> np.int8:
+    """One byte for each cell is enough, since all other values are refused alike."""
+    return np.int8(state_value(cell) if is_state(cell) else _MISSING if is_missing(cell) else 2)

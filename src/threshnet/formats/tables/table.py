@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from threshnet.formats.source import FilePath, quoted
 from threshnet.formats.tables import separators, signs
-from threshnet.formats.tables.cells import Cells
+from threshnet.formats.tables.cells import Bounds, Cells
 from threshnet.formats.tables.words import is_missing
 
 _TITLE_ROWS = 8
@@ -62,21 +62,24 @@ class Table:
 
     def cell(self, index: int, column: int) -> str:
         """Return one cell, which is empty if its row ends before it."""
-        cells = self.texts[index].split(self.separator, column + 1)
-        return cells[column].strip() if column < len(cells) else ""
+        return "".join(self.row(index)[column : column + 1])
 
     def column(self, column: int) -> list[str]:
-        """Return the cells of one column. For a long table, `cells` is faster."""
-        return [self.cell(index, column) for index in range(len(self))]
+        """Return the cells of one column."""
+        return self.cells([column]).column(0)
 
     def sample(self) -> list[list[str]]:
         """Return the cells of the first rows."""
         return list(map(self.row, range(min(len(self), max(8, _SAMPLE * 3 // self.width)))))
 
     @functools.cached_property
-    def widths(self) -> NDArray[np.int64]:
+    def _bounds(self) -> Bounds:
+        return Bounds.of(self.texts, self.separator)
+
+    @functools.cached_property
+    def widths(self) -> NDArray[np.int32]:
         """The number of cells in each row."""
-        return separators.counts(self.texts, self.separator) + 1
+        return np.diff(self._bounds.firsts)
 
     @functools.cached_property
     def width(self) -> int:
@@ -91,14 +94,13 @@ class Table:
     def below(self, count: int) -> "Table":
         """Return the table without its first rows."""
         rest = self.with_rows(self.texts[count:], slice(count, None))
-        vars(rest).update(widths=self.widths[count:], width=_usual(self.widths[count:]))
+        bounds = self._bounds._replace(firsts=self._bounds.firsts[min(count, len(self)) :])
+        vars(rest).update(_bounds=bounds, width=_usual(self.widths[count:]))
         return rest
 
     def select(self, chosen: NDArray[np.bool_]) -> "Table":
         """Return the table with only some of its rows."""
-        rows = self.with_rows(list(itertools.compress(self.texts, chosen.tolist())), chosen)
-        vars(rows).update(widths=self.widths[chosen])
-        return rows
+        return self.with_rows(list(itertools.compress(self.texts, chosen.tolist())), chosen)
 
     def with_rows(self, texts: list[str], origins: Any, separator: str | None = None) -> "Table":
         """Return a table of other texts, with the line numbers of the rows that `origins` picks."""
@@ -107,7 +109,7 @@ class Table:
 
     def cells(self, columns: Sequence[int]) -> Cells:
         """Return some columns of every row."""
-        return Cells.of(self.texts, self.separator, columns)
+        return Cells.of(self._bounds, columns)
 
     def require_width(self, width: int, *, least: int, advice: str = "") -> None:
         """Raise at the first row that has more than `width` cells, or fewer than `least`."""
@@ -214,10 +216,10 @@ class Table:
 
 def mostly(test: Callable[[str], object], cells: Iterable[str]) -> bool:
     """Whether more than half of the first cells pass a test."""
-    passed = [bool(test(cell)) for cell in itertools.islice(cells, _SAMPLE)]
-    return 2 * sum(passed) > len(passed)
+    counts = collections.Counter(itertools.islice(cells, _SAMPLE))
+    return 2 * sum(count for cell, count in counts.items() if test(cell)) > counts.total()
 
 
-def _usual(widths: NDArray[np.int64]) -> int:
+def _usual(widths: NDArray[np.int32]) -> int:
     counts = collections.Counter(widths[:_SAMPLE].tolist())
     return int(max(counts, key=lambda width: (counts[width], width), default=1))

@@ -99,7 +99,7 @@ def require_names(path: FilePath, labels: list[str], place: Callable[[int], str]
     if "" in labels:
         raise ValueError(f"{path}: the node in {place(labels.index(''))} has no name.")
     seen: dict[str, int] = {}
-    for position, label in enumerate(labels):
+    for position, label in enumerate(labels if len(set(labels)) < len(labels) else ()):
         if (first := seen.setdefault(label, position)) != position:
             problem = f"the node {quoted(label)} is in {place(first)} and in {place(position)}"
             raise ValueError(f"{path}, {place(position)}: {problem}.")
