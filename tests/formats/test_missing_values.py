@@ -93,6 +93,9 @@ def test_many_nodes_without_any_value_may_come_first(file):
         ("series,A,B\nwt,1,0\n,,\n,0,1\n,1,1\n", "before line 4.*write NA"),
         ("gene,p,q,,r,s\nA,1,0,,1,1\n", r"before r \(column 5\)"),
         ("A\tB\nt0\t1\t\nt1\t0\t\n", "line 2: expected 2 cells"),  # R's, if B has no values
+        ("time,A\nNA,1\n1,0\n2,1\n0,1\n1,1\n2,0\n", r"NA \(line 2\) has no time"),
+        ("time,A\n0,1\n5,0\n,1\n1,1\n6,1\n", "line 4 has no time"),
+        ("gene,p,q\n,1,0\n,0,1\n", "line 2 has no name"),
         ("01?\n1?\n011\n", "line 2"),
     ],
 )

@@ -104,6 +104,7 @@ def test_words_are_harmless_once_the_signs_are_known(file):
         ("\n%MatrixMarket matrix coordinate real general\n1 1 1\n1 1 3\n", "Matrix Market"),
         ("A + B C\nB - A C\n", "'B' is an unknown sign"),
         ("node,threshold\nA,1\n\nfrom,to,weight\nA,B,1\n", "line 2.*above the header"),
+        ("target,sign\nA,+\nB,-\n", "line 3.*lacks a source or a target"),
         ("A,C\n\nA,B,1\nB,A,1\n", "line 1"),
         ("from,to,sign\nA,B,+\n#X,A,-\n", "line 3: '#X'"),
     ],

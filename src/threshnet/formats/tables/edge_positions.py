@@ -4,7 +4,7 @@ import re
 
 from threshnet.formats.tables import sif
 from threshnet.formats.tables.numerals import is_count, is_number
-from threshnet.formats.tables.signs import is_value
+from threshnet.formats.tables.signs import is_sign, is_value
 from threshnet.formats.tables.table import Table, mostly
 
 _ACCESSION = re.compile(r"[A-Z]{3,}\d{5,}")  # such as RegulonDB's ECK120011345
@@ -29,6 +29,8 @@ def by_position(table: Table, is_sif: bool) -> tuple[Table, Table, dict[str, lis
     rows = [row[first:] for row in body.sample() if len(row) == body.width]
     columns = list(zip(*rows, strict=True))
     order: tuple[int, ...] = (0, 1, 2)[: max(2, len(columns))]
+    if len(columns) == 2 and mostly(lambda cell: is_sign(cell) and not cell.isalpha(), columns[1]):
+        raise body.error(-1, f"{body.quote(-1)} has a sign, but lacks a source or a target.")
     if len(columns) == 3:
         _, middle, last = columns
         symbols = mostly(("+", "-", "-1", "+1").__contains__, middle) and not {*last} & {"+", "-"}

@@ -19,7 +19,7 @@ is_number = NUMBER.fullmatch
 _PLAIN = str.maketrans({"\u2212": "-", "\u2013": "-", ",": "."})
 _GROUPED = re.compile(r"\D?[1-9]\d{0,2}[.,]\d{3}")  # a thousand, or one?
 _AMBIGUOUS = (
-    "which may have a decimal mark or a thousands separator. Write decimals with a point, and no "
+    "may have a decimal mark or a thousands separator. Write decimals with a point, and no "
     "separators"
 )
 _EXACT = 2.0**53
@@ -62,14 +62,12 @@ def measurements(cells: Cells, describe: Callable[[int, int], str]) -> NDArray[n
     occurs = cells.occurring()
     words = list(itertools.compress(cells.words, occurs.tolist()))
     try:  # much faster, and enough for most files
-        values = np.array(
-            [word if len(word) > 4 or not is_missing(word) else "nan" for word in words], float
-        )
+        values = np.array(["nan" if is_missing(word) else word for word in words], float)
     except ValueError:
         values = np.array(list(map(value_of, words)))
         if doubtful := _doubtful(words):
             raise ValueError(
-                f"Cannot read {describe(*cells.find(doubtful))}, {_AMBIGUOUS}."
+                f"The number in {describe(*cells.find(doubtful))}, {_AMBIGUOUS}."
             ) from None
     unusual = np.flatnonzero(~np.isfinite(values)).tolist()
     for word in itertools.filterfalse(is_missing, map(words.__getitem__, unusual)):
@@ -93,7 +91,7 @@ def _read_by_text(table: Table, columns: Sequence[int], what: str) -> Numbers:
             hint = "" if cell else "; write 0 where you mean 0"
             raise refuse(cell, f"but a {what} must be a finite number{hint}")
     if doubtful := _doubtful(list(values)):
-        raise refuse(doubtful, _AMBIGUOUS)
+        raise refuse(doubtful, f"which {_AMBIGUOUS}")
 
     exact = {c: int(c.translate(_PLAIN)) for c, v in values.items() if _is_long_integer(c, v)}
     values |= exact

@@ -5,6 +5,7 @@ has the only signs in the table. Otherwise its cells decide. Numbers, signs and 
 the network, and so may any other word as long as nothing else says which edges inhibit.
 """
 
+import itertools
 import re
 from collections.abc import Iterable
 
@@ -14,7 +15,7 @@ from threshnet.formats.tables.signs import FLAGS, is_sign, is_value, sign_of
 from threshnet.formats.tables.table import Table, mostly
 from threshnet.formats.tables.words import is_missing, words_of
 
-UNDIRECTED = ("undirected", "mutual", "bidirectional")
+UNDIRECTED = frozenset(("undirected", "mutual", "bidirectional"))
 
 _EVIDENCE = re.compile(
     "(note|comment|remark|description|annotation|ref|reference|citation|author|pmid|pubmed|doi|"
@@ -43,7 +44,7 @@ def is_quantity(heading: str) -> bool:
 
 def entries(body: Table, column: int) -> list[str]:
     """Return the distinct cells of a column, without the missing ones."""
-    return [cell for cell in body.cells([column]).words if not is_missing(cell)]
+    return list(itertools.filterfalse(is_missing, body.cells([column]).words))
 
 
 def are_edge_kinds(cells: list[str]) -> bool:
@@ -78,7 +79,7 @@ def require_harmless(
 def _is_harmless(cells: list[str], heading: str, signs_known: bool) -> bool:
     if is_evidence(heading):
         return not has_inhibitions(cells) and set(map(value_of, cells)) != {1, -1}
-    if is_quantity(heading) or any(cell.casefold() in UNDIRECTED for cell in cells):
+    if is_quantity(heading) or not UNDIRECTED.isdisjoint(map(str.casefold, cells)):
         return False
     # TRRUST's references have no heading, and DoRothEA's grade A is no activation.
     if signs_known and mostly((_GRADES if heading else _PUBMED_IDS).fullmatch, cells):

@@ -165,8 +165,7 @@ def filled_down(cells: list[str]) -> list[str]:
 
 
 def _first_has_labels(header: list[str] | None, cells: list[str]) -> bool:
-    could_be_names = len(set(cells)) == len(cells) and not any(map(is_number, cells))
-    if header and LISTS_NODES.fullmatch(keyword(header[0])) and could_be_names:
+    if header and LISTS_NODES.fullmatch(keyword(header[0])) and not any(map(is_number, cells)):
         return True  # even if the nodes have names such as ON
     if header and (not header[0] or NODE.fullmatch(keyword(header[0]))):
         counts = _could_count(cells) and not (header[0] and may_be_gene(header[0]))

@@ -2,14 +2,17 @@
 
 import dataclasses
 import itertools
+import operator
 from typing import Literal
 
 import numpy as np
 
 from threshnet.formats.source import FilePath
 from threshnet.formats.tables import state_labels
+from threshnet.formats.tables.numerals import is_number, value_of
 from threshnet.formats.tables.series import read_moments, series_starts
 from threshnet.formats.tables.state_grid import Grid
+from threshnet.formats.tables.table import mostly
 from threshnet.formats.tables.words import is_summary_label, keyword, likeness
 from threshnet.runtime.checks import one_of
 
@@ -66,7 +69,15 @@ class StateOrder:
 
     def split_by_time(self, rows: list[int]) -> list[list[int]]:
         """Start a new series wherever the time starts again."""
-        moments = read_moments([self.times[row] for row in rows])
+        times = [self.times[row] for row in rows]
+        moments = read_moments(times)
+        if not moments and mostly(is_number, times):
+            known = list(map(value_of, filter(is_number, times)))
+            if any(map(operator.ge, known, known[1:])):
+                place = next(self.places[row] for row in rows if not is_number(self.times[row]))
+                raise ValueError(
+                    f"{self.path}: {place} has no time, so it is not clear where each series starts."
+                )
         starts, misplaced = series_starts(moments) if moments else ([], None)
         if misplaced is not None:
             raise ValueError(
@@ -97,7 +108,7 @@ def _labels(grid: Grid) -> tuple[tuple[str, ...], tuple[str, ...], tuple[tuple[s
     labels = tuple(column(best))
     if best in naming:
         return labels, nothing, keys
-    recurs = not parts and len(set(labels)) < count
+    recurs = not parts and len(set(labels)) < count and not mostly(is_number, labels)
     if recurs and state_labels.is_time(headings[best]) and not read_moments(labels):
         # Times such as "early" and "late" are in the order in which they first appear.
         order: dict[str, int] = {}

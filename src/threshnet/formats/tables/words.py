@@ -1,5 +1,6 @@
 """What the words in a table mean: headings, labels and the names of nodes."""
 
+import itertools
 import re
 import unicodedata
 from collections.abc import Callable, Iterable
@@ -15,7 +16,14 @@ THRESHOLD = re.compile("(activation)?(thresholds?|thresh|thr|theta|th|θ)")
 BIAS = re.compile("bias(es)?|basal.*|(external)?field")
 NUMBER = re.compile(r"[-+\u2212\u2013]?(\d+([.,]\d*)?|[.,]\d+)([eE][-+\u2212]?\d{1,4})?")
 
-_MISSING = frozenset(("", "?", "na", "<na>", "n/a", "#n/a", "nan", "-nan", "null", "none"))
+_MISSING = ("", "?", "NA", "<NA>", "N/A", "#N/A", "NaN", "-NaN", "NULL", "None")
+is_missing = frozenset(
+    "".join(cased)
+    for word in _MISSING
+    for cased in itertools.product(*zip(word.lower(), word.upper(), strict=True))
+).__contains__
+"""Whether a cell is empty, or says in any letter case that it has no value."""
+
 _SUMMARY = re.compile(
     "(row|col|column|grand|sub)?(total|sum|mean|average|avg|median|min|max|m(in|ax)imum|count|"
     "sd|std|stdev|(in|out)?degree|summe|mittelwert|gesamt|somme|moyenne)"
@@ -33,11 +41,6 @@ def as_seen(text: str) -> str:
     if text.isascii():
         return text
     return unicodedata.normalize("NFC", _INVISIBLE.sub("", text)).replace("\xa0", " ")
-
-
-def is_missing(cell: str) -> bool:
-    """Whether a cell is empty, or says that it has no value as R, pandas or Excel do."""
-    return cell.casefold() in _MISSING
 
 
 def letters(cell: str) -> str:
