@@ -1,6 +1,11 @@
 """AEON on a .bnet file. Reading is timed with the work."""
 
+import time
+from pathlib import Path
+
 import biodivine_aeon as aeon
+
+from benchmarks.worker import Timed
 
 
 def read(path):
@@ -19,6 +24,14 @@ def node_count(path):
 def compiled(path):
     """The number of nodes, once the rules are in the form that every analysis needs."""
     return aeon.AsynchronousGraph(read(path)).network_variable_count()
+
+
+def write(source, target):
+    """Only the writing is timed."""
+    network = aeon.BooleanNetwork.from_file(source, repair_graph=True)
+    start = time.process_time()
+    Path(target).write_text(getattr(network, f"to_{Path(target).suffix[1:]}")())
+    return Timed(network.variable_count(), time.process_time() - start)
 
 
 def fixed_points(path):
