@@ -18,7 +18,7 @@ def read(path):
 
 
 def node_count(path):
-    return aeon.BooleanNetwork.from_file(path, repair_graph=True).variable_count()
+    return aeon.BooleanNetwork.from_file(path).variable_count()
 
 
 def compiled(path):
@@ -28,7 +28,7 @@ def compiled(path):
 
 def write(source, target):
     """Only the writing is timed."""
-    network = aeon.BooleanNetwork.from_file(source, repair_graph=True)
+    network = aeon.BooleanNetwork.from_file(source)
     start = time.process_time()
     Path(target).write_text(getattr(network, f"to_{Path(target).suffix[1:]}")())
     return Timed(network.variable_count(), time.process_time() - start)

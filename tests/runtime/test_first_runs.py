@@ -17,6 +17,7 @@ from tests import oracle
 from threshnet.dynamics import projection
 from threshnet.dynamics.asynchronous import rules, walks
 from threshnet.dynamics.cycles import Cycles
+from threshnet.formats.tables.cells import Bounds, Cells
 from threshnet.network.ties import can_tie
 from threshnet.runtime import first_runs
 from threshnet.runtime.interpretation import interpret
@@ -86,6 +87,7 @@ def test_every_interpretable_kernel_does_just_what_its_machine_code_does(
     assert tn.Network([[0.1, 0.2], [-1.5, 1 / 3]], [0.3, -1e9]).form.size == 2
     cycles = Cycles.of(6, rng.random((5, 8, 6)) < 0.5)
     projection.pattern_numbers(cycles, np.arange(6) < 1)
+    Cells.of(Bounds.of(["a,β,,a", "longer name,β"], ","), [3, 0, 1, 2])
     assert len(comparisons) > 10
     assert {name: count for name, count in comparisons.items() if count.keys() != {True}} == {}
 

@@ -13,6 +13,7 @@ from threshnet.formats.tables.words import as_seen
 _RESERVED = re.compile(
     "true|false|and|or|not|all|any|maj|sum(is|gt|lt)|time(is|gt|lt)|targets", re.IGNORECASE
 )
+_NOT_IN_TOPO = re.compile(r'[\s"]|[,;]$|^(?=[-=+@])')
 
 
 def renamed(names: Sequence[str], clean: Callable[[str], str]) -> list[str]:
@@ -54,6 +55,8 @@ def identifier(name: str) -> str:
 
 def table_cell(name: str) -> str:
     """Return a name that is read back from a table as it was written."""
+    if name.isascii() and name.isalnum():
+        return name
     text = as_seen(re.sub("[\0-\x1f\ud800-\udfff\ufffe\uffff]", "_", name))
     text = re.sub(r"""(?<![^,; "])'(?=[-=+@])""", "_", text.strip())
     return re.sub("^(?=#|```|sep=|$)", "_", text)
@@ -74,7 +77,7 @@ def sif_name(name: str) -> str:
 
 def topo_name(name: str) -> str:
     """Return a name that a topo file holds. RACIPE splits lines at spaces, and knows no quotes."""
-    return re.sub(r'[\s"]|[,;]$|^(?=[-=+@])', "_", table_cell(name))
+    return _NOT_IN_TOPO.sub("_", table_cell(name))
 
 
 def _latin(character: str) -> str:

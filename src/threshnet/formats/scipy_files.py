@@ -20,6 +20,7 @@ from threshnet.runtime.memory import require_memory
 _BYTES_A_NODE = 400  # for its name, and its rows in the network
 _REAL = r"[-+]?(?:\d++\.?\d*+|\.\d++)(?:[eE][-+]?\d++)?"
 _CELLS = {"pattern": [], "integer": [r"[-+]?\d++"], "complex": [_REAL, _REAL]}
+_ONE_DIGIT = str.maketrans("123456789", "0" * 9)
 _CHOOSE = "Name the matrix of weights with --sheet (`sheet=` in Python)"
 
 
@@ -54,12 +55,18 @@ def _check_entries(source: Source, layout: str, field: str) -> None:
     """Raise at a malformed entry. SciPy reads "1,5" as 1, and ignores what follows an entry."""
     cells = [r"\d++"] * 2 * (layout == "coordinate") + _CELLS.get(field, [_REAL])
     entry = r"[ \t]++".join(cells)
+    is_entry = re.compile(rf"[ \t]*+({entry})?[ \t]*+").fullmatch
     sizes = re.search(r"(?m)^[ \t]*+\d.*", source.text)
-    malformed = re.compile(rf"\n(?![ \t]*+({entry})?[ \t]*+$)(.*)", re.MULTILINE)
-    if sizes and (found := malformed.search(source.text, sizes.end())):
-        line = source.text.count("\n", 0, found.end()) + 1
-        message = f"{quoted(found[0].strip())} is no entry of a matrix of the kind {field!r}."
-        raise located(source.path, line, message)
+    start = sizes.end() if sizes else len(source.text)
+    shapes = source.text[start:].translate(_ONE_DIGIT).split("\n")  # few of them differ
+    if not all(map(is_entry, set(shapes))):
+        index = source.text.count("\n", 0, start) + next(
+            k for k, shape in enumerate(shapes) if not is_entry(shape)
+        )
+        found = quoted(source.text.split("\n")[index].strip())
+        raise located(
+            source.path, index + 1, f"{found} is no entry of a matrix of the kind {field!r}."
+        )
 
 
 def read_matlab(source: Source) -> dict[str, Any]:

@@ -27,7 +27,8 @@ def square_numbers(path: FilePath, matrix: Any) -> Any:
         raise ValueError(f"{path}: a matrix must be square, but this has the shape {matrix.shape}.")
     try:
         if isinstance(matrix, np.ndarray):
-            return as_numbers(matrix, "weights")
+            ready = matrix.dtype == float and np.isfinite(matrix).all()  # `Network` copies it
+            return matrix if ready else as_numbers(matrix, "weights")
         matrix = matrix.tocsr()
         matrix.data = as_numbers(matrix.data, "weights")
     except ValueError as error:

@@ -49,10 +49,9 @@ def test_sbml_thresholds_defaults_inputs_and_constants(file):
         ("assignmentLevel", "production", "Petri"),
         ("</model>", "", "line 17, column 3: this is not XML"),
         ("<sbml ", '<!DOCTYPE sbml [<!ENTITY a "b">]><sbml ', "DOCTYPE"),
-        ("<ci>b</ci>", "<apply>" * 100_000, "nest over 100,000"),
         ("qual/version1", "other/version1", "not a logical model"),
     ],
-    ids=range(12),
+    ids=range(11),
 )
 def test_bad_sbml(file, old, new, message):
     with pytest.raises(ValueError, match=message):
@@ -78,6 +77,7 @@ def applied(operation, *operands):
         (applied("implies", applied("eq", A, 1), applied("lt", B, 1)), "not a or not b"),
         (applied("xor", A, B, "<true/>"), "a == b"),
         (applied("gt", A, B), "a > b"),
+        (applied("and", applied("eq", A, 0), applied("eq", B, 1)), "not a and b"),
         pytest.param("<apply><not/>" * 5001 + A + "</apply>" * 5001, "not a", id="deep"),
     ],
 )

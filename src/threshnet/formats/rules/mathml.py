@@ -5,8 +5,9 @@ import math
 import operator
 from collections.abc import Callable, Collection, Mapping
 from typing import NamedTuple
+from xml.etree.ElementTree import Element
 
-from threshnet.formats.rules.xml_tree import Element, XmlError
+from threshnet.formats.rules.xml_tree import XmlError
 from threshnet.logic.formulas import Expression, all_of, any_of, at_least, negation, parity
 from threshnet.logic.notation import MULTI_VALUED
 from threshnet.network.names import suggestion
@@ -39,29 +40,53 @@ class _Sum(NamedTuple):
 
 def condition(math_: Element, species: Collection[str], levels: Mapping[str, int]) -> Expression:
     """The expression in a `math` element. `levels` has the inputs' thresholds."""
-    if len(math_.children) != 1:
+    if len(math_) != 1:
         raise XmlError(math_, "a term needs exactly one condition.")
-    order, waiting = [], [math_.children[0]]
+    order: list[tuple[Element, int] | _Sum] = []
+    waiting = [math_[0]]
     while waiting:
-        order.append(element := waiting.pop())
-        waiting += _operands(element)
+        if (literal := _literal(element := waiting.pop(), species)) is not None:
+            order.append(_Sum(0, (literal,)))
+        else:
+            waiting += (operands := _operands(element))
+            order.append((element, len(operands)))
     values: list[_Sum] = []
-    for element in reversed(order):  # each element comes just after its operands
-        first = len(values) - len(_operands(element))
-        values[first:] = [_value(element, values[first:], species, levels)]
-    return _truth(order[0], values[0])
+    for step in reversed(order):  # each element comes just after its operands
+        if isinstance(step, _Sum):
+            values.append(step)
+        else:
+            first = len(values) - step[1]
+            values[first:] = [_value(step[0], values[first:], species, levels)]
+    return _truth(math_[0], values[0])
+
+
+def _literal(element: Element, species: Collection[str]) -> Expression | None:
+    """Read "A = 1" or "A = 0" at once, since most of a model's elements are in these."""
+    if len(element) != 3 or element.tag != "apply":
+        return None
+    relation, left, right = element
+    if (relation.tag, left.tag, right.tag, len(right)) != ("eq", "ci", "cn", 0):
+        return None
+    name, level = _text(left), _text(right)
+    if name not in species or level not in ("0", "1"):
+        return None
+    return name if level == "1" else negation(name)
+
+
+def _text(element: Element) -> str:
+    return (element.text or "").strip()
 
 
 def _operands(element: Element) -> list[Element]:
     if element.tag == "piecewise":
-        return [part for piece in element.children for part in piece.children]
-    return element.children[1:] if element.tag == "apply" else []
+        return [part for piece in element for part in piece]
+    return element[1:] if element.tag == "apply" else []
 
 
 def _value(
     element: Element, operands: list[_Sum], species: Collection[str], levels: Mapping[str, int]
 ) -> _Sum:
-    tag, text = element.tag, element.text.strip()
+    tag, text = element.tag, _text(element)
     if tag == "ci":
         if text in species:
             return _Sum(0, (text,))
@@ -74,8 +99,8 @@ def _value(
         return _Sum(tag == "true")
     if tag == "piecewise" and operands[::2] == [_Sum(1), _Sum(0)] and len(operands) == 3:
         return _Sum(0, (_truth(element, operands[1]),))
-    if tag == "apply" and element.children:
-        return _applied(element.children[0], operands)
+    if tag == "apply" and len(element):
+        return _applied(element[0], operands)
     raise XmlError(element, f"<{tag}> is not a logical condition.")
 
 
@@ -100,7 +125,7 @@ def _applied(operation: Element, operands: list[_Sum]) -> _Sum:
             small = abs(factor.number) * max(1, len(other.counted)) <= _LONGEST_SUM
             if not factor.counted and small and factor.number == int(factor.number):
                 return other.times(int(factor.number))
-    name = operation.text.strip() or f"<{tag}>"
+    name = _text(operation) or f"<{tag}>"
     raise XmlError(operation, f"{name:.60} with these operands is not a logical condition.")
 
 
@@ -134,9 +159,9 @@ def _truth(element: Element, value: _Sum) -> Expression:
 
 def _number(element: Element) -> float:
     try:
-        number = float(element.text)
+        number = float(_text(element))
     except ValueError:
         number = math.nan
-    if element.children or not math.isfinite(number):
-        raise XmlError(element, f"expected a plain number, got {element.text.strip()!r:.60}.")
+    if len(element) or not math.isfinite(number):
+        raise XmlError(element, f"expected a plain number, got {_text(element)!r:.60}.")
     return number

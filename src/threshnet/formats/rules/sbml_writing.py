@@ -6,7 +6,7 @@ from xml.sax.saxutils import quoteattr
 
 from threshnet.formats.renaming import identifier, renamed
 from threshnet.formats.rules.building import formulas_to_write
-from threshnet.logic.formulas import Formula
+from threshnet.logic.formulas import TRUE, Formula
 from threshnet.logic.gates import signs_of
 from threshnet.logic.notation import as_text
 from threshnet.logic.pieces import Pieces, joined, written_out
@@ -31,6 +31,7 @@ _DOCUMENT = """\
 """
 _SIGNS = {1: "positive", -1: "negative", 0: "dual", None: "unknown"}
 _NUMBER = '<cn type="integer">{}</cn>'.format
+_IS_ON = f"<apply><eq/><ci>{{}}</ci>{_NUMBER(1)}</apply>".format
 
 
 def write_sbml(network: Network, path: Path) -> list[str]:
@@ -83,7 +84,7 @@ def _transition(target: str, formula: Formula, ids: Mapping[str, str]) -> Iterat
         'qual:transitionEffect="assignmentLevel"/></qual:listOfOutputs>'
     )
     yield "  <qual:listOfFunctionTerms>"
-    yield f'    <qual:defaultTerm qual:resultLevel="{formula == Formula.of(True):d}"/>'
+    yield f'    <qual:defaultTerm qual:resultLevel="{formula.output == TRUE:d}"/>'
     if formula.names:
         yield '    <qual:functionTerm qual:resultLevel="1">'
         yield f'      <math xmlns="{_MATHML}">{_mathml(formula, ids)}</math>'
@@ -105,5 +106,5 @@ def _mathml(formula: Formula, ids: Mapping[str, str]) -> str:
         ones = [joined(opening, "", [operand], closing) for operand in operands]
         return applied("geq", [applied("plus", ones), _NUMBER(level)])
 
-    variables = [applied("eq", [f"<ci>{ids[name]}</ci>", _NUMBER(1)]) for name in formula.names]
+    variables: list[Pieces] = [_IS_ON(ids[name]) for name in formula.names]
     return written_out(formula.evaluate(variables, lambda x: applied("not", [x]), term))

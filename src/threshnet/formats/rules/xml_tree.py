@@ -1,75 +1,56 @@
-"""An XML document as elements that know their place in the file, at any depth of nesting.
+"""An XML document as elements, at any depth of nesting, and the place of each in the file.
 
 libSBML recurses, and crashes on the thousands of nested terms that published models have.
 """
 
-from collections.abc import Iterator
+import re
+from xml.etree import ElementTree
+from xml.etree.ElementTree import Element
 from xml.parsers import expat
 
-from threshnet.errors import TooLarge
 from threshnet.formats.source import FilePath
 
-_DEEPEST = 100_000
-
-
-class Element:
-    """An element. Its tag and the names of its attributes are without their namespaces."""
-
-    __slots__ = ("_attributes", "children", "column", "line", "namespace", "tag", "text")
-
-    def __init__(self, name: str, attributes: dict[str, str], line: int, column: int) -> None:
-        self.namespace, _, self.tag = name.rpartition(" ")
-        self._attributes, self.line, self.column = attributes, line, column
-        self.children: list[Element] = []
-        self.text = ""
-
-    def get(self, attribute: str) -> str | None:
-        """The value of an attribute, in the element's own namespace or in none."""
-        qualified = self._attributes.get(f"{self.namespace} {attribute}")
-        return self._attributes.get(attribute) if qualified is None else qualified
-
-    def find(self, *tags: str) -> Iterator["Element"]:
-        """The elements that are reached through children with these tags, in order."""
-        for child in self.children:
-            if child.tag == tags[0]:
-                yield from child.find(*tags[1:]) if tags[1:] else (child,)
+_DOCTYPE = re.compile(r"(?s)(?:\s++|<\?.*?\?>|<!--.*?-->)*+<!DOCTYPE")
 
 
 class XmlError(ValueError):
-    """A fault at an element. The reader adds the name of the file."""
+    """A fault at an element. The reader adds the file and the place."""
 
     def __init__(self, element: Element, problem: str) -> None:
-        super().__init__(f"line {element.line}, column {element.column}: {problem}")
+        super().__init__(problem)
+        self.element = element
 
 
 def parse_xml(path: FilePath, text: str) -> Element:
     """The root of a document. The text is decoded already, whatever encoding it declares."""
-    parser = expat.ParserCreate("UTF-8", " ")
-    opened = [Element("", {}, 1, 1)]
-    skipped = text[: len(text) - len(text.lstrip())].count("\n")
-
-    def start(name: str, attributes: dict[str, str]) -> None:
-        line = skipped + parser.CurrentLineNumber
-        element = Element(name, attributes, line, parser.CurrentColumnNumber + 1)
-        opened[-1].children.append(element)
-        opened.append(element)
-        if len(opened) > _DEEPEST:
-            raise TooLarge(f"{path}, line {line}: elements nest over {_DEEPEST:,} deep.")
-
-    def characters(data: str) -> None:
-        opened[-1].text += data
-
-    def refuse_doctype(*_: object) -> None:
+    if _DOCTYPE.match(text):
         raise ValueError(f"{path} has a DOCTYPE, which SBML does not allow.")
-
-    parser.buffer_text = True
-    parser.StartElementHandler = start
-    parser.EndElementHandler = lambda name: opened.pop()
-    parser.CharacterDataHandler = characters
-    parser.StartDoctypeDeclHandler = refuse_doctype
     try:
-        parser.Parse(text.lstrip(), True)
-    except expat.ExpatError as error:
-        place = f"{path}, line {skipped + error.lineno}, column {error.offset + 1}"
-        raise ValueError(f"{place}: this is not XML: {expat.ErrorString(error.code)}.") from None
-    return opened[0].children[0]
+        return ElementTree.fromstring(text.lstrip())
+    except ElementTree.ParseError as error:
+        where = _place(text, *error.position)
+        problem = expat.ErrorString(error.code)
+        raise ValueError(f"{path}, {where}: this is not XML: {problem}.") from None
+
+
+def drop_namespaces(root: Element) -> None:
+    """Give every element its tag without a namespace."""
+    elements = list(root.iter())
+    local = {tag: tag.rpartition("}")[2] for tag in {element.tag for element in elements}}
+    for element in elements:
+        element.tag = local[element.tag]
+
+
+def place_of(element: Element, root: Element, text: str) -> str:
+    """Say where an element starts. Elements do not know that, so the text is parsed again."""
+    parser, starts = expat.ParserCreate("UTF-8"), []
+    parser.StartElementHandler = lambda *_: starts.append(
+        (parser.CurrentLineNumber, parser.CurrentColumnNumber)
+    )
+    parser.Parse(text.lstrip(), True)
+    return _place(text, *starts[list(root.iter()).index(element)])
+
+
+def _place(text: str, line: int, column: int) -> str:
+    skipped = text.count("\n", 0, len(text) - len(text.lstrip()))
+    return f"line {skipped + line}, column {column + 1}"

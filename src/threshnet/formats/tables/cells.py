@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 from threshnet.runtime.jit import kernel
 from threshnet.runtime.memory import require_memory
@@ -19,6 +19,7 @@ Codes = NDArray[np.int32]
 Bytes = NDArray[np.uint8]
 
 _NEWLINE = 10
+_FEW = 100  # texts
 _FIRST_SLOTS = 1 << 16
 
 
@@ -94,13 +95,16 @@ class Cells:
         )
         return int(row), int(column)
 
-    def translate(self, meaning: Callable[[str], Any]) -> NDArray[Any]:
+    def translate(self, meaning: Callable[[str], Any], dtype: DTypeLike) -> NDArray[Any]:
         """Replace each cell's text by its meaning, or by 0 if that is None."""
-        meanings = map(meaning, self.words)
-        return np.array([0 if found is None else found for found in meanings]).take(self.codes)
+        count = len(self.words)  # other columns may have many texts, which need no meaning
+        used = np.flatnonzero(self.occurring()).tolist() if count > _FEW else list(range(count))
+        meanings = np.zeros(count, dtype)
+        meanings[used] = [meaning(self.words[k]) or 0 for k in used]
+        return meanings.take(self.codes)
 
 
-@kernel
+@kernel(interpretable=True)
 def _find_marks(data: Bytes, separator: int, marks: Codes, firsts: Codes) -> None:
     """Fill the arrays of `Bounds`. It has no branches, since they could not be predicted."""
     cell = row = 0
@@ -111,7 +115,7 @@ def _find_marks(data: Bytes, separator: int, marks: Codes, firsts: Codes) -> Non
         row += byte == _NEWLINE
 
 
-@kernel
+@kernel(interpretable=True)
 def _encode(
     data: Bytes,
     marks: Codes,
@@ -128,6 +132,7 @@ def _encode(
     If it has too little room, the result is 0. Unsigned positions spare Numba a test of the sign.
     """
     listing[0], ends[0], ends[1], count = _NEWLINE, 0, 1, 1
+    known = np.zeros(256, np.int32)  # the codes of texts of one byte; a separator's stays 0
     for row in range(len(codes)):
         for place in range(len(columns)):
             cell = firsts[row] + columns[place]
@@ -135,7 +140,9 @@ def _encode(
                 continue
             start = marks[np.uint32(cell)] + 1
             length, digest = marks[np.uint32(cell + 1)] - start, 0
-            if not length:
+            code = known[data[np.uint32(start)]]
+            if length <= (code > 0):
+                codes[row, place] = code
                 continue
             for k in range(length):
                 digest = digest * 257 + data[np.uint32(start + k)]
@@ -156,6 +163,8 @@ def _encode(
                     listing[ends[count] + k] = data[start + k]
                 listing[ends[count] + length] = _NEWLINE
                 slots[slot], ends[count + 1] = count, ends[count] + length + 1
+                if length == 1:
+                    known[data[start]] = count
                 count += 1
             codes[row, place] = slots[np.uint32(slot)]
     return int(ends[count])

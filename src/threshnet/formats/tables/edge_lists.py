@@ -155,7 +155,7 @@ def _require_directed(
         word = cell.casefold()
         return not (FLAGS.get(word) or word in _FORWARD) if flagged else word in UNDIRECTED
 
-    doubtful = layout.body.cells([column]).translate(is_doubtful)[:, 0]
+    doubtful = layout.body.cells([column]).translate(is_doubtful, bool)[:, 0]
     for index in np.flatnonzero(doubtful & kept)[:1].tolist():
         heading = layout.header[column]
         raise layout.body.error(

@@ -102,7 +102,7 @@ def _flagged(layout: EdgeColumns) -> Numbers:
     """Return the signs that flags give. A lone flag that is false gives the other sign."""
     factors = {1: 1, 0: -1 if len(layout.flags) == 1 else 0, None: 0}
     cells = layout.body.cells(list(layout.flags))
-    raised = cells.translate(lambda cell: factors[FLAGS.get(cell.casefold())])
+    raised = cells.translate(lambda cell: factors[FLAGS.get(cell.casefold())], np.int64)
     signs = raised * np.array(list(layout.flags.values()))
     return np.asarray((signs > 0).any(axis=1).astype(np.int64) - (signs < 0).any(axis=1))
 
@@ -129,14 +129,14 @@ def _signs(
     if source.unsigned and (words := [quoted(cell) for cell in others if not is_number(cell)]):
         message = f"{', '.join(words[:8])} is no known sign, so such edges are left out."
         warnings.warn(f"{source.path}: {message}", stacklevel=7)
-    return written.translate(signs.get)[:, 0]
+    return written.translate(signs.get, np.int64)[:, 0]
 
 
 def _require_agreement(layout: EdgeColumns, values: Numbers, columns: list[int]) -> None:
     """Raise where a further column of signs contradicts the values that were read."""
     for column in columns:
         cells = layout.body.cells([column])
-        signs = cells.translate(lambda cell: sign_of(cell) or value_of(cell))[:, 0]
+        signs = cells.translate(lambda cell: sign_of(cell) or value_of(cell), float)[:, 0]
         for index in np.flatnonzero(values * signs < 0)[:1].tolist():
             problem = f"the column {quoted(layout.header[column])} gives another sign than the rest"
             message = f"{problem} of {layout.body.quote(index)}. {NAME_THEM}"

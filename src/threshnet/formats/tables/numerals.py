@@ -101,7 +101,7 @@ def _read_by_text(table: Table, columns: Sequence[int], what: str) -> Numbers:
             raise refuse(cell, f"but a whole {what} must be below 2^63")
         if not whole and number != float(number):
             raise refuse(cell, "which cannot be kept exactly beside numbers with decimals")
-    return cells.translate({cell: (int if whole else float)(v) for cell, v in values.items()}.get)
+    return cells.translate(values.get, np.int64 if whole else float)
 
 
 def _is_long_integer(cell: str, value: float) -> bool:

@@ -2,6 +2,7 @@
 
 import dataclasses
 import itertools
+import operator
 import re
 
 import numpy as np
@@ -131,13 +132,18 @@ def _with_empty_ends(texts: list[str], written: list[str], separator: str) -> li
     """Give rows back the empty cells that they end in, as far as any row has a cell there."""
     if texts == written:
         return texts
-    kept, had = (np.diff(Bounds.of(rows, separator).firsts) for rows in (texts, written))
+    had = np.diff(Bounds.of(written, separator).firsts)
+    changed = list(itertools.compress(range(len(texts)), map(operator.ne, texts, written)))
+    kept = had.copy()
+    kept[changed] = [texts[k].count(separator) + 1 for k in changed]
     later = had[len(had) // 2 :]
     last = kept[had <= later.max()].max()  # a title may be wider
     if later.min() == last + 1 and had[kept == last][0] == last:
         last += 1  # the header alone is shorter, as it is above R's row names
-    lost = (np.minimum(had, last) - kept).tolist()
-    return [text + separator * count for text, count in zip(texts, lost, strict=True)]
+    texts = texts.copy()
+    for k, lost in zip(changed, (np.minimum(had, last) - kept)[changed].tolist(), strict=True):
+        texts[k] += separator * lost
+    return texts
 
 
 def _without_margin(texts: list[str], separator: str) -> list[str]:

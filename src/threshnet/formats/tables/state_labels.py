@@ -4,6 +4,7 @@ A heading alone never makes a column of 0s and 1s a label, because genes have na
 IDS and Ob. The exceptions are a few words that name no gene, such as "time" and "series".
 """
 
+import functools
 import itertools
 import re
 from collections.abc import Callable
@@ -63,7 +64,7 @@ def is_text(cell: str) -> bool:
 
 def are_states(cells: list[str]) -> bool:
     """Whether a column has nothing but states and missing values."""
-    return all(is_missing(cell) or is_state(cell) for cell in set(cells))
+    return all(is_missing(cell) or is_state(cell) for cell in cells)
 
 
 def are_numbers(cells: list[str]) -> bool:
@@ -119,13 +120,13 @@ def beside_numbers(path: FilePath, header: list[str] | None, column: Column) -> 
 
 def beside_states(path: FilePath, header: list[str] | None, column: Column) -> list[int]:
     """In a table of states, return the columns that hold labels."""
+    column = functools.cache(column)
     found = [0] if _first_has_labels(header, column(0)) else []
     headings = dict(enumerate(map(keyword, header or ())))
     candidates = [k for k, word in headings.items() if _LABEL.fullmatch(word)]
     # Plain cases come first, since the others depend on whether the states have labels already.
-    for k in sorted(
-        candidates, key=lambda k: (may_be_gene((header or [])[k]), are_states(column(k)))
-    ):
+    candidates.sort(key=lambda k: (may_be_gene((header or [])[k]), are_states(column(k))))
+    for k in candidates:
         labelled = any(not SERIES.fullmatch(headings[other]) for other in found)
         if k not in found and _has_labels(
             path, (header or [])[k], column(k), k == len(found), labelled

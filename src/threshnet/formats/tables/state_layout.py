@@ -21,6 +21,8 @@ from threshnet.formats.tables.state_labels import (
 from threshnet.formats.tables.table import Table, mostly
 from threshnet.formats.tables.words import REMARKS, is_missing, keyword
 
+_SAMPLE = 100
+
 
 def read_grid(table: Table, *, measured: bool = False) -> Grid:
     """Find the header and the cells. If they are `measured`, they may be any numbers."""
@@ -136,9 +138,9 @@ def _labels_first(grid: Grid) -> Grid:
     ]
     if headings[1:] and not headings[0] and state_labels.LISTS_NODES.fullmatch(headings[1]):
         order = order[is_count(grid.cells.column(0)) :]  # the row numbers of pandas or R
-    last = grid.cells.column(order[-1])
+    last = [] if grid.labelled else grid.cells.column(order[-1])
     named = len(set(last)) == len(last) > 2 and all(map(is_text, last)) and not are_states(last)
-    if named and not grid.labelled:
+    if named:
         order.insert(0, order.pop())
     return grid.with_columns(order)
 
@@ -148,7 +150,9 @@ def orientation(grid: Grid, nodes: Sequence[str]) -> str | None:
     across = grid.header[int(grid.labelled) :] if grid.header else []
     down = grid.cells.column(0) if grid.labelled else []
     corner = keyword(grid.header[0]) if grid.header and grid.labelled else ""
-    numbered_across, numbered_down = (all(map(is_number, axis)) for axis in (across, down))
+    numbered_across, numbered_down = (
+        all(map(is_number, axis[:_SAMPLE])) for axis in (across, down)
+    )
     repeats_across, repeats_down = (len(set(axis)) < len(axis) for axis in (across, down))
     state, series = STATE.fullmatch(corner), _names_series(corner)
     known = set(nodes).__contains__
@@ -185,7 +189,8 @@ def _names_states(labels: list[str]) -> bool:
 
 
 def _counts(labels: list[str], words: re.Pattern[str], letter: str | None = None) -> bool:
-    """Whether all labels are one of these words with a number, such as t1, t2, t3."""
+    """Whether the first labels are one of these words with a number, such as t1, t2, t3."""
+    labels = labels[:_SAMPLE]
     if not all(re.search(r"\d", label) for label in labels):
         return False
     stems = {re.sub(r"\d+", "", keyword(label)) for label in labels}

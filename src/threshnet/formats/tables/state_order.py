@@ -36,8 +36,11 @@ class StateOrder:
         """Read the grid's columns of labels."""
         labels, times, keys = _labels(grid)
         named = zip(labels, grid.row_places, strict=True)
-        full = (f"{text} ({place})" if text else place for text, place in named)
-        places = tuple(full if any(labels) else grid.row_places)
+        places = tuple(
+            [f"{text} ({place})" if text else place for text, place in named]
+            if any(labels)
+            else grid.row_places
+        )
         if is_summary_label(labels[-1]):
             raise grid.totals_error(places[-1])
         # A blank row inside a series may be a state without values, unless each state has a label.
@@ -76,7 +79,7 @@ class StateOrder:
             if any(map(operator.ge, known, known[1:])):
                 place = next(self.places[row] for row in rows if not is_number(self.times[row]))
                 raise ValueError(
-                    f"{self.path}: {place} has no time, so it is not clear where each series starts."
+                    f"{self.path}: {place} has no time, so the start of a series is in doubt."
                 )
         starts, misplaced = series_starts(moments) if moments else ([], None)
         if misplaced is not None:

@@ -18,7 +18,7 @@ from threshnet.formats.tables.state_order import StateOrder
 from threshnet.formats.tables.table import Table, mostly
 from threshnet.formats.tables.words import is_missing
 from threshnet.network.state_parser import check_values
-from threshnet.network.states import Coding, from_bits
+from threshnet.network.states import Coding
 from threshnet.runtime.checks import one_of
 from threshnet.runtime.values import ByValue
 
@@ -132,13 +132,14 @@ def _states(grid: Grid) -> tuple[NDArray[Any], Coding]:
     cells, describe = grid.values, grid.describe
     if "-" in cells.words and "-" in (found := cells.distinct()) and any(map(is_number, found)):
         raise ValueError(f"Among numbers, {describe(*cells.find('-'))}, may be off or missing.")
-    values = cells.translate(_code)
+    values = cells.translate(_code, np.int8)
     missing = values == _MISSING
-    bits, coding = check_values(np.where(missing, 1, values) if missing.any() else values, describe)
-    states = from_bits(bits, coding or "binary")
-    return np.where(missing, np.nan, states) if missing.any() else states, coding or "binary"
+    # 1 suits either coding, so it stands in for the missing values while the others are checked.
+    coding = check_values(values * ~missing + missing, describe)[1] or "binary"
+    # Products of states would overflow in one byte.
+    return np.where(missing, np.nan, values) if missing.any() else values.astype(np.int64), coding
 
 
-def _code(cell: str) -> np.int8:
+def _code(cell: str) -> float:
     """One byte for each cell is enough, since all other values are refused alike."""
-    return np.int8(state_value(cell) if is_state(cell) else _MISSING if is_missing(cell) else 2)
+    return state_value(cell) if is_state(cell) else _MISSING if is_missing(cell) else 2

@@ -48,6 +48,8 @@ def write_sheet(path: Path, rows: Iterable[Sequence[str | float]]) -> None:
 
 
 def _cell(sheet: Any, value: str | float) -> object:
+    if not isinstance(value, str) and len(str(value)) <= 16:
+        return value
     cell = WriteOnlyCell(sheet, str(value))  # openpyxl would round a number to 16 digits
     cell.data_type = "s" if isinstance(value, str) else "n"
     return cell

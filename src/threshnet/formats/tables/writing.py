@@ -51,7 +51,8 @@ def write_thresholds(network: Network, names: list[str], path: Path) -> None:
 def write_topo(network: Network, names: list[str], path: Path) -> None:
     """Save RACIPE's table, in which 1 is activation and 2 inhibition."""
     sources, targets, weights = _signed_edges(network, "A topo file")
-    for alone in np.setdiff1d(np.arange(network.size), (sources, targets))[:1]:
+    degrees = np.bincount(np.append(sources, targets), minlength=network.size)
+    for alone in np.flatnonzero(degrees == 0)[:1]:
         name = network.names[alone]
         raise ValueError(f"A topo file cannot hold {name!r}, which has no edge. Use .json or .csv.")
     labels = np.array(names, object)
