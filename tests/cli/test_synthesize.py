@@ -81,7 +81,7 @@ def test_the_json_keeps_its_keys_and_gives_the_evidence(synthesize):
     assert found.pop("evidence") == "exact"
     assert " ".join(found) == (
         "nodes inputs coding tie schedule held weights thresholds hidden goal proven_optimal "
-        "states missed forced_signs decided"
+        "states missed forced_signs decided tolerance conditions"
     )
     assert found["states"] == [["00", "01", "11"]]
 
@@ -92,6 +92,8 @@ def test_the_json_keeps_its_keys_and_gives_the_evidence(synthesize):
         ((), "--as series"),
         (("--as", "loop"), "'loop'"),
         (("--as", "series", "--exact-core"), "takes cycles"),
+        (("--as", "series", "--tolerance", "1"), "goes with --forced-signs"),
+        (("--as", "series", "--csv", "states.csv"), "overwritten"),
         (("--as", "series", "--hidden", "many"), "'many'"),
         (("--as", "steady", "-o", "states.csv"), "overwritten"),
         (("--as", "steady", "-o", "net.csv"), "thresholds"),

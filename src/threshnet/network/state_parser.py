@@ -144,7 +144,7 @@ def check_values(
     if (other := ~(on | zero | minus)).any():
         raise ValueError(
             f"States hold 0 and 1, or -1 and +1. Got {first(other)}. Binarise measurements first, "
-            "and drop or fill in missing values."
+            "with `threshnet binarize` or `tn.binarize`. Only synthesis takes missing values."
         )
     raise _mixed(first(zero), first(minus))
 

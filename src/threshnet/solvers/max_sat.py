@@ -4,7 +4,7 @@ Both searches work on any `Attempt`, so the caller may add clauses lazily. Both 
 which are the assumptions that a failed attempt needed for its proof.
 """
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from typing import TypeAlias
 
 import numpy as np
@@ -59,9 +59,15 @@ class Formula(Solver):
         self.dec_budget(1)
         return self.core() if self.attempt(assumed) is False else None
 
-    def limits(self, literals: Sequence[int]) -> list[int]:
-        """New literals, of which number k lets at most k of the given literals fail."""
-        with ITotalizer([-literal for literal in literals], len(literals), self._top) as counter:
+    def append_formula(self, clauses: Iterable[list[int]]) -> None:
+        """Add clauses, in half the time that python-sat's own loop takes."""
+        add, solver = pysolvers.cadical195_add_cl, self.cadical
+        for clause in clauses:
+            add(solver, clause)
+
+    def limits(self, literals: Sequence[int], most: int) -> list[int]:
+        """New literals, of which number k, up to `most`, lets at most k of the given ones fail."""
+        with ITotalizer([-literal for literal in literals], most, self._top) as counter:
             self.append_formula(counter.cnf.clauses)
             self._top = counter.top_id
             return [-literal for literal in counter.rhs]
@@ -76,19 +82,17 @@ def lower_bounds(formula: Formula, wanted: Sequence[int], attempt: Attempt) -> I
     assumed: dict[int, list[int]] = {literal: [] for literal in wanted}  # each with looser limits
     bound = 0
     while True:
-        cores = []
-        for core in _cores(formula, assumed, attempt):
-            cores.append({literal: assumed.pop(literal) for literal in core})
-        bound += len(cores)
+        found = [{k: assumed.pop(k) for k in core} for core in cores(formula, assumed, attempt)]
+        bound += len(found)
         yield bound
-        if not cores:
+        if not found:
             return
-        for relaxed in cores:
-            limits = formula.limits(list(relaxed))[1:] if len(relaxed) > 1 else []
+        for relaxed in found:
+            limits = formula.limits(list(relaxed), len(relaxed))[1:] if len(relaxed) > 1 else []
             assumed |= {looser[0]: looser[1:] for looser in (*relaxed.values(), limits) if looser}
 
 
-def _cores(formula: Formula, assumed: Collection[int], attempt: Attempt) -> Iterator[list[int]]:
+def cores(formula: Formula, assumed: Collection[int], attempt: Attempt) -> Iterator[list[int]]:
     """Yield cores, while the caller takes literals out of `assumed`, until an attempt succeeds."""
     while True:
         literals, found = list(assumed), 0
@@ -133,7 +137,7 @@ def rule_out(
         group, waiting = waiting[:group_size], waiting[group_size:]
         assumed = dict.fromkeys(literals[group].tolist())
         try:
-            for core in _cores(formula, assumed, attempt):
+            for core in cores(formula, assumed, attempt):
                 if len(core) == 1:
                     formula.add_clause([-core[0]])
                     impossible[numbers[core[0]]] = decided[numbers[core[0]]] = True

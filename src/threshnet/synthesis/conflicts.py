@@ -117,11 +117,7 @@ def unrealizable(
     order = np.lexsort((part.nodes[conflict.rows], part.transitions[conflict.rows]))
     conflict = Conflict(conflict.rows[order], conflict.multipliers[order])
     transitions, nodes = part.transitions[conflict.rows], part.nodes[conflict.rows]
-    lines = [
-        f"{request.describe(t)}: {request.names[j]} {'on' if request.outputs[t, j] > 0 else 'off'}"
-        for t, j in zip(transitions[: _SHOWN + 1], nodes, strict=False)
-    ]
-    listing = _listed(lines, len(transitions))
+    listing = listed_outputs(request, transitions, nodes)
     if wiring.symmetric:  # hidden nodes may not help symmetric weights
         heading = "No symmetric weights do all of this:"
         advice = tuple(line for line in advice if line != USE_HIDDEN)
@@ -130,6 +126,16 @@ def unrealizable(
         heading = f"No weights{within} let {request.names[nodes[0]]} do all of this without a tie:"
     proof = transitions, nodes, conflict.multipliers
     return _certified([heading, *listing, *advice], request, *proof, symmetric=wiring.symmetric)
+
+
+def listed_outputs(request: Request, transitions: Integers, nodes: Integers) -> list[str]:
+    """A line for each of the first few outputs."""
+    words = {1: "on", -1: "off", 0: "(missing)"}
+    lines = [
+        f"{request.describe(t)}: {request.names[j]} {words[request.outputs[t, j]]}"
+        for t, j in zip(transitions[:_SHOWN], nodes, strict=False)
+    ]
+    return _listed(lines, len(transitions))
 
 
 def _certified(

@@ -143,10 +143,9 @@ class Design(Result):
 
 def _filled_line(forced: list[bool | None]) -> str:
     undecided = f", {forced.count(None):,} undecided" * (None in forced)
-    return (
-        f"Filled in: {counted(len(forced), 'missing value')} ({forced.count(True):,} forced by the "
-        f"data, {forced.count(False):,} arbitrary{undecided})"
-    )
+    verdicts = f"{forced.count(True):,} forced by the data, {forced.count(False):,} arbitrary"
+    verdicts = "none is known to be forced" if set(forced) == {None} else verdicts + undecided
+    return f"Filled in: {counted(len(forced), 'missing value')} ({verdicts})"
 
 
 def designed_fields(network: Network) -> dict[str, Any]:

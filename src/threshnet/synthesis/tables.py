@@ -2,7 +2,8 @@
 
 import functools
 import itertools
-from collections.abc import Iterable, Sequence, Sized
+import reprlib
+from collections.abc import Iterable, Mapping, Sequence, Sized
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -97,7 +98,9 @@ def _is_frame(table: object) -> bool:
 
 def _listed(option: str, value: Any) -> Any:
     if not isinstance(value, Iterable) or (isinstance(value, np.ndarray) and not value.ndim):
-        raise ValueError(f"`{option}` must be a list of states or of tables, got {value!r}.")
+        raise ValueError(
+            f"`{option}` must be a list of states or of tables, got {reprlib.repr(value)}."
+        )
     return _sized(value)
 
 
@@ -121,6 +124,9 @@ def _depth(value: Any) -> int:
 
 def _each(kind: str, tables: Any) -> list[_Table]:
     """The tables of the option `sequences` or `cycles`."""
+    if isinstance(tables, Mapping) or hasattr(type(tables), "get_group"):
+        named = tables.items() if isinstance(tables, Mapping) else tables
+        return [_table(f"{kind} {name}", kind == "cycle", table) for name, table in named]
     tables = _listed(f"{kind}s", tables)
     # A bare table of cycles could be one cycle or several fixed points.
     if _is_frame(tables) or (kind == "sequence" and len(tables) and _depth(tables) == 2):
@@ -158,7 +164,17 @@ def _table(title: str, closed: bool, table: Any) -> _Table:
             f"Expected a table with a state in each row, but {title} is none. `sequences` and "
             "`cycles` are lists of such tables: for a single one, pass `[states]`."
         )
+    if title != _STEADY and is_labelled(table) and _restarts(table.index):
+        raise ValueError(
+            f"The index of {title} starts again, as if it held several series. Split them with "
+            "`states.groupby(level=0)`, or join them with `states.reset_index(drop=True)`."
+        )
     return _Table(title, closed, table, _row_labels(table))
+
+
+def _restarts(index: Any) -> bool:
+    """Whether an index has several levels, of which the last has a label twice."""
+    return bool(index.nlevels > 1 and index.get_level_values(-1).has_duplicates)
 
 
 def _row_labels(table: Any) -> list[object] | None:

@@ -1,7 +1,7 @@
 """Which edges a network may have, and with which signs."""
 
 import functools
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -176,14 +176,28 @@ def _signs(wiring: Any, names: Sequence[str]) -> tuple[Integers, Floats]:
     if isinstance(wiring, Mapping):
         edges = [(*e, sign) if isinstance(e, tuple) else (e, sign) for e, sign in wiring.items()]
         return _from_edges(edges, names)
+    if hasattr(wiring, "columns"):
+        wiring = _frame_edges(wiring)
+    elif isinstance(wiring, Iterator) or getattr(wiring, "dtype", None) == np.dtype(object):
+        wiring = list(map(tuple, wiring))
     if _lists_edges(wiring):
         return _from_edges([(*e, None) if len(e) == 2 else tuple(e) for e in wiring], names)
-    if hasattr(wiring, "columns"):
-        raise ValueError(
-            "A DataFrame does not say which axis is the source. Give the wiring as "
-            "{(source, target): sign}."
-        )
     return _from_matrix(wiring if hasattr(wiring, "tocoo") else np.asarray(wiring), len(names))
+
+
+def _frame_edges(frame: Any) -> list[tuple[Any, ...]]:
+    """The rows of an edge list. Of a weight only the sign counts, and 0 means no edge."""
+    if set(frame.columns) == {"source", "target", "weight"}:
+        frame = frame[frame["weight"] != 0]
+        frame = frame.assign(sign=np.sign(frame["weight"])).drop(columns="weight")
+    if set(frame.columns) - {"sign"} != {"source", "target"}:
+        raise ValueError(
+            "As the wiring, a DataFrame has the columns source and target, and perhaps sign or "
+            "weight. A matrix with labels does not say which axis is the source: pass "
+            "`.to_numpy()`, with row = target."
+        )
+    columns = frame.reindex(columns=["source", "target", "sign"])
+    return [(str(source), str(target), sign) for source, target, sign in columns.to_numpy(object)]
 
 
 def _from_matrix(matrix: Any, size: int) -> tuple[Integers, Floats]:
@@ -191,7 +205,7 @@ def _from_matrix(matrix: Any, size: int) -> tuple[Integers, Floats]:
         raise ValueError(
             f"The wiring of {size} nodes is a square matrix of signs with row = target, "
             "{(source, target): sign}, a list of (source, target, sign) by name, or a Network. "
-            f"Got {matrix.dtype} of shape {matrix.shape}."
+            f"Got {matrix.dtype} of shape {matrix.shape}. `tn.formats.read_wiring` reads a file."
         )
     if isinstance(matrix, np.ndarray):
         cells = np.flatnonzero(matrix != 0)
@@ -225,9 +239,13 @@ def _from_edges(edges: list[tuple[Any, ...]], names: Sequence[str]) -> tuple[Int
             cell = nodes.index(target) * len(names) + nodes.index(source)
         except ValueError as error:
             unnamed = names == default_names(len(names)).names
-            advice = " The states name no nodes: give them a header, or `names=`." * unnamed
+            advice = (
+                "The states name no nodes: give them a header, or `names=`."
+                if unnamed
+                else "If it was not measured, remove its edges or give it missing values."
+            )
             raise ValueError(
-                f"The wiring's edge {source} -> {target} does not fit the states. {error}{advice}"
+                f"The wiring's edge {source} -> {target} does not fit the states. {error} {advice}"
             ) from None
         value = _SIGNS.get(sign, np.nan)
         if (known := signs.setdefault(cell, value)) is not value and known != value:

@@ -71,6 +71,12 @@ def command(
     forced: Annotated[
         bool, typer.Option("--forced-signs", help="Say which edges the data force.")
     ] = False,
+    tolerance: Annotated[
+        int,
+        typer.Option(
+            metavar="N", min=0, help="Call a sign forced only despite N wrong values for each node."
+        ),
+    ] = 0,
     coding: options.NewCoding = None,
     values: Annotated[
         Literal["signs", "weights"] | None,
@@ -87,15 +93,18 @@ def command(
     timeout: options.Timeout = 60.0,
     top: options.Top = 50,
     as_json: options.Json = False,
+    csv: options.Csv = None,
 ) -> None:
     """Find a network with given dynamics, or prove there is none."""
-    options.spare_inputs([*paths, wiring], [destination, save_thresholds])
+    options.spare_inputs([*paths, wiring], [destination, save_thresholds, csv])
     options.require_output(destination, save_thresholds)
     if destination and not (output.holds_a_network(destination) or save_thresholds or self_dual):
         raise ValueError(
             f"{destination} could not hold the thresholds. Use a .json file, or a table with "
             "--save-thresholds FILE."
         )
+    if tolerance and not forced:
+        raise ValueError("--tolerance goes with --forced-signs. To fit noisy data, use --best-fit.")
     roles = _roles(kinds or [], len(paths))
     edges = _wiring(
         wiring,
@@ -136,8 +145,12 @@ def command(
             output.show_json({"neuron": proof.neuron, "certificate": proof.certificate})
         raise
     try:
-        signs = tn.synthesis.forced_signs(design, timeout=deadline.remaining) if forced else None
-        output.show_json(_document(design, signs)) if as_json else _show(design, signs, top)
+        signs = None
+        if forced:
+            limit = deadline.remaining
+            signs = tn.synthesis.forced_signs(design, tolerance=tolerance, timeout=limit)
+        with output.saving(signs or design, csv=csv):
+            output.show_json(_document(design, signs)) if as_json else _show(design, signs, top)
     finally:
         if destination is None:
             output.note(output.UNSAVED)
@@ -200,11 +213,11 @@ def _show(design: "Design", signs: "ForcedSigns | None", top: int) -> None:
     filled = [(v.place, v.node, v.value, words[v.forced]) for v in design.filled[:top]]
     output.show(
         design.summary(),
-        "" if signs is None else signs.summary().splitlines()[0],  # the rest is in the design's
+        "" if signs is None else signs.summary().rpartition("\n")[0],  # without the network
         text_table(header, edges[:top]),
         text_table(["node", "threshold"], thresholds[:top]) * bool(network.thresholds.any()),
         text_table(["missing in", "node", "filled in", "forced"], filled) if filled else "",
-        f"These are the first {top}; --top and --json give the rest."
+        f"These are the first {top}; --top, --csv and --json give the rest."
         * (max(len(edges), network.size, len(design.filled)) > top),
     )
 

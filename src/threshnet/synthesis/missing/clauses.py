@@ -4,8 +4,8 @@ The solver knows nothing of weights. A node with few inputs gets a truth table o
 links all its transitions. Whatever else threshold functions demand is learned from conflicts.
 """
 
-import itertools
 from collections import Counter
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -85,7 +85,8 @@ class Clauses(Formula):
             after = problem.outputs[times, node]
             sums = conflict.multipliers[nodes == node] @ (before * after[:, None]).astype(object)
             totals.update(dict(zip(wiring.shared(edges).tolist(), sums.tolist(), strict=True)))
-            if len(edges) <= MOST_TABULATED:
+            # Without a threshold, a node that has no inputs always ties, which no table can say.
+            if self._graph.self_dual <= len(edges) <= MOST_TABULATED:
                 patterns = (before > 0) @ (1 << np.arange(len(edges)))
                 clause += (-self._table(node)[patterns] * after).tolist()
             else:
@@ -121,7 +122,7 @@ class Clauses(Formula):
             return self._tables[node]
         edges = self._wiring.edges_into(node)
         table = self._tables[node] = self.fresh(1 << len(edges))
-        if self._graph.self_dual and len(edges):
+        if self._graph.self_dual:
             table[len(table) // 2 :] = -table[: len(table) // 2][::-1]
         patterns: Spins = numbered_states(np.arange(len(table)), len(edges))
         bans = (self.bans(kind, edges).tolist() for kind in (ACTIVATION, INHIBITION))
@@ -129,23 +130,24 @@ class Clauses(Formula):
             # A weight has one sign, so its source can move the output in one direction only.
             self.add_clause([no_activation, no_inhibition])
             low, high = (table[patterns[:, bit] == value].tolist() for value in (-1, 1))
-            for a, b in zip(low, high, strict=True):
-                self.add_clause([-no_activation, a, -b])
-                self.add_clause([-no_inhibition, -a, b])
-        self._link(node, self._wiring.sources[edges], table.tolist())
+            self.append_formula([-no_activation, a, -b] for a, b in zip(low, high, strict=True))
+            self.append_formula([-no_inhibition, -a, b] for a, b in zip(low, high, strict=True))
+        self.append_formula(self._links(node, self._wiring.sources[edges], table.tolist()))
         return table
 
-    def _link(self, node: int, sources: Integers, table: list[int]) -> None:
-        """Require that each output is the table's entry for the inputs before it."""
+    def _links(self, node: int, sources: Integers, table: list[int]) -> Iterator[list[int]]:
+        """Clauses that say that each output is the table's entry for the inputs before it."""
         inputs = self.values[np.ix_(self._graph.sources, sources)]
         known = (inputs == TRUE) @ (1 << np.arange(len(sources)))
         columns = inputs, known, self.values[self._graph.targets, node], self.required[:, node]
         for literals, base, output, required in zip(*(c.tolist() for c in columns), strict=True):
-            gaps = [((0, on), (1 << bit, -on)) for bit, on in enumerate(literals) if on > TRUE]
-            for choice in itertools.product(*gaps):
-                entry = table[base + sum(bit for bit, _ in choice)]
-                unless = [-required, *(literal for _, literal in choice)]
+            cases = [(base, [-required])]  # each pattern, and the literals that rule it out
+            for bit, on in enumerate(literals):
+                if on > TRUE:
+                    off = [(pattern, [*unless, on]) for pattern, unless in cases]
+                    cases = off + [(p | 1 << bit, [*unless, -on]) for p, unless in cases]
+            for pattern, unless in cases:
                 if output != TRUE:
-                    self.add_clause([*unless, output, -entry])
+                    yield [*unless, output, -table[pattern]]
                 if output != -TRUE:
-                    self.add_clause([*unless, -output, entry])
+                    yield [*unless, -output, table[pattern]]

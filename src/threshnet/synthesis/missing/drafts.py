@@ -6,7 +6,8 @@ import numpy as np
 
 from threshnet.errors import Undecided, Unrealizable
 from threshnet.runtime.clock import Deadline
-from threshnet.synthesis.conflicts import USE_BEST_FIT, USE_HIDDEN, USE_SELF_LOOPS
+from threshnet.solvers.max_sat import cores
+from threshnet.synthesis.conflicts import USE_BEST_FIT, USE_HIDDEN, USE_SELF_LOOPS, listed_outputs
 from threshnet.synthesis.missing import optimal
 from threshnet.synthesis.missing.forced import forced_values
 from threshnet.synthesis.missing.search import BRIEF_WORK, Filling, Fillings
@@ -93,5 +94,22 @@ def _find_or_advise(search: Fillings, deadline: Deadline) -> None:
         if wiring.self_loops and wiring.loopless.any():
             looped = Fillings(search.request, wiring.with_self_loops())
             advice = [USE_SELF_LOOPS] if _brief_verdict(looped, deadline.share(1 / 4)) else advice
-        proof.args = ("\n".join([str(proof), *advice]),)
+        reason = [] if proof.certificate else _reason(search, deadline.share(1 / 4))
+        proof.args = ("\n".join([str(proof), *reason, *advice]),)
         raise
+
+
+def _reason(failed: Fillings, deadline: Deadline) -> list[str]:
+    """List some outputs that conflict under every filling, if a short search finds them."""
+    search = Fillings(failed.request, failed.wiring, lenient=True)
+    search.prefer(failed.guess)
+    required = search.clauses.required.T
+
+    def attempt(assumed: list[int]) -> list[int] | None:
+        return search.attempt(assumed, deadline, BRIEF_WORK - search.work)
+
+    with contextlib.suppress(Undecided):
+        for core in cores(search.clauses, dict.fromkeys(required.ravel().tolist()), attempt):
+            nodes, transitions = np.nonzero(np.isin(required, core))
+            return ["These already conflict:", *listed_outputs(failed.request, transitions, nodes)]
+    return []

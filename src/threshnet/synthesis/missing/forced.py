@@ -14,6 +14,8 @@ from threshnet.runtime.clock import Deadline
 from threshnet.solvers.max_sat import rule_out
 from threshnet.synthesis.missing.clauses import ACTIVATION, INHIBITION
 from threshnet.synthesis.missing.search import BRIEF_WORK, Fillings
+from threshnet.synthesis.request import Request
+from threshnet.synthesis.wiring import Wiring
 
 _PATIENCE = 0.25  # the share of the work that may go by without a verdict
 _FIRST_WORK = 5e7  # for one attempt; it grows with each pass over the questions that are left
@@ -30,6 +32,16 @@ def forced_values(search: Fillings, deadline: Deadline) -> list[bool | None]:
 
     forced, decided = _settle(search, denials, denied, deadline, BRIEF_WORK)
     return [bool(yes) if known else None for yes, known in zip(forced, decided, strict=True)]
+
+
+def tolerant_search(request: Request, wiring: Wiring, required: Bits, tolerance: int) -> Fillings:
+    """A search in which each node may get `tolerance` of its required outputs wrong."""
+    required = required & (required.sum(axis=0) > tolerance)
+    search = Fillings(request, wiring, required=required, lenient=tolerance > 0)
+    for node in np.flatnonzero(required.any(axis=0) & (tolerance > 0)).tolist():
+        literals = search.clauses.required[required[:, node], node].tolist()
+        search.clauses.add_clause([search.clauses.limits(literals, tolerance)[tolerance]])
+    return search
 
 
 def forced_edges(

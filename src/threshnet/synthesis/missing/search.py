@@ -101,9 +101,11 @@ class Fillings:
         if self.attempt([], deadline, most_work) is None:
             return self.latest
         within = " within the wiring" * self.wiring.restricted
+        cyclic = self.gaps[self.request.distinct_rows].any()
         raise Unrealizable(
             f"An exhaustive search proves that no network{within} makes these transitions, "
-            f"whatever is filled in for the {counted(int(self.gaps.sum()), 'missing value')}."
+            f"whatever is filled in for the {counted(int(self.gaps.sum()), 'missing value')}"
+            f"{', unless cycles repeat a state' * bool(cyclic)}."
         )
 
     def exclude(self, states: Spins) -> None:

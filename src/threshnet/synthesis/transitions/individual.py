@@ -50,7 +50,8 @@ def synthesize(
     sequences
         A list of tables, in each of which every state leads to the next. A table has a state in
         each row, as -1/+1, 0/1, booleans or text. A DataFrame also names the nodes and the rows.
-        A value may be missing: NaN, None, masked, or "?" in text. The search fills it in.
+        A value may be missing: NaN, None, masked, or "?" in text. The search fills it in. A
+        dictionary of tables or the result of pandas' `groupby` also serves as a list.
     cycles
         A list of tables whose last state also leads to the first. Do not repeat the first state.
     fixed_points
@@ -63,10 +64,10 @@ def synthesize(
         any values, and may connect to every node.
     wiring
         The edges that are allowed; by default all are. Give `{(source, target): sign}` or a list of
-        `(source, target, sign)`, where a sign is 1, -1 or "unknown". Or give a matrix of signs with
-        row = target and NaN for unknown, which may be sparse. Or give a `Network`, whose edges are
-        then allowed with their signs; if it keeps values on a tie, positive self-loops are allowed
-        too. An allowed edge may get weight 0.
+        `(source, target, sign)`, where a sign is 1, -1 or "unknown". Or give a DataFrame with
+        these columns. Or give a matrix of signs with row = target and NaN for unknown, which may be
+        sparse. Or give a `Network`, whose edges are then allowed with their signs; if it keeps
+        values on a tie, positive self-loops are allowed too. An allowed edge may get weight 0.
     self_loops
         False forbids all self-loops. True also allows those that the wiring does not list.
     symmetric

@@ -10,8 +10,9 @@ import numpy as np
 from threshnet.errors import Undecided
 from threshnet.network import Network
 from threshnet.network.weights import entries_of
-from threshnet.results import Evidence, Result
+from threshnet.results import Evidence, Result, counted
 from threshnet.runtime.arrays import Bits, Integers
+from threshnet.runtime.checks import whole_number
 from threshnet.runtime.clock import Deadline
 from threshnet.runtime.memory import require_memory
 from threshnet.solvers.separation import Conflict, Inequalities
@@ -30,9 +31,15 @@ class ForcedSigns(Result):
     ----------
     network : Network
         The design's network.
+    tolerance : int
+        How many wrong values of each node were allowed for.
+    conditions : tuple of str
+        What the verdicts rest on besides the data and the wiring, in words.
     """
 
     network: Network
+    tolerance: int
+    conditions: tuple[str, ...]
     _forced: Bits  # for each of `network.edges()`
     _decided: Bits
 
@@ -73,10 +80,10 @@ class ForcedSigns(Result):
     def summary(self) -> str:
         forced, left = np.count_nonzero(self._forced), np.count_nonzero(~self._decided)
         undecided = f" Time ran out with {left} undecided." * bool(left)
-        return (
-            f"The data force {forced} of the {len(self._forced)} edges.{undecided}\n"
-            f"Network: {self.network.describe()}"
-        )
+        despite = f", even if each node may get {counted(self.tolerance, 'value')} wrong"
+        claim = f"The data force {forced} of the {len(self._forced)} edges"
+        claim += f"{despite * bool(self.tolerance)}.{undecided}"
+        return "\n".join([claim, *self.conditions, f"Network: {self.network.describe()}"])
 
     def verdicts(self) -> list[str]:
         """For each of `network.edges()`, whether it is forced: "yes", "no" or "undecided"."""
@@ -92,12 +99,16 @@ class ForcedSigns(Result):
         return frame.assign(forced=self.verdicts())
 
     def _data(self) -> dict[str, Any]:
-        if not isinstance(self.network.weights, np.ndarray):
-            return designed_fields(self.network) | {"forced": self.verdicts()}
-        return designed_fields(self.network) | {"forced_signs": self.signs, "decided": self.decided}
+        data = designed_fields(self.network) | {"forced": self.verdicts()}
+        if isinstance(self.network.weights, np.ndarray):
+            data = designed_fields(self.network)
+            data |= {"forced_signs": self.signs, "decided": self.decided}
+        return data | {"tolerance": self.tolerance, "conditions": list(self.conditions)}
 
 
-def forced_signs(design: Design, *, timeout: float | None = DEFAULT_TIMEOUT) -> ForcedSigns:
+def forced_signs(
+    design: Design, *, tolerance: int = 0, timeout: float | None = DEFAULT_TIMEOUT
+) -> ForcedSigns:
     """Say for each edge of a design whether every network that fits the data has it.
 
     The networks considered obey the same wiring and make the same transitions, with the same values
@@ -108,6 +119,9 @@ def forced_signs(design: Design, *, timeout: float | None = DEFAULT_TIMEOUT) -> 
     ----------
     design
         The result of `synthesize`.
+    tolerance
+        Also consider the networks that get up to this many further values of each node wrong. Use
+        it for noisy data, in which one wrong value is enough to force a false edge.
     timeout
         The limit in seconds, or None for no limit. Edges that are left over are marked undecided.
 
@@ -121,6 +135,7 @@ def forced_signs(design: Design, *, timeout: float | None = DEFAULT_TIMEOUT) -> 
     if not isinstance(design, Design):
         raise ValueError(f"Expected the result of `synthesize`, got a {type(design).__name__}.")
     deadline, problem = Deadline(timeout), design._problem
+    tolerance = whole_number("tolerance", tolerance)
     signs = np.sign(problem.entries(design._weights))
     signs[len(problem.wiring.sources) :] = 0  # the biases are never tested
     used = np.flatnonzero(signs)  # in the order of `network.edges()`
@@ -136,22 +151,35 @@ def forced_signs(design: Design, *, timeout: float | None = DEFAULT_TIMEOUT) -> 
                 part.put(forced, needed)
                 part.put(decided, settled)
     # A sign that this filling does not force is not forced. The others must hold for all fillings.
-    doubtful = used if by_search else np.flatnonzero(forced & bool(design.filled))
+    doubtful = used if by_search else np.flatnonzero(forced & bool(design.filled or tolerance))
     if len(doubtful):
         forced[doubtful], decided[doubtful] = _by_search(
-            design, doubtful, signs[doubtful], deadline
+            design, doubtful, signs[doubtful], tolerance, deadline
         )
-    return ForcedSigns(design.network, forced[used], decided[used])
+    conditions = _conditions(design, tolerance)
+    return ForcedSigns(design.network, tolerance, conditions, forced[used], decided[used])
+
+
+def _conditions(design: Design, tolerance: int) -> tuple[str, ...]:
+    hidden = "This holds only for the design's hidden values, which are one choice among many."
+    dropped = int(np.count_nonzero(design._problem.outputs == 0)) * bool(design.missed)
+    noisy = f"This leaves out the {counted(dropped, 'value')} that the best fit gave up."
+    if not tolerance:
+        noisy += (
+            " Any other error in the data can force a false edge: allow for some with "
+            "--tolerance N, or tolerance=N."
+        )
+    return (hidden,) * bool(design.hidden) + (noisy,) * bool(dropped)
 
 
 def _by_search(
-    design: Design, edges: Integers, signs: Integers, deadline: Deadline
+    design: Design, edges: Integers, signs: Integers, tolerance: int, deadline: Deadline
 ) -> tuple[Bits, Bits]:
-    from threshnet.synthesis.missing.forced import forced_edges
-    from threshnet.synthesis.missing.search import Filling, Fillings
+    from threshnet.synthesis.missing.forced import forced_edges, tolerant_search
+    from threshnet.synthesis.missing.search import Filling
 
     request, problem = design._request, design._problem
-    search = Fillings(request.unfilled(), problem.wiring, required=problem.outputs != 0)
+    search = tolerant_search(request.unfilled(), problem.wiring, problem.outputs != 0, tolerance)
     search.start_from(Filling(request.states, design._weights))
     return forced_edges(search, edges, signs, deadline)
 
