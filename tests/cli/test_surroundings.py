@@ -22,6 +22,13 @@ def imported(*arguments, program=COMMAND[1:]):
     return {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
 
 
+def test_the_list_of_commands_cuts_no_description_short(cli, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "80")
+    commands = cli("--help").out.split("Commands:")[1]
+    assert "landscape" in commands
+    assert "..." not in commands
+
+
 def test_only_what_is_needed_is_imported():
     for_help = imported("--help")
     assert "typer" in for_help

@@ -59,7 +59,7 @@ def command(
     top: options.Top = 20,
     as_json: options.Json = False,
 ) -> None:
-    """Turn measured expression into states that are on, off or missing."""
+    """Turn measured expression into on, off and missing."""
     import pandas as pd
 
     from threshnet.expression.binarization import binarized

@@ -41,7 +41,7 @@ def command(
     ] = None,
     timeout: options.Timeout = None,
 ) -> None:
-    """Find every attractor and its exact basin, or the chance of ending in it."""
+    """Find every attractor, with its exact basin or chance."""
     grouping = phenotypes.Grouping.of(network, markers, pool_inputs)
     with options.cluster(scheduler) as client:
         land = tn.landscape(

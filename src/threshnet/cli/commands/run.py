@@ -39,7 +39,7 @@ def command(
     csv: options.Csv = None,
     plot: options.Plot = None,
 ) -> None:
-    """Follow one state until it repeats or, if asynchronous, comes to rest."""
+    """Follow one state until it repeats or comes to rest."""
     from threshnet.dynamics.orbit import Orbit
 
     start = _start(network, options.node_list([*(nodes or ()), *(on or ())], network.names), state)

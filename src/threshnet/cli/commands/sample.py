@@ -35,7 +35,7 @@ def command(
     threads: options.Threads = None,
     scheduler: options.Scheduler = None,
 ) -> None:
-    """Estimate how often each attractor is reached, in a network of any size."""
+    """Estimate how often each attractor is reached, at any size."""
     grouping = phenotypes.Grouping.of(network, markers, pool_inputs)
     if grouping and transients:
         raise ValueError("--markers shows phenotypes alone, so leave out --transients.")

@@ -56,7 +56,7 @@ def command(
     threads: options.Threads = None,
     scheduler: options.Scheduler = None,
 ) -> None:
-    """Find each node's activity against time, with or without noise."""
+    """Find each node's activity against time, also with noise."""
     import numpy as np
 
     from threshnet.dynamics.noise import Noise
