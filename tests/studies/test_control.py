@@ -87,6 +87,22 @@ def test_larger_networks_match_a_search_of_every_set(asynchronous):
         assert unordered(plan.sets) == minimal_sets(net, target, 2, is_control), seed
 
 
+def test_dense_networks_without_fixed_points_match_the_definition(monkeypatch):
+    answers, recurs = [], judge.StateGraph.recurs
+
+    def noted(*arguments):
+        answers.append(recurs(*arguments))
+        return answers[-1]
+
+    monkeypatch.setattr(judge.StateGraph, "recurs", noted)
+    for seed in range(8):
+        net = tn.studies.random_network(6, symmetry=-0.5, seed=seed, schedule=range(6))
+        net, target = net.hold({5: True} if seed % 2 else {}), random_target(net, seed)
+        plan = tn.control(net, target, 2, asynchronous=True)
+        assert unordered(plan.sets) == naive(net, target, 2, True), seed
+    assert set(answers) == {True, False}
+
+
 @pytest.mark.parametrize("name", [name for name, case in CASES.items() if "control" in case])
 def test_reference_cases(name):
     case = CASES[name]["control"]

@@ -1,6 +1,7 @@
 """Deciding whether one set of holds makes the target true in all attractors."""
 
 import dataclasses
+import functools
 
 import numpy as np
 
@@ -20,6 +21,7 @@ from threshnet.network.trajectories import visit
 from threshnet.runtime.arrays import Bits, Integers
 from threshnet.runtime.progress import silent
 from threshnet.studies.controls.refutations import Counterexample, upstream
+from threshnet.studies.controls.state_graph import MOST_NODES, StateGraph
 
 _WALKS, _RUNS = 8, 64  # random ones in search of a counterexample: asynchronous, and synchronous
 _MOST_STEPS = 1 << 14  # in which a run may close its cycle
@@ -83,6 +85,7 @@ class Judge:
         self._wrong[list(target)] = [not on for on in target.values()]
         self._rng = np.random.default_rng(0)
         self._cleared: set[tuple[bytes, ...]] = set()  # questions whose answer is yes
+        self._restless = False  # whether the last search found no smaller counterexample than all
 
     def counterexamples(self, held: Values) -> list[Counterexample]:
         """Some ways in which the holds of a subcube miss the target. A control has none.
@@ -104,6 +107,7 @@ class Judge:
                     halves[:, item.nodes[inputs[0]]] = 0, 1
                     waiting += list(halves)
                 elif found := search_all(item):
+                    self._restless = bool((found[0].space == item.space).all())
                     return found
                 else:
                     self._cleared.add(item.key)
@@ -112,6 +116,8 @@ class Judge:
             if (missed := space == self._wrong).any():
                 return [Counterexample(space, int(missed.argmax()))]
             if (undecided := (space == FREE) & (self._wrong != _NO_TARGET)).any():
+                if self._wrong_everywhere(space, node := int(undecided.argmax())):
+                    return [Counterexample(space, node)]
                 nodes, rules = upstream(self.rules, space, undecided)
                 question = _Question(space, nodes, rules, self._wrong[nodes])
                 if (key := question.key) not in asked and key not in self._cleared:
@@ -122,6 +128,20 @@ class Judge:
                     waiting += question, *smaller
         self._cleared |= asked
         return []
+
+    def _wrong_everywhere(self, space: Values, node: int) -> bool:
+        """Whether a node is at times wrong in every attractor, if that is quick to see.
+
+        Such a counterexample refutes few other sets, so it is a last resort. But where it was the
+        best for one set, as in a dense network without fixed points, it is so for thousands.
+        """
+        if self._restless and self._asynchronous and len(space) <= MOST_NODES:
+            return self._graph.recurs(space, node, int(self._wrong[node]))
+        return False
+
+    @functools.cached_property
+    def _graph(self) -> StateGraph:
+        return StateGraph(self._net)
 
     def _try_at_random(self, question: _Question) -> tuple[list[Counterexample], list[Values]]:
         """Counterexamples that are easy to find, or else a smaller trap space that may have one."""
