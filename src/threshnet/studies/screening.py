@@ -37,6 +37,7 @@ if TYPE_CHECKING:
 # asynchronous fates of, and to find the shares of time in.
 _CHEAP_STATES, _CHEAP_FATES, _CHEAP_OSCILLATIONS = 1 << 33, 1 << 28, 1 << 22
 _CHEAP_SECONDS = 60  # of one core, for a whole screen of a network that is too large for that
+_CHEAP_SECONDS_IF_DENSE = 2  # merging seldom succeeds then, and a failed attempt is time lost
 
 
 def screen(
@@ -183,7 +184,9 @@ def _most_seconds(net: Network, method: Method, count: int) -> float:
     free = len(net.free)
     if method == "exact" or free <= ALWAYS_EXACT or count << free <= _CHEAP_STATES:
         return math.inf
-    return _CHEAP_SECONDS / count
+    from threshnet.dynamics.search.strategy import is_sparse
+
+    return (_CHEAP_SECONDS if is_sparse(net.form) else _CHEAP_SECONDS_IF_DENSE) / count
 
 
 def _most_oscillating(net: Network, method: Method, count: int) -> int:
