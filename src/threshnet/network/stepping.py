@@ -283,14 +283,16 @@ def round_rows(
     indptr, sources, weights, bias = rows
     for i in range(len(bias)):
         span, largest, needed, shift = 0, 0, -bias[i], 0
-        for k in range(indptr[i], indptr[i + 1]):
+        row, first, last = matrix[i], np.uint64(indptr[i]), np.uint64(indptr[i + 1])
+        for k in range(first, last):
             span, largest = span + abs(weights[k]), max(largest, abs(weights[k]))
             needed += weights[k]
         while span >> shift >= most_span or largest >> shift >= most_weight:
             shift += 1
         lost = gained = 0
-        for k in range(indptr[i], indptr[i + 1]):
-            matrix[i, sources[k]] = rounded = (weights[k] + (1 << shift >> 1)) >> shift
+        for k in range(first, last):
+            rounded = (weights[k] + (1 << shift >> 1)) >> shift
+            row[np.uint32(sources[k])] = np.int32(rounded)
             error = weights[k] - (rounded << shift)
             lost, gained = lost + max(error, 0), gained + max(-error, 0)
         limits[0, i], limits[1, i] = (needed // 2 - lost) >> shift, (needed // 2 + gained) >> shift

@@ -126,9 +126,11 @@ def rows_of(weights: Weights, thresholds: Numbers) -> GivenRows:
 
 def entries_of(weights: Weights) -> tuple[NDArray[np.int64], NDArray[np.int64], Numbers]:
     """The target, source and value of each non-zero among checked weights, row by row."""
-    targets, sources = (ends.astype(np.int64, copy=False) for ends in weights.nonzero())
-    values = weights[targets, sources] if isinstance(weights, np.ndarray) else weights.data
-    return targets, sources, values
+    if isinstance(weights, np.ndarray):
+        targets, sources = weights.nonzero()
+        return targets, sources, weights[targets, sources]
+    targets = np.arange(weights.shape[0]).repeat(np.diff(weights.indptr))
+    return targets, weights.indices.astype(np.int64), weights.data
 
 
 def as_dense(weights: Weights) -> Numbers:
