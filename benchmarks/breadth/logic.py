@@ -24,16 +24,24 @@ SHAPES = (
 PATIENCE = 4
 
 
-def random_rules(size, rng):
-    def rule():
-        literals = (f"{'!' * (rng.random() < 0.3)}x{k}" for k in rng.choice(size, 4, replace=False))
+def random_rules(size, rng, core=None):
+    """With a `core`, only so many nodes have feedback, and the others read earlier nodes."""
+
+    def rule(node):
+        sources = rng.choice(min(size, max(node, core or size)), 4, replace=False)
+        literals = (f"{'!' * (rng.random() < 0.3)}x{k}" for k in sources)
         return rng.choice(SHAPES).format(*literals).replace("!!", "")
 
-    return {f"x{node}": rule() for node in range(size)}
+    return {f"x{node}": rule(node) for node in range(size)}
 
 
 def random_model(size, rng):
     return tn.Network.from_rules(random_rules(size, rng))
+
+
+def layered_model(size, rng):
+    """For searches whose time on a wholly random model has no bound, for any tool."""
+    return tn.Network.from_rules(random_rules(size, rng, core=18))
 
 
 def building(size, rng):
@@ -89,7 +97,7 @@ CASES = [
         "landscape",
         random_model,
         lambda net: sorted(tn.landscape(net).basins),
-        (10, 23, 26),
+        (10, 23, 25),
         "BoolNet",
         by_boolnet("exhaustive"),
         eq,
@@ -97,9 +105,9 @@ CASES = [
     *both_doors(
         "attractors, logic",
         "attractors",
-        random_model,
+        layered_model,
         tn.attractors,
-        (10, 40, 50),
+        (10, 300, 3000),
         "BoolNet",
         by_boolnet("sat.exhaustive"),
         lambda found, basins: len(found.attractors) == len(basins),
@@ -109,7 +117,7 @@ CASES = [
         "attractors --count-fixed-points",
         random_model,
         tn.count_fixed_points,
-        (10, 150, 250),
+        (10, 250, 400),
         "AEON",
         on_rules("by_aeon.fixed_points"),
         eq,
@@ -117,9 +125,9 @@ CASES = [
     *both_doors(
         "asynchronous attractors, logic",
         "attractors --asynchronous",
-        random_model,
+        layered_model,
         lambda net: len(tn.attractors(net, asynchronous=True).attractors),
-        (10, 60, 100),
+        (10, 300, 3000),
         "biobalm",
         on_rules("by_biobalm.attractors"),
         eq,
@@ -129,7 +137,7 @@ CASES = [
         "trap-spaces",
         random_model,
         lambda net: len(tn.trap_spaces(net).values),
-        (10, 500, 1500),
+        (10, 500, 700),
         "mpbn",
         on_rules("by_mpbn.trap_spaces"),
         eq,
@@ -139,7 +147,7 @@ CASES = [
         "control --asynchronous --target x0=on",
         random_model,
         lambda net: len(tn.control(net, {"x0": True}, asynchronous=True).sets),
-        (8, 20, 40),
+        (8, 15, 18),
         "AEON",
         on_rules("by_aeon.controls"),
         eq,
