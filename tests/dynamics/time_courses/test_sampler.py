@@ -10,7 +10,7 @@ from scipy import sparse
 import threshnet as tn
 from tests import oracle
 from tests.dynamics.noise_oracle import noisy_network
-from threshnet.dynamics.time_courses import layout, sampler
+from threshnet.dynamics.time_courses import engines, layout, sampler
 
 WORD = 1 << 64
 
@@ -77,6 +77,16 @@ def assert_replays(net, temperatures, tie_noise=None, *, asynchronous, meant=Non
     assert course.overlap_errors == pytest.approx(errors, abs=1e-7)
 
 
+def assert_lockstep_changes_nothing(net, temperatures, tie_noise, runs):
+    how = {"temperature": temperatures, "tie_noise": tie_noise, "runs": runs, "method": "sample"}
+    together = tn.simulate(net, len(temperatures), **how)
+    singly = tn.simulate(net, len(temperatures), patterns=np.ones(net.size), **how)
+    assert isinstance(engines.engine_for(together.protocol), engines.InLockstep)
+    assert isinstance(engines.engine_for(singly.protocol), engines.OneByOne)
+    assert np.array_equal(together.activity, singly.activity)
+    assert np.array_equal(together.last_states, singly.last_states)
+
+
 def large_network(kind, size=130):
     rng = np.random.default_rng(0)
     if kind == "hebb":
@@ -107,6 +117,23 @@ def test_large_networks(kind, temperatures):
 @pytest.mark.parametrize(("kind", "asynchronous"), [("hebb", False), ("sparse", True)])
 def test_noise_at_ties(kind, asynchronous):
     assert_replays(large_network(kind), [1, 0.2, 0, 0], 0.1, asynchronous=asynchronous, runs=2)
+
+
+@pytest.mark.parametrize("seed", range(24))
+def test_lockstep_under_every_convention(seed):
+    tie_noise = [None, 0, 0.2, 1, 0.5][seed % 5]
+    temperatures = [2, 1e9, 0.5, 0.5, 1e-9, 1e-300, 0 if tie_noise else 1, 3]
+    assert_lockstep_changes_nothing(noisy_network(seed), temperatures, tie_noise, 16 + 40 * seed)
+
+
+@pytest.mark.kernels
+@pytest.mark.parametrize("scale", [0.1, np.float32(0.1), 1e-290, 1e290])
+def test_lockstep_in_short_stretches_with_decimal_ties(scale, monkeypatch):
+    monkeypatch.setattr(sampler, "_NANOSECONDS_PER_CALL", 30_000)
+    rng = np.random.default_rng(3)
+    tenths = rng.integers(-3, 4, (130, 130), np.int8) * (rng.random((130, 130)) < 0.04)
+    net = tn.Network(tenths * scale, held={70: False})
+    assert_lockstep_changes_nothing(net, float(scale) * np.array([3, 1, 0, 1e-17] * 3), 0.1, 130)
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])

@@ -164,8 +164,9 @@ def _step_in_order(
             if sparse is not None:
                 _send(None, sparse, scratch.unstable[k], scratch.signs[k], scratch)
         if dense is not None:
+            changed = scratch.unstable[:count]
             for word in range(len(state) if count else 0):
-                add_rows(scratch.excess, dense, word, scratch.unstable[:count], scratch.signs)
+                add_rows(scratch.excess, dense, dense.shape[1], word, changed, scratch.signs)
         start, changes = end, changes + count
     if not changes:
         return 1

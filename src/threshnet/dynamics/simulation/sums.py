@@ -31,26 +31,26 @@ def add_lanes(typing: Any, sums: Any, weights: Any, word: Any, sign: Any) -> Any
 
 
 @intrinsic
-def add_rows(typing: Any, sums: Any, matrix: Any, word: Any, rows: Any, signs: Any) -> Any:
-    """The same for some rows of a matrix, each with its sign. The sums stay in registers."""
+def add_rows(
+    typing: Any, sums: Any, matrix: Any, width: Any, word: Any, rows: Any, signs: Any
+) -> Any:
+    """The same for some rows of this width, each with its sign. The sums stay in registers."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         sums, matrix, rows, signs = (
             context.make_array(signature.args[k])(context, builder, arguments[k])
-            for k in (0, 1, 3, 4)
+            for k in (0, 1, 4, 5)
         )
-        target = _lanes(builder, sums.data, arguments[2])
+        target = _lanes(builder, sums.data, arguments[3])
         total = cgutils.alloca_once_value(builder, builder.load(target, align=1))
-        width = builder.extract_value(matrix.shape, 1)
         with cgutils.for_range(builder, rows.nitems) as loop:
             row, sign = (builder.load(builder.gep(a.data, [loop.index])) for a in (rows, signs))
-            source = _lanes(
-                builder, builder.gep(matrix.data, [builder.mul(row, width)]), arguments[2]
-            )
+            start = builder.mul(builder.zext(row, arguments[2].type), arguments[2])
+            source = _lanes(builder, builder.gep(matrix.data, [start]), arguments[3])
             builder.store(_added(builder, builder.load(total), source, sign), total)
         builder.store(builder.load(total), target, align=1)
 
-    return types.void(sums, matrix, types.int64, rows, signs), generate
+    return types.void(sums, matrix, types.int64, types.int64, rows, signs), generate
 
 
 def _lanes(builder: Any, data: Any, word: Any) -> Any:

@@ -50,6 +50,7 @@ class Scratch(NamedTuple):
     offsets: Floats
     limits: Floats  # for the leading bits of u, a stability above which a node stays as it is
     nodes: NDArray[np.uint32]  # room for a list of all
+    signs: Integers  # +1 for each of `nodes` that turns on, or else -1
     picks: Words  # the next few: the node in the upper half, and the leading bits of u below it
 
     @classmethod
@@ -63,6 +64,7 @@ class Scratch(NamedTuple):
             offsets=np.empty(size),
             limits=np.empty(len(_LOGITS) - 1),
             nodes=np.empty(size, np.uint32),
+            signs=np.empty(size, np.int64),
             picks=np.empty(_PICKS_AT_ONCE, np.uint64),
         )
 
@@ -79,20 +81,41 @@ def flips(
     untied = least > _tie_floor(rule) or most < 0
     if untied and most < heat * _LOGITS[place + ONE]:
         return True
-    uniform = (np.int64(number >> np.uint64(12)) + 0.5) * 2.0**-52
+    uniform = uniform_of(number)
     limit = heat * math.log((1 - uniform) / uniform)
     if untied and (least > limit or most < limit):
         return bool(most < limit)
-    return _flips_exactly(tables, real, rule, np.int64(node), uniform, scratch.on)
+    for gate in range(tables.gate_starts[node], tables.gate_starts[node + ONE]):
+        scratch.on[gate] = turns_on(tables.exact, gate, scratch.on)
+    return flips_by_rule(tables.exact, real, rule, np.int64(node), uniform, scratch.on)
 
 
 @inlined
-def _flips_exactly(
-    tables: Tables, real: RealRows, rule: Rule, node: Any, uniform: float, on: Bytes
+def flips_often(
+    tables: Tables, real: RealRows, rule: Rule, node: Any, place: Any, number: Any, scratch: Scratch
 ) -> bool:
-    for gate in range(tables.gate_starts[node], tables.gate_starts[node + 1]):
-        on[gate] = turns_on(tables.exact, gate, on)
-    exact, spin = field_of(tables.exact, node, on), 2 * signed(on[node]) - 1
+    """The same without a branch on the outcome, which the CPU could not foresee in strong noise."""
+    least = scratch.slopes[node] * scratch.sums[node] + scratch.offsets[node]
+    most = least + tables.bounds[node, 3]
+    untied = (least > _tie_floor(rule)) | (most < 0)
+    surely = untied & (most < 1 / rule[0] * _LOGITS[place + ONE])
+    if rarely(surely == (least > scratch.limits[place])):
+        return flips(tables, real, rule, node, place, number, scratch)
+    return bool(surely)
+
+
+@inlined
+def uniform_of(number: Any) -> float:
+    """The u of 64 random bits. It is neither 0 nor 1."""
+    return float((np.int64(number >> np.uint64(12)) + 0.5) * 2.0**-52)
+
+
+@inlined
+def flips_by_rule(
+    rows: Rows, real: RealRows, rule: Rule, node: Any, uniform: float, on: Bytes
+) -> bool:
+    """Whether an update changes a node, by the rows of the integer form and of the real form."""
+    exact, spin = field_of(rows, node, on), 2 * signed(on[node]) - 1
     if real is None:
         return bool(exact * spin < 0)
     side = (exact > 0) - (exact < 0)

@@ -19,7 +19,7 @@ from threshnet.runtime.bits import word_count
 from threshnet.runtime.jit import kernel
 from threshnet.runtime.memory import require_memory
 
-_SUM_ROUNDING = 2.0**-50  # for each term of a sum of floats, relative to their absolute sum
+SUM_ROUNDING = 2.0**-50  # for each term of a sum of floats, relative to their absolute sum
 
 
 class Layout(NamedTuple):
@@ -83,7 +83,7 @@ def lay_out(exact: IntegerForm, real: RealForm | None) -> Layout:
     totals, errors, loops = by_row
     offsets = bias[:size] - units * totals
     sizes = spans + np.abs(loops) + np.abs(np.where(np.isinf(offsets), 0, offsets))  # inf is held
-    errors += _SUM_ROUNDING * (counts + 1) * sizes
+    errors += SUM_ROUNDING * (counts + 1) * sizes
     errors += real.rounding if real else np.where(plain, 0, np.inf)
     slack = loops - errors  # a self-loop adds its weight to the stability, whatever the state
     bounds = np.stack((slack - offsets, slack + offsets, 2 * units, 2 * errors), axis=1)

@@ -15,10 +15,9 @@ from numpy.typing import NDArray
 
 from threshnet.dynamics.sampling.random_starts import random_batches
 from threshnet.dynamics.simulation.simulator import Batch
-from threshnet.dynamics.time_courses.decisions import Scratch, Tables
-from threshnet.dynamics.time_courses.layout import lay_out
+from threshnet.dynamics.time_courses.engines import engine_for
 from threshnet.dynamics.time_courses.protocol import Protocol
-from threshnet.dynamics.time_courses.updates import Records, Stretch, advance
+from threshnet.dynamics.time_courses.updates import Records, Stretch
 from threshnet.network.subcube import Subcube
 from threshnet.runtime.arrays import Integers, Words
 from threshnet.runtime.bits import to_words, word_count
@@ -35,7 +34,6 @@ _NANOSECONDS_PER_CALL = 10**8  # roughly, if every update is a flip; Ctrl-C has 
 _LEAST_NANOSECONDS = 2 * 10**6  # a shorter call is not worth a thread
 _CLUSTER_FACTOR = 16  # a task on a cluster carries the network with it, so it should do more
 _LEAST_STEPS = 4  # in a stretch, since a run takes up to a step's work to load
-_NEGLIGIBLE = 1e-10  # as an error in the chance of an update
 _RECORDS_PER_CALL = 1 << 19
 _MOST_RUNS_PER_CALL = 1 << 14  # their counts fit 16 bits
 
@@ -106,7 +104,7 @@ class Sampler:
     def __init__(self, protocol: Protocol, work: Work, client: "Client | None" = None) -> None:
         work.check()
         self._protocol, self._work, self._client = protocol, work, client
-        self._engine = _Engine(protocol)
+        self._engine = engine_for(protocol)
         rules = [noise.rule(protocol.network) for noise in protocol.noises]
         self._gains, (self._ruled, *_), self._tie_noises = np.array(rules).T
         noisy = np.array(list(map(bool, protocol.noises)))[protocol.noise_of]
@@ -116,7 +114,8 @@ class Sampler:
     def stretches(self, longest: float = math.inf) -> Iterator[tuple[int, int]]:
         """The first and the last time of each stretch. Without steps, there is one for time 0."""
         steps, records = self._protocol.steps, sum(self._protocol.patterns.shape)
-        affordable = min(_NANOSECONDS_PER_CALL / self._engine.cost, _RECORDS_PER_CALL / records)
+        cost = self._engine.together * self._engine.cost
+        affordable = min(_NANOSECONDS_PER_CALL / cost, _RECORDS_PER_CALL / records)
         length = int(max(_LEAST_STEPS, min(longest, self._scale * affordable)))
         return ((first, min(first + length, steps)) for first in range(0, steps or 1, length))
 
@@ -147,46 +146,5 @@ class Sampler:
         each = max(1, int(min(self._scale * most, _MOST_RUNS_PER_CALL)))
         # As many calls for each worker, so that none waits at the end of the stretch.
         calls = workers * math.ceil(runs / each / workers)
-        return min(each, math.ceil(max(runs / calls, _LEAST_NANOSECONDS / cost)))
-
-
-class _Engine:
-    """The kernel with a network's tables. `cost` is roughly the most nanoseconds for a step."""
-
-    def __init__(self, protocol: Protocol) -> None:
-        net = protocol.network
-        exact = net.unbroken_form if _ties_matter(protocol) else net.form
-        real = net.real_form if protocol.noisy else None
-        layout, blocks = lay_out(exact, real), exact.block_of[: net.size]
-        schedule = np.argsort(blocks, kind="stable"), np.cumsum(np.bincount(blocks))
-        self._tables = Tables(*layout[:3], exact.rows, exact.gate_starts)
-        real_rows = real.rows if real else None
-        self._kinds = layout.targets, real_rows, None if protocol.asynchronous else schedule
-        self._size, self._sum_type = net.size, layout.sum_type
-        self._patterns = to_words(protocol.patterns)
-        gates = 2 * (len(exact.weights) - exact.indptr[net.size])
-        self.cost: float = 10 * net.size + layout.flip_cost + gates + 2 * self._patterns.size
-
-    def advance(self, stretch: Stretch, batch: Batch) -> tuple[Words, Records]:
-        """Return the batch's new states and records. Copy first: a cluster may run a task twice."""
-        states, size, times = batch.states.copy(), self._size, len(stretch.gains) + 1
-        scratch = Scratch.of(self._tables, self._sum_type)
-        records = Records(
-            np.zeros((times, size), np.uint16),
-            np.empty((len(states), times, len(self._patterns)), np.int32),
-            np.full(len(states), -1),
-        )
-        runs = self._patterns, batch.streams, states
-        advance(self._tables, *self._kinds, stretch, *runs, scratch, records)
-        return states, records
-
-
-def _ties_matter(protocol: Protocol) -> bool:
-    """Whether noisy updates must recognise ties. A coin toss is the same as a field of nearly 0."""
-    if not protocol.noisy:
-        return False
-    rounding = protocol.network.real_form.rounding.max()
-    return any(
-        noise.tie_noise != 0.5 or noise.temperature * _NEGLIGIBLE <= rounding
-        for noise in protocol.noises
-    )
+        each = min(each, math.ceil(max(runs / calls, _LEAST_NANOSECONDS / cost)))
+        return each + -each % self._engine.together

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from threshnet.dynamics.simulation.sums import add_lanes
+from threshnet.dynamics.simulation.sums import add_lanes, add_rows
 from threshnet.dynamics.simulation.words import GAMMA, LANES, ONE, loop, mix, population
 from threshnet.dynamics.time_courses.decisions import (
     TABLE_BITS,
@@ -19,6 +19,7 @@ from threshnet.dynamics.time_courses.decisions import (
     Tables,
     fill_limits,
     flips,
+    flips_often,
     set_node,
 )
 from threshnet.network.stepping import Bytes, Schedule
@@ -29,6 +30,7 @@ from threshnet.runtime.jit import inlined, signed
 _CACHED_NODES = 1 << 13  # with more, a pick would wait for memory
 _AHEAD = np.uint64(6)  # picks
 _HALF = np.uint64(32)
+_ROWS_AT_ONCE = 16  # of dense weights; the CPU reads ahead in only so many places
 
 Targets = NDArray[np.uint32] | None
 
@@ -100,10 +102,9 @@ def _load(tables: Tables, targets: Targets, state: Words, scratch: Scratch) -> N
     for source in range(np.uint64(len(scratch.nodes))):
         on = state[source >> np.uint64(6)] >> (source & np.uint64(63)) & ONE
         set_node(tables, source, on, scratch)
-        scratch.nodes[count] = source
+        scratch.nodes[count], scratch.signs[count] = source, 1
         count += on
-    for k in range(count):
-        _send(tables, targets, scratch.nodes[k], np.int64(1), scratch)
+    _send_listed(tables, targets, signed(count), scratch)
 
 
 @inlined
@@ -147,7 +148,8 @@ def _pick_nodes(
             # All of u is seldom needed, and the compiler then leaves it uncomputed.
             number = mix(before + GAMMA * (k + ONE)) * size
             if flips(tables, real, rule, node, place, number, scratch):
-                _flip(tables, targets, node, state, scratch)
+                sign = _toggle(tables, node, state, scratch)
+                _send(tables, targets, np.uint32(node), sign, scratch)
                 moved = True
     return moved
 
@@ -185,21 +187,36 @@ def _follow_schedule(
             stream += GAMMA
             node, number = np.uint64(order[k]), mix(stream)
             place = number >> (np.uint64(64) - TABLE_BITS)
-            if flips(tables, real, rule, node, place, number, scratch):
-                scratch.nodes[count] = node
-                count += ONE
+            scratch.nodes[count] = node
+            count += np.uint64(flips_often(tables, real, rule, node, place, number, scratch))
         for k in range(count):
-            _flip(tables, targets, np.uint64(scratch.nodes[k]), state, scratch)
+            scratch.signs[k] = _toggle(tables, np.uint64(scratch.nodes[k]), state, scratch)
             moved = True
+        _send_listed(tables, targets, signed(count), scratch)
         start = end
     return moved
 
 
 @inlined
-def _flip(tables: Tables, targets: Targets, node: Any, state: Words, scratch: Scratch) -> None:
+def _toggle(tables: Tables, node: Any, state: Words, scratch: Scratch) -> int:
+    """Change a node, and return +1 if it is now on, or else -1."""
     state[node >> np.uint64(6)] ^= ONE << (node & np.uint64(63))
     set_node(tables, node, scratch.on[node] ^ ONE, scratch)
-    _send(tables, targets, np.uint32(node), 2 * np.int64(scratch.on[node]) - 1, scratch)
+    return 2 * signed(scratch.on[node]) - 1
+
+
+@inlined
+def _send_listed(tables: Tables, targets: Targets, count: int, scratch: Scratch) -> None:
+    """Do `_send` for the first `count` of the scratch's nodes, with their signs."""
+    if targets is None:
+        for first in range(0, count, _ROWS_AT_ONCE):
+            some = slice(first, min(first + _ROWS_AT_ONCE, count))
+            nodes, signs = scratch.nodes[some], scratch.signs[some]
+            for word in range(len(scratch.sums) // LANES):
+                add_rows(scratch.sums, tables.weights, tables.starts[1], word, nodes, signs)
+    else:
+        for k in range(np.uint64(count)):
+            _send(tables, targets, scratch.nodes[k], scratch.signs[k], scratch)
 
 
 @inlined
