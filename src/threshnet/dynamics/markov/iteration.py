@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from threshnet.dynamics.markov.transitions import Flips
 from threshnet.errors import Undecided
 from threshnet.runtime.arrays import Bits, Floats
 from threshnet.runtime.jit import kernel
@@ -176,11 +177,13 @@ class _System:
         return self.apply(leading) + self.apply(vector - leading)
 
     def _relax(self, sources: Floats, sweeps: int) -> Floats:
-        """A rough solution: by the method of Gauss and Seidel for listed moves, else Jacobi's."""
+        """A rough solution: by the method of Gauss and Seidel for single moves, else Jacobi's."""
         rates, vector = self._chain.rates, sources * self._waits
         for sweep in range(sweeps):
             self._work.check()
-            if self._chain.roundoff:
+            if isinstance(rates, Flips):
+                vector = rates.relaxed(vector, sources, self._waits)
+            elif self._chain.roundoff:
                 vector = (rates @ vector + sources) * self._waits
             else:
                 _sweep(rates.indptr, rates.indices, sources, self._waits, vector, sweep % 2 == 1)

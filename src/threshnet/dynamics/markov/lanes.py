@@ -105,6 +105,27 @@ def add_divided(builder: Any, total: Any, lanes: Any, divisors: Any) -> Any:
     return builder.fadd(total, builder.fdiv(lanes, safe))
 
 
+@_operation(_LANES(_LANES, _LANES, _LANES))
+def add_product(builder: Any, total: Any, first: Any, second: Any) -> Any:
+    """Add the products of two sets of lanes."""
+    return builder.fadd(total, builder.fmul(first, second))
+
+
+@intrinsic
+def flipped(typing: Any, lanes: Any, bit: Any) -> Any:
+    """Swap the lanes whose numbers differ in one bit, if that is among their `LANE_BITS`."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        lanes, wanted = arguments
+        result = cgutils.alloca_once_value(builder, lanes)
+        for bit in range(LANE_BITS):
+            with builder.if_then(builder.icmp_signed("==", wanted, wanted.type(bit))):
+                builder.store(_permuted(builder, lanes, 1 << bit), result)
+        return builder.load(result)
+
+    return _LANES(lanes, types.int64), generate
+
+
 @intrinsic
 def add_flipped(typing: Any, total: Any, masks: Any, lanes: Any) -> Any:
     """For each bit k of a lane's number, add the lanes of `masks[k]` where that bit differs."""

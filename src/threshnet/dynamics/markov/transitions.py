@@ -13,9 +13,19 @@ from numpy.typing import NDArray
 
 from threshnet.dynamics.markov.elimination import plus_product
 from threshnet.dynamics.markov.free_states import OTHER, FreeStates
+from threshnet.dynamics.markov.lanes import (
+    LANES,
+    add_product,
+    add_where,
+    filled,
+    flipped,
+    load,
+    store,
+)
 from threshnet.dynamics.noise import Noise
 from threshnet.network import Network
 from threshnet.runtime.arrays import Floats, Integers
+from threshnet.runtime.intrinsics import prefetch
 from threshnet.runtime.jit import kernel
 from threshnet.runtime.memory import require_memory
 from threshnet.runtime.parallel import spread
@@ -26,8 +36,9 @@ MOST_NODES = 20
 MOST_TOGETHER = 16
 """The most free nodes that noise updates all at once. A schedule of smaller blocks allows more."""
 
-_TILE = 1 << 10  # states that stay in the nearest cache
 _STATES_A_TURN = 1 << 17
+_NONE = np.zeros(0)
+_AHEAD, _LANES_A_LINE = 2, 8  # rows to prefetch ahead, and floats in a line of the cache
 
 
 def excess(net: Network, *, asynchronous: bool, noisy: bool) -> str | None:
@@ -68,24 +79,45 @@ class Flips(_Matrix):
     """
 
     def __init__(self, states: FreeStates, noise: Noise, work: Work) -> None:
-        self._work, self._table = work, _flip_table(states, noise, work)
-        self.leaving: Floats = self._table.sum(axis=0, dtype=np.float64)
+        table = _flip_table(states, noise, work)
+        self._work, self._table = work, _in_whole_rows(table)
+        self.leaving: Floats = table.sum(axis=0, dtype=np.float64)
 
     def __matmul__(self, vector: Floats) -> Floats:
-        product, work = np.zeros(len(vector)), self._work
-        gather = functools.partial(_gather, self._table, self._forward, vector, product)
+        return self._gathered(vector, _NONE, _NONE)
+
+    def relaxed(self, vector: Floats, sources: Floats, factors: Floats) -> Floats:
+        """Like `(self @ vector + sources) * factors`, with new values in use as soon as known.
+
+        This is the method of Gauss and Seidel, within turns that do not depend on the threads.
+        """
+        return self._gathered(vector, _in_whole_rows(sources), _in_whole_rows(factors))
+
+    def _gathered(self, vector: Floats, sources: Floats, factors: Floats) -> Floats:
+        vector, work = _in_whole_rows(vector), self._work
+        arrays = vector, sources, factors, (product := np.empty(len(vector)))
+        gather = functools.partial(_gather, self._table, self._forward, *arrays)
         starts = range(0, len(vector), _STATES_A_TURN)
         for _ in spread(gather, starts, threads=work.threads, deadline=work.deadline):
             pass
-        return product
+        return product[: len(self.leaving)]
 
     def toarray(self) -> Floats:
         """The matrix written out."""
         numbers = np.arange(len(self.leaving))
         matrix = np.zeros((len(numbers), len(numbers)))
         for bit, chances in enumerate(self._table):
-            matrix[numbers, numbers ^ 1 << bit] = chances
+            matrix[numbers, numbers ^ 1 << bit] = chances[numbers]
         return matrix
+
+
+def _in_whole_rows(numbers: NDArray[Any]) -> NDArray[Any]:
+    """Numbers for each state, in one piece and padded with zeros if the states are few."""
+    if (count := numbers.shape[-1]) >= LANES:
+        return np.ascontiguousarray(numbers)
+    padded = np.zeros((*numbers.shape[:-1], LANES), numbers.dtype)
+    padded[..., :count] = numbers
+    return padded
 
 
 def _flip_table(states: FreeStates, noise: Noise, work: Work) -> NDArray[Any]:
@@ -105,23 +137,33 @@ def _flip_table(states: FreeStates, noise: Noise, work: Work) -> NDArray[Any]:
 
 @kernel(_nrt=False)
 def _gather(
-    table: NDArray[Any], forward: bool, vector: Floats, product: Floats, first: int
+    table: NDArray[Any],
+    forward: bool,
+    vector: Floats,
+    sources: Floats,
+    factors: Floats,
+    product: Floats,
+    first: int,
 ) -> None:
-    """Add up the product for one turn's states, from `first` on."""
-    tile = min(_TILE, len(vector))
-    for start in range(first, min(first + _STATES_A_TURN, len(vector)), tile):
+    """Write one turn's part of the product, from state `first` on. With `sources`, relax."""
+    rows = len(vector) // LANES
+    for row in range(first // LANES, min((first + _STATES_A_TURN) // LANES, rows)):
+        total = filled(0.0)
         for bit in range(len(table)):
-            flip, chances = np.uint64(1 << bit), table[bit]
-            shift = flip if forward else np.uint64(0)
-            if bit < 4:  # the neighbours are too close for vector instructions
-                for state in range(np.uint64(start), np.uint64(start + tile)):
-                    product[state] += chances[state ^ shift] * vector[state ^ flip]
-                continue
-            length = np.uint64(min(1 << bit, tile))
-            for run in range(np.uint64(start), np.uint64(start + tile), length):
-                own, other = run ^ shift, run ^ flip
-                for k in range(length):
-                    product[run + k] += chances[own + k] * vector[other + k]
+            flip = (1 << bit) // LANES
+            other = row ^ flip
+            # The CPU itself does not read ahead in so many places.
+            ahead = bit * rows + (((row + _AHEAD) & (rows - 1)) ^ (flip * forward))
+            for lane in range(0, LANES, _LANES_A_LINE):
+                prefetch(table, LANES * ahead + lane)
+            chances = load(table, bit * rows + (other if forward else row))
+            is_new = len(sources) > 0 and first // LANES <= other < row
+            values = flipped(load(product if is_new else vector, other), bit)
+            total = add_product(total, flipped(chances, bit) if forward else chances, values)
+        if len(sources):
+            total = add_where(total, ~np.uint64(0), load(sources, row))
+            total = add_product(filled(0.0), total, load(factors, row))
+        store(product, row, total)
 
 
 class Pass(_Matrix):
