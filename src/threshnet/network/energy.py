@@ -10,8 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from threshnet.network.states import OFF
-from threshnet.network.stepping import Rows, field_of
-from threshnet.runtime.arrays import Bits, Floats
+from threshnet.network.stepping import Bytes, Rows, Spins, field_of
+from threshnet.network.weights import rows_of
+from threshnet.runtime.arrays import Bits, Floats, Integers
 from threshnet.runtime.jit import kernel
 
 if TYPE_CHECKING:
@@ -20,18 +21,16 @@ if TYPE_CHECKING:
 _ULPS = 4096  # a projection or an average is symmetric only to within its rounding
 
 
-def fields(network: "Network", bits: Bits) -> Floats:
+def fields(network: "Network", bits: Bits, rounding: Floats) -> Floats:
     """`W x - thresholds` for each row x of `bits`, with the sign that the dynamics give it."""
-    network.require_scale("A field")
-    weights: Any = network.weights.astype(np.float64, copy=False)
-    off = OFF[network.coding]
-    values: Floats = np.ascontiguousarray((weights @ (bits.T * (1.0 - off) + off)).T)
-    values -= network.thresholds
+    values = _product(network.weights, _columns(bits, OFF[network.coding]))
+    margins, close = 8 * network.size * rounding, np.empty(network.size, np.bool_)
+    _subtract(network.thresholds.astype(np.float64), margins, values, close)
     # In floating point 0.1 + 0.2 - 0.3 is not 0, so the integer form decides the close cases.
-    if (close := np.abs(values) <= 8 * network.size * rounding_of(network)).any():
+    if close.any():
         form = (network.replace(held=None) if network.held else network).unbroken_form
-        _take_exact_signs(form.rows, bits.view(np.uint8), close, values)
-    return values
+        _take_exact_signs(form.rows, bits.view(np.uint8), close.nonzero()[0], margins, values)
+    return values.T
 
 
 def rounding_of(network: "Network") -> Floats:
@@ -42,13 +41,26 @@ def rounding_of(network: "Network") -> Floats:
     return errors + np.abs(network.thresholds * np.float64(precision))
 
 
-@kernel
-def _take_exact_signs(rows: Rows, states: NDArray[np.uint8], close: Bits, values: Floats) -> None:
-    for number in range(len(states)):
-        for node in range(states.shape[1]):
-            if close[number, node]:
+@kernel(_nrt=False)
+def _subtract(thresholds: Floats, margins: Floats, values: Floats, close: Bits) -> None:
+    """Take each node's threshold from its row, and note whether a result is within its margin."""
+    for node in range(len(values)):
+        row, threshold, margin, count = values[node], thresholds[node], margins[node], 0
+        for number in range(len(row)):
+            row[number] -= threshold
+            count += abs(row[number]) <= margin
+        close[node] = count > 0
+
+
+@kernel(_nrt=False)
+def _take_exact_signs(
+    rows: Rows, states: Bytes, nodes: Integers, margins: Floats, values: Floats
+) -> None:
+    for node in nodes:
+        for number in range(len(states)):
+            if abs(values[node, number]) <= margins[node]:
                 side = np.sign(field_of(rows, node, states[number]))
-                values[number, node] = side * abs(values[number, node])
+                values[node, number] = side * abs(values[node, number])
 
 
 def frustrations(network: "Network", batches: Iterable[Bits]) -> Floats:
@@ -93,6 +105,40 @@ def _quadratic_form(batches: Iterable[Bits], matrix: Any, vector: NDArray[Any], 
     """`x matrix x + vector x` for each state x, in which a node that is off counts as `off`."""
     values = [np.empty(0)]
     for batch in batches:
-        states = batch.T.copy() * (1.0 - off) + off
-        values.append(np.einsum("ij,ij->j", matrix @ states, states) + vector @ states)
+        states = _columns(batch, off)
+        factors = _product(matrix, states)
+        if vector.any():
+            factors += vector[:, None]
+        values.append(np.einsum("ij,ij->j", factors, states))
     return np.concatenate(values)
+
+
+def _columns(bits: Bits, off: int) -> Spins:
+    """The states as columns of small numbers."""
+    states: Spins = bits.T.astype(np.int8, order="C")
+    return states + states - 1 if off else states
+
+
+def _product(matrix: Any, states: Spins) -> Floats:
+    """`matrix @ states` in float64. SciPy would first convert the states, which takes longer."""
+    if isinstance(matrix, np.ndarray):
+        return matrix.astype(np.float64, copy=False) @ states.astype(np.float64)
+    indptr, sources, weights, _ = rows_of(matrix, np.empty(0))
+    _multiply(
+        indptr, sources, weights.astype(np.float64), states, product := np.empty(states.shape)
+    )
+    return product
+
+
+@kernel(_nrt=False)
+def _multiply(
+    indptr: Integers, sources: NDArray[np.int32], weights: Floats, states: Spins, product: Floats
+) -> None:
+    for node in range(len(product)):
+        row = product[node]
+        for number in range(len(row)):
+            row[number] = 0
+        for k in range(indptr[node], indptr[node + 1]):
+            weight, values = weights[k], states[sources[k]]
+            for number in range(len(row)):
+                row[number] += weight * values[number]

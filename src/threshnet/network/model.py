@@ -223,6 +223,10 @@ class Network(Conventions, ByValue):
         self.require_weights("Finding ties")
         return self._integer_form(None)
 
+    @functools.cached_property
+    def _rounding(self) -> Floats:
+        return energy.rounding_of(self)
+
     def edges(self) -> list[Edge]:
         """(source, target, weight) for every non-zero weight, by target and then source."""
         targets, sources, values = entries_of(self.weights)
@@ -288,7 +292,8 @@ class Network(Conventions, ByValue):
             (N,) or (batch, N), in any form that `step` takes.
         """
         bits = self.bits(states)
-        return energy.fields(self, bits.reshape(-1, self.size)).reshape(bits.shape)
+        self.require_scale("A field")
+        return energy.fields(self, bits.reshape(-1, self.size), self._rounding).reshape(bits.shape)
 
     def energy(self, states: ArrayLike) -> Any:
         """Return `-x W x / 2 + thresholds x` for a state x, or an array of these for a batch.
