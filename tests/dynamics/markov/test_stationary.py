@@ -10,7 +10,7 @@ import pytest
 import threshnet as tn
 from tests import oracle
 from tests.dynamics.noise_oracle import CASES, case_network, limit, noisy_network, transition_matrix
-from threshnet.dynamics.markov import elimination, steady_state
+from threshnet.dynamics.markov import elimination, steady_state, transitions
 
 YEAST, G1 = tn.model("budding-yeast"), "00001000100"
 WELLS = case_network(CASES["two deep wells, where iteration stalls"])
@@ -51,6 +51,15 @@ def test_every_convention(seed, asynchronous):
 @pytest.mark.parametrize("seed", range(12))
 def test_iteration(seed, asynchronous):
     checked(noisy_network(seed, 5), *[(2, None), (1.5, 0), (0, 0.3)][seed % 3], asynchronous)
+
+
+@pytest.mark.usefixtures("by_iteration")
+@pytest.mark.kernels
+def test_iteration_in_several_turns_of_several_rows(monkeypatch):
+    monkeypatch.setattr(transitions, "_STATES_A_TURN", 128)
+    net = tn.Network(np.random.default_rng(0).normal(size=(8, 8)))
+    alone = tn.stationary(net, temperature=2, asynchronous=True, threads=1)
+    assert checked(net, 2, None, True) == alone
 
 
 @pytest.mark.parametrize(

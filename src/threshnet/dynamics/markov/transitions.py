@@ -96,8 +96,9 @@ class Flips(_Matrix):
     def _gathered(self, vector: Floats, sources: Floats, factors: Floats) -> Floats:
         vector, work = _in_whole_rows(vector), self._work
         arrays = vector, sources, factors, (product := np.empty(len(vector)))
-        gather = functools.partial(_gather, self._table, self._forward, *arrays)
-        starts = range(0, len(vector), _STATES_A_TURN)
+        turn = min(_STATES_A_TURN, len(vector)) // LANES
+        gather = functools.partial(_gather, self._table, self._forward, *arrays, turn)
+        starts = range(0, len(vector) // LANES, turn)
         for _ in spread(gather, starts, threads=work.threads, deadline=work.deadline):
             pass
         return product[: len(self.leaving)]
@@ -143,11 +144,12 @@ def _gather(
     sources: Floats,
     factors: Floats,
     product: Floats,
+    turn: int,
     first: int,
 ) -> None:
-    """Write one turn's part of the product, from state `first` on. With `sources`, relax."""
+    """Write `turn` rows of the product, from row `first` on. With `sources`, relax."""
     rows = len(vector) // LANES
-    for row in range(first // LANES, min((first + _STATES_A_TURN) // LANES, rows)):
+    for row in range(first, first + turn):
         total = filled(0.0)
         for bit in range(len(table)):
             flip = (1 << bit) // LANES
@@ -157,7 +159,7 @@ def _gather(
             for lane in range(0, LANES, _LANES_A_LINE):
                 prefetch(table, LANES * ahead + lane)
             chances = load(table, bit * rows + (other if forward else row))
-            is_new = len(sources) > 0 and first // LANES <= other < row
+            is_new = len(sources) > 0 and first <= other < row
             values = flipped(load(product if is_new else vector, other), bit)
             total = add_product(total, flipped(chances, bit) if forward else chances, values)
         if len(sources):

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from threshnet.dynamics.markov.lanes import add_where, filled, store
-from threshnet.dynamics.simulation.words import GAMMA, LANES, ONE, loop, mix, population
+from threshnet.dynamics.simulation.words import GAMMA, ONE, loop, mix, population
 from threshnet.dynamics.time_courses.decisions import Rule, flips_by_rule, uniform_of
 from threshnet.dynamics.time_courses.layout import SUM_ROUNDING
 from threshnet.dynamics.time_courses.updates import Stretch
