@@ -53,6 +53,7 @@ def test_a_row_that_62_bits_cannot_hold_is_refused(row):
 
 
 @pytest.mark.parametrize("unit", [1, 12, 0.1, np.pi])
+@pytest.mark.kernels
 def test_a_large_network_keeps_the_ties_of_its_multiples(unit):
     rng, size = np.random.default_rng(0), 300  # several strips of rows
     multiples = 6 * rng.integers(-1, 2, (size, size))

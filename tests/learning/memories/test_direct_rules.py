@@ -58,6 +58,7 @@ def test_reference_weights(case):
 @pytest.mark.parametrize(
     "dilution", [{}, {"dilution": 0.3}, {"dilution": 0.3, "symmetric_dilution": False}]
 )
+@pytest.mark.kernels
 def test_weights_and_ties_are_those_of_exact_arithmetic(rule, exact, dilution):
     ties = 0
     for seed, shape in enumerate([(2, 4), (2, 6), (2, 8), (3, 6), (4, 8), (9, 7), (2, 26)] * 2):

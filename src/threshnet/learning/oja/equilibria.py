@@ -1,6 +1,7 @@
 """The equilibria of the mean field, and their stability."""
 
 from collections.abc import Sequence
+import itertools
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, overload
 
@@ -191,10 +192,13 @@ class Equilibria(Result, Sequence[Family]):
 def of_modes(moment: Moment, modes: Modes) -> Equilibria:
     """The equilibria for a positive semidefinite C."""
     spectrum = _with_kernel(modes.mu, moment)
-    families = []
-    for mu in np.unique(modes.mu[modes.mu > 0])[::-1]:
-        basis = modes.right[modes.mu == mu] / np.sqrt(mu)
-        families.append(_family(mu, basis, np.ones(len(basis)), spectrum))
+    mu = modes.mu[modes.mu > 0]  # descending, so each family is a run of rows
+    rows = _oriented(modes.right[: len(mu)] / np.sqrt(mu)[:, None])
+    signs, starts = frozen(np.ones(len(mu))), np.flatnonzero(np.diff(mu, prepend=np.inf)).tolist()
+    families = (
+        Family(mu.item(first), rows[first:last], signs[first:last], spectrum)
+        for first, last in itertools.pairwise([*starts, len(mu)])
+    )
     return Equilibria(tuple(families), Kernel(spectrum, moment))
 
 
@@ -247,7 +251,11 @@ def _with_kernel(values: NDArray[Any], moment: Moment) -> NDArray[Any]:
 
 
 def _family(mu: float, basis: Floats, signs: Floats, spectrum: NDArray[Any]) -> Family:
-    for row in basis:
-        sizes = np.abs(row)
-        row *= np.sign(row[np.argmax(sizes > 1e-9 * sizes.max())])
-    return Family(float(mu), frozen(basis), frozen(signs), spectrum)
+    return Family(float(mu), _oriented(basis), frozen(signs), spectrum)
+
+
+def _oriented(rows: Floats) -> Floats:
+    """The rows, read-only, with the first entry of each that is not 0 made positive."""
+    sizes = np.abs(rows)
+    firsts = np.argmax(sizes > 1e-9 * sizes.max(axis=1, keepdims=True), axis=1)
+    return frozen(rows * np.sign(rows[np.arange(len(rows)), firsts])[:, None])
