@@ -1,7 +1,7 @@
 """The equilibria of the mean field, and their stability."""
 
-from collections.abc import Sequence
 import itertools
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, overload
 
