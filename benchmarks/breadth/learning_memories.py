@@ -21,6 +21,15 @@ def whole_chain(size):
     return (20 * chain_matrix(size)).rint()
 
 
+def built(weights, thresholds=0, **conventions):
+    """A Network. If it refuses rounding noise, this follows the advice in its message."""
+    try:
+        return tn.Network(weights, thresholds, **conventions)
+    except ValueError:
+        cleaned = (np.where(np.abs(part) < 1e-12, 0, part) for part in (weights, thresholds))
+        return tn.Network(*cleaned, **conventions)
+
+
 def same_weights(ours, peers):
     """Apart from the diagonal and the scale."""
     first, second = (plain.without_diagonal(net.weights.copy()) for net in (ours, peers))
@@ -36,7 +45,7 @@ def delta(size, rng):
     X, T = spins(rng, size // 10, size), chain_matrix(size)
     return (
         lambda: tn.learn(X, rule="delta", crosstalk=ERROR),
-        lambda: tn.Network(plain.projection(X, T)),
+        lambda: built(plain.projection(X, T)),
     )
 
 
@@ -45,19 +54,19 @@ def binary_delta(size, rng):
 
     def peer():
         weights = plain.projection(X, T)
-        return tn.Network(weights, weights.sum(axis=1) / 2, coding="binary")
+        return built(weights, weights.sum(axis=1) / 2, coding="binary")
 
     return lambda: tn.learn(X > 0, rule="delta", crosstalk=ERROR), peer
 
 
 def covariance(size, rng):
     X = np.where(rng.random((size // 10, size)) < 0.2, 1.0, -1.0)
-    return lambda: tn.learn(X, rule="covariance"), lambda: tn.Network(*plain.covariance(X))
+    return lambda: tn.learn(X, rule="covariance"), lambda: built(*plain.covariance(X))
 
 
 def storkey(size, rng):
     X = spins(rng, size // 10, size)
-    return lambda: tn.learn(X, rule="storkey"), lambda: tn.Network(plain.storkey(X))
+    return lambda: tn.learn(X, rule="storkey"), lambda: built(plain.storkey(X))
 
 
 def max_stability(size, rng):
@@ -70,8 +79,7 @@ def max_stability(size, rng):
             A = X * X[:, [neuron]]
             A[:, neuron] = 0
             row[:] = nnls(np.vstack([A.T, np.ones(len(X))]), goal)[0] @ A
-        weights[np.abs(weights) < 1e-12] = 0
-        return tn.Network(weights / np.linalg.norm(weights, axis=1, keepdims=True))
+        return built(weights / np.linalg.norm(weights, axis=1, keepdims=True))
 
     return lambda: tn.learn(X, rule="max-stability"), peer
 
@@ -86,12 +94,10 @@ def diluted(size, rng):
 
 def diluted_storkey(size, rng):
     X = spins(rng, size // 10, size)
-
-    def peer():
-        weights = plain.storkey(X, plain.connections(rng, size, DILUTION))
-        return tn.Network(weights * (np.abs(weights) > 1e-12))
-
-    return lambda: tn.learn(X, rule="storkey", dilution=DILUTION), peer
+    return (
+        lambda: tn.learn(X, rule="storkey", dilution=DILUTION),
+        lambda: built(plain.storkey(X, plain.connections(rng, size, DILUTION))),
+    )
 
 
 def learn_and_recall(rule):
