@@ -258,4 +258,5 @@ def _oriented(rows: Floats) -> Floats:
     """The rows, read-only, with the first entry of each that is not 0 made positive."""
     sizes = np.abs(rows)
     firsts = np.argmax(sizes > 1e-9 * sizes.max(axis=1, keepdims=True), axis=1)
-    return frozen(rows * np.sign(rows[np.arange(len(rows)), firsts])[:, None])
+    signs: Floats = np.sign(rows[np.arange(len(rows)), firsts])
+    return frozen(rows * signs[:, None])
