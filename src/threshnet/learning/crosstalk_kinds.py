@@ -58,7 +58,7 @@ class Structured(abc.ABC):
     """Crosstalk that keeps 1 - E and shares E among neighbours. Its spectrum has a closed form."""
 
     name: ClassVar[str]
-    symmetric = True
+    symmetric, neighbours = True, 2
 
     def __init__(self, n: int, error: float) -> None:
         self.size, self.error = whole_number("n", n, least=1), fraction("error", error)
@@ -69,17 +69,19 @@ class Structured(abc.ABC):
     @property
     def entries(self) -> Floats:
         """What a synapse keeps, and what it passes to each neighbour."""
-        return np.array([1 - self.error, self.error / 2])
+        return np.array([1 - self.error, self.error / self.neighbours])
 
     def apply(self, x: Floats, entries: Floats | None = None) -> Floats:
         """T x, or the same with other numbers in place of `self.entries`."""
-        kept, passed = (self.entries if entries is None else entries).tolist()
+        given = 1 - self.error, self.error, self.neighbours
+        kept, passed, parts = given if entries is None else (*entries.tolist(), 1)
         if not passed:
             return np.asarray(kept * x)
         mixed = self._sum_of_neighbours(x).ravel()
         own = x.ravel()
         for first in range(0, len(own), _CACHED):
             part = mixed[first : first + _CACHED]
+            part /= parts
             part *= passed
             part += kept * own[first : first + _CACHED]
         return mixed.reshape(x.shape)
@@ -167,10 +169,7 @@ class OntoAll(Structured):
 
     def __init__(self, n: int, error: float) -> None:
         super().__init__(whole_number("n", n, least=2), error)
-
-    @property
-    def entries(self) -> Floats:
-        return np.array([1 - self.error, self.error / (self.size - 1)])
+        self.neighbours = self.size - 1
 
     def spectrum(self) -> Floats:
         return np.append(1.0, np.full(self.size - 1, 1 - self.error * self.size / (self.size - 1)))

@@ -5,8 +5,14 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from threshnet.errors import Unrealizable
-from threshnet.learning.arrays import EPSILON, strips
-from threshnet.learning.memories.patterns import Learned, NoMemory, Training, whole_products
+from threshnet.learning.arrays import EPSILON
+from threshnet.learning.memories.patterns import (
+    FEW_NEURONS,
+    Learned,
+    NoMemory,
+    Training,
+    in_exact_type,
+)
 from threshnet.learning.memories.ties import tie_safe_rows
 from threshnet.runtime.arrays import Bits, Floats, Spins
 from threshnet.runtime.jit import kernel
@@ -32,14 +38,20 @@ def covariance(training: Training) -> Learned:
     shifts = bias * (x.sum(axis=0) - count * bias / 2)
     unit = 1 / (size * (1 - bias) * (1 + bias))
     rows = np.empty((size, size + 1))
-    weights = whole_products(x, x, 1, training.deadline, out=rows[:, :-1])
-    for strip in strips(size):
-        weights[strip] -= np.add.outer(shifts[strip], shifts)
-        weights[strip] *= unit
-    training.connections.cut(weights)
+    spins = in_exact_type(x)
+    _set_centred(rows, spins.T @ spins, shifts, unit)
+    weights = training.connections.cut(rows[:, :-1])
     rows[:, -1] = bias * (weights.sum(axis=1) - 1)
     tie_safe_rows(rows, _NOISE * max(count * unit, rows.max(), -rows.min()))
     return Learned(rows[:, :-1], rows[:, -1])
+
+
+@kernel(_nrt=False)
+def _set_centred(rows: Floats, sums: Floats, shifts: Floats, unit: float) -> None:
+    for i in range(len(sums)):
+        row, products, own = rows[i], sums[i], shifts[i]
+        for j in range(len(sums)):
+            row[j] = (products[j] - (own + shifts[j])) * unit
 
 
 def storkey(training: Training) -> Learned:
@@ -54,11 +66,12 @@ def storkey(training: Training) -> Learned:
     x, weights = training.pairs.inputs, np.zeros((size, size))
     missing = training.connections.missing
     with np.errstate(over="ignore", invalid="ignore"):
-        if missing is None:
+        if missing is None and size > FEW_NEURONS:
             for first in range(0, count, _STORKEY_BLOCK):
                 training.deadline.check()
                 _add_block(weights, x[first : first + _STORKEY_BLOCK])
         else:
+            missing = np.zeros((size, size), np.bool_) if missing is None else missing
             symmetric = np.array_equal(missing, missing.T)
             for s in x:
                 training.deadline.check()
@@ -79,8 +92,8 @@ def _add_pattern(
     for i in range(len(s)):
         row, absent, own_u, own_s = weights[i], missing[i], u[i], s[i]
         for j in range(len(s)):
-            both = row[j] + (row[j] if mirror is None else mirror[i, j])
-            grown = row[j] + (both + (own_u * s[j] + own_s * u[j])) / len(s)
+            back = row[j] if mirror is None else mirror[i, j]
+            grown = row[j] + ((own_u * s[j] + row[j]) / len(s) + (u[j] * own_s + back) / len(s))
             row[j] = 0.0 if absent[j] else grown
         row[i] = 0.0
 

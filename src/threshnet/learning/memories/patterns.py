@@ -17,6 +17,10 @@ from threshnet.network.states import Coding
 from threshnet.runtime.arrays import Floats
 from threshnet.runtime.clock import Deadline
 
+FEW_NEURONS = 128
+"""Up to this size the arithmetic must not change, not even in its order, because the checkpoint of
+a sweep is tied to the last bit of each weight."""
+
 _WELL_CONDITIONED = 16
 
 
@@ -46,14 +50,15 @@ class Pairs:
     def span(self) -> Span:
         """The inputs in terms of orthonormal axes that span them."""
         x, (count, size) = self.inputs, self.inputs.shape
-        if 2 * count < size:  # X'X is three times faster, but squares the condition number
+        # X'X is three times faster, but squares the condition number.
+        if size > max(FEW_NEURONS, 2 * count):
             squares, left = np.linalg.eigh(x @ x.T)
-            if squares[-1] < squares[0] * min(_WELL_CONDITIONED, size / 4):
+            if squares[-1] < squares[0] * _WELL_CONDITIONED:
                 left, values = left[:, ::-1].copy(), np.sqrt(squares[::-1])
                 return Span(left, values, (left / values).T @ x)
-        axes, values, left = np.linalg.svd(x.T, full_matrices=False)  # faster if it is tall
+        left, values, axes = np.linalg.svd(x, full_matrices=False)
         rank = np.sum(values > rounding(max(count, size)) * values[0])
-        return Span(left[:rank].T, values[:rank], axes[:, :rank].T.copy())
+        return Span(left[:, :rank], values[:rank], axes[:rank])
 
 
 class Training(NamedTuple):
@@ -76,15 +81,17 @@ class Learned(NamedTuple):
     denominator: float = 0
 
 
-def whole_products(
-    y: Floats, x: Floats, denominator: float, deadline: Deadline, out: Floats | None = None
-) -> Floats:
-    """`y.T @ x / denominator` for whole numbers. Small sums are exact in single precision."""
+def in_exact_type(x: Floats) -> NDArray[Any]:
+    """Whole numbers in single precision if their columns' products with spins are exact in it."""
+    return x.astype(np.float32 if len(x) * max(x.max(), -x.min()) <= 2**24 else np.float64)
+
+
+def whole_products(y: Floats, x: Floats, denominator: float, deadline: Deadline) -> Floats:
+    """`y.T @ x / denominator` for spins y and whole numbers x."""
     size, symmetric = x.shape[1], y is x
-    small = len(x) * max(x.max(), -x.min()) <= 2**24  # y holds spins
-    right: NDArray[Any] = x.astype(np.float32 if small else np.float64)
+    right = in_exact_type(x)
     left: NDArray[Any] = right if symmetric else y.astype(right.dtype)
-    means = np.empty((size, size)) if out is None else out
+    means = np.empty((size, size))
     for rows in strips(size):
         deadline.check()
         columns = slice(rows.start if symmetric else 0, None)

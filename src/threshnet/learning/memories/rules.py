@@ -14,7 +14,14 @@ import numpy as np
 from threshnet.learning.arrays import is_symmetric, rounding
 from threshnet.learning.crosstalk import Crosstalk
 from threshnet.learning.memories import direct_rules
-from threshnet.learning.memories.patterns import Learned, NoMemory, Pairs, Training, whole_products
+from threshnet.learning.memories.patterns import (
+    FEW_NEURONS,
+    Learned,
+    NoMemory,
+    Pairs,
+    Training,
+    whole_products,
+)
 from threshnet.learning.memories.ties import MOST_MULTIPLES, integer_terms, tie_safe_weights
 from threshnet.runtime.arrays import Bits, Floats
 from threshnet.runtime.checks import one_of
@@ -118,7 +125,10 @@ def _delta_limit(training: Training) -> Learned:
     """Y G^-1 X'T, which is a least-squares fit if dependent patterns have conflicting targets."""
     pairs, crosstalk = training.pairs, training.crosstalk
     within, dual = _crosstalk_in_span(pairs, crosstalk), pairs.span.left / pairs.span.values
-    coefficients = np.linalg.solve(within.T, dual.T @ pairs.targets).T @ dual.T
+    if crosstalk.size > FEW_NEURONS and len(within) == len(dual):  # P right sides instead of N
+        coefficients = pairs.targets.T @ (dual @ np.linalg.solve(within, dual.T))
+    else:
+        coefficients = np.linalg.solve(within.T, dual.T @ pairs.targets).T @ dual.T
     return Learned(tie_safe_weights(coefficients, training))
 
 

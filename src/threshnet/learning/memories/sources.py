@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from threshnet.learning.arrays import EPSILON, finite_array, frozen
 from threshnet.learning.memories.patterns import Pairs
-from threshnet.learning.memories.ties import binary_thresholds, tie_safe_rows
+from threshnet.learning.memories.ties import binary_thresholds, proved_binary, tie_safe_rows
 from threshnet.network import Network
 from threshnet.network.recoding import thresholds_for
 from threshnet.network.states import Coding, States, from_bits
@@ -42,10 +42,11 @@ class Learner:
         """The network under these weights, with their rounding error removed."""
         noise = _NOISE * np.abs(weights).max()
         rounded = tie_safe_rows(self._in_effect(weights).copy(), noise, search=False)
-        if coding == "binary" and not self._highest:
-            levels = binary_thresholds(rounded, 0)
-            return self._spin.replace(weights=rounded, thresholds=levels, coding=coding)
         spin = self._spin.replace(weights=rounded)
+        if coding == "binary" and not self._highest:
+            return proved_binary(spin) or spin.replace(
+                thresholds=binary_thresholds(rounded, 0), weights=rounded, coding=coding
+            )
         return spin if coding == "spin" else _recoded(spin, coding)
 
     def run(self, weights: Floats, spins: Floats) -> Iterator[Floats]:

@@ -20,7 +20,8 @@ from numpy.typing import NDArray
 
 from threshnet.learning.arrays import EPSILON, strips
 from threshnet.learning.crosstalk import Crosstalk
-from threshnet.learning.memories.patterns import Training
+from threshnet.learning.memories.patterns import FEW_NEURONS, Training
+from threshnet.network import Network
 from threshnet.network.whole_rows import as_multiples, size_range
 from threshnet.runtime.arrays import Floats
 from threshnet.runtime.jit import kernel
@@ -40,13 +41,13 @@ def tie_safe_weights(coefficients: Floats, training: Training) -> Floats:
     The weights of missing connections are set to 0.
     """
     inputs, crosstalk = training.pairs.inputs, training.crosstalk
-    weights = training.connections.cut(coefficients @ crosstalk.apply(inputs))
+    weights = coefficients @ crosstalk.apply(inputs)
+    reaches = _absolute_sums(weights)
     noise = _NOISE * np.abs(coefficients).sum(axis=1).max() * crosstalk.norm
-    inexact, reach = _round_where_ties_are_known(weights, noise)
-    if len(inexact):
+    if len(inexact := _round_where_ties_are_known(training.connections.cut(weights), noise)):
         scales, parts = zip(*integer_terms(crosstalk, inputs), strict=True)
         left = np.hstack([scale * coefficients[inexact] for scale in scales])
-        _set_to_product(weights, inexact, left, np.vstack(parts), reach)
+        _set_to_product(weights, inexact, left, np.vstack(parts), reaches[inexact].max())
     return weights
 
 
@@ -55,29 +56,28 @@ def tie_safe_rows(rows: Floats, noise: float, *, search: bool = True) -> Floats:
 
     Without `search`, a small network is treated like a large one.
     """
-    inexact, reach = _round_where_ties_are_known(rows, noise, search=search)
-    if len(inexact):
-        grid = _grid_for(reach)  # one for all, which keeps symmetric weights symmetric
-        for strip in strips(len(inexact)):
-            _set_on_grid(rows, inexact[strip], rows[inexact[strip]], grid)
+    if len(inexact := _round_where_ties_are_known(rows, noise, search=search)):
+        grid = _grid_for(_absolute_sums(rows).max())  # one for all, which keeps any symmetry
+        _onto_grid(rows, inexact, grid)
     return rows
 
 
-def _round_where_ties_are_known(
-    rows: Floats, noise: float, *, search: bool = True
-) -> tuple[Positions, float]:
-    """Round rows of small multiples, and all rows of a small network.
-
-    Return the other rows, and the largest absolute sum of any row.
-    """
-    units, reach = _snap(rows, noise, 0.0)
-    inexact = np.flatnonzero(units == 0)
+def _round_where_ties_are_known(rows: Floats, noise: float, *, search: bool = True) -> Positions:
+    """Round rows of small multiples, and all rows of a small network. Return the other rows."""
+    inexact = np.flatnonzero(_snap(rows, noise, 0.0) == 0)
     if len(rows) > _MOST_SEARCHED or not search:
-        return inexact, reach
+        return inexact
     for row in inexact[:, None]:
         basis = _rows_that_tie_alike(rows[row[0]], noise * len(rows))
-        _set_to_product(rows, row, np.linalg.lstsq(basis.T, rows[row].T)[0].T, basis, reach)
-    return inexact[:0], reach
+        left = np.linalg.lstsq(basis.T, rows[row].T)[0].T
+        _set_to_product(rows, row, left, basis, 0.0)
+    return inexact[:0]
+
+
+def proved_binary(spin: Network) -> Network | None:
+    """A small network in binary coding, if the same weights are proved to act alike there."""
+    other = spin.recode("binary") if spin.size <= FEW_NEURONS else None
+    return other if other and other.has_scale else None
 
 
 def binary_thresholds(weights: Floats, thresholds: Floats | int) -> Floats:
@@ -90,8 +90,8 @@ def binary_thresholds(weights: Floats, thresholds: Floats | int) -> Floats:
     for strip in strips(len(weights)):
         rows = np.column_stack([weights[strip], levels[strip]])
         levels[strip] = rows.sum(axis=1) / 2
-        units, reach = _snap(rows, 0.0, 4 * EPSILON)
-        if reach and len(found := np.flatnonzero(units)):
+        units = _snap(rows, 0.0, 4 * EPSILON)
+        if len(found := np.flatnonzero(units)) and (reach := _absolute_sums(rows).max()):
             multiples, units = np.rint(rows[found] / units[found, None]), units[found]
             totals, grid = multiples.sum(axis=1), _grid_for(reach)
             many = np.maximum(np.abs(totals), 2 * np.abs(multiples).max(axis=1)) > MOST_MULTIPLES
@@ -102,18 +102,16 @@ def binary_thresholds(weights: Floats, thresholds: Floats | int) -> Floats:
 
 
 @kernel
-def _snap(rows: Floats, noise: float, relative_noise: float) -> tuple[Floats, float]:
+def _snap(rows: Floats, noise: float, relative_noise: float) -> Floats:
     """Round each row in place to multiples of one unit, if that moves it by no more than noise.
 
-    Return the units, with 0 for the other rows, and the largest absolute sum of a row. In every
-    row, entries within `noise` of 0 become 0.
+    Return the units, with 0 for the other rows. In every row, entries within `noise` of 0 become 0.
     """
-    units, reach = np.ones(len(rows)), 0.0
+    units = np.ones(len(rows))
     for i in range(len(rows)):
         row = rows[i]
         for j in range(len(row)):
             row[j] = row[j] if abs(row[j]) > noise else 0.0
-        reach = max(reach, _absolute_sum(row))
         _, largest = size_range(row)
         if not largest:
             continue
@@ -124,15 +122,18 @@ def _snap(rows: Floats, noise: float, relative_noise: float) -> tuple[Floats, fl
                 row[j] *= largest / most
         else:
             units[i] = 0.0
-    return units, reach
+    return units
 
 
-@kernel(_nrt=False, fastmath={"reassoc"})  # in any order, so that it becomes vector code
-def _absolute_sum(row: Floats) -> float:
-    total = 0.0
-    for j in range(len(row)):
-        total += abs(row[j])
-    return total
+@kernel(fastmath={"reassoc"})  # in any order, so that it becomes vector code
+def _absolute_sums(rows: Floats) -> Floats:
+    sums = np.empty(len(rows))
+    for i in range(len(rows)):
+        row, total = rows[i], 0.0
+        for j in range(len(row)):
+            total += abs(row[j])
+        sums[i] = total
+    return sums
 
 
 def integer_terms(crosstalk: Crosstalk, inputs: Floats) -> list[tuple[float, Floats]]:
@@ -162,12 +163,23 @@ def _set_to_product(
 ) -> None:
     """Redo rows as `left @ right` with `left` rounded, so sums are exact if `right` is whole.
 
-    The sums of the new rows, which give the thresholds in binary coding, are exact too.
+    The sums of the new rows, which give the thresholds in binary coding, are exact too. `reach`
+    is their largest absolute sum, which a small network finds here.
     """
+    if len(rows) <= FEW_NEURONS:
+        reach = np.abs(left @ right).sum(axis=1).max()
     grid = _grid_for(max(reach, (np.abs(left) @ np.abs(right).max(axis=1)).max()))
     rounded = np.rint(left / grid) * grid
     for strip in strips(len(chosen)):
         _set_on_grid(rows, chosen[strip], rounded[strip] @ right, grid)
+
+
+@kernel(_nrt=False)
+def _onto_grid(rows: Floats, chosen: Positions, grid: float) -> None:
+    for i in chosen:
+        row = rows[i]
+        for j in range(len(row)):
+            row[j] = np.rint(row[j] / grid) * grid
 
 
 @kernel(_nrt=False)

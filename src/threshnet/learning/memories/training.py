@@ -9,7 +9,7 @@ from threshnet.learning.crosstalk import Compensation, CrosstalkLike, as_crossta
 from threshnet.learning.memories.connections import Connections
 from threshnet.learning.memories.patterns import Learned, Training, as_pairs, known_names
 from threshnet.learning.memories.rules import Diagonal, find_rule, require_connections
-from threshnet.learning.memories.ties import MOST_MULTIPLES, binary_thresholds
+from threshnet.learning.memories.ties import MOST_MULTIPLES, binary_thresholds, proved_binary
 from threshnet.network import Network
 from threshnet.network.model import unchecked_network
 from threshnet.network.states import Coding
@@ -119,10 +119,13 @@ def learn(
 def _as_network(learned: Learned, names: tuple[str, ...], coding: Coding) -> Network:
     weights, thresholds, denominator = learned
     weights, known = np.ascontiguousarray(weights), known_names(names)
+    spin = unchecked_network(weights.view(), np.full(len(names), thresholds), known, "spin")
     if coding == "spin":
-        return unchecked_network(weights, np.full(len(names), thresholds), known, coding)
+        return spin
     if denominator:
         totals = np.rint(weights.sum(axis=1) * denominator)
         if np.abs(totals).max() <= MOST_MULTIPLES:
             return unchecked_network(weights, totals / (2 * denominator) + 0.0, known, coding)
-    return unchecked_network(weights, binary_thresholds(weights, thresholds) + 0.0, known, coding)
+    return proved_binary(spin) or unchecked_network(
+        weights, binary_thresholds(weights, thresholds) + 0.0, known, coding
+    )

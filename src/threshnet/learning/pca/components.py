@@ -11,6 +11,7 @@ from threshnet.learning.pca.streams import Summary
 from threshnet.runtime.arrays import Floats
 
 _NEGLIGIBLE = 1e4  # times the noise of one eigenvalue, for the sum of all that are left
+_SCORE_SLACK = 1e5  # a score loses half as many digits to a large mean as a variance does
 _FEW_OF_MANY = 8  # with so many eigenvectors for each that is wanted, finding only those is faster
 
 
@@ -31,7 +32,10 @@ class Components(NamedTuple):
             weights = weights / np.sqrt(np.where(self.variance, self.variance, np.inf))[:, None]
         # Sparse rows stay sparse, and have enough digits in double precision.
         working = dtype if isinstance(rows, np.ndarray) else np.dtype(np.float64)
-        shifts = isinstance(rows, np.ndarray) and cancels(self.mean, self.total_variance, rows)
+        slack = _SCORE_SLACK if dtype == np.float64 else 1
+        shifts = isinstance(rows, np.ndarray) and cancels(
+            self.mean, slack * self.total_variance, rows
+        )
         origin = (self.mean * shifts).astype(working)
         offset, columns = weights @ (self.mean - origin), np.ascontiguousarray(weights.T, working)
         scores = np.empty((rows.shape[0], len(weights)), dtype)
