@@ -13,8 +13,8 @@ from benchmarks.breadth import Case
 ERROR, FACTOR = 0.3, 0.999
 
 
-def chain_matrix(size):
-    bands = [ERROR / 2, 1 - ERROR, ERROR / 2]
+def chain_matrix(size, error=ERROR):
+    bands = [error / 2, 1 - error, error / 2]
     return sparse.diags_array(bands, offsets=[-1, 0, 1], shape=(size, size), format="csr")
 
 
@@ -101,6 +101,30 @@ def angles(size, rng):
     )
 
 
+def derivatives(size, rng):
+    C, T, w = moment(rng, size), chain_matrix(size), rng.normal(size=size)
+    flow = tn.MeanField(C, ERROR)
+
+    def peer():
+        drive = C @ w
+        jacobian = T @ C - 2 * np.outer(w, drive) - w @ drive * np.eye(size)
+        return np.vstack([T @ drive - w @ drive * w, jacobian])
+
+    return lambda: np.vstack([flow.velocity(w), flow.jacobian(w)]), peer
+
+
+def estimate_error(size, rng):
+    X, leak = rng.normal(size=(100, size)), chain_matrix(size, 1)
+    flow = tn.MeanField.from_samples(X, ERROR, center=False)
+    w = flow.equilibria[0].basis[0]
+
+    def peer():
+        drive = X @ w @ X / len(X)
+        return np.linalg.lstsq((leak @ drive - drive)[:, None], w @ drive * w - drive)[0]
+
+    return lambda: flow.estimate_error(w), peer
+
+
 def fit(make):
     def prepare(count, rng):
         X = make(rng, count)
@@ -140,6 +164,20 @@ def close(ours, peers):
     return np.allclose(ours, peers, rtol=0.05)
 
 
+def beyond_the_rank(count, rng):
+    X = samples(rng, count, 10) @ rng.normal(size=(10, 400))
+    return (
+        lambda: tn.OjaPCA(20).fit(X).explained_variance_,
+        lambda: IncrementalPCA(20, batch_size=100).fit(X).explained_variance_,
+    )
+
+
+def transform(count, rng):
+    X = samples(rng, count, 200) + 10
+    ours, peer = (kind(5).fit(X[:200]) for kind in (tn.OjaPCA, IncrementalPCA))
+    return lambda: ours.transform(X), lambda: peer.transform(X)
+
+
 def round_trip(**options):
     def prepare(count, rng):
         X = samples(rng, count, 200)
@@ -173,20 +211,24 @@ def sparse_rows(rng, count):
 
 
 LONG, CUBIC, SQUARE = (100, 10**5, 10**6), (10, 300, 650), (30, 600, 1900)
-ROWS, PEER_PCA = (200, 10_000, 100_000), "IncrementalPCA"
+ROWS, WIDE, PEER_PCA = (200, 10_000, 100_000), (200, 20_000, 200_000), "IncrementalPCA"
 CASES = [
     Case("Crosstalk.apply", apply, LONG, "synapses", "SciPy sparse"),
     Case("Crosstalk.solve", solve, LONG, "synapses", "spsolve"),
     Case("Crosstalk.sqrt, eigenvalues", root_and_spectrum, SQUARE, "synapses", "eigh"),
     Case("MeanField.equilibria", equilibria, CUBIC, "inputs", "eig"),
-    Case("MeanField.from_samples, limit", from_samples, (200, 20_000, 200_000), "inputs", "eigs"),
+    Case("MeanField.from_samples, limit", from_samples, WIDE, "inputs", "eigs"),
     Case("MeanField.trajectory", trajectory, CUBIC, "inputs", "solve_ivp"),
     Case("MeanField.iterate", iterate, (100, 10_000, 100_000), "steps", "NumPy loop"),
     Case("MeanField.angles", angles, (10, 150, 320), "inputs", "eig"),
+    Case("MeanField.velocity, jacobian", derivatives, SQUARE, "inputs", "NumPy", np.allclose),
+    Case("MeanField.estimate_error", estimate_error, WIDE, "inputs", "lstsq", np.allclose),
     Case("OjaPCA.fit, 200 features", fit(dense_rows(200)), ROWS, "rows", PEER_PCA),
     Case("OjaPCA.fit, 400 features", fit(dense_rows(400)), ROWS, "rows", PEER_PCA),
     Case("OjaPCA.fit, sparse", fit(sparse_rows), (200, 3000, 30_000), "rows", PEER_PCA),
     Case("OjaPCA.partial_fit, row by row", row_by_row, (50, 1000, 10_000), "rows", PEER_PCA),
+    Case("OjaPCA.fit, beyond the rank", beyond_the_rank, ROWS, "rows", PEER_PCA, np.allclose),
+    Case("OjaPCA.transform, with a mean", transform, ROWS, "rows", PEER_PCA, np.allclose),
     Case("OjaPCA.transform and back", round_trip(), ROWS, "rows", PEER_PCA, np.allclose),
     Case("OjaPCA, whitened and back", round_trip(whiten=True), ROWS, "rows", PEER_PCA, np.allclose),
     Case("OjaPCA, forgetting, 200 features", forgetting(200), ROWS, "rows", "numpy.cov", close),

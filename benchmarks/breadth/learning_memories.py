@@ -5,6 +5,7 @@ import sys
 
 import numpy as np
 from scipy.optimize import nnls
+from scipy.sparse.linalg import spsolve
 
 import threshnet as tn
 from benchmarks.baseline import by_numpy as plain
@@ -30,6 +31,13 @@ def built(weights, thresholds=0, **conventions):
         return tn.Network(*cleaned, **conventions)
 
 
+def learned(*patterns, **options):
+    """`learn` leaves the integer form until it is needed, but the peer's Network builds it."""
+    network = tn.learn(*patterns, **options)
+    _ = network.form
+    return network
+
+
 def same_weights(ours, peers):
     """Apart from the diagonal and the scale."""
     first, second = (plain.without_diagonal(net.weights.copy()) for net in (ours, peers))
@@ -38,13 +46,13 @@ def same_weights(ours, peers):
 
 def clamped(size, rng):
     X, T = spins(rng, size // 10, size), whole_chain(size)
-    return lambda: tn.learn(X, crosstalk=ERROR), lambda: tn.Network(hebb(X, T))
+    return lambda: learned(X, crosstalk=ERROR), lambda: tn.Network(hebb(X, T))
 
 
 def delta(size, rng):
     X, T = spins(rng, size // 10, size), chain_matrix(size)
     return (
-        lambda: tn.learn(X, rule="delta", crosstalk=ERROR),
+        lambda: learned(X, rule="delta", crosstalk=ERROR),
         lambda: built(plain.projection(X, T)),
     )
 
@@ -56,17 +64,34 @@ def binary_delta(size, rng):
         weights = plain.projection(X, T)
         return built(weights, weights.sum(axis=1) / 2, coding="binary")
 
-    return lambda: tn.learn(X > 0, rule="delta", crosstalk=ERROR), peer
+    return lambda: learned(X > 0, rule="delta", crosstalk=ERROR), peer
+
+
+def subspace(size, rng):
+    X, T = spins(rng, size // 10, size), chain_matrix(size)
+    return (
+        lambda: learned(X, rule="subspace", crosstalk=ERROR),
+        lambda: built(T @ plain.projection(X, T)),
+    )
+
+
+def compensated_cycle(size, rng):
+    X, T = spins(rng, size // 10, size), chain_matrix(size)
+    Y, estimate = np.roll(X, -1, axis=0), chain_matrix(size, 0.25)
+    return (
+        lambda: learned(X, Y, crosstalk=ERROR, compensate=0.25),
+        lambda: built(Y.T @ (T @ spsolve(estimate, X.T)).T / len(X)),
+    )
 
 
 def covariance(size, rng):
     X = np.where(rng.random((size // 10, size)) < 0.2, 1.0, -1.0)
-    return lambda: tn.learn(X, rule="covariance"), lambda: built(*plain.covariance(X))
+    return lambda: learned(X, rule="covariance"), lambda: built(*plain.covariance(X))
 
 
 def storkey(size, rng):
     X = spins(rng, size // 10, size)
-    return lambda: tn.learn(X, rule="storkey"), lambda: built(plain.storkey(X))
+    return lambda: learned(X, rule="storkey"), lambda: built(plain.storkey(X))
 
 
 def max_stability(size, rng):
@@ -81,13 +106,13 @@ def max_stability(size, rng):
             row[:] = nnls(np.vstack([A.T, np.ones(len(X))]), goal)[0] @ A
         return built(weights / np.linalg.norm(weights, axis=1, keepdims=True))
 
-    return lambda: tn.learn(X, rule="max-stability"), peer
+    return lambda: learned(X, rule="max-stability"), peer
 
 
 def diluted(size, rng):
     X = spins(rng, size // 10, size)
     return (
-        lambda: tn.learn(X, dilution=DILUTION),
+        lambda: learned(X, dilution=DILUTION),
         lambda: tn.Network(hebb(X) * plain.connections(rng, size, DILUTION)),
     )
 
@@ -95,7 +120,7 @@ def diluted(size, rng):
 def diluted_storkey(size, rng):
     X = spins(rng, size // 10, size)
     return (
-        lambda: tn.learn(X, rule="storkey", dilution=DILUTION),
+        lambda: learned(X, rule="storkey", dilution=DILUTION),
         lambda: built(plain.storkey(X, plain.connections(rng, size, DILUTION))),
     )
 
@@ -146,15 +171,42 @@ def overlap(count, rng):
     return lambda: tn.learning.overlap(states, X), lambda: states @ X.T.astype(float) / 1000
 
 
-def capacity(size, rng):
-    loads, T = tn.learning.capacity(size, crosstalk=ERROR, trials=2).loads, chain_matrix(size)
+def corrupt(count, rng):
+    X = rng.choice([-1, 1], (count, 1000))
+    signs = np.broadcast_to(np.where(np.arange(1000) < 100, -1, 1), X.shape)
+    return lambda: tn.learning.corrupt(X, 0.1), lambda: X * rng.permuted(signs, axis=1)
+
+
+def plain_trials(size, error, rng):
+    """Five trials at each load that the search for the capacity tries."""
+    loads = tn.learning.capacity(size, crosstalk=error, trials=5).loads
+    T = chain_matrix(size, error) if error else None
 
     def peer():
         for load in np.repeat(loads, 5):
             weights = hebb(X := spins(rng, load, size), T)
             run(weights, X, 1), run(weights, noisy(rng, X[:16]))
 
+    return peer
+
+
+def capacity(size, rng):
+    peer = plain_trials(size, ERROR, rng)
     return lambda: tn.learning.capacity(size, crosstalk=ERROR, trials=5), peer
+
+
+def capacity_curve(size, rng):
+    errors = 0, 0.2, 0.4
+    peers = [plain_trials(size, error, rng) for error in errors]
+    return (
+        lambda: tn.learning.capacity_curve(size, errors, trials=5, progress=False),
+        lambda: [peer() for peer in peers],
+    )
+
+
+def replica_theory(count, rng):
+    points = rng.uniform(0, [0.14, 1], (count, 2))
+    return lambda: [tn.learning.hopfield_overlap(*point) for point in points.round(2)], None
 
 
 def loads_of(size):
@@ -178,6 +230,21 @@ def coevolve(updates, rng):
             network, x = tn.Network(0.99 * network.weights + 0.01 * np.outer(y, x)), y
 
     return lambda: tn.learning.coevolve(start, updates), peer
+
+
+def coevolve_on_patterns(updates, rng):
+    X, start = spins(rng, 10, 100), tn.Network(rng.normal(size=(100, 100)) / 100)
+
+    def peer():
+        weights, mixed, records = start.weights.copy(), X @ chain_matrix(100), []
+        for update in range(1, updates + 1):
+            weights += 0.5 / X.size * (X.T - weights @ X.T) @ mixed
+            if update % (updates // 10) == 0:
+                records.append(built(plain.without_diagonal(weights.copy())))
+        return records[-1]
+
+    options = {"patterns": X, "rule": "delta", "rate": 0.5, "crosstalk": ERROR}
+    return lambda: tn.learning.coevolve(start, updates, **options).network, peer
 
 
 def pattern_file(size, rng):
@@ -219,6 +286,8 @@ CASES = [
     Case("learn, clamped", clamped, CUBIC, UNIT, BUILT, same_weights),
     Case("learn, delta", delta, CUBIC, UNIT, BUILT, same_weights),
     Case("learn, delta, 0/1 patterns", binary_delta, CUBIC, UNIT, BUILT, same_weights),
+    Case("learn, subspace", subspace, CUBIC, UNIT, BUILT, same_weights),
+    Case("learn, compensated cycle", compensated_cycle, CUBIC, UNIT, BUILT, same_weights),
     Case("learn, covariance", covariance, CUBIC, UNIT, BUILT, same_weights),
     Case("learn, storkey", storkey, CUBIC, UNIT, BUILT, same_weights),
     Case("learn, max-stability", max_stability, (20, 150, 270), UNIT, "nnls", same_weights),
@@ -237,9 +306,20 @@ CASES = [
         near,
     ),
     Case("overlap", overlap, (10, 2000, 20_000), "states", "NumPy", np.allclose),
+    Case("corrupt", corrupt, (10, 1000, 10_000), "patterns", "NumPy"),
     Case("capacity", capacity, (50, 200, 600), UNIT, LOOP),
+    Case("capacity_curve", capacity_curve, (50, 200, 600), UNIT, LOOP),
+    Case("hopfield_overlap, hopfield_capacity", replica_theory, (5, 100, 1000), "points"),
     Case("phase_diagram", phase_diagram, (40, 300, 950), UNIT, LOOP),
     Case("coevolve", coevolve, (20, 500, 5000), "updates", "NumPy loop, Network"),
+    Case(
+        "coevolve, on patterns",
+        coevolve_on_patterns,
+        (20, 500, 5000),
+        "updates",
+        BUILT,
+        same_weights,
+    ),
     Case("threshnet learn", learn_command, SQUARE, UNIT, "pandas, the library"),
     Case("threshnet learn, diluted storkey, noisy", storkey_command, (30, 1500, 4700), UNIT, LOOP),
     Case("threshnet phase-diagram", phase_command, (40, 1000, 3200), UNIT, LOOP),
