@@ -125,3 +125,19 @@ def test_only_the_estimator_imports_scikit_learn():
 
 def test_a_numpy_number_is_an_estimate_of_the_same_kind():
     assert_close(Crosstalk.ring(5, 0.25).compensated(np.float32(0.25)).matrix, np.eye(5))
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_large_crosstalk_is_compensated_by_an_estimate_without_a_matrix(kind):
+    size, x = 150, np.random.default_rng(0).normal(size=(2, 3, 150))
+    left = getattr(Crosstalk, kind)(size, 0.4).compensated(0.25)
+    T = by_definition(kind, size, 0.4) @ np.linalg.inv(by_definition(kind, size, 0.25))
+    assert_close(left.apply(x), x @ T.T)
+    assert_close(left.solve(x) @ T.T, x)
+    assert_close(left.apply_sqrt(left.apply_sqrt(x)), x @ T.T)
+    assert_close(left.eigenvalues, np.linalg.eigvalsh(T)[::-1])
+    assert_close(left.matrix, T)
+    huge = getattr(Crosstalk, kind)(200_000, 0.4).compensated(0.25)
+    assert_close(huge.apply(np.ones(huge.size))[huge.size // 2], 1, 1e-9)
+    with pytest.raises(ValueError, match="singular"):
+        Crosstalk.ring(size, 0.4).compensated(0.5)

@@ -1,5 +1,6 @@
 """Turning real weights into integers never erases a small one."""
 
+import hashlib
 import itertools
 from fractions import Fraction
 
@@ -73,3 +74,15 @@ def test_a_large_network_names_the_row_that_it_refuses(row):
     weights[250, :2] = row
     with pytest.raises(ValueError, match="'x250'"):
         tn.Network(weights)
+
+
+def test_the_forms_that_stored_checkpoints_refer_to_stay_the_same():
+    size, digest = 190, hashlib.sha256()  # more than one strip
+    places = np.arange(size * size).reshape(size, size)
+    whole = places**2 % 101 % 7 - 3
+    uneven = whole / (1 + places % 997)
+    for weights in whole, 12 * whole, whole / 10, np.pi * whole, uneven, np.float32(uneven):
+        for coding, tie, level in ("spin", "keep", 0), ("binary", "on", 0.5), ("spin", "off", -1):
+            net = tn.Network(weights, level, coding=coding, tie=tie, held={"x3": tie == "on"})
+            digest.update(net.form.fingerprint.encode())
+    assert digest.hexdigest()[:16] == "b3d287e81fc41e9d"

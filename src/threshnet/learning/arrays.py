@@ -10,6 +10,10 @@ from threshnet.runtime.arrays import Floats
 Array = TypeVar("Array", bound=NDArray[Any])
 
 EPSILON = 2.0**-52
+FEW_NEURONS = 128
+"""Up to this size the arithmetic must not change, not even in its order, because the checkpoint of
+a sweep is tied to the last bit of each learned weight."""
+
 _STRIP = 256  # rows
 
 

@@ -7,8 +7,8 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from threshnet.learning.arrays import finite_array, frozen, rounding, square_matrix
-from threshnet.learning.crosstalk_kinds import Chain, Matrix, OntoAll, Ring, Structured
+from threshnet.learning.arrays import FEW_NEURONS, finite_array, frozen, rounding, square_matrix
+from threshnet.learning.crosstalk_kinds import Chain, Matrix, OntoAll, Quotient, Ring, Structured
 from threshnet.runtime.arrays import Floats
 from threshnet.runtime.checks import fraction
 from threshnet.runtime.memory import require_memory
@@ -213,8 +213,12 @@ class Crosstalk(ByValue):
             return Crosstalk.chain(self.size, 0)
         if self.error is not None and isinstance(estimate, numbers.Real):
             estimate = self.with_error(fraction("compensate", estimate))
-        inverse = as_crosstalk(estimate, self.size, name="compensate").inverse()
-        return Crosstalk(self.apply(inverse.T).T)
+        other = as_crosstalk(estimate, self.size, name="compensate")
+        alike = self.error is not None and type(other._kind) is type(self._kind)
+        if alike and self.size > FEW_NEURONS:
+            other.require_invertible()
+            return _of_kind(Quotient(self._structured(), other._structured()))
+        return Crosstalk(self.apply(other.inverse().T).T)
 
     def require_invertible(self) -> None:
         """Raise a `ValueError` if T is singular."""
@@ -262,7 +266,7 @@ class Crosstalk(ByValue):
         return self._kind
 
 
-def _of_kind(kind: Structured) -> Crosstalk:
+def _of_kind(kind: Matrix | Structured) -> Crosstalk:
     return object.__new__(Crosstalk)._become(kind)
 
 

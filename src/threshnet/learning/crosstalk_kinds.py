@@ -6,14 +6,16 @@ Every method that takes `x` acts on its last axis.
 import abc
 import math
 from collections.abc import Callable
+from functools import cached_property
 from typing import Any, ClassVar, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from threshnet.learning.arrays import is_symmetric, rounding
+from threshnet.learning.arrays import frozen, is_symmetric, rounding
 from threshnet.runtime.arrays import Floats
 from threshnet.runtime.checks import fraction, whole_number
+from threshnet.runtime.memory import require_memory
 
 Elementwise: TypeAlias = Callable[[Floats], NDArray[Any]]
 
@@ -179,3 +181,30 @@ class OntoAll(Structured):
 
     def _sum_of_neighbours(self, x: Floats) -> Floats:
         return np.asarray(x.sum(axis=-1, keepdims=True) - x)
+
+
+class Quotient(Matrix):
+    """T T1^-1 for two of one kind. They share their eigenvectors, so no matrix is needed."""
+
+    def __init__(self, actual: Structured, estimate: Structured) -> None:
+        self._actual, self._estimate = actual, estimate
+        self.size, self.symmetric = actual.size, True
+
+    @cached_property
+    def entries(self) -> Floats:  # type: ignore[override]
+        require_memory(32 * self.size**2, f"A matrix for {self!r}")
+        return frozen(self.apply(np.eye(self.size)))
+
+    def spectrum(self) -> Floats:
+        return self._actual.spectrum() / self._estimate.spectrum()
+
+    def apply(self, x: Floats, entries: Floats | None = None) -> Floats:
+        if entries is not None:
+            return super().apply(x, entries)
+        return self._actual.apply(self._estimate.solve(x.reshape(-1, self.size))).reshape(x.shape)
+
+    def solve(self, rows: Floats) -> Floats:
+        return self._estimate.apply(self._actual.solve(rows))
+
+    def apply_sqrt(self, x: Floats, roots: Elementwise) -> NDArray[Any]:
+        return self._actual._filter(x, roots(self.spectrum()))

@@ -244,3 +244,16 @@ def test_a_large_hebb_matrix_is_exact_and_takes_little_memory(shift, coding):
     assert network.form.fingerprint == tn.Network(y.T @ x).form.fingerprint
     assert network == network.replace()
     assert not network.weights.flags.writeable
+
+
+@pytest.mark.parametrize("rule", RULES)
+@pytest.mark.parametrize("estimate", [0.0, 0.1, 0.3])
+def test_a_large_memory_under_an_estimate_follows_the_formula(rule, estimate):
+    x = spins(12, 140)
+    T = tn.Crosstalk.chain(140, 0.3).matrix @ tn.Crosstalk.chain(140, estimate).inverse()
+    delta = x.T @ np.linalg.solve(x @ T @ x.T, x @ T)
+    expected = {"clamped": x.T @ x @ T / len(x), "delta": delta, "subspace": T @ delta}[rule]
+    options = {"rule": rule, "crosstalk": 0.3, "compensate": estimate, "diagonal": "keep"}
+    spin, binary = tn.learn(x, **options), tn.learn(x > 0, **options)
+    assert_close(spin.weights, expected, 1e-11)
+    assert binary.form.fingerprint == spin.form.fingerprint

@@ -13,7 +13,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from tests.learning.reference import assert_close
-from threshnet import Crosstalk, MeanField, OjaPCA
+from threshnet import Crosstalk, MeanField, OjaPCA, TooLarge
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
@@ -323,6 +323,7 @@ def test_a_failed_partial_fit_changes_nothing(size, count, options, value, messa
         (OjaPCA(5), falling(50, 4), "only 4 feature"),
         (OjaPCA(0), falling(50, 4), "at least 1"),
         (OjaPCA(forgetting_factor=0), falling(50, 4), "above 0 and at most 1"),
+        (OjaPCA(whiten="no"), falling(50, 4), "True or False"),
         (OjaPCA(forgetting_factor=100), falling(50, 4), "pass 1 - 1 / n"),
         (OjaPCA(forgetting_factor=None), falling(50, 4), "got None"),
         (OjaPCA(), 1e-200 * falling(50, 4), "count as 0"),
@@ -362,3 +363,15 @@ def test_a_stream_keeps_its_settings_and_columns():
         pca.partial_fit(frame[list("cba")])
     with pytest.raises(ValueError, match="`crosstalk` has changed"):
         pca.set_params(crosstalk=0.1).partial_fit(frame)
+
+
+def test_too_many_components_for_the_memory_are_refused_at_once():
+    with pytest.raises(TooLarge, match="1,000,000 components"):
+        OjaPCA(10**6).fit(sparse.eye_array(2, 10**6))
+
+
+@pytest.mark.parametrize("mean", [1e2, 1e5, 1e12])
+def test_scores_keep_their_digits_beside_a_large_mean(mean):
+    X = falling(200, 6) + mean
+    pca = OjaPCA(3).fit(X)
+    assert_close(pca.transform(X), (X - pca.mean_) @ pca.components_.T, 1e-11)

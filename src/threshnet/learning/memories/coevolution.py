@@ -182,12 +182,14 @@ def coevolve(
     chosen.check_start(weights)
     bound = _DIVERGED * max(1, mixing.norm, np.abs(weights).max())
     recorded, learner = {0: network}, Learner(network, kept)
+    shown = mixed = np.empty(0)
     for update in range(1, updates + 1):
         deadline.check()
         x, y = source.next_pairs(learner, weights)
-        mixed = x if mixing.error == 0 else mixing.apply(x)
+        if x is not shown:
+            shown, mixed = x, x if mixing.error == 0 else mixing.apply(x)
         weights = chosen.update(weights, x, y, mixed, rate / source.ratio)
-        if not np.abs(weights).max() < bound:
+        if not (np.vdot(weights, weights) < bound**2 or np.abs(weights).max() < bound):
             raise ValueError(
                 f"The weights diverged at update {update}. Use a rate below {rate:g} or, if the "
                 "crosstalk is above its critical error, compensate it."

@@ -5,14 +5,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from threshnet.errors import Unrealizable
-from threshnet.learning.arrays import EPSILON
-from threshnet.learning.memories.patterns import (
-    FEW_NEURONS,
-    Learned,
-    NoMemory,
-    Training,
-    in_exact_type,
-)
+from threshnet.learning.arrays import EPSILON, FEW_NEURONS
+from threshnet.learning.memories.patterns import Learned, NoMemory, Training, in_exact_type
 from threshnet.learning.memories.ties import tie_safe_rows
 from threshnet.runtime.arrays import Bits, Floats, Spins
 from threshnet.runtime.jit import kernel

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from threshnet.learning.arrays import rounding, strips
+from threshnet.learning.arrays import FEW_NEURONS, rounding, strips
 from threshnet.learning.crosstalk import Crosstalk
 from threshnet.learning.memories.connections import Connections
 from threshnet.network.names import Names, default_names
@@ -16,10 +16,6 @@ from threshnet.network.state_parser import parse_tables
 from threshnet.network.states import Coding
 from threshnet.runtime.arrays import Floats
 from threshnet.runtime.clock import Deadline
-
-FEW_NEURONS = 128
-"""Up to this size the arithmetic must not change, not even in its order, because the checkpoint of
-a sweep is tied to the last bit of each weight."""
 
 _WELL_CONDITIONED = 16
 

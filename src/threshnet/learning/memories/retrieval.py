@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from threshnet.dynamics.noise import Noise
-from threshnet.learning.arrays import frozen
+from threshnet.learning.arrays import frozen, strips
 from threshnet.learning.memories.patterns import as_pairs, known_names
 from threshnet.network import Network
 from threshnet.network.model import checked_network
@@ -278,6 +278,9 @@ def _flip_count(noise: float, size: int) -> int:
 
 
 def _flipped(bits: Bits, noise: float, seed: int) -> Bits:
-    flips = np.arange(bits.shape[1]) < _flip_count(noise, bits.shape[1])
-    random = np.random.default_rng(whole_number("seed", seed))
-    return np.asarray(bits ^ random.permuted(flips[None].repeat(len(bits), axis=0), axis=1))
+    count, places = _flip_count(noise, bits.shape[1]), np.arange(bits.shape[1])
+    random, flipped = np.random.default_rng(whole_number("seed", seed)), bits.copy()
+    for strip in strips(len(bits)):  # NumPy shuffles integers faster than booleans
+        order = places[None].repeat(strip.stop - strip.start, axis=0)
+        flipped[strip] ^= random.permuted(order, axis=1, out=order) < count
+    return flipped

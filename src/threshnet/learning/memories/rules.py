@@ -11,17 +11,10 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
-from threshnet.learning.arrays import is_symmetric, rounding
+from threshnet.learning.arrays import FEW_NEURONS, is_symmetric, rounding
 from threshnet.learning.crosstalk import Crosstalk
 from threshnet.learning.memories import direct_rules
-from threshnet.learning.memories.patterns import (
-    FEW_NEURONS,
-    Learned,
-    NoMemory,
-    Pairs,
-    Training,
-    whole_products,
-)
+from threshnet.learning.memories.patterns import Learned, NoMemory, Pairs, Training, whole_products
 from threshnet.learning.memories.ties import MOST_MULTIPLES, integer_terms, tie_safe_weights
 from threshnet.runtime.arrays import Bits, Floats
 from threshnet.runtime.checks import one_of
@@ -106,19 +99,19 @@ def _clamped_update(A: Floats, x: Floats, y: Floats, mixed: Floats, rate: float)
 def _clamped_limit(training: Training) -> Learned:
     """Y X'T / P."""
     pairs, count = training.pairs, len(training.pairs.inputs)
-    (unit, mixed), *others = integer_terms(training.crosstalk, pairs.inputs)
-    plain = mixed is pairs.inputs
-    whole = plain or (not others and np.array_equal(mixed, np.rint(mixed)))
-    if not whole or 2 * count * (1 if plain else np.abs(mixed).max()) > MOST_MULTIPLES:
-        return Learned(tie_safe_weights(pairs.targets.T / count, training))
-    targets = pairs.inputs if pairs.associative else pairs.targets
-    weights = whole_products(targets, mixed, count / unit, training.deadline)
-    return Learned(training.connections.cut(weights), denominator=count / unit)
+    match integer_terms(training.crosstalk, pairs.inputs):
+        case [(unit, mixed)] if 2 * count * max(mixed.max(), -mixed.min()) <= MOST_MULTIPLES:
+            targets = pairs.inputs if pairs.associative else pairs.targets
+            weights = whole_products(targets, mixed, count / unit, training.deadline)
+            return Learned(training.connections.cut(weights), denominator=count / unit)
+    return Learned(tie_safe_weights(pairs.targets.T / count, training))
 
 
 def _delta_update(A: Floats, x: Floats, y: Floats, mixed: Floats, rate: float) -> Floats:
     # A linear output is about sqrt(N) in size, so every rule that uses one divides the rate by N.
-    return np.asarray(A + rate / len(A) * (y.T - A @ x.T) @ mixed)
+    updated: Floats = np.dot(rate / len(A) * (y.T - A.dot(x.T)), mixed)
+    updated += A
+    return updated
 
 
 def _delta_limit(training: Training) -> Learned:

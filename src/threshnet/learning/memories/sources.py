@@ -83,12 +83,20 @@ class Presentation:
     """A source of training pairs that presents the patterns in turn, `ratio` at a time."""
 
     def __init__(self, pairs: Pairs, ratio: int) -> None:
-        self.ratio, self._pairs, self._shown = ratio, pairs, 0
+        self.ratio, self._pairs, self._first = ratio, pairs, 0
+        self._batch = self._starting_at(0)
 
     def next_pairs(self, learner: Learner, weights: Floats) -> tuple[Floats, Floats]:
-        turns = (self._shown + np.arange(self.ratio)) % len(self._pairs.inputs)
-        self._shown += self.ratio
-        return self._pairs.inputs[turns], self._pairs.targets[turns]
+        """The next inputs and targets. They are the same arrays if they are the same patterns."""
+        batch = self._batch
+        if (first := (self._first + self.ratio) % len(self._pairs.inputs)) != self._first:
+            self._first, self._batch = first, self._starting_at(first)
+        return batch
+
+    def _starting_at(self, first: int) -> tuple[Floats, Floats]:
+        turns = (first + np.arange(self.ratio)) % len(self._pairs.inputs)
+        # The rules read the targets as columns.
+        return self._pairs.inputs[turns], np.asfortranarray(self._pairs.targets[turns])
 
     def states(self) -> None:
         return None

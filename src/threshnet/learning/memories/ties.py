@@ -18,9 +18,9 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from threshnet.learning.arrays import EPSILON, strips
+from threshnet.learning.arrays import EPSILON, FEW_NEURONS, strips
 from threshnet.learning.crosstalk import Crosstalk
-from threshnet.learning.memories.patterns import FEW_NEURONS, Training
+from threshnet.learning.memories.patterns import Training
 from threshnet.network import Network
 from threshnet.network.whole_rows import as_multiples, size_range
 from threshnet.runtime.arrays import Floats
@@ -41,13 +41,19 @@ def tie_safe_weights(coefficients: Floats, training: Training) -> Floats:
     The weights of missing connections are set to 0.
     """
     inputs, crosstalk = training.pairs.inputs, training.crosstalk
-    weights = coefficients @ crosstalk.apply(inputs)
+    mixed = crosstalk.apply(inputs)
+    weights = coefficients @ mixed
     reaches = _absolute_sums(weights)
     noise = _NOISE * np.abs(coefficients).sum(axis=1).max() * crosstalk.norm
-    if len(inexact := _round_where_ties_are_known(training.connections.cut(weights), noise)):
-        scales, parts = zip(*integer_terms(crosstalk, inputs), strict=True)
+    if not len(inexact := _round_where_ties_are_known(training.connections.cut(weights), noise)):
+        return weights
+    terms, reach = integer_terms(crosstalk, inputs), reaches[inexact].max()
+    if terms or len(weights) <= FEW_NEURONS or np.array_equal(mixed, np.rint(mixed)):
+        scales, parts = zip(*(terms or [(1.0, mixed)]), strict=True)
         left = np.hstack([scale * coefficients[inexact] for scale in scales])
-        _set_to_product(weights, inexact, left, np.vstack(parts), reaches[inexact].max())
+        _set_to_product(weights, inexact, left, np.vstack(parts), reach)
+    else:  # without integer rows, a second product would keep no tie
+        _onto_grid(weights, inexact, _grid_for(reach))
     return weights
 
 
@@ -137,10 +143,12 @@ def _absolute_sums(rows: Floats) -> Floats:
 
 
 def integer_terms(crosstalk: Crosstalk, inputs: Floats) -> list[tuple[float, Floats]]:
-    """Split T x into a few pairs of a scale and integer rows. Failing that, return T x whole."""
+    """Split T x into a few pairs of a scale and integer rows. The list is empty if that fails."""
     kind = crosstalk._kind
     if crosstalk.error == 0:
         return [(1.0, inputs)]
+    if crosstalk.error is None and _is_irregular(crosstalk):
+        return []
     entries = kind.entries
     values = np.unique(np.abs(entries[entries != 0])) if entries.any() else np.ones(1)
     multiples = values.copy()
@@ -150,7 +158,16 @@ def integer_terms(crosstalk: Crosstalk, inputs: Floats) -> list[tuple[float, Flo
     if len(values) <= _MOST_TERMS:
         signs = np.sign(entries)
         return [(size, kind.apply(inputs, signs * (np.abs(entries) == size))) for size in values]
-    return [(1.0, kind.apply(inputs))]
+    return []
+
+
+def _is_irregular(crosstalk: Crosstalk) -> bool:
+    """Whether the first column alone rules out integer terms, which spares reading all of T."""
+    column = crosstalk.apply(np.eye(1, crosstalk.size))
+    values = np.unique(np.abs(column[column != 0]))
+    return len(values) > _MOST_TERMS and not as_multiples(
+        values, values[-1], _NOISE * crosstalk.norm / values[-1], _MOST_CROSSTALK_MULTIPLES
+    )
 
 
 def _grid_for(reach: float) -> float:
@@ -188,7 +205,7 @@ def _set_on_grid(rows: Floats, chosen: Positions, values: Floats, grid: float) -
     for k in range(len(chosen)):
         row, new = rows[chosen[k]], values[k]
         for j in range(len(row)):
-            row[j] = np.rint(new[j] / grid) * grid if row[j] else 0.0
+            row[j] = np.rint(new[j] * (1 / grid)) * grid if row[j] else 0.0
 
 
 def _rows_that_tie_alike(row: Floats, noise: float) -> Floats:

@@ -131,10 +131,10 @@ class MeanField:
         """
         point = self._points("w", w)
         correlation = self._correlation(point)
-        linear = self._moment.apply(self.crosstalk.matrix)
-        return np.asarray(
-            linear - point @ correlation * np.eye(self.size) - 2 * np.outer(point, correlation)
-        )
+        matrix = np.dot(point[:, None], -2 * correlation[None])
+        matrix += self._linear_part
+        matrix.flat[:: self.size + 1] -= point @ correlation
+        return np.asarray(matrix)
 
     def trajectory(self, w0: ArrayLike, times: ArrayLike) -> Floats:
         """Compute the weights at given times from the exact solution, with a row for each time.
@@ -248,6 +248,11 @@ class MeanField:
     def _modes(self) -> Modes:
         self._require_moment()
         return Modes(self._moment, self.crosstalk)
+
+    @cached_property
+    def _linear_part(self) -> Floats:
+        """TC."""
+        return self._moment.apply(self.crosstalk.matrix)
 
     def _require_moment(self) -> None:
         if not self._moment.positive_semidefinite:

@@ -17,12 +17,14 @@ from threshnet.learning.pca.scatter import Scatter
 from threshnet.learning.pca.sketch import Sketch
 from threshnet.learning.pca.streams import Problem, Stream, Summary
 from threshnet.runtime.checks import whole_number
+from threshnet.runtime.memory import require_memory
 
 if TYPE_CHECKING:
     from threshnet.learning.pca.estimator import OjaPCA
     from threshnet.learning.pca.online import OnlineWeights
 
 _FIXED = "n_components", "crosstalk", "center", "compensate", "forgetting_factor", "record_every"
+_BYTES_A_WEIGHT = 64  # at least, for the copies that a block works on
 _SMALLEST = 1e-140  # the variance of smaller samples underflows
 
 
@@ -105,6 +107,9 @@ def _problem(pca: "OjaPCA", rows: Rows) -> Problem:
             f"`forgetting_factor` must be above 0 and at most 1, got {factor!r}. To remember about "
             "n samples, pass 1 - 1 / n. To forget nothing, pass 1."
         )
+    if not isinstance(pca.whiten, bool | np.bool_):
+        raise ValueError(f"`whiten` must be True or False, got {pca.whiten!r}.")
+    require_memory(_BYTES_A_WEIGHT * n_components * size, f"Learning {n_components:,} components")
     seed = int(check_random_state(pca.random_state).randint(2**31 - 1))
     return Problem(n_components, crosstalk, bool(pca.center), float_type(rows), seed, float(factor))
 
