@@ -74,9 +74,12 @@ SIF = dataclasses.replace(
 NPY = FileType(
     (".npy",), "weights", "arrays:read_npy", "arrays:write_npy", options=("rows", "values")
 )
+REMARKS = "(?:note|comment|remark|description|reference|evidence)s?"
 RULES_HEADER = (
     r'[ \t]*+"?(?:target|node|gene|variable)s?"? *(?P<separator>[,;\t])[ \t]*+'
-    r'"?(?:factor|function|rule|formula|expression)s?"?(?:\W+probabilities"?)?[ \t]*+$'
+    r'"?(?:factor|function|rule|formula|expression)s?"?(?:\W+probabilities"?)?'
+    rf'(?P<remarks>(?:[ ,;\t]++"?{REMARKS}"?)*)'
+    r"[ ,;\t]*+$"
 )
 _NAME = r"\w[\w./:+-]*+"
 _OPERATOR = r"[&|!]|\b(and|or|not)[ (]"

@@ -118,3 +118,18 @@ def test_a_rule_that_looks_like_a_header(file, text):
 def test_texts_that_are_not_quite_rules(file, text, message):
     with pytest.raises(ValueError, match=message):
         tn.read(file(text, "m.txt"))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'targets,factors,\nA,"maj(A, B, C)",\n,,\nB,!A,,\n',
+        'node,rule,notes\nA,"maj(A, B, C)"\nB,!A,checked\n',
+        "gene;rule\nA;maj(A, B, C)\n;\nB;!A\n;\n",
+        'node,rule,Reference,notes\nA,"maj(A, B, C)","Li, 2004",x | y\n# a, b, c\nB,!A\n',
+        "targets\tfactors\tComment\nA\tmaj(A, B, C)\t#1\nB\t!A\t0.5\n",
+    ],
+)
+def test_rules_as_spreadsheets_save_them(file, text):
+    expected = tn.Network.from_rules({"A": "maj(A, B, C)", "B": "!A"})
+    assert tn.read(file(text, "rules.csv")) == expected

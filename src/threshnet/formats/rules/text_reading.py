@@ -53,8 +53,8 @@ def parse_rules(path: FilePath, text: str) -> Network:
     return network_in_file(path, rules, names, held, lines.originals)
 
 
-def _header(lines: list[str]) -> tuple[int, str]:
-    """The number of the header's line, or 0 if there is none, and the separator that it uses."""
+def _header(lines: list[str]) -> tuple[int, re.Match[str] | None]:
+    """The number of the header's line and the header, or 0 and None."""
     bare = [line.partition("#")[0] for line in lines]
     for index, line in enumerate(bare):
         if header := _HEADER.match(line):
@@ -63,8 +63,19 @@ def _header(lines: list[str]) -> tuple[int, str]:
                 any(map(_HEAD.match, bare[:index]))
                 or not {*NAME.findall(line)}.isdisjoint(NAME.findall(" ".join(bare[index + 1 :])))
             )
-            return (0, ",") if is_rule else (index + 1, header["separator"])
-    return 0, ","
+            return (0, None) if is_rule else (index + 1, header)
+    return 0, None
+
+
+def _rule_cells(line: str, header: re.Match[str]) -> str:
+    """A row of a table, without its remarks and the empty cells that a spreadsheet adds."""
+    separator = header["separator"]
+    if header["remarks"] and not line.lstrip().startswith("#"):
+        cell = rf' *+(?>"[^"]*" *|[^{separator}]*)'
+        return re.sub(rf"^({cell}{separator}{cell}){separator}.*", r"\1", line)
+    if not (content := line.rstrip(f" {separator}")) or separator in content:
+        return content
+    return line
 
 
 def _plain(line: str, separator: str) -> str:
@@ -85,8 +96,11 @@ class _Lines:
         self._regulated: dict[str, list[tuple[str, str]]] = {}
         self._rank: str | None = None
 
-        start, separator = _header(lines)
-        bare = [_plain(line, separator) for line in lines]
+        start, header = _header(lines)
+        separator = header["separator"] if header else ","
+        if header and (header["remarks"] or header[0].rstrip(" ").endswith(separator)):
+            lines = [_rule_cells(line, header) for line in lines]
+        bare = [_plain(line, separator) if line.strip(separator) else "" for line in lines]
         heads = list(map(_HEAD.match, bare))
         self._starred = any(head and head["starred"] for head in heads)
         self._aeon = any(head and head["aeon"] for head in heads)

@@ -7,11 +7,12 @@ from collections.abc import Callable, Iterable
 
 import numpy as np
 
+from threshnet.formats import file_types
 from threshnet.formats.source import FilePath, quoted
 from threshnet.network.weights import Numbers
 
 SPREADSHEET_ERRORS = ("#N/A", "#REF!", "#NAME?", "#VALUE!", "#DIV/0!", "#NUM!", "#NULL!")
-REMARKS = re.compile("(note|comment|remark|description|reference|evidence)s?")
+REMARKS = re.compile(file_types.REMARKS)
 THRESHOLD = re.compile("(activation)?(thresholds?|thresh|thr|theta|th|θ)")
 BIAS = re.compile("bias(es)?|basal.*|(external)?field")
 NUMBER = re.compile(r"[-+\u2212\u2013]?(\d+([.,]\d*)?|[.,]\d+)([eE][-+\u2212]?\d{1,4})?")
