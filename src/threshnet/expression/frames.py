@@ -1,12 +1,14 @@
 """Checking the expression tables that users give, and turning them one way round."""
 
+import itertools
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from threshnet.formats.tables.state_labels import LISTS_NODES, is_time, names_no_gene
+from threshnet.formats.tables.gene_columns import annotations, names_genes, refuse_statistics
+from threshnet.formats.tables.state_labels import is_time, names_no_gene
 from threshnet.formats.tables.words import keyword
 from threshnet.network.names import Names, default_names
 from threshnet.runtime.checks import one_of
@@ -42,7 +44,11 @@ def _upright(table: Any, genes_in: str | None) -> pd.DataFrame:
             _require_numbers(label, frame.iloc[:, column])
     values = frame.to_numpy(float, na_value=np.nan)
     frame = pd.DataFrame(values, frame.index, frame.columns)
-    frame = frame.T if (genes_in or _genes_in(frame)) == "rows" else frame
+    if (genes_in or _genes_in(frame)) == "rows":
+        _require_samples(list(map(str, frame.columns)))
+        frame = frame.T
+    if frame.columns.nlevels > 1:
+        raise ValueError("The genes have several levels of labels. Keep one, with `droplevel`.")
     unnamed = frame.columns.equals(pd.RangeIndex(frame.shape[1]))
     names = (default_names(frame.shape[1]) if unnamed else Names(frame.columns)).names
     times = [name for name in names[:1] if is_time(keyword(name)) and not name.isupper()]
@@ -59,20 +65,28 @@ def _upright(table: Any, genes_in: str | None) -> pd.DataFrame:
     return frame.set_axis(list(names), axis=1)
 
 
+def _require_samples(headings: list[str]) -> None:
+    refuse_statistics(headings)
+    for heading in itertools.compress(headings, annotations(headings)):
+        raise ValueError(
+            f"{heading!r} seems to describe the genes, but would be taken for a sample. Drop it."
+        )
+
+
 def _require_numbers(label: object, column: "pd.Series[Any]") -> None:
     is_text = pd.to_numeric(column.astype(object), errors="coerce").isna() & column.notna()
     for cell in column[is_text].head(1):
         raise ValueError(
-            f"The column {label!r} has {cell!r}, which is no number. If it holds labels, make it "
-            f"the index with `set_index({label!r})`."
+            f"The column {label!r} has {cell!r}, which is no number. If it holds labels, drop it "
+            f"or make it the index with `set_index({label!r})`."
         )
 
 
 def _genes_in(frame: pd.DataFrame) -> str:
     """Return the axis of the genes, if the names of the axes say which it is."""
     down, across = ([keyword(str(name)) for name in axis.names] for axis in frame.axes)
-    rows = any(map(LISTS_NODES.fullmatch, down)) or any(map(is_time, across))
-    columns = any(map(LISTS_NODES.fullmatch, across)) or any(map(is_time, down))
+    rows = any(map(names_genes, down)) or any(map(is_time, across))
+    columns = any(map(names_genes, across)) or any(map(is_time, down))
     if rows == columns:
         raise ValueError(
             "Say whether each gene is a row or a column: genes_in='rows' or genes_in='columns'."

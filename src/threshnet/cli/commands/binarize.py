@@ -1,5 +1,7 @@
 """`threshnet binarize`."""
 
+import functools
+from collections.abc import Collection
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -31,6 +33,10 @@ def command(
     ] = None,
     genes: Annotated[
         list[str] | None, typer.Option(metavar="A,B", help="Use only these genes.")
+    ] = None,
+    names_from: Annotated[
+        str | None,
+        typer.Option(metavar="HEADING", help="The column that names the genes, if not the first."),
     ] = None,
     log: Annotated[
         bool | None, typer.Option("--log/--no-log", help="Whether to take log2(1 + value) first.")
@@ -65,13 +71,12 @@ def command(
     from threshnet.expression.binarization import binarized
     from threshnet.expression.frames import with_same_genes
     from threshnet.formats.source import Source
-    from threshnet.formats.tables.expression_tables import read_expression
+    from threshnet.formats.tables.expression_tables import GeneChoice, read_expression
     from threshnet.formats.tables.writing import write_states
 
     options.spare_inputs(paths, [destination, csv])
-    tables = read_expression([Source(p, encoding, sheet) for p in paths], genes_in, blank_rows)
-    if genes:
-        tables = [_chosen(table, genes, path) for table, path in zip(tables, paths, strict=True)]
+    choice = GeneChoice(genes_in, names_from, functools.partial(_wanted, genes) if genes else None)
+    tables = read_expression([Source(p, encoding, sheet) for p in paths], choice, blank_rows)
     found = binarized(with_same_genes(tables), log, doubt, min_explained, min_change)
     states, judged = pd.concat(found.states), found.genes.reset_index()
     if destination is not None:
@@ -85,16 +90,10 @@ def command(
     output.note(f"Wrote {destination}." if destination else "To keep the states, add -o FILE.csv.")
 
 
-def _chosen(table: "pd.DataFrame", genes: list[str], path: Path) -> "pd.DataFrame":
-    from threshnet.network.names import suggestion
-
-    names = set(table.columns)
-    wanted = list(dict.fromkeys(options.node_list(genes, names)))
-    for gene in (gene for gene in wanted if gene not in names):
-        raise ValueError(f"{path} has no gene {gene!r}.{suggestion(gene, names)}")
-    if not wanted:
+def _wanted(genes: list[str], names: Collection[str]) -> list[str]:
+    if not (wanted := list(dict.fromkeys(options.node_list(genes, names)))):
         raise ValueError("--genes takes names with commas between.")
-    return table[wanted]
+    return wanted
 
 
 def _plain(frame: "pd.DataFrame") -> "pd.DataFrame":

@@ -63,12 +63,11 @@ def measurements(cells: Cells, describe: Callable[[int, int], str]) -> NDArray[n
     words = list(itertools.compress(cells.words, occurs.tolist()))
     try:  # much faster, and enough for most files
         values = np.array(["nan" if is_missing(word) else word for word in words], float)
+        doubtful = _with_thousands_point(words)
     except ValueError:
-        values = np.array(list(map(value_of, words)))
-        if doubtful := _doubtful(words):
-            raise ValueError(
-                f"The number in {describe(*cells.find(doubtful))}, {_AMBIGUOUS}."
-            ) from None
+        values, doubtful = np.array(list(map(value_of, words))), _doubtful(words)
+    if doubtful:
+        raise ValueError(f"The number in {describe(*cells.find(doubtful))}, {_AMBIGUOUS}.")
     unusual = np.flatnonzero(~np.isfinite(values)).tolist()
     for word in itertools.filterfalse(is_missing, map(words.__getitem__, unusual)):
         raise ValueError(f"Expected a finite number or NA in {describe(*cells.find(word))}.")
@@ -106,6 +105,14 @@ def _read_by_text(table: Table, columns: Sequence[int], what: str) -> Numbers:
 
 def _is_long_integer(cell: str, value: float) -> bool:
     return abs(value) >= _EXACT and cell[1:].isdigit()
+
+
+def _with_thousands_point(cells: list[str]) -> str | None:
+    """Find a count such as 8.500. A program that writes 8.5 so would write 12 as 12.000."""
+    if not all(_GROUPED.fullmatch(cell) for cell in cells if "." in cell):
+        return None
+    padded = (cell for cell in cells if "." in cell and cell.endswith("0"))
+    return next(padded, None) if any(cell.isdecimal() and int(cell) for cell in cells) else None
 
 
 def _doubtful(cells: list[str]) -> str | None:

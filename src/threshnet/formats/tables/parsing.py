@@ -35,7 +35,7 @@ def read_table(source: Source, *, with_gaps: bool = False) -> Table:
                 f"{path} is a Matrix Market file, and not a table. To read it as a network, give "
                 "it a name that ends in .mtx."
             )
-        return _parse(path, source.text, with_gaps)
+        return parse_table(path, source.text, with_gaps=with_gaps)
     from threshnet.formats.tables.workbooks import read_sheet
 
     rows = read_sheet(path, source.sheet)
@@ -45,10 +45,11 @@ def read_table(source: Source, *, with_gaps: bool = False) -> Table:
         check_text_size(path, width * len(rows))
         rows = [row + [""] * (width - len(row)) for row in rows]
     text = "\n".join(separators.INTERNAL.join(row).replace("\n", " ") for row in rows)
-    return _parse(path, text, with_gaps)
+    return parse_table(path, text, with_gaps=with_gaps)
 
 
-def _parse(path: FilePath, text: str, with_gaps: bool) -> Table:
+def parse_table(path: FilePath, text: str, *, with_gaps: bool) -> Table:
+    """Do as `read_table` does, for a text that was read already."""
     text = as_seen(text)
     if "'" in text:
         text = _FORMULA_GUARD.sub("", text)

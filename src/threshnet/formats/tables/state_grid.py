@@ -25,12 +25,15 @@ class Grid:
     gaps: tuple[int, ...] = ()  # rows that follow a blank line
     repeats: tuple[int, ...] = ()  # rows that follow a repeat of the header
     spaced: frozenset[str] = frozenset()  # the places of columns that follow a blank one
+    turned: bool = False  # whether the file has these columns as rows
 
     @functools.cached_property
     def label_columns(self) -> list[int]:
         """The columns that hold labels rather than a node's values."""
-        find = state_labels.beside_numbers if self.measured else state_labels.beside_states
-        return find(self.path, self.header, self.cells.column)
+        table = self.path, self.header, self.cells.column
+        if self.measured:
+            return state_labels.beside_numbers(*table, turned=self.turned)
+        return state_labels.beside_states(*table)
 
     @property
     def labelled(self) -> bool:
@@ -84,6 +87,12 @@ class Grid:
             column_places=[self.column_places[k] for k in order],
         )
 
+    def with_nodes(self, columns: list[int]) -> "Grid":
+        """Return the labels and some of the nodes' columns, which stay nodes wherever they move."""
+        kept = self.with_columns([*self.label_columns, *columns])
+        vars(kept)["label_columns"] = list(range(len(self.label_columns)))
+        return kept
+
     def transposed(self) -> "Grid":
         """Return the grid with its rows as columns."""
         skip = int(self.labelled)
@@ -99,4 +108,5 @@ class Grid:
             header, across = ["series" if is_series else "index", *names], ["the header", *across]
         down = self.column_places[skip:]
         gaps = tuple(k for k, place in enumerate(down) if k and place in self.spaced)
-        return Grid(self.path, self.measured, header, Cells(codes, words), down, across, gaps)
+        cells = Cells(codes, words)
+        return Grid(self.path, self.measured, header, cells, down, across, gaps, turned=True)

@@ -10,6 +10,7 @@ import re
 from collections.abc import Callable
 
 from threshnet.formats.source import FilePath, quoted
+from threshnet.formats.tables.gene_columns import is_annotation
 from threshnet.formats.tables.numerals import is_number, value_of
 from threshnet.formats.tables.table import mostly
 from threshnet.formats.tables.words import is_missing, keyword
@@ -28,10 +29,6 @@ _NO_GENE = re.compile(
     "unnamed0)(s|name|id)?"
 )
 LISTS_NODES = re.compile("(node|gene)(s|name|id)?")
-_ANNOTATION = re.compile(
-    "(external|hgnc|mgi)?(gene|transcript|probe(set)?|feature|orf|ensembl(gene)?|entrez(gene)?)?"
-    "(id(ref)?|name|symbol|(bio)?type|length|title)?(?<=.)|chr|chrom|chromosome|strand"
-)
 _WORDS = {"on": 1, "off": 0, "true": 1, "false": 0, "+": 1, "-": -1}
 
 NODE = re.compile("(node|gene|neuron|protein|species|unit|pixel|variable|tf)(s|name|id)?")
@@ -91,23 +88,21 @@ def names_no_gene(heading: str) -> bool:
     return bool(_NO_GENE.fullmatch(word) and _LABEL.fullmatch(word))
 
 
-def is_annotation(heading: str) -> bool:
-    """Whether a heading says that its column identifies or describes genes."""
-    return bool(_ANNOTATION.fullmatch(keyword(heading)))
-
-
-def beside_numbers(path: FilePath, header: list[str] | None, column: Column) -> list[int]:
+def beside_numbers(
+    path: FilePath, header: list[str] | None, column: Column, *, turned: bool
+) -> list[int]:
     """In a table of measurements, return the columns that hold labels.
 
     Times are numbers too, so a heading such as "step" counts only in the first or last columns.
+    If the file has them as rows, and so was `turned`, it counts only in the first.
     """
     header = header or [""]
     first = header[0]
     names_rows = not first or is_annotation(first) or LISTS_NODES.fullmatch(keyword(first))
-    found = {0} if names_rows or mostly(lambda c: not are_numbers([c]), column(0)) else set()
+    found = {0} if names_rows or _mostly_text(column(0)) else set()
     candidates = [k for k, heading in enumerate(header) if _LABEL.fullmatch(keyword(heading))]
-    found.update(k for k in candidates if names_no_gene(header[k]) or not are_numbers(column(k)))
-    for end in range(len(header)), reversed(range(len(header))):
+    found.update(k for k in candidates if names_no_gene(header[k]) or _mostly_text(column(k)))
+    for end in range(len(header)), reversed(range(0 if turned else len(header))):
         for k in itertools.takewhile({*found, *candidates}.__contains__, end):
             if k not in found and may_be_gene(header[k]):
                 raise ValueError(
@@ -163,6 +158,11 @@ def filled_down(cells: list[str]) -> list[str]:
     """Repeat each label in the empty cells below it, which merged cells leave."""
     last = ""
     return [last := cell or last for cell in cells]
+
+
+def _mostly_text(cells: list[str]) -> bool:
+    """A gene with one mistyped value must not pass for labels."""
+    return mostly(lambda cell: not is_number(cell), itertools.filterfalse(is_missing, cells))
 
 
 def _first_has_labels(header: list[str] | None, cells: list[str]) -> bool:

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from threshnet.formats.tables import state_labels
+from threshnet.formats.tables.gene_columns import is_annotation
 from threshnet.formats.tables.numerals import is_count, is_number, value_of
 from threshnet.formats.tables.state_grid import Grid
 from threshnet.formats.tables.state_labels import (
@@ -24,8 +25,11 @@ from threshnet.formats.tables.words import REMARKS, is_missing, keyword
 _SAMPLE = 100
 
 
-def read_grid(table: Table, *, measured: bool = False) -> Grid:
-    """Find the header and the cells. If they are `measured`, they may be any numbers."""
+def read_grid(table: Table, *, measured: bool = False, kept: str | None = None) -> Grid:
+    """Find the header and the cells. If they are `measured`, they may be any numbers.
+
+    Columns of remarks are dropped, except one with the heading `kept`.
+    """
     top, start = table.heading(lambda cell: not is_text(cell))
     if start + 1 < len(table) and _is_numeric_header(table, top, start, measured):
         top, start = start, start + 1
@@ -50,7 +54,7 @@ def read_grid(table: Table, *, measured: bool = False) -> Grid:
     down = [f"line {line}" for line in body.lines.tolist()]
     breaks = tuple(gaps.tolist()), tuple(repeats.tolist())
     grid = Grid(table.path, measured, header, body.cells(range(width)), down, across, *breaks)
-    return _labels_first(_without_blank_columns(grid))
+    return _labels_first(_without_blank_columns(grid), kept)
 
 
 def _without_blank_columns(grid: Grid) -> Grid:
@@ -82,7 +86,8 @@ def _is_numeric_header(table: Table, top: int | None, start: int, measured: bool
         is_node = has_header or state_labels.may_be_gene(row[0])
         return not (is_node and (measured or are_states(row[1:])))
     if measured:  # a gene's values may rise too
-        return top is None and (not row[0] or state_labels.is_annotation(row[0]))
+        lacks_corner = len(row) == table.width - 1 and all(map(is_number, row))  # as R writes it
+        return top is None and (not row[0] or is_annotation(row[0]) or lacks_corner)
     counts = [value_of(cell) for cell in row[is_text(row[0]) :]]
     rising = all(a < b for a, b in itertools.pairwise(counts))
     if not row[0] and are_states(row):  # unless it is a state whose first value is missing
@@ -126,7 +131,7 @@ def _with_corner(header: list[str], body: Table, measured: bool) -> list[str]:
     raise body.error(0, f"expected {len(header)} cells, as in the header, but got {body.width}.")
 
 
-def _labels_first(grid: Grid) -> Grid:
+def _labels_first(grid: Grid, kept: str | None) -> Grid:
     """Drop the columns of remarks, and move labels from the last column to the first."""
     headings = list(map(keyword, grid.header or [""] * len(grid.column_places)))
     are_values = are_numbers if grid.measured else are_states
@@ -134,6 +139,7 @@ def _labels_first(grid: Grid) -> Grid:
         k
         for k, heading in enumerate(headings)
         if not (k and REMARKS.fullmatch(heading))
+        or (grid.header and grid.header[k] == kept)
         or (are_values(cells := grid.cells.column(k)) and not all(map(is_missing, cells)))
     ]
     if headings[1:] and not headings[0] and state_labels.LISTS_NODES.fullmatch(headings[1]):
