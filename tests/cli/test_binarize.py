@@ -126,3 +126,10 @@ def test_refusals(binarize, text, options, message):
     outcome = binarize(text, *options.split())
     assert (outcome.status, Path("states.csv").exists()) == (2, False)
     assert re.search(message, outcome.err), outcome.err
+
+
+def test_more_genes_than_excel_has_columns(binarize):
+    text = "gene,p,q\n" + "".join(f"g{k},1,1\n" for k in range(16_383))
+    outcome = binarize(text, target="states.xlsx")
+    assert "16,384 columns" in outcome.err
+    assert not Path("states.xlsx").exists()

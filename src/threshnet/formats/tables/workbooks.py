@@ -15,7 +15,7 @@ from threshnet.formats.source import FilePath, check_archive, library_reading, l
 
 _LARGEST_UNPACKED = 256 << 20
 _MOST_CELLS = 5_000_000
-_MOST_ROWS = 1 << 20  # Excel's own limit
+_MOST_ROWS, _MOST_COLUMNS = 1 << 20, 1 << 14  # Excel's own limits
 
 
 def read_sheet(path: FilePath, sheet: str | None) -> list[list[str]]:
@@ -40,6 +40,8 @@ def read_sheet(path: FilePath, sheet: str | None) -> list[list[str]]:
 def write_sheet(path: Path, rows: Iterable[Sequence[str | float]]) -> None:
     """Save one sheet, in which text is never a formula and numbers keep every digit."""
     listed = list(_within_limits("This workbook", rows))
+    if len(listed[0]) > _MOST_COLUMNS:
+        raise TooLarge(f"Excel opens at most {_MOST_COLUMNS:,} columns. Use a .csv file.")
     book = openpyxl.Workbook(write_only=True)
     sheet = book.create_sheet("network")
     for row in listed:
