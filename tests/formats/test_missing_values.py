@@ -114,3 +114,8 @@ def test_the_first_missing_value_is_named(file):
     read_states(file("time,A,B\nt0,1,0\n")).require_complete()
     with pytest.raises(ValueError, match=r"net.csv: t1 \(line 3\) has no value for 'B'"):
         read_states(file("time,A,B\nt0,1,0\nt1,0,\nt2,?,1\n")).require_complete()
+
+
+def test_complete_states_are_wide_enough_to_multiply(file):
+    states = read_states(file("A,B\n" + "1,0\n" * 300)).states
+    assert (states.T @ states).tolist() == [[300, 0], [0, 0]]

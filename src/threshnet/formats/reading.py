@@ -20,6 +20,7 @@ from threshnet.network.integer_form import Tie
 from threshnet.network.model import Thresholds
 from threshnet.network.states import OFF, Coding
 from threshnet.runtime.checks import one_of
+from threshnet.runtime.memory import without_collection
 
 _CHOOSE_CODING = (
     "Use --coding binary if a node that is off counts as 0, as in the cell-cycle models, or "
@@ -87,9 +88,10 @@ def read(
     nodes = thresholds if isinstance(thresholds, str | os.PathLike) else None
     kind = file_types.by_suffix(path)
     try:
-        found = _parse(
-            Source(path, encoding, sheet, rows, values, unsigned, repeated, columns, nodes)
-        )
+        with without_collection():
+            found = _parse(
+                Source(path, encoding, sheet, rows, values, unsigned, repeated, columns, nodes)
+            )
     except OptionNeeded as error:
         also = coding is None and kind is not file_types.TOPO
         reminder = f"\nThe coding is needed too. {_CHOOSE_CODING}" if also else ""

@@ -48,6 +48,8 @@ def identifier(name: str) -> str:
     >>> [identifier(name) for name in ("TGFβ", "miR-200a", "14-3-3", "Né", "not")]
     ['TGFbeta', 'miR_200a', '_14_3_3', 'Ne', 'not_']
     """
+    if name.isascii() and name.isidentifier() and not _RESERVED.fullmatch(name):
+        return name
     letters = name if name.isascii() else "".join(map(_latin, unicodedata.normalize("NFKD", name)))
     text = re.sub("[^A-Za-z0-9_]+", "_", letters) or "_"
     return "_" * text[0].isdigit() + text + "_" * bool(_RESERVED.fullmatch(text))

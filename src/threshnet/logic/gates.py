@@ -31,23 +31,33 @@ def signs_of(formula: Formula) -> dict[str, int]:
 
     Where the rule is too intricate for a decision diagram, the signs are those of its text.
     """
+    return {formula.names[k]: sign for k, sign in _signs_of_shape(formula.parts, formula.output)}
+
+
+@functools.lru_cache(maxsize=1024)
+def _signs_of_shape(parts: tuple[Term | None, ...], output: int) -> tuple[tuple[int, int], ...]:
+    formula = _numbered(parts, output)
     if not _reads_once(formula):
         with attempt_with_bdd(formula) as bdd:
-            return {formula.names[k]: sign for k, sign in bdd.signs(bdd.of(formula)).items()}
+            return tuple(bdd.signs(bdd.of(formula)).items())
     reached = {formula.output}
     for number, part in reversed(list(enumerate(formula.parts))):
         for negated in (0, 1):
             if part and 2 * number + negated in reached:
                 reached.update(literal ^ negated for literal in part[1])
     variables = (2 * number for number, part in enumerate(formula.parts) if part is None)
-    pairs = zip(formula.names, variables, strict=True)
-    return {name: (literal in reached) - (literal + 1 in reached) for name, literal in pairs}
+    return tuple(enumerate((k in reached) - (k + 1 in reached) for k in variables))
+
+
+def _numbered(parts: tuple[Term | None, ...], output: int) -> Formula:
+    """The formula of this shape whose names are 0, 1, ..."""
+    return Formula(tuple(map(str, range(parts.count(None)))), parts, output)
 
 
 @functools.lru_cache(maxsize=1024)  # most rules of a model have one of a few shapes
 def _rows_for_shape(parts: tuple[Term | None, ...], output: int) -> tuple[Row, ...]:
-    names = tuple(map(str, range(parts.count(None))))
-    formula = Formula(names, parts, output)
+    formula = _numbered(parts, output)
+    names = formula.names
     best = _rows_as_written(formula, len(names))
     if _reads_once(formula) and (len(best) == 1 or not _counts(formula)):
         return best

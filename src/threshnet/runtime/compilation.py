@@ -7,7 +7,6 @@ stops before its next pass.
 """
 
 import contextlib
-import gc
 import sys
 import threading
 import time
@@ -19,6 +18,7 @@ from numba.core.compiler_lock import global_compiler_lock
 
 from threshnet.runtime.clock import Deadline
 from threshnet.runtime.first_runs import charged, uncompiled_seconds
+from threshnet.runtime.memory import without_collection
 from threshnet.runtime.parallel import check_interrupt, polling, thread_pool
 
 _POLL = 0.05  # seconds
@@ -106,8 +106,5 @@ def compile_interruptibly(compile_for: Callable[..., Any], module: str, *argumen
 
 
 def _compile(compile_for: Callable[..., Any], *arguments: Any) -> Any:
-    with global_compiler_lock, charged(uncompiled=False), contextlib.ExitStack() as cleanup:
-        if gc.isenabled():  # searching the compiler's many objects for garbage takes a tenth longer
-            cleanup.callback(gc.enable)
-            gc.disable()
+    with global_compiler_lock, charged(uncompiled=False), without_collection():
         return compile_for(*arguments)

@@ -1,5 +1,9 @@
 """Asking for memory before taking it, since the system kills a process that takes too much."""
 
+import contextlib
+import gc
+from collections.abc import Iterator
+
 from threshnet.errors import TooLarge
 from threshnet.runtime.control_groups import memory_left
 
@@ -25,3 +29,13 @@ def require_memory(size: int, purpose: str) -> None:
         raise TooLarge(
             f"{purpose} needs {size / 2**30:.3g} GiB of memory, and {room / 2**30:.3g} GiB is free."
         )
+
+
+@contextlib.contextmanager
+def without_collection() -> Iterator[None]:
+    """Pause the search for garbage, which would visit many new, live objects again and again."""
+    with contextlib.ExitStack() as cleanup:
+        if gc.isenabled():
+            cleanup.callback(gc.enable)
+            gc.disable()
+        yield

@@ -76,6 +76,8 @@ class Cells:
 
     def take(self, columns: Sequence[int]) -> "Cells":
         """Return some of the columns, in the order given."""
+        if columns and list(columns) == list(range(columns[0], columns[-1] + 1)):
+            return Cells(self.codes[:, columns[0] : columns[-1] + 1], self.words)  # without a copy
         return Cells(self.codes.take(columns, axis=1), self.words)
 
     def occurring(self) -> NDArray[np.bool_]:
