@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from threshnet.errors import Undecided, Unrealizable
+from threshnet.errors import TooLarge, Undecided, Unrealizable
 from threshnet.network.states import Coding
 from threshnet.runtime.arrays import Integers, Spins
 from threshnet.runtime.clock import Deadline
@@ -20,6 +20,7 @@ from threshnet.synthesis.conflicts import (
     weights_for,
 )
 from threshnet.synthesis.cores.core_search import CoreSearch
+from threshnet.synthesis.cores.exact_weights import OutOfReach
 from threshnet.synthesis.cube import bits_for, first_equal
 from threshnet.synthesis.design import DEFAULT_TIMEOUT, Design, confirmed
 from threshnet.synthesis.hidden.fewest import fewest
@@ -29,6 +30,7 @@ from threshnet.synthesis.problem import Problem
 from threshnet.synthesis.request import Request
 from threshnet.synthesis.transition_graph import Solution, TransitionGraph
 from threshnet.synthesis.transitions.individual import read_problem
+from threshnet.synthesis.wiring import Wiring
 
 
 def synthesize_core(
@@ -109,6 +111,7 @@ def synthesize_core(
         refuse_shared_states(request, request.sources)
     if allowed.symmetric:
         refuse_long_cycles(request, hidden=count != 0)
+        _refuse_long_periods(request)
         if not allowed.self_loops or (count == 0 and allowed.loopless.all()):
             _refuse_unlisted_extremes(request)
     graph, rows, signs = _without_mirror_images(request)
@@ -121,11 +124,14 @@ def synthesize_core(
             weights_for(request, Problem.of(request, allowed), share, USE_HIDDEN)
         return search.solve(0, share)
 
-    if count is None:
-        found, proven = _with_fewest_hidden(search, without_hidden, least, deadline)
-    else:
-        refuse_fewer_than(least, count, "visits to one state")
-        found, proven = _with_hidden(search, without_hidden, count, deadline), False
+    try:
+        if count is None:
+            found, proven = _with_fewest_hidden(search, without_hidden, least, deadline)
+        else:
+            refuse_fewer_than(least, count, "visits to one state")
+            found, proven = _with_hidden(search, without_hidden, least, count, deadline), False
+    except OutOfReach:
+        raise Undecided(_out_of_reach(request, allowed)) from None
     if fillings is not None:
         request = request.filled(search.filled[found.hidden_count])
     request = request.with_hidden(found.hidden[rows] * signs[:, None])
@@ -139,6 +145,33 @@ def synthesize_core(
         proven=proven,
         claim=f"The attractors are exactly those asked for{mirrors}.",
     )
+
+
+def _out_of_reach(request: Request, wiring: Wiring) -> str:
+    """Say that no method suits the request, and what would make a construction possible."""
+    advice = 'With more hidden nodes (--hidden auto, or hidden="auto") a construction can.'
+    if wiring.symmetric and np.diff(request.starts).max() > 1:
+        advice = "For symmetric weights, hidden nodes are sure to help only with fixed points."
+    elif not wiring.self_loops:
+        advice += (
+            " It needs self-loops on the hidden nodes. To forbid only the others, give a wiring"
+            " without self-loops in place of --no-self-loops or self_loops=False."
+        )
+    return (
+        "No method here can rule out further cycles, since too many nodes would need feedback. "
+        + advice
+    )
+
+
+def _refuse_long_periods(request: Request) -> None:
+    """Raise `Unrealizable` for a long cycle whose known values repeat after two steps."""
+    lengths = np.diff(request.starts)
+    for cycle in np.flatnonzero(lengths > 2)[:1]:
+        raise Unrealizable(
+            "With symmetric weights no cycle has more than two states (Goles and Olivos, 1980), "
+            f"but the one that starts at {request.place(request.starts[cycle])} has "
+            f"{lengths[cycle]}."
+        )
 
 
 def _refuse_unlisted_extremes(request: Request) -> None:
@@ -181,7 +214,7 @@ def _with_fewest_hidden(
             return without_hidden(deadline.share(1 / 2)), True
         except Unrealizable:
             least = 1
-        except Undecided:
+        except (TooLarge, Undecided):
             pass
     best = best or search.with_enough_hidden(max(1, least), deadline)
     return fewest(search.attempt, least, best, deadline, failed=0)
@@ -190,6 +223,7 @@ def _with_fewest_hidden(
 def _with_hidden(
     search: CoreSearch,
     without_hidden: Callable[[Deadline], Solution],
+    least: int,
     count: int,
     deadline: Deadline,
 ) -> Solution:
@@ -197,9 +231,11 @@ def _with_hidden(
         return without_hidden(deadline)
     if built := search.constructed(deadline, most=count):
         return search.padded(built, count)
-    if search.wiring.restricted:  # hidden nodes read all others, which makes the search harder
-        with contextlib.suppress(Undecided, Unrealizable):
-            return search.padded(without_hidden(deadline.share(1 / 3)), count)
+    # Under a wiring, hidden nodes read more nodes than the others, which makes the search harder.
+    if not least and (search.wiring.restricted or not search.hidden_nodes_may_lead):
+        share = deadline.share(1 / 3 if search.hidden_nodes_may_lead else 3 / 4)
+        with contextlib.suppress(TooLarge, Undecided, Unrealizable):
+            return search.padded(without_hidden(share), count)
     return search.solve(count, deadline)
 
 

@@ -1,9 +1,10 @@
 """Search for a network with exactly the given cycles and a given number of hidden nodes.
 
-Each method gets an amount of work and not of time, so a slower machine finds the same network.
+The methods take turns by amounts of work and not of time, so a slower run finds the same network.
 """
 
 import contextlib
+import functools
 import itertools
 import math
 from collections import Counter
@@ -11,36 +12,25 @@ from dataclasses import replace
 
 import numpy as np
 
-from threshnet.errors import Undecided, Unrealizable
-from threshnet.runtime.arrays import Integers, Spins
+from threshnet.errors import TooLarge, Undecided, Unrealizable
+from threshnet.runtime.arrays import Spins
 from threshnet.runtime.clock import Deadline
 from threshnet.synthesis.cores import rank_one
 from threshnet.synthesis.cores.constructions import constructed, counter_hidden_count, with_counter
-from threshnet.synthesis.cores.followers import Followers, followers_of
-from threshnet.synthesis.cores.leaders import MOST_LEADERS, MOST_RANK, leader_sets, spanning_nodes
-from threshnet.synthesis.cores.repair import repaired
+from threshnet.synthesis.cores.exact_weights import OutOfReach, exact_weights
+from threshnet.synthesis.cores.followers import Followers
+from threshnet.synthesis.cores.leaders import MOST_RANK, spanning_nodes
 from threshnet.synthesis.cube import first_equal, spins
 from threshnet.synthesis.hidden.sat_search import has_few_inputs, is_tractable, sat_steps
 from threshnet.synthesis.hidden.values import local_search
 from threshnet.synthesis.missing.search import BRIEF_WORK, Fillings
-from threshnet.synthesis.problem import InfeasiblePart, Problem
 from threshnet.synthesis.transition_graph import Solution, TransitionGraph
 from threshnet.synthesis.wiring import Wiring
 
-_QUICK_SWEEP = 28  # nodes up to which the landscape is quick enough to compute many times
-_RANK_ONE_TRIES = 4
 _FIRST_SAT_STEPS = 200
 _MOST_EFFORT = 6  # each further effort doubles the work
 _SPARE_HIDDEN = 4
 _SHARE = 1 / 8  # of the time left, for one number of hidden nodes
-_NO_METHOD = (
-    "No method here can rule out further cycles, since too many nodes would need feedback. With "
-    'more hidden nodes (--hidden auto, or hidden="auto") a construction may.'
-)
-
-
-class OutOfReach(Undecided):
-    """More time would hardly help, since no method here suits the problem."""
 
 
 class CoreSearch:
@@ -56,6 +46,26 @@ class CoreSearch:
         self._graph, self.wiring = graph, wiring or Wiring.complete(graph.size)
         self._fillings, self._efforts = fillings, Counter[int]()
         self.filled: dict[int, Spins] = {}
+
+    @functools.cached_property
+    def rank(self) -> int:
+        """The rank of the states, or `MOST_RANK` + 1 if it is higher."""
+        random = np.random.default_rng(0)
+        return len(spanning_nodes(self._guessed_graph(), self.wiring, MOST_RANK + 1, random))
+
+    @property
+    def hidden_nodes_may_lead(self) -> bool:
+        """Whether hidden nodes are worth trying as leaders.
+
+        At a high rank, a few random nodes are no better leaders than the given ones. They may help
+        if they have edges that those lack, or if they make the states linearly independent.
+        """
+        independent = self.rank + (not self._graph.self_dual)
+        return (
+            self.wiring.restricted
+            or self.rank <= rank_one.MOST_NODES
+            or independent < len(self._graph.states) <= MOST_RANK
+        )
 
     def solve(self, count: int, deadline: Deadline) -> Solution:
         """Repeat attempts until one succeeds, or raises `Unrealizable` or `Undecided`."""
@@ -92,7 +102,7 @@ class CoreSearch:
         """Try ever more hidden nodes, up to so many that they can run the cycles alone."""
         count, enough = least, len(self._graph.states) + _SPARE_HIDDEN
         while count < enough:
-            with contextlib.suppress(Undecided, Unrealizable):
+            with contextlib.suppress(TooLarge, Undecided, Unrealizable):
                 if found := self.attempt(count, deadline.share(_SHARE)):
                     return found
             count = 2 * count + 1
@@ -145,68 +155,17 @@ class CoreSearch:
             extra = spins(random.integers(2, size=(len(graph.states), spare)))
             if found := with_counter(graph.with_hidden(extra), deadline, wiring.with_hidden(spare)):
                 return self._noted(graph, Solution(np.hstack([extra, found.hidden]), found.weights))
-        if len(spanning_nodes(graph, wiring, MOST_RANK + 1, random)) > MOST_RANK:
-            raise OutOfReach(_NO_METHOD)
-        if not (start := local_search(graph, wiring, count, random, deadline)):
-            return None
-        whole = graph.with_hidden(start.hidden)
-        if (
-            first_equal(whole.states, self_dual=graph.self_dual and not fillings) != graph.sources
-        ).any():
+        if self.rank > MOST_RANK or (count and not self.hidden_nodes_may_lead):
+            raise OutOfReach
+        hidden = graph.states[:, :0]
+        if count:
+            if not (start := local_search(graph, wiring, count, random, deadline)):
+                return None
+            hidden = start.hidden
+        whole = graph.with_hidden(hidden)
+        first = first_equal(whole.states, self_dual=graph.self_dual and not fillings)
+        if (first != graph.sources).any():
             return None
         wiring, effort = wiring.with_hidden(count), min(effort, _MOST_EFFORT)
-        weights = _exact_weights(whole, wiring, effort, random, deadline)
-        return self._noted(graph, None if weights is None else Solution(start.hidden, weights))
-
-
-def _exact_weights(
-    graph: TransitionGraph,
-    wiring: Wiring,
-    effort: int,
-    random: np.random.Generator,
-    deadline: Deadline,
-) -> Integers | None:
-    """Give a few leaders exactly the cycles, and let the other nodes follow them."""
-    if graph.size > MOST_LEADERS and has_few_inputs(wiring):
-        raise OutOfReach(_NO_METHOD)
-    problem, tried = Problem.of(graph, wiring), False
-    spanning = spanning_nodes(graph, wiring, rank_one.MOST_NODES, random)
-    has_normal = len(spanning) < graph.size or len(graph.states) <= graph.size + 1
-    by_rank_one = len(spanning) < rank_one.MOST_NODES and has_normal and not wiring.restricted
-    for leaders in leader_sets(graph, wiring, effort, random, deadline):
-        if by_rank_one and len(leaders) > _QUICK_SWEEP:
-            break
-        if not _is_possible(graph, wiring, leaders, deadline):
-            continue
-        followers = followers_of(problem, leaders, deadline)
-        nodes = followers.others
-        if len(nodes) > MOST_LEADERS or not _is_possible(graph, wiring, nodes, deadline):
-            continue
-        tried, rounds = True, (len(nodes) + len(nodes) // 2) << effort
-        inner = repaired(_among(graph, nodes), wiring.among(nodes), rounds, random, deadline)
-        if inner is not None:
-            return followers.joined(inner, symmetric=wiring.symmetric)
-    if by_rank_one and (effort or not tried):
-        # One node more than the rank leaves room for a vector that is orthogonal to the states.
-        leaders = np.append(spanning, np.setdiff1d(np.arange(graph.size), spanning)[:1])
-        followers = followers_of(problem, leaders, deadline)
-        if len(followers.others) <= rank_one.MOST_NODES:
-            for _ in range(_RANK_ONE_TRIES):
-                inner = rank_one.rank_one_weights(_among(graph, followers.others), random, deadline)
-                if inner is not None:
-                    return followers.joined(inner, symmetric=False)
-    if not (tried or by_rank_one):
-        raise OutOfReach(_NO_METHOD)
-    return None
-
-
-def _among(graph: TransitionGraph, nodes: Integers) -> TransitionGraph:
-    return replace(graph, states=graph.states[:, nodes])
-
-
-def _is_possible(
-    graph: TransitionGraph, wiring: Wiring, nodes: Integers, deadline: Deadline
-) -> bool:
-    """Whether these nodes can make their transitions without the others."""
-    problem = Problem.of(_among(graph, nodes), wiring.among(nodes))
-    return not isinstance(problem.solve(deadline), InfeasiblePart)
+        weights = exact_weights(whole, wiring, effort, random, deadline)
+        return self._noted(graph, None if weights is None else Solution(hidden, weights))

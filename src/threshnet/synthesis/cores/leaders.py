@@ -35,12 +35,13 @@ _MOST_COPYING = 0.4
 def leader_sets(
     graph: TransitionGraph,
     wiring: Wiring,
+    most: int,
     effort: int,
     random: np.random.Generator,
     deadline: Deadline,
 ) -> Iterator[Integers]:
-    """Ever larger sets of nodes that may be able to make their own transitions."""
-    spanning, most = spanning_nodes(graph, wiring, MOST_RANK, random), min(graph.size, MOST_LEADERS)
+    """Ever larger sets of up to `most` nodes that may be able to make their own transitions."""
+    spanning, most = spanning_nodes(graph, wiring, MOST_RANK, random), min(graph.size, most)
     # Symmetric weights have more spurious cycles, so they start from as few leaders as possible.
     fewest = min(graph.size, max(len(spanning) + 1, _FEW_LEADERS * (not wiring.symmetric)))
     if len(graph.states) > _MOST_STATES or fewest == graph.size <= _CHEAP_LEADERS:

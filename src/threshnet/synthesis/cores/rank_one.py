@@ -24,9 +24,15 @@ _STEPS = 256
 
 
 def rank_one_weights(
-    graph: TransitionGraph, random: np.random.Generator, deadline: Deadline
+    graph: TransitionGraph,
+    random: np.random.Generator,
+    deadline: Deadline,
+    limit: float = WEIGHT_SUM_LIMIT,
 ) -> Integers | None:
-    """Weights whose only cycles are the graph's, or None if this random attempt fails."""
+    """Weights whose only cycles are the graph's, or None if this random attempt fails.
+
+    It also fails if the weights of one node might add up to `limit`.
+    """
     if isinstance(base := Problem.of(graph).solve(deadline), InfeasiblePart):
         return None
     chosen = random.integers(len(graph.inputs))
@@ -38,7 +44,7 @@ def rank_one_weights(
     side = normal @ graph.inputs[chosen] or normal[-1]
     normal //= np.gcd.reduce(normal) * (-1 if side < 0 else 1)
     gain = np.abs(base).sum(axis=1) + 1
-    if int(gain.max()) * (np.abs(normal).sum() + 1) >= WEIGHT_SUM_LIMIT:
+    if int(gain.max()) * (np.abs(normal).sum() + 1) >= limit:
         return None
     normal, tau = normal.astype(np.int64), graph.outputs[chosen]
     if (orthogonal := _on_plane(normal, graph.size, deadline)) is None:

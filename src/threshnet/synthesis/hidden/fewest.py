@@ -4,7 +4,7 @@ import contextlib
 from collections.abc import Callable
 from typing import TypeAlias
 
-from threshnet.errors import Undecided, Unrealizable
+from threshnet.errors import TooLarge, Undecided, Unrealizable
 from threshnet.runtime.clock import Deadline
 from threshnet.synthesis.transition_graph import Solution
 
@@ -31,7 +31,7 @@ def fewest(
             found = attempt(count, deadline.share(_SHARE))
         except Unrealizable:
             least = count + 1
-        except Undecided:
+        except (TooLarge, Undecided):
             pass
         best, failed = (best, count) if found is None else (found, failed)
     return best, best.hidden_count == least
