@@ -33,6 +33,17 @@ def test_a_cycle_becomes_a_file_that_landscape_reads(synthesize, cli):
     assert [state[:3] for state in attractor["states"]] == ["001", "110", "100", "010"]
 
 
+def test_an_exact_core_takes_a_wiring_and_missing_values(synthesize, cli):
+    Path("edges.tsv").write_text("from\tto\tsign\nA\tB\ti\nB\tA\ti\nA\tC\ta\n")
+    table = "A,B,C\n1,0,1\n0,1,NA\n"
+    arguments = "--as", "steady", "--exact-core", "--wiring", "edges.tsv"
+    # Two nodes that only inhibit each other also turn on and off together.
+    assert "further cycle" in synthesize(table, *arguments).err
+    assert synthesize(table, *arguments, "--self-loops", "--symmetric", "-o", "n.json").status == 0
+    found = cli("landscape", "n.json", "--json").json["attractors"]
+    assert sorted(state[:2] for attractor in found for state in attractor["states"]) == ["01", "10"]
+
+
 def test_steady_states_in_columns_under_a_wiring(synthesize):
     Path("edges.tsv").write_text("from\tto\tsign\nA\tB\ti\nB\tA\tu\nA\tC\ta\n")
     table = "gene,first,second\nA,1,0\nB,0,1\nC,1,0\n"

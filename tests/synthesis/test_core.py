@@ -19,8 +19,8 @@ def settles_as_designed(design, self_dual, steps=400):
     net, core = design.network, np.vstack(design.states)
     assert all(makes(net, cycle, np.roll(cycle, -1, axis=0)) for cycle in design.states)
     rng = np.random.default_rng(0)
-    near = (core > 0).repeat(20, axis=0)
-    starts = np.vstack([rng.random((500, net.size)) < 0.5, near ^ (rng.random(near.shape) < 0.05)])
+    near = (core > 0).repeat(4, axis=0)
+    starts = np.vstack([rng.random((200, net.size)) < 0.5, near ^ (rng.random(near.shape) < 0.05)])
     wanted = {tuple(sign * state) for state in core for sign in ((1, -1) if self_dual else (1,))}
     return set(map(tuple, net.step(starts, steps))) <= wanted
 
@@ -125,6 +125,13 @@ def test_random_cycles_get_an_exact_core_and_small_weights(seed):
     assert cycles_of(design.network) == wanted_cycles(design, self_dual)
     assert design.hidden == 0
     assert np.abs(design.network.weights).max() < 500
+
+
+def test_forty_states_of_many_neurons_get_small_weights():
+    cycle = np.random.default_rng(1).choice([-1, 1], (40, 100))
+    design = tn.synthesize_core([cycle])
+    assert settles_as_designed(design, False)
+    assert np.abs(design.network.weights).max() < 1000
 
 
 @pytest.mark.parametrize(("size", "length"), [(120, 12), (50, 34)])

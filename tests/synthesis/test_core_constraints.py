@@ -63,7 +63,12 @@ def all_cores(signs, self_dual, symmetric):
         for a, b, c in itertools.product(values.tolist(), repeat=3)
     }
     triples = {triple for choice in choices for triple in itertools.product(*choice)}
-    return {cycles_in(np.sum(triple, axis=0).tolist()) for triple in triples}
+    maps = np.sum(list(triples), axis=1)
+    ends = functools.reduce(lambda f, _: np.take_along_axis(f, f, axis=1), range(3), maps)
+    # States off the cycles all lead to one state on them, which leaves far fewer maps.
+    on_cycle = (ends[:, :, None] == np.arange(8)).any(axis=1)
+    pruned = np.where(on_cycle, maps, ends.min(axis=1, keepdims=True))
+    return set(map(cycles_in, set(map(tuple, pruned.tolist()))))
 
 
 def random_wiring(rng, symmetric):
@@ -185,6 +190,59 @@ def test_hidden_nodes_do_what_an_empty_wiring_cannot(hidden, self_dual, options,
     assert obeys(design, signs, **options)
     assert np.array_equal(np.vstack(design.states)[:, :3], states)
     assert design.hidden == hidden or design.proven_optimal
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_symmetric_weights_are_constructed_for_cycles_of_one_or_two_states(seed):
+    rng, self_dual = np.random.default_rng(seed), seed % 2 == 1
+    periods = rng.integers(1, 3, 1 + seed // 3)
+    cycles = [np.column_stack([rng.integers(2, size=(p, 3)), np.ones(p, int)]) for p in periods]
+    hidden, signs = int(periods.sum()) - 1 + self_dual, np.zeros((4, 4))
+    options = {"wiring": signs, "symmetric": True, "self_dual": self_dual, "coding": "spin"}
+    design = tn.synthesize_core(cycles, hidden=hidden, **options)
+    assert cycles_of(design.network) == wanted_cycles(design, self_dual)
+    assert np.array_equal(np.vstack(design.states)[:, :4] > 0, np.vstack(cycles))
+    assert obeys(design, signs, symmetric=True)
+
+
+@pytest.mark.parametrize(
+    ("cycle", "hidden"), [(["10", "01", "10", "01"], "auto"), (["10", "??", "??"], 0)]
+)
+def test_symmetric_weights_have_no_long_cycle_whatever_is_unknown(cycle, hidden):
+    with pytest.raises(tn.Unrealizable, match="more than two states"):
+        tn.synthesize_core([cycle], symmetric=True, hidden=hidden)
+
+
+def test_a_request_out_of_reach_is_told_what_a_construction_needs():
+    cycle = np.random.default_rng(0).choice([-1, 1], (90, 120))
+    with pytest.raises(tn.Undecided, match="give a wiring without self-loops"):
+        tn.synthesize_core([cycle], self_loops=False, hidden="auto")
+    design = tn.synthesize_core([cycle], wiring=~np.eye(120, dtype=bool), hidden=9)
+    assert not design.network.weights.diagonal()[:120].any()
+
+
+@pytest.mark.parametrize("seed", range(64))
+def test_planted_networks_are_never_refuted_under_any_options(seed):
+    """The bits of the seed choose the options. The last node may be hidden."""
+    self_dual, symmetric, loopless, wired, gaps, hidden = (seed >> k & 1 for k in range(6))
+    rng, size = np.random.default_rng(seed), 4
+    while True:
+        weights = rng.integers(-9, 10, (size, size)) * ~(loopless * np.eye(size) > 0)
+        weights = np.triu(weights) + np.triu(weights, 1).T if symmetric else weights
+        net = tn.Network(weights, 0 if self_dual else rng.integers(-6, 6, size) + 0.5)
+        if truth.fields(net, truth.cube(size)).all():
+            break
+    visible = size - hidden
+    cycles = [attractor.states[:, :visible] for attractor in tn.landscape(net).attractors]
+    given = [np.where(rng.random(cycle.shape) < 0.2 * gaps, np.nan, cycle) for cycle in cycles]
+    signs = np.sign(weights[:visible, :visible]) if wired else None
+    options = {"symmetric": bool(symmetric), "self_loops": False if loopless else None}
+    design = tn.synthesize_core(
+        given, wiring=signs, self_dual=bool(self_dual), hidden=hidden, coding="spin", **options
+    )
+    assert cycles_of(design.network) == wanted_cycles(design, self_dual)
+    assert obeys(design, signs, **options)
+    assert not (np.vstack(design.states)[:, :visible] * np.vstack(given) < 0).any()
 
 
 @pytest.mark.parametrize("options", [{"self_loops": False}, {"symmetric": True, "self_dual": True}])

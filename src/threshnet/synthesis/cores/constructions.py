@@ -30,8 +30,8 @@ def constructed(
     if not wiring.self_loops:  # all constructions need them on the hidden nodes
         return None
     if wiring.symmetric:
-        steady = len(_ends(graph)) == count and (graph.signs > 0).all()
-        return staircase(graph) if steady and count - 1 + graph.self_dual <= most else None
+        suits = (graph.signs > 0).all()  # the reference cannot flip
+        return staircase(graph) if suits and count - 1 + graph.self_dual <= most else None
     if counter_hidden_count(graph) <= min(count - 1, most):
         with contextlib.suppress(Undecided, TooLarge):
             if found := with_counter(graph, deadline, wiring):
@@ -41,25 +41,42 @@ def constructed(
 
 
 def staircase(graph: TransitionGraph) -> Solution:
-    """Symmetric weights for fixed points. In fixed point k, the first k hidden nodes are on.
+    """Symmetric weights for cycles of one or two states. In cycle k, k nodes of a chain are on.
 
-    A hidden node stays on only while the one before it is on. The weights fall along the chain,
-    so the next node has no say. The visible nodes follow the hidden ones.
+    A node of the chain stays on only while the one before it is on. The weights fall along the
+    chain, so the next node has no say. A cycle of two states also gets a node that alternates in
+    that cycle, and is off elsewhere. The visible nodes follow the hidden ones.
     """
-    count, visible = graph.states.shape
-    require_memory(64 * (count + visible) ** 2, f"A network with {count} hidden nodes")
+    rows, visible = graph.states.shape
+    require_memory(64 * (rows + visible) ** 2, f"A network with {rows} hidden nodes")
+    firsts = graph.targets[_ends(graph)]
+    seconds = np.setdiff1d(graph.sources, firsts)
+    count, cycles = len(firsts), np.searchsorted(firsts, graph.sources, side="right") - 1
     # The reference is the start of the chain here, and becomes the last column below.
     strengths = np.arange(count - 1, 0, -1)
     chain = np.diag(strengths, -1)
     chain[1:, 0] -= strengths
     chain = chain + chain.T + np.diag([1 + strengths.sum(), *strengths])
     order, size = np.roll(np.arange(count), -1), count - 1 + graph.self_dual
-    weights = np.zeros((visible + size, visible + count), np.int64)
-    steps = np.diff(graph.states, axis=0).T // 2
-    weights[:visible, visible:] = np.column_stack([steps, graph.states[0] + steps.sum(axis=1)])
+
+    def from_chain(fields: Integers) -> Integers:
+        """Weights from the chain and the reference that give `fields[k]` in cycle k."""
+        steps = np.diff(fields, axis=0).T // 2
+        return np.column_stack([steps, fields[0] + steps.sum(axis=1)])
+
+    start = visible + len(seconds)
+    alternating = np.arange(visible, start)
+    weights = np.zeros((start + size, start + count), np.int64)
+    weights[alternating, alternating] = -1
+    weights[alternating, start:] = from_chain(-2 * (np.arange(count)[:, None] != cycles[seconds]))
+    changes = (graph.outputs[seconds] - graph.states[seconds]).T // 2
+    weights[:visible, alternating] = changes
+    weights[:visible, start:] = from_chain(graph.outputs[firsts])
+    weights[:visible, -1] += changes.sum(axis=1)
+    hidden = np.hstack([graph.sources[:, None] == seconds, cycles[:, None] >= order[:size]])
+    followers = Followers([alternating, np.arange(visible)], weights)
     inner = chain[np.ix_(order[:size], order)]
-    hidden = spins(np.arange(count)[:, None] >= order[:size])
-    return Solution(hidden, Followers([np.arange(visible)], weights).joined(inner, symmetric=True))
+    return Solution(spins(hidden), followers.joined(inner, symmetric=True))
 
 
 def one_for_each_state(graph: TransitionGraph, wiring: Wiring | None = None) -> Solution:

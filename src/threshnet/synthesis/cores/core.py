@@ -58,11 +58,12 @@ def synthesize_core(
         A table of further fixed points.
     self_dual
         Whether the network must have spins and thresholds of zero. The cycles' mirror images are
-        then attractors too, whether they are listed or not.
+        then attractors too, whether they are listed or not. Cycles that are listed as mirror
+        images, of themselves or of each other, stay so with hidden nodes if no value is missing.
     hidden
         How many hidden nodes to add, or "auto" for as few as can be found in time. A hidden node
-        may connect to every node. With "auto" there is always a network, unless the weights must
-        be symmetric or self-loops are forbidden.
+        may connect to every node. With "auto" there is a construction for nearly every request
+        that allows self-loops.
     wiring
         The edges that are allowed and their signs, in any form that `synthesize` takes. By
         default all are allowed. An allowed edge may get weight 0.
@@ -131,7 +132,7 @@ def synthesize_core(
             refuse_fewer_than(least, count, "visits to one state")
             found, proven = _with_hidden(search, without_hidden, least, count, deadline), False
     except OutOfReach:
-        raise Undecided(_out_of_reach(request, allowed)) from None
+        raise Undecided(_out_of_reach(graph, allowed)) from None
     if fillings is not None:
         request = request.filled(search.filled[found.hidden_count])
     request = request.with_hidden(found.hidden[rows] * signs[:, None])
@@ -147,11 +148,11 @@ def synthesize_core(
     )
 
 
-def _out_of_reach(request: Request, wiring: Wiring) -> str:
+def _out_of_reach(graph: TransitionGraph, wiring: Wiring) -> str:
     """Say that no method suits the request, and what would make a construction possible."""
     advice = 'With more hidden nodes (--hidden auto, or hidden="auto") a construction can.'
-    if wiring.symmetric and np.diff(request.starts).max() > 1:
-        advice = "For symmetric weights, hidden nodes are sure to help only with fixed points."
+    if wiring.symmetric and (graph.signs < 0).any():
+        advice = "No construction has symmetric weights and a cycle that is its own mirror image."
     elif not wiring.self_loops:
         advice += (
             " It needs self-loops on the hidden nodes. To forbid only the others, give a wiring"
