@@ -207,7 +207,7 @@ def test_inputs_that_a_sample_misses_do_not_refute_a_mapping(monkeypatch):
     monkeypatch.setattr(driver, "_STAGES", [[profiles.Detail.MONOTONE]])
     monkeypatch.setattr(profiles, "_SAMPLED_VALUES", 0)
     weights = np.roll(np.eye(81, dtype=int), 1, axis=0)
-    weights[0] = 1
+    weights[0] = [41] * 61 + [2] * 20  # the small weights seldom decide
     first = tn.Network(weights)
     assert all(confirmed(first, disguised(first, np.random.default_rng(k))) for k in range(3))
 

@@ -15,7 +15,7 @@ from threshnet.runtime.clock import Deadline
 from threshnet.solvers.cp_sat import Model, Variable
 
 _SAMPLE_BITS = 8  # up to so many nodes, all states are tried; with more, as many random states
-_BDD_BUDGET = 300_000  # steps for one node, which take under a second
+_BDD_BUDGET = 300_000  # steps for one circuit, which take under a second
 
 Circuit = dict[int, Rule]
 """A node's gates in order, and last the node itself, each under the number of its row."""
@@ -89,7 +89,7 @@ def _circuit_disagreement(
     """Input values on which two circuits differ. BDDs are tried first, and then CP-SAT."""
     if len(inputs) <= MOST_VARIABLES:
         with contextlib.suppress(TooLarge):
-            bdd = Bdd(_BDD_BUDGET)
+            bdd = Bdd(3 * _BDD_BUDGET)  # for each circuit, and for comparing them
             one, other = (circuit_function(bdd, circuit, inputs, deadline) for circuit in circuits)
             differing = bdd.both(one, other ^ 1) or bdd.both(one ^ 1, other)
             return None if differing == ZERO else _satisfying(bdd, differing, len(inputs))
