@@ -1,6 +1,5 @@
 """What the benchmarks share: timing, tables, test networks, and the peers that run as programs."""
 
-import contextlib
 import functools
 import json
 import os
@@ -13,7 +12,7 @@ from pathlib import Path
 import numpy as np
 
 import threshnet as tn
-from benchmarks.worker import Timed, Worker
+from benchmarks.worker import Timed, Worker, children_time
 
 BASELINE = Path(__file__).parent / "baseline"
 _scratch = tempfile.TemporaryDirectory(prefix="threshnet-benchmarks-")
@@ -22,8 +21,7 @@ SCRATCH = Path(_scratch.name)
 
 def cpu_time():
     """The CPU seconds of this process and of its finished children."""
-    spent = os.times()
-    return time.process_time() + spent.children_user + spent.children_system
+    return time.process_time() + children_time()
 
 
 def best_run(work, *, repeats=3, budget=5.0, clock=time.perf_counter):
@@ -79,20 +77,17 @@ def elsewhere(function, *arguments, patience=3.0):
     The result is `Timed`, without imports. It has no answer if the peer needs more than `patience`
     seconds.
     """
-    try:
-        return _peers().call(f"baseline.{function}", *arguments, patience=patience)
-    except TimeoutError:
-        return Timed(None, patience, finished=False)
+    return _peers().call(f"baseline.{function}", *arguments, patience=patience)
 
 
 def script(function, *arguments, patience=3.0):
     """Like `elsewhere`, but in a new process whose start and imports count, as a command's do."""
-    worker, answer = Worker(os.environ.get("PEERS", sys.executable)), None
+    worker = Worker(os.environ.get("PEERS", sys.executable))
     cpu, wall = cpu_time(), time.perf_counter()
-    with contextlib.suppress(TimeoutError):
-        answer = worker.call(f"baseline.{function}", *arguments, patience=patience).answer
+    found = worker.call(f"baseline.{function}", *arguments, patience=patience)
+    if found.finished:
         worker.close()
-    return Timed(answer, min(cpu_time() - cpu, time.perf_counter() - wall), answer is not None)
+    return found._replace(seconds=min(cpu_time() - cpu, time.perf_counter() - wall))
 
 
 def random_weights(rng, size, in_degree=None):

@@ -6,6 +6,7 @@ This module needs only the standard library, so that any Python can run it.
 import importlib
 import json
 import os
+import resource
 import signal
 import subprocess
 import sys
@@ -33,18 +34,20 @@ class Worker:
 
         The time is the less of CPU time and wall time, so neither a busy machine nor threads count
         against a peer.
-        Arguments and answers travel as JSON. The process ends after `patience` seconds, and
-        raises `TimeoutError` here. If it ends in any other way, that is a `ChildProcessError`.
+        Arguments and answers travel as JSON. The process is ended after `patience` seconds, and
+        the result is then not `finished`. If it ends in any other way, that is a
+        `ChildProcessError`.
         """
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
         program, top = [self._python, "-m", __name__], Path(__file__).parents[1]
         self._process = self._process or subprocess.Popen(program, cwd=top, **pipes)
         request = json.dumps([function, arguments, patience], default=_plain)
         print(request, file=self._process.stdin, flush=True)
+        began, before = self._process.stdout.readline(), children_time()
         if reply := self._process.stdout.readline():
             return Timed(*json.loads(reply))
         if (status := self.close()) == -signal.SIGALRM:
-            raise TimeoutError(f"over {patience:g} s")
+            return Timed(None, min(children_time() - before - float(began), patience), False)
         raise ChildProcessError(f"{function} ended with status {status}")
 
     def close(self):
@@ -52,6 +55,12 @@ class Worker:
         process, self._process = self._process, None
         process.communicate()
         return process.returncode
+
+
+def children_time():
+    """The CPU seconds of this process's finished children."""
+    spent = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return spent.ru_utime + spent.ru_stime
 
 
 def _plain(value):
@@ -66,6 +75,7 @@ def serve():
         function, arguments, patience = json.loads(request)
         module, name = f"benchmarks.{function}".rsplit(".", 1)
         work = getattr(importlib.import_module(module), name)
+        print(time.process_time() + children_time(), file=replies, flush=True)
         signal.setitimer(signal.ITIMER_REAL, patience)  # a CPU timer would coarsen the CPU clock
         cpu, wall = time.process_time(), time.perf_counter()
         answer = work(*arguments)

@@ -51,11 +51,15 @@ def attractors_after_fixed_points(path):
     return fixed.cardinality() + len(others)
 
 
-def weak_basins(path):
-    """For each attractor, the number of states that can reach it."""
+def basins(path):
+    """For each attractor, the number of states that can reach it, and that can reach no other."""
     graph = aeon.AsynchronousGraph(read(path))
     found = aeon.Attractors.attractors(graph)
-    return sorted(aeon.Reachability.reach_bwd(graph, each).cardinality() for each in found)
+    weak = [aeon.Reachability.reach_bwd(graph, each) for each in found]
+    once = twice = graph.mk_empty_colored_vertices()
+    for basin in weak:
+        once, twice = once.union(basin), twice.union(once.intersect(basin))
+    return sorted([basin.cardinality(), basin.minus(twice).cardinality()] for basin in weak)
 
 
 def trap_spaces(path):

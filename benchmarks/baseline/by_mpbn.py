@@ -5,3 +5,7 @@ import mpbn
 
 def trap_spaces(path):
     return sum(1 for _ in mpbn.MPBooleanNetwork(path).attractors())
+
+
+def maximal_trap_spaces(path):
+    return mpbn.MPBooleanNetwork(path).count_maximal_trapspaces()

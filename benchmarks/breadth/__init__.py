@@ -27,3 +27,7 @@ class Case:
     peer: str = ""
     agree: Callable | None = None
     goal: float = 1.0
+
+    @property
+    def is_command(self):
+        return self.name.startswith("threshnet")

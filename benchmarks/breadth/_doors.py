@@ -25,8 +25,8 @@ def both_doors(name, words, draw, analysis, sizes, peer="", work=None, agree=Non
 
     def prepare(size, rng):
         net = draw(size, rng)
-        tn.write(net, path := SCRATCH / ("network.json" if net.has_weights else "network.bnet"))
-        return lambda: command(verb, path, *options, "--json"), work and work(net, script)
+        tn.write(net, path := SCRATCH / ("network.npz" if net.has_weights else "network.bnet"))
+        return lambda: command(verb, path, *options), work and work(net, script)
 
     return [
         through_python(name, draw, analysis, sizes, peer, work, agree),

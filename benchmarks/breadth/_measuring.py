@@ -1,6 +1,7 @@
 """Finding the jobs, and measuring one of them."""
 
 import functools
+import gc
 import importlib
 import pkgutil
 import time
@@ -35,13 +36,14 @@ def measure(module, number, seed, cpu):
     """
     case, clock = cases_of(module)[number], cpu_time if cpu else time.perf_counter
     timed = functools.partial(best_run, repeats=7, budget=0.1, clock=clock)
-    times, peers, peaks = [], [], []
+    times, peers, peaks, start = [], [], [], clock()
     for position, size in enumerate(case.sizes):
-        ours, peer = case.prepare(size, np.random.default_rng([seed, position]))
+        ours, peer = case.prepare(size, np.random.default_rng(seed))
+        gc.freeze()  # so that no job pays for the collector's walk through all that is imported
         # The first call compiles and imports, and touches fresh pages, which may be slow.
         if position == 0:
             ours()
-        elif not case.name.startswith("threshnet"):
+        elif not case.is_command:
             peaks.append(traced(ours, clock))
         if len(peaks) == 2 and 0.3 < peaks[1].seconds < 13 * times[1]:
             times.append(peaks[1].seconds)  # tracing cost little, so a long call is not repeated
@@ -55,4 +57,5 @@ def measure(module, number, seed, cpu):
                 raise AssertionError(f"The answers differ at {size:,} {case.unit}.")
             peers.append((others, finished))
         times.append(seconds)
-    return times, peers, [peak.answer for peak in peaks]
+    gc.unfreeze()
+    return Timed((times, peers, [peak.answer for peak in peaks]), clock() - start)

@@ -48,6 +48,14 @@ def fates(net):
     return tn.landscape(net, asynchronous=True)
 
 
+def oscillating(analysis):
+    def prepare(runs, rng):
+        net = restless(12, rng)
+        return lambda: analysis(net.replace(), runs=runs, asynchronous=True), None
+
+    return prepare
+
+
 def phenotypes(count, rng):
     found, markers = tn.attractors(majority_ring(60), max_period=1, limit=count), [0, 30, 59]
 
@@ -92,12 +100,12 @@ CASES = [
         eq,
     ),
     through_python(
-        "weak basins",
+        "weak and strong basins",
         settling,
-        lambda net: sorted(fate.weak_basin for fate in fates(net).attractors),
+        lambda net: sorted([fate.weak_basin, fate.strong_basin] for fate in fates(net).attractors),
         (7, 12, 15),
         "AEON",
-        by_aeon("weak_basins"),
+        by_aeon("basins"),
         eq,
     ),
     *both_doors(
@@ -138,6 +146,13 @@ CASES = [
         "SciPy",
         on_weights("by_scipy.robustness"),
         close,
+    ),
+    Case("sample, complex attractor", oscillating(tn.sample), (100, 3000, 30_000), "runs"),
+    Case(
+        "screen, sampled with oscillations",
+        oscillating(functools.partial(tn.screen, method="sample", nodes=0)),
+        (10, 200, 2000),
+        "runs",
     ),
     Case("phenotypes", phenotypes, (100, 30_000, 300_000), "attractors", "pandas", np.array_equal),
     Case("threshnet phenotypes", phenotypes_command, (100, 30_000, 300_000), "attractors"),

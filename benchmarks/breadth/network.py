@@ -1,5 +1,7 @@
 """Networks, stepping and the landscape."""
 
+import pickle
+
 import networkx as nx
 import numpy as np
 import pandas as pd
@@ -8,7 +10,7 @@ from scipy import sparse
 import threshnet as tn
 from benchmarks.breadth import Case
 from benchmarks.breadth._doors import both_doors
-from benchmarks.harness import random_weights
+from benchmarks.harness import SCRATCH, random_weights
 from tests.dynamics.sweep.networks import full_cycle
 
 
@@ -101,6 +103,16 @@ def landscape(size, rng):
     return lambda: tn.landscape(tn.Network(weights, weights[0]), progress=False), None
 
 
+def checkpointed(size, rng):
+    net, path = tn.Network(random_weights(rng, size)), SCRATCH / "sweep.checkpoint"
+
+    def ours():
+        path.unlink(missing_ok=True)
+        return tn.landscape(net, checkpoint=path)
+
+    return ours, None
+
+
 def cascade(size, rng):
     """Eight nodes with feedback, and then nodes that each read two of the six before them."""
     weights = np.zeros((size, size), int)
@@ -126,8 +138,12 @@ def showing(action):
     return prepare
 
 
+def copied(result):
+    return len({result, pickle.loads(pickle.dumps(result))})
+
+
 DENSE, SPARSE, BITS = (20, 1000, 3162), (50, 100_000, 1_000_000), (4, 15, 18)
-FEWER = (50, 5000, 50_000)
+FEWER, FEW_BITS = (50, 5000, 50_000), (4, 12, 15)
 CASES = [
     Case("Network, dense whole", building(whole_weights), DENSE, "nodes"),
     Case("Network, dense real", building(real_weights), DENSE, "nodes"),
@@ -149,8 +165,16 @@ CASES = [
     Case("recode", on_sparse(lambda net: net.recode("binary")), SPARSE, "nodes"),
     Case("can_tie", on_sparse(tn.Network.can_tie), SPARSE, "nodes"),
     Case("landscape", landscape, (8, 24, 27), "nodes"),
+    Case("landscape, checkpointed", checkpointed, (8, 22, 25), "nodes"),
     *both_doors("landscape by merging", "landscape", cascade, tn.landscape, (50, 300, 950)),
     Case("attractor_of", attractor_of, (10, 10_000, 100_000), "states", "NumPy"),
     Case("Landscape.to_frame, 2^N attractors", showing(lambda r: r.to_frame()), BITS, "nodes"),
-    Case("Landscape.to_dict, 2^N attractors", showing(lambda r: r.to_dict()), BITS, "nodes"),
+    Case("Landscape.to_dict, 2^N attractors", showing(lambda r: r.to_dict()), FEW_BITS, "nodes"),
+    Case(
+        "Landscape.to_csv, 2^N attractors",
+        showing(lambda land: land.to_csv(SCRATCH / "landscape.csv")),
+        FEW_BITS,
+        "nodes",
+    ),
+    Case("pickle, hash and compare, 2^N attractors", showing(copied), BITS, "nodes"),
 ]

@@ -68,6 +68,12 @@ def alike(ours, peers):
     return np.abs(ours - peers).mean() < 0.06
 
 
+def annealing(size, rng):
+    net = tn.Network(sparse_weights(size, rng).sign())
+    how = {"temperature": np.linspace(2, 0, STEPS), "tie_noise": 0.1, "runs": 4, "method": "sample"}
+    return lambda: tn.simulate(net, STEPS, asynchronous=True, **how).intervals, None
+
+
 def logic_runs(*, as_command):
     def prepare(runs, rng):
         net = random_model(30, rng)
@@ -103,7 +109,7 @@ def of_states(method, draw, count):
     return prepare
 
 
-DENSE, SPARSE, RUNS = (20, 600, 1900), (50, 10_000, 100_000), (300, 3000, 30_000)
+DENSE, SPARSE, RUNS = (20, 600, 1900), (50, 10_000, 100_000), (300, 10_000, 100_000)
 CASES = [
     *both_doors(
         "simulate, exact asynchronous",
@@ -150,6 +156,7 @@ CASES = [
         "SciPy",
         alike,
     ),
+    Case("simulate, annealing with ties", annealing, SPARSE, "nodes"),
     Case("simulate, logic", logic_runs(as_command=False), RUNS, "runs", "MaBoSS", alike_by_name),
     Case("threshnet simulate, logic", logic_runs(as_command=True), RUNS, "runs", "MaBoSS"),
     *both_doors(

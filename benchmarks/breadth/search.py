@@ -61,6 +61,13 @@ def ring_count(size, rng):
     return lambda: tn.count_fixed_points(net), None
 
 
+def chain(size, rng):
+    """Each node copies the one before it, and the first itself."""
+    entries = np.ones(size, int), np.arange(-1, size - 1).clip(0), np.arange(size + 1)
+    net = tn.Network(sparse.csr_array(entries, shape=(size, size)))
+    return lambda: tn.attractors(net), None
+
+
 def attractors_command(limit, rng):
     tn.write(majority_ring(60), path := SCRATCH / "majority.json")
     return lambda: command("attractors", path, "--limit", limit, "--json"), None
@@ -70,6 +77,7 @@ CASES = [
     Case("attractors, dense", all_attractors, (10, 20, 23), "nodes", "NumPy"),
     Case("attractors, fixed points", dense_fixed_points, (10, 24, 30), "nodes", "NumPy"),
     Case("attractors, up to the limit", many_attractors, (100, 20_000, 200_000), "attractors"),
+    Case("attractors, chain", chain, (20, 4000, 40_000), "nodes"),
     Case("count_fixed_points, dense", dense_count, (10, 24, 30), "nodes", "NumPy"),
     Case("count_fixed_points, ring", ring_count, (20, 300, 3000), "nodes"),
     Case("threshnet attractors", attractors_command, (10, 10_000, 100_000), "attractors"),

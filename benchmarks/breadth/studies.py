@@ -8,7 +8,14 @@ import threshnet as tn
 from benchmarks.breadth import Case
 from benchmarks.breadth.sampling import batch_loop, hopfield
 from benchmarks.harness import command
-from threshnet.studies import derrida, random_network, reweighted, rewired, robustness
+from threshnet.studies import (
+    derrida,
+    random_network,
+    reweighted,
+    rewired,
+    robustness,
+    sign_shuffled,
+)
 
 
 def numpy_basins(weights):
@@ -31,6 +38,16 @@ def exact_screen(size, rng):
     return (
         lambda: tn.screen(net, kinds="knockout", knockout="remove").to_frame(),
         lambda: [numpy_basins(net.without(node).weights) for node in net.names],
+    )
+
+
+def added_edges(size, rng):
+    net = random_network(size, in_degree=3, seed=int(rng.integers(2**32)))
+    weights, itself = net.weights, np.eye(size)
+    missing = [(i, j) for i, j in np.argwhere(weights == 0) if 0 in (i, j)]
+    return (
+        lambda: tn.screen(net, kinds="addition", nodes=0, added_weights=1).to_frame(),
+        lambda: [numpy_basins(weights + np.outer(itself[i], itself[j])) for i, j in missing],
     )
 
 
@@ -64,6 +81,26 @@ def ensemble(count, rng):
     return (
         lambda: tn.ensemble(12, count).to_frame(),
         lambda: [numpy_basins(rng.normal(size=(12, 12))) for _ in range(count)],
+    )
+
+
+def shuffled(weights, rng):
+    """The peer's way to shuffle the signs of sparse weights."""
+    copy = weights.copy()
+    copy.data = np.copysign(copy.data, rng.permutation(copy.data))
+    return copy
+
+
+def shuffling(size, rng):
+    net = wired(size, rng)
+    return lambda: sign_shuffled(net), lambda: net.replace(weights=shuffled(net.weights, rng))
+
+
+def null_models(count, rng):
+    net = wired(14, rng)
+    return (
+        lambda: tn.ensemble(net, count, null="sign-shuffled").percentiles,
+        lambda: [numpy_basins(shuffled(net.weights, rng).toarray()) for _ in range(count)],
     )
 
 
@@ -101,10 +138,13 @@ def running(*words):
 NODES = 100, 3000, 30_000
 CASES = [
     Case("screen, exact", exact_screen, (8, 16, 19), "nodes", "NumPy"),
+    Case("screen, added edges", added_edges, (8, 16, 19), "nodes", "NumPy"),
     Case("screen, sampled", sampled_screen, (100, 5000, 50_000), "runs", "NumPy"),
     Case("robustness", flips, (100, 500, 1100), "nodes", "NumPy"),
     Case("derrida", damage, NODES, "nodes", "SciPy"),
     Case("ensemble", ensemble, (10, 500, 5000), "networks", "NumPy"),
+    Case("ensemble, null models", null_models, (10, 200, 2000), "networks", "NumPy"),
+    Case("sign_shuffled", shuffling, NODES, "nodes", "SciPy"),
     Case("random_network", drawing, NODES, "nodes", "NumPy"),
     Case("rewired", rewiring, NODES, "nodes", "NetworkX"),
     Case("reweighted", reweighting, NODES, "nodes", "SciPy"),

@@ -179,6 +179,11 @@ def portrait(size, rng):
     return pair(field, plain)
 
 
+def phase_diagram(points, rng):
+    grid = 1 + np.arange(points), np.linspace(0, 1, points)
+    return pair(tn.learning.phase_diagram(40, *grid, trials=1, steps=2), None)[0], None
+
+
 def report(draw, **options):
     def prepare(size, rng):
         net = draw(size, rng)
@@ -220,6 +225,7 @@ CASES = [
     Case("plot_overlaps", overlaps, (20, 1000, 10_000), "steps", "Matplotlib"),
     Case("plot_stationary", stationary, (5, 16, 19), "nodes", "Matplotlib"),
     Case("plot_phenotypes", phenotypes, (2, 8, 80), "markers", "Matplotlib"),
+    Case("plot_phase_diagram", phase_diagram, (2, 6, 19), "loads and temperatures"),
     Case("report", report(sparse), (10, 300, 3000), "nodes"),
     Case(
         "report, asynchronous logic",

@@ -81,12 +81,12 @@ def _flips(
     heat, own = 1 / rule[0], words[node]
     margin, tie_margin = error + heat * _LOGIT_ERROR, -1.0 if rule[2] == 0.5 else error
     flipping = doubtful = np.uint64(0)
-    for lane in range(np.uint64(len(streams))):
-        field, uniform = scratch.fields[lane], uniform_of(mix(streams[lane] + ahead))
-        stability = field if own >> lane & ONE else -field
+    for run in range(np.uint64(len(streams))):
+        field, uniform = scratch.fields[run], uniform_of(mix(streams[run] + ahead))
+        stability = field if own >> run & ONE else -field
         gap = stability - heat * (_rough_log(1 - uniform) - _rough_log(uniform))
-        flipping |= np.uint64(gap < 0) << lane
-        doubtful |= np.uint64((not abs(gap) > margin) | (abs(field) <= tie_margin)) << lane
+        flipping |= np.uint64(gap < 0) << run
+        doubtful |= np.uint64((not abs(gap) > margin) | (abs(field) <= tie_margin)) << run
     flipping &= ~doubtful
     while doubtful:
         lane = np.uint64(population(~doubtful & (doubtful - ONE)))
