@@ -9,7 +9,7 @@ import contextlib
 import numpy as np
 
 from threshnet.errors import TooLarge, Undecided
-from threshnet.runtime.arrays import Integers
+from threshnet.runtime.arrays import Integers, Spins
 from threshnet.runtime.clock import Deadline
 from threshnet.runtime.memory import require_memory
 from threshnet.solvers.rounding import without_ties
@@ -59,9 +59,9 @@ def staircase(graph: TransitionGraph) -> Solution:
     chain = chain + chain.T + np.diag([1 + strengths.sum(), *strengths])
     order, size = np.roll(np.arange(count), -1), count - 1 + graph.self_dual
 
-    def from_chain(fields: Integers) -> Integers:
+    def from_chain(fields: Integers | Spins) -> Integers:
         """Weights from the chain and the reference that give `fields[k]` in cycle k."""
-        steps = np.diff(fields, axis=0).T // 2
+        steps: Integers = np.diff(fields, axis=0).T.astype(np.int64) // 2
         return np.column_stack([steps, fields[0] + steps.sum(axis=1)])
 
     start = visible + len(seconds)
