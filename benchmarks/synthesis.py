@@ -1,10 +1,12 @@
-"""Synthesis beside HiGHS and scikit-learn, and the reach of global synthesis.
+"""Synthesis beside HiGHS and scikit-learn, and the reach of exact cores.
 
-Run as `python -m benchmarks.synthesis [--seed N] [--neurons K]`. Every neuron is a problem of the
-same kind, so the peers solve K of them, and their time is scaled up to all N.
+Run as `python -m benchmarks.synthesis [--seed N] [--neurons K] [--tables ...]`. Every neuron is a
+problem of the same kind, so the peers solve K of them, and their time is scaled up to all N.
+`--tables cores` takes about a minute, and checks each design with `attractors`.
 """
 
 import argparse
+import contextlib
 import time
 import warnings
 
@@ -15,6 +17,8 @@ from sklearn.svm import LinearSVC
 
 import threshnet as tn
 from benchmarks.harness import best_time, duration, print_table
+
+TABLES = "transitions", "cores"
 
 
 def random_steps(rng, size, count):
@@ -91,44 +95,82 @@ def individual(rng, neurons):
         yield kind, size, count, duration(ours), largest, *(beside(peer, ours) for peer in peers)
 
 
-def reach(rng):
-    for size, length in (16, 24), (24, 24):
-        times, largest = [], 0
-        for _ in range(10):
-            cycle = rng.choice([-1, 1], (length, size))
-            while not is_possible(cycle):
-                cycle = rng.choice([-1, 1], (length, size))
+def core_requests(rng):
+    """Each kind of request, how many to try, and a function that draws one."""
+
+    def spins(count, size=100):
+        return rng.choice([-1, 1], (count, size))
+
+    def possible_cycle(count, size):
+        while True:
+            with contextlib.suppress(tn.Unrealizable):
+                tn.synthesize(cycles=[cycle := spins(count, size)], self_dual=True)
+                return {"cycles": [cycle], "self_dual": True}
+
+    def with_gaps(states):
+        return np.where(rng.random(states.shape) < 0.1, np.nan, states)
+
+    def signed():
+        return np.tile(rng.choice([-1, 1], 100), (100, 1))
+
+    x = np.random.default_rng(0).choice([-1, 1], (50, 100))
+    return [
+        ("X[:40] (goal: weights under 1000)", 1, lambda: {"cycles": [x[:40]]}),
+        ("X[:45] (goal: solved)", 1, lambda: {"cycles": [x[:45]]}),
+        ("Self-dual cycle of 24", 10, lambda: possible_cycle(24, 16)),
+        ("Self-dual cycle of 24", 10, lambda: possible_cycle(24, 24)),
+        ("Cycle of 40", 5, lambda: {"cycles": [spins(40)]}),
+        ("Cycle of 45", 5, lambda: {"cycles": [spins(45)]}),
+        ("Cycle of 45", 3, lambda: {"cycles": [spins(45, 1000)]}),
+        ("Cycle of 55", 3, lambda: {"cycles": [spins(55)]}),
+        ("Cycles of 1 to 9", 3, lambda: {"cycles": [spins(count) for count in range(1, 10)]}),
+        ("30 fixed points", 3, lambda: {"fixed_points": spins(30)}),
+        ("Binary cycle of 45, 10% on", 3, lambda: {"cycles": [1 * (rng.random((45, 100)) < 0.1)]}),
+        ("Cycle of 40, 10% missing", 3, lambda: {"cycles": [with_gaps(spins(40))]}),
+        ("Cycle of 40, no self-loops", 3, lambda: {"cycles": [spins(40)], "self_loops": False}),
+        ("Cycle of 20, a sign per source", 3, lambda: {"cycles": [spins(20)], "wiring": signed()}),
+        ("6 fixed points, symmetric", 3, lambda: {"fixed_points": spins(6, 30), "symmetric": True}),
+    ]
+
+
+def has_exact_core(design, self_dual):
+    """Whether a complete search of the whole network finds just the designed states."""
+    found, states = tn.attractors(design.network, progress=False), np.vstack(design.states)
+    wanted = np.vstack([states, -states]) if self_dual else states
+    core = np.vstack([attractor.states for attractor in found.attractors])
+    return found.complete and set(map(tuple, core)) == set(map(tuple, wanted))
+
+
+def cores(rng):
+    tn.synthesize_core(fixed_points=np.eye(20, dtype=int))  # so that compiling is not timed
+    for title, tries, draw in core_requests(rng):
+        times, largest, size = [], 0, ""
+        for request in [draw() for _ in range(tries)]:
             start = time.perf_counter()
-            try:
-                net = tn.synthesize_core([cycle], self_dual=True, timeout=30).network
-            except tn.Undecided:
-                continue
-            times.append(time.perf_counter() - start)
-            assert tn.landscape(net).core_size == 2 * length
-            largest = max(largest, np.abs(net.weights).max())
+            with contextlib.suppress(tn.Undecided):
+                design = tn.synthesize_core(**request, timeout=30)
+                times.append(time.perf_counter() - start)
+                assert has_exact_core(design, request.get("self_dual"))
+                largest = max(largest, np.abs(design.network.weights).max())
+                size = design.network.size
         spread = (duration(np.median(times)), duration(max(times))) if times else ("", "")
-        yield size, length, f"{len(times)} of 10", *spread, largest
-
-
-def is_possible(cycle):
-    try:
-        tn.synthesize(cycles=[cycle], self_dual=True)
-    except tn.Unrealizable:
-        return False
-    return True
+        yield title, size, f"{len(times)} of {tries}", *spread, largest
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seed", type=int, default=None)
     parser.add_argument("--neurons", type=int, default=12)
+    parser.add_argument("--tables", nargs="+", choices=TABLES, default=TABLES)
     arguments = parser.parse_args()
-    rng = np.random.default_rng(arguments.seed)
     warnings.filterwarnings("ignore", module="sklearn")
-    header = ["Data", "N", "Transitions", "threshnet", "Largest weight"]
-    print_table([*header, "HiGHS", "LinearSVC", "Perceptron"], individual(rng, arguments.neurons))
-    tn.synthesize_core([np.eye(12, dtype=int)])  # so that compiling is not timed
-    print_table(["N", "Cycle", "Exact core", "Median", "Slowest", "Largest weight"], reach(rng))
+    if "transitions" in arguments.tables:
+        header = ["Data", "N", "Transitions", "threshnet", "Largest weight"]
+        rows = individual(np.random.default_rng(arguments.seed), arguments.neurons)
+        print_table([*header, "HiGHS", "LinearSVC", "Perceptron"], rows)
+    if "cores" in arguments.tables:
+        header = ["Request", "N", "Exact core", "Median", "Slowest", "Largest weight"]
+        print_table(header, cores(np.random.default_rng(arguments.seed)))
 
 
 if __name__ == "__main__":
