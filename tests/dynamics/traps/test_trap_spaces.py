@@ -52,6 +52,21 @@ def test_small_networks_match_the_definition(monkeypatch, method):
         assert all(result.complete for result in found)
 
 
+@pytest.mark.parametrize("many", [1, 2])
+def test_fixed_points_may_be_listed_after_the_first_trap_spaces(monkeypatch, many):
+    use_only(monkeypatch, "clauses")
+    monkeypatch.setattr(minimal, "_LARGE_PART", 0)
+    monkeypatch.setattr(minimal, "_MANY_SPACES", many)
+    for seed in range(30):
+        spaces = naive(net := small_network(seed, 5))[0]
+        assert patterns(tn.trap_spaces(net)) == spaces, seed
+        cut = tn.trap_spaces(net, limit=2)
+        assert (len(set(patterns(cut)) & set(spaces)), cut.complete) == (
+            min(len(spaces), 2),
+            len(spaces) <= 2,
+        )
+
+
 def test_rounded_diagrams_are_corrected(monkeypatch):
     use_only(monkeypatch, "clauses")
     monkeypatch.setattr(clauses, "_MOST_PRIME_CLAUSES", 1)

@@ -1,5 +1,6 @@
 """`trap_spaces`."""
 
+import itertools
 from typing import Literal
 
 import numpy as np
@@ -94,7 +95,8 @@ def _maximal(net: Network, job: Job) -> Values:
     rules = rules_of(net.form).restricted(whole)
     found = Collection(rules, job)
     with job.stoppable():
-        attempt = found.add_extremes(TrapSolver(rules), minimal=False)
+        solver = TrapSolver(rules)
+        attempt = found.add_all(itertools.chain(solver.encode(), solver.extremes(minimal=False)))
         if not first_answer([Method(attempt)], job.deadline):
             raise Undecided("A rule is too intricate for the solver.")
     return filled_in(whole, found.spaces())

@@ -1,7 +1,6 @@
 """The trap spaces of one search that are proved so far."""
 
-import itertools
-from typing import TYPE_CHECKING
+from collections.abc import Iterable
 
 import numpy as np
 
@@ -10,9 +9,6 @@ from threshnet.dynamics.asynchronous.rules import Rules, Values
 from threshnet.dynamics.search.portfolio import Attempt
 from threshnet.errors import TooLarge
 from threshnet.network.subcube import FREE
-
-if TYPE_CHECKING:
-    from threshnet.dynamics.traps.solver import TrapSolver
 
 
 class Collection:
@@ -43,11 +39,10 @@ class Collection:
         self.patience = self._job.step_deadline()
         self._job.report(len(self.fixed) + len(self._others), self._job.most)
 
-    def add_extremes(self, solver: "TrapSolver", *, minimal: bool) -> Attempt[bool]:
-        """Add the minimal or the maximal trap spaces that a new solver finds."""
-        steps = solver.encode(), solver.avoid(self.fixed), solver.extremes(minimal=minimal)
+    def add_all(self, steps: Iterable[Values | None]) -> Attempt[bool]:
+        """Add the trap spaces that a solver yields between its moments of work."""
         try:
-            for space in itertools.chain(*steps):
+            for space in steps:
                 if space is not None:
                     self.add(space)
                     if self.is_full:

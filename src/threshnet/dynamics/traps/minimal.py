@@ -1,6 +1,7 @@
 """Minimal trap spaces, part by part, by clauses or through the attractors."""
 
 import math
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -20,6 +21,7 @@ from threshnet.runtime.clock import Deadline
 
 _NARROW_ROW = 8  # inputs; such a row takes few clauses
 _MANY_NODES = 40  # with more, the attractors are seldom the quicker way, unless the rows are wide
+_LARGE_PART, _MANY_SPACES = 200, 16  # nodes, and trap spaces
 _WIDE_ROWS = 10  # inputs on average
 _HEAD_START = 0.3  # seconds before the second choice joins in
 _SECONDS_A_FIXED_POINT = 2e-5  # that a search for attractors gets, besides the head start
@@ -84,15 +86,37 @@ class _Part:
         return bool(self._rules.size > _MANY_NODES and widths.mean() <= _WIDE_ROWS)
 
     def _by_clauses(self) -> Attempt[bool]:
-        """List the fixed points, which is far quicker without clauses, and then the others."""
+        return (yield from self._found.add_all(self._solver_steps()))
+
+    def _solver_steps(self) -> Iterator[Values | None]:
+        """Many fixed points are listed far quicker without clauses, and then the solver goes on.
+
+        In a large part, a search for them can take longer than all the rest. It therefore waits
+        until the trap spaces turn out to be many.
+        """
         from threshnet.dynamics.traps.solver import TrapSolver
 
-        job = self._job_until(self._job.deadline)
-        self._keep(list_fixed_points(self._rules, job), job)
-        yield
+        later = self._rules.size > _LARGE_PART and self._suits_clauses()
+        fixed = self._found.fixed[:0] if later else self._all_fixed_points()
+        yield None
         if self._found.is_full:
-            return True
-        return (yield from self._found.add_extremes(TrapSolver(self._rules), minimal=True))
+            return
+        solver, count = TrapSolver(self._rules), 0
+        yield from solver.encode()
+        yield from solver.avoid(fixed)
+        for space in solver.extremes(minimal=True):
+            yield space
+            if later and space is not None and (count := count + 1) == _MANY_SPACES:
+                fixed = self._all_fixed_points()
+                if self._found.is_full:
+                    return
+                yield from solver.avoid(fixed)
+
+    def _all_fixed_points(self) -> Values:
+        """Or none if some are missing: the other method may replace such a list with another."""
+        job = self._job_until(self._job.deadline)
+        self._keep(found := list_fixed_points(self._rules, job), job)
+        return found.fixed[:0] if job.stopped else found.fixed
 
     def _by_attractors(self) -> Attempt[bool]:
         """The minimal trap spaces are the minimal hulls of the attractors."""
