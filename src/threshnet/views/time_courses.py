@@ -47,7 +47,7 @@ def plot_activity(
         raise ValueError("`nodes` is empty, so there is nothing to draw.")
     every_label, cells = node_labels(net), np.ix_(times, shown)
     labels, values = [every_label[node] for node in shown], course.activity[cells]
-    bands = None if course.exact or len(shown) > _MOST_CURVES else course.intervals[cells]
+    bands = None if course.exact or len(shown) > _MOST_CURVES else course.intervals_of(shown)[times]
     if len(shown) <= len(style.SERIES):
         ax, key = style.canvas(ax, _WIDTH, 2.6), ""
         _curves(ax, times, values, bands, labels)

@@ -47,6 +47,8 @@ def test_what_is_known_in_advance_has_no_interval():
     course = tn.simulate(net, 1, start={"MBF": "off"}, temperature=1, method="sample")
     widths = np.diff(course.intervals)[..., 0]
     assert np.argwhere(widths == 0).tolist() == [[0, 0], [0, net.index("MBF")], [1, 0]]
+    some = course.intervals[:, [net.index("MBF"), 5, 0]]
+    assert np.array_equal(course.intervals_of(["MBF", 5, "Cln3"]), some)
 
 
 @pytest.mark.parametrize("asynchronous", [False, True])

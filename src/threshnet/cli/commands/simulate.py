@@ -121,7 +121,7 @@ def _activity(course: "TimeCourse", nodes: "Sequence[int]", top: int) -> tuple[s
     table = _by_step("node", names, values.round(12), percent) + rows_left_out(len(nodes) - top)
     if course.exact:
         return table, ""
-    reach = abs(course.intervals[:, shown] - values[..., None]).max()
+    reach = abs(course.intervals_of(shown) - values[..., None]).max()
     return table, f"No 95% interval reaches further than {percent(reach)} from its estimate."
 
 

@@ -2,6 +2,7 @@
 
 import collections
 import functools
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -14,10 +15,11 @@ from threshnet.dynamics.sampling.result import ASYNCHRONOUS
 from threshnet.dynamics.time_courses.protocol import Protocol
 from threshnet.dynamics.time_courses.sampler import Observations, observe
 from threshnet.network import Network
+from threshnet.network.names import Node, as_nodes
 from threshnet.network.states import States, from_bits
 from threshnet.network.subcube import FREE, Subcube
 from threshnet.results import Evidence, Result, counted, network_fields
-from threshnet.runtime.arrays import Floats
+from threshnet.runtime.arrays import Floats, Integers
 from threshnet.runtime.bits import from_words, hash_keys, to_words
 from threshnet.runtime.memory import require_memory
 from threshnet.runtime.parallel import thread_count
@@ -85,18 +87,34 @@ class TimeCourse(Result):
 
         A value that is exact, or known in advance, has an interval of no width.
         """
-        require_memory(32 * self.activity.size, "The table of intervals")
+        return self._intervals_at(np.arange(self.network.size))
+
+    def intervals_of(self, nodes: Node | Iterable[Node]) -> Floats:
+        """Return the `intervals` of some nodes, without the memory for those of all.
+
+        Parameters
+        ----------
+        nodes
+            Their names or positions.
+        """
+        return self._intervals_at(np.fromiter(map(self.network.index, as_nodes(nodes)), np.int64))
+
+    def _intervals_at(self, nodes: Integers) -> Floats:
+        require_memory(40 * (self.steps + 1) * len(nodes), "The table of intervals")
         if self.exact:
-            return np.stack((self.activity, self.activity), axis=-1)
-        counts = self._observations.counts
+            return self.activity[:, nodes, None].repeat(2, axis=2)
+        counts = self._observations.counts.take(nodes, axis=1)
         hits = np.flatnonzero(np.bincount(counts.ravel().astype(np.int64)))
-        limits = np.zeros((hits[-1] + 1, 2))
+        limits = np.zeros((hits.max(initial=0) + 1, 2))
         limits[hits, 0] = lower_limit(hits, self.runs, RISK / 2)
         limits[hits, 1] = upper_limit(hits, self.runs, RISK / 2)
         intervals: Floats = limits[counts]
-        known = np.ones(counts.shape, np.bool_)
-        known[0], known[1:, self.network.free] = self.protocol.starts[0] != FREE, False
-        intervals[known] = self.activity[known, None]
+        known = np.empty(counts.shape, np.bool_)
+        known[0], known[1:] = (
+            self.protocol.starts[0, nodes] != FREE,
+            ~np.isin(nodes, self.network.free),
+        )
+        intervals[known] = counts[known, None] / self.runs
         return intervals
 
     @functools.cached_property
