@@ -8,6 +8,14 @@ import threshnet as tn
 from benchmarks.breadth import Case
 from benchmarks.breadth.logic import random_rules
 from benchmarks.harness import SCRATCH, command, elsewhere, script
+from threshnet.logic import gates
+
+
+def _afresh(function, *arguments):
+    """A user reads or writes a model once, so no call may reuse the last one's work on rules."""
+    gates._rows_for_shape.cache_clear()
+    gates._signs_of_shape.cache_clear()
+    return function(*arguments)
 
 
 def _long_rules(terms, rng):
@@ -45,7 +53,7 @@ def _read(suffix, draw=random_rules):
         # Nothing that is still kept up reads BooleanNet's notation, so AEON gets the same rules.
         theirs = _saved(".bnet" if suffix == ".txt" else suffix, rules)
         ours = _saved(suffix, rules) if suffix == ".txt" else theirs
-        return lambda: tn.read(ours).size, lambda: elsewhere("by_aeon.node_count", theirs)
+        return lambda: _afresh(tn.read, ours).size, lambda: elsewhere("by_aeon.node_count", theirs)
 
     return prepare
 
@@ -57,14 +65,16 @@ def _read_by_libsbml(size, rng):
         document = libsbml.readSBMLFromFile(str(path))
         return document.getModel().getPlugin("qual").getNumQualitativeSpecies()
 
-    return lambda: tn.read(path).size, peer
+    return lambda: _afresh(tn.read, path).size, peer
 
 
 def _write(suffix):
     def prepare(size, rng):
         source = _saved(".bnet", random_rules(size, rng))
         net, path = tn.read(source), SCRATCH / f"out{suffix}"
-        return lambda: tn.write(net, path), lambda: elsewhere("by_aeon.write", source, path)
+        return lambda: _afresh(tn.write, net, path), lambda: elsewhere(
+            "by_aeon.write", source, path
+        )
 
     return prepare
 
