@@ -103,7 +103,7 @@ class Cells:
         used = np.flatnonzero(self.occurring()).tolist() if count > _FEW else list(range(count))
         meanings = np.zeros(count, dtype)
         meanings[used] = [meaning(self.words[k]) or 0 for k in used]
-        return meanings.take(self.codes)
+        return meanings[self.codes]  # `take` would first copy the codes to 64 bits
 
 
 @kernel(interpretable=True)

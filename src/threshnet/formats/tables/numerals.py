@@ -73,7 +73,7 @@ def measurements(cells: Cells, describe: Callable[[int, int], str]) -> NDArray[n
         raise ValueError(f"Expected a finite number or NA in {describe(*cells.find(word))}.")
     meanings = np.zeros(len(occurs))
     meanings[occurs] = values
-    return meanings.take(cells.codes)
+    return meanings[cells.codes]
 
 
 def _read_by_text(table: Table, columns: Sequence[int], what: str) -> Numbers:

@@ -10,7 +10,6 @@ import numpy as np
 from threshnet.formats import file_types
 from threshnet.formats.source import FilePath, Source, check_text_size, located, quoted
 from threshnet.formats.tables import separators
-from threshnet.formats.tables.cells import Bounds
 from threshnet.formats.tables.signs import FLAGS, is_value
 from threshnet.formats.tables.table import Table
 from threshnet.formats.tables.words import SPREADSHEET_ERRORS, as_seen, is_missing
@@ -69,12 +68,12 @@ def parse_table(path: FilePath, text: str, *, with_gaps: bool) -> Table:
     if not filled.any():
         raise ValueError(f"{path} is empty: it has no rows, apart from any comments.")
     lines, texts = np.flatnonzero(filled) + 1, list(filter(None, texts))
-    if with_gaps:
-        texts = _with_empty_ends(texts, list(itertools.compress(written, filled)), separator)
-    texts = _without_margin(texts, separator)
     blanks = lines - 1 - np.arange(len(lines)) - np.searchsorted(list(comments), lines)
     above = tuple(text.strip().strip("# ") for line, text in comments.items() if line < lines[0])
-    table = _without_footnotes(Table(path, texts, lines, blanks, separator, above))
+    table = Table(path, texts, lines, blanks, separator, above)
+    if with_gaps:
+        table = _with_empty_ends(table, list(itertools.compress(written, filled.tolist())))
+    table = _without_footnotes(_without_margin(table))
     _refuse_doubtful_comments(table, comments)
     return table
 
@@ -129,11 +128,13 @@ def _without_footnotes(table: Table) -> Table:
     return dataclasses.replace(body, comments=table.comments)
 
 
-def _with_empty_ends(texts: list[str], written: list[str], separator: str) -> list[str]:
+def _with_empty_ends(table: Table, written: list[str]) -> Table:
     """Give rows back the empty cells that they end in, as far as any row has a cell there."""
+    texts, separator = table.texts, table.separator
     if texts == written:
-        return texts
-    had = np.diff(Bounds.of(written, separator).firsts)
+        return table
+    whole = dataclasses.replace(table, texts=written)
+    had = whole.widths
     changed = list(itertools.compress(range(len(texts)), map(operator.ne, texts, written)))
     kept = had.copy()
     kept[changed] = [texts[k].count(separator) + 1 for k in changed]
@@ -144,14 +145,16 @@ def _with_empty_ends(texts: list[str], written: list[str], separator: str) -> li
     texts = texts.copy()
     for k, lost in zip(changed, (np.minimum(had, last) - kept)[changed].tolist(), strict=True):
         texts[k] += separator * lost
-    return texts
+    # The cells of `whole` are found already.
+    return whole if texts == written else dataclasses.replace(table, texts=texts)
 
 
-def _without_margin(texts: list[str], separator: str) -> list[str]:
+def _without_margin(table: Table) -> Table:
     """Drop the empty columns to the left of a table, in which only its title may stand."""
+    texts, separator = table.texts, table.separator
     if not texts[-1].startswith(separator):
-        return texts
+        return table
     trimmed = (row.rstrip(separator) for row in texts)
     rows = (row for row in trimmed if separator in row or is_value(row) or is_missing(row))
     margin = min(len(row) - len(row.lstrip(separator)) for row in rows)
-    return [row.removeprefix(separator * margin) for row in texts]
+    return dataclasses.replace(table, texts=[row.removeprefix(separator * margin) for row in texts])

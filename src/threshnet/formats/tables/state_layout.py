@@ -39,7 +39,8 @@ def read_grid(table: Table, *, measured: bool = False, kept: str | None = None) 
     if top is None and table.width == 1 and body.row(0)[0].isalpha() and is_missing(body.texts[0]):
         raise body.error(0, f"{body.quote(0)} may be a name or a missing value. Add a header.")
     width = max(body.width, len(header or ()))
-    repeated = np.array([top is not None and text == table.texts[top] for text in body.texts])
+    heading = "" if top is None else table.texts[top]  # no row is empty
+    repeated = np.frombuffer(bytes(map(heading.__eq__, body.texts)), np.bool_)
     if repeated.all():
         raise table.error(start, "expected states below the header.")
     notes = itertools.takewhile(REMARKS.fullmatch, map(keyword, reversed(header or ())))
@@ -196,8 +197,10 @@ def _names_states(labels: list[str]) -> bool:
 
 def _counts(labels: list[str], words: re.Pattern[str], letter: str | None = None) -> bool:
     """Whether the first labels are one of these words with a number, such as t1, t2, t3."""
-    labels = labels[:_SAMPLE]
-    if not all(re.search(r"\d", label) for label in labels):
-        return False
-    stems = {re.sub(r"\d+", "", keyword(label)) for label in labels}
-    return len(stems) == 1 and bool(letter in stems or words.fullmatch(min(stems)))
+    stems = (
+        re.sub(r"\d+", "", keyword(label)) if re.search(r"\d", label) else None
+        for label in labels[:_SAMPLE]
+    )
+    first = next(stems, None)
+    fits = first is not None and (first == letter or words.fullmatch(first))
+    return bool(fits) and all(stem == first for stem in stems)
