@@ -10,6 +10,7 @@ from matplotlib.collections import PathCollection
 from matplotlib.colors import Colormap, LinearSegmentedColormap
 from matplotlib.figure import Figure
 from matplotlib.path import Path
+from matplotlib.transforms import ScaledTranslation
 from numpy.typing import ArrayLike
 
 from threshnet.runtime.arrays import Floats
@@ -104,7 +105,9 @@ def legend_below(ax: Axes, handles: list[Artist], *, drop: float = 4, columns: i
     ax.legend(
         handles=handles,
         loc="upper left",
-        bbox_to_anchor=(0, -drop / POINTS / inches(ax)[1]),
+        bbox_to_anchor=(0, 0),
+        bbox_transform=ax.transAxes
+        + ScaledTranslation(0, -drop / POINTS, ax.figure.dpi_scale_trans),
         borderaxespad=0,
         ncols=columns,
         frameon=False,

@@ -34,19 +34,18 @@ class InLockstep:
         net, real = protocol.network, protocol.network.real_form
         exact = net.unbroken_form if _ties_matter(protocol) else net.form
         self._tables = lockstep.Tables(real.rows, real.rounding, exact.rows, exact.schedule)
-        self._size, self.cost = net.size, 3 * net.size + len(real.weights) / 8
+        self._size, self.cost = net.size, 6 * net.size + len(real.weights) / 8
 
     def advance(self, stretch: Stretch, batch: Batch) -> tuple[Words, Records]:
         """Return the batch's new states and records."""
-        states, size = np.empty_like(batch.states), self._size
+        size, runs = self._size, len(batch.states)
         records = _empty_records(stretch, batch, size, 0)
         scratch = lockstep.Scratch(np.empty(size, np.uint64), np.empty(LANES), np.empty(size, "B"))
-        for first in range(0, len(states), LANES):
-            streams = batch.streams[runs := slice(first, first + LANES)]
-            words = to_words(from_words(batch.states[runs], size).T).ravel()
+        groups = to_words(from_words(batch.states, size).T).T.copy()
+        for first, words in zip(range(0, runs, LANES), groups, strict=True):
+            streams = batch.streams[first : first + LANES]
             lockstep.advance(self._tables, stretch, streams, words, scratch, records.counts)
-            states[runs] = to_words(from_words(words[:, None], len(streams)).T)
-        return states, records
+        return to_words(from_words(groups.T, runs).T), records
 
 
 class OneByOne:
