@@ -95,21 +95,26 @@ def lower_bounds(formula: Formula, wanted: Sequence[int], attempt: Attempt) -> I
 def cores(formula: Formula, assumed: Collection[int], attempt: Attempt) -> Iterator[list[int]]:
     """Yield cores, while the caller takes literals out of `assumed`, until an attempt succeeds."""
     while True:
-        literals, found = list(assumed), 0
+        literals = list(assumed)
         for start in range(0, len(literals) if len(literals) > _WINDOW else 0, _WINDOW // 2):
             window = literals[start : start + _WINDOW]
             while core := formula.quick_core(window := [k for k in window if k in assumed]):
                 yield _trimmed(formula, core)
         # An attempt may add clauses, after which the windows can have new cores.
-        while found <= len(literals) // _WINDOW:
-            if not (core := attempt(list(assumed))):
+        for _ in range(len(literals) // _WINDOW + 1):
+            if not (core := attempt(literals := list(filter(assumed.__contains__, literals)))):
                 return
-            found += 1
+            # The literals before the core hold together, so the next attempt takes them last.
+            start = literals.index(core[0])
+            literals = literals[start:] + literals[:start]
             yield _trimmed(formula, core)
 
 
 def _trimmed(formula: Formula, core: list[int]) -> list[int]:
     """A core that is no larger. In the other order, the solver often needs less of it."""
+    # CaDiCaL puts all literals that are false outright into one core, though each is one alone.
+    if len(core) > 1 and (alone := formula.quick_core(core[:1])):
+        return alone
     while len(core) > 1 and len(smaller := formula.quick_core(core[::-1]) or core) < len(core):
         core = smaller
     return core

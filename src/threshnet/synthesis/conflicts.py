@@ -92,7 +92,7 @@ def refuse_long_cycles(request: Request, *, hidden: bool = False) -> None:
 def weights_for(request: Request, problem: Problem, deadline: Deadline, *advice: str) -> Matrix:
     """Solve a request's problem, or raise `Unrealizable` with the reason and the advice."""
     if isinstance(found := problem.solve(deadline), InfeasiblePart):
-        if _self_loops_suffice(problem, found, deadline):
+        if _self_loops_suffice(problem, found, deadline.share(1 / 4)):
             advice = (USE_SELF_LOOPS,)
         raise unrealizable(request, problem.wiring, found, *advice)
     return found

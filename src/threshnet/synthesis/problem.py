@@ -88,6 +88,11 @@ class Problem:
         """Whether no square array is to be made."""
         return self.size > _ALWAYS_DENSE and self.wiring.is_sparse
 
+    @property
+    def entry_count(self) -> int:
+        """The number of edges and biases."""
+        return len(self.wiring.sources) + self.size * self.biased
+
     @functools.cached_property
     def targets(self) -> Integers:
         """The row of the matrix for each entry."""
@@ -120,6 +125,9 @@ class Problem:
 
             shape = self.size, self.inputs.shape[1]
             return csr_array((entries, (self.targets, self.sources)), shape=shape)
+        if len(self.wiring.sources) == (count := self.size**2):
+            edges, biases = entries[:count], entries[count:]
+            return np.hstack([edges.reshape(self.size, -1), biases.reshape(self.size, -1)])
         weights = np.zeros((self.size, self.inputs.shape[1]), entries.dtype)
         weights[self.targets, self.sources] = entries
         return weights
@@ -199,7 +207,7 @@ class Problem:
         The batch method cannot tell a hard node from an impossible one. It therefore yields after
         each stage, so that the caller can try a remaining node exactly.
         """
-        entries, solved = np.zeros(len(self.sources), np.int64), np.zeros(self.size, bool)
+        entries, solved = np.zeros(self.entry_count, np.int64), np.zeros(self.size, bool)
         if self.is_large_and_sparse or not self._suits_batch():
             yield entries, solved
             return
@@ -209,7 +217,7 @@ class Problem:
                 deadline.check()
                 if not solved[node] and (row := self._rounded_row(node, guess)) is not None:
                     edges, bias = slice(starts[node], starts[node + 1]), starts[-1] + node
-                    entries[edges], solved[node] = row[self.sources[edges]], True
+                    entries[edges], solved[node] = row.take(self.wiring.sources[edges]), True
                     entries[bias : bias + self.biased] = row[self.size :]
             yield entries, solved
 
@@ -219,7 +227,7 @@ class Problem:
         return weights if fixed else without_ties(weights, biased=self.biased)
 
     def _suits_batch(self) -> bool:
-        unknowns = len(self.sources) // self.part_count
+        unknowns = self.entry_count // self.part_count
         few_rows = 0 < len(self.inputs) <= _MOST_ROWS_FOR_BATCH * unknowns
         return few_rows and unknowns >= _FEWEST_FOR_BATCH
 
@@ -276,14 +284,14 @@ class Problem:
             if isinstance(found := self.without(blameless)._solve_jointly(deadline), tuple):
                 return found
         else:
-            real = np.zeros(len(self.sources))
+            real = np.zeros(self.entry_count)
             real[columns] = real[self._twins[columns]] = guess.weights
             if (whole := round_together(real, self._solved_by, deadline)) is not None:
                 return whole
         return self._solve_jointly(deadline)
 
     def _solve_jointly(self, deadline: Deadline) -> Integers | InfeasiblePart:
-        part, entries = self.part(0), np.zeros(len(self.sources), np.int64)
+        part, entries = self.part(0), np.zeros(self.entry_count, np.int64)
         if isinstance(found := part.system.solve(deadline), Conflict):
             return InfeasiblePart(part, found)
         part.put(entries, found)
@@ -294,7 +302,7 @@ class Problem:
 
     @functools.cached_property
     def _twins(self) -> Integers:
-        return np.append(self.wiring.twins, np.arange(len(self.wiring.twins), len(self.sources)))
+        return np.append(self.wiring.twins, np.arange(len(self.wiring.twins), self.entry_count))
 
     def _joint_rows(self) -> tuple["csr_array[np.int8]", Integers, Integers, Integers]:
         """All inequalities over the shared weights; their transitions, nodes and entries."""
