@@ -3,11 +3,13 @@
 Run as `python -m benchmarks.inference [--nodes N] [--seed N]`. Each node has three true inputs, the
 prior has as many false edges as true ones, and a tenth of the values are missing. The data are
 series of six states from random starts. The planted network fits them, so a forced sign or value
-that differs from the planted one would be a bug.
+that differs from the planted one would be a bug. The second table also flips some values, and the
+third gives the memory for complete series.
 """
 
 import argparse
 import time
+import tracemalloc
 
 import numpy as np
 from scipy import sparse
@@ -41,6 +43,13 @@ def observed(rng, network, transitions, missing=0.1):
     return series, np.where(rng.random(series.shape) < missing, np.nan, series)
 
 
+def tally(found, network):
+    """How many true signs are forced, and how many false ones."""
+    signs = sparse.csr_array(found.signs)
+    true = (signs * network.weights > 0).nnz
+    return f"{true} of {network.weights.nnz}", signs.nnz - true
+
+
 def trial(rng, size, transitions, signed):
     network, prior = planted(rng, size)
     complete, series = observed(rng, network, transitions)
@@ -49,22 +58,48 @@ def trial(rng, size, transitions, signed):
     middle = time.perf_counter()
     found = tn.synthesis.forced_signs(design)
     end = time.perf_counter()
-    signs = sparse.csr_array(found.signs)
-    true = (signs * network.weights > 0).nnz
     forced = [value for value in design.filled if value.forced]
     right = sum(v.value == complete[v.series, v.row, network.index(v.node)] for v in forced)
     undecided = found.verdicts().count("undecided") + sum(v.forced is None for v in design.filled)
     return [
         "signed" if signed else "unsigned",
         transitions,
-        f"{true} of {network.weights.nnz}",
-        signs.nnz - true,
+        *tally(found, network),
         f"{right} of {len(design.filled)}",
         len(forced) - right,
         undecided,
         duration(middle - start),
         duration(end - middle),
     ]
+
+
+def noisy_trial(rng, size, transitions, noise):
+    network, prior = planted(rng, size)
+    _, series = observed(rng, network, transitions)
+    series *= np.where(rng.random(series.shape) < noise, -1, 1)
+    design = tn.synthesize(series, wiring=prior, best_fit=True)
+    for tolerance in range(3):
+        start = time.perf_counter()
+        found = tn.synthesis.forced_signs(design, tolerance=tolerance)
+        seconds, left = time.perf_counter() - start, found.verdicts().count("undecided")
+        yield [
+            f"{noise:.1%}",
+            transitions,
+            tolerance,
+            *tally(found, network),
+            left,
+            duration(seconds),
+        ]
+
+
+def memory_trial(rng, size, transitions=50):
+    network, prior = planted(rng, size)
+    series, _ = observed(rng, network, transitions)
+    tracemalloc.start()
+    tn.synthesize(series, wiring=prior)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return [f"{size:,}", f"{prior.nnz:,}", transitions, f"{peak / 1e6:.1f} MB"]
 
 
 def main():
@@ -82,6 +117,12 @@ def main():
     header = ["prior", "transitions", "true signs forced", "false signs forced"]
     header += ["true values forced", "false values forced", "undecided"]
     print_table([*header, "synthesize", "forced_signs"], rows)
+    rng = np.random.default_rng(options.seed)
+    header = ["values flipped", "transitions", "tolerance", *header[2:4], "undecided"]
+    rows = [row for noise in (0.005, 0.02) for row in noisy_trial(rng, options.nodes, 100, noise)]
+    print_table([*header, "forced_signs"], rows)
+    rows = [memory_trial(rng, size) for size in (2000, 20_000)]
+    print_table(["nodes", "edges in the prior", "transitions", "peak allocated"], rows)
 
 
 if __name__ == "__main__":

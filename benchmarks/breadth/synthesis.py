@@ -8,6 +8,7 @@ from scipy.optimize import LinearConstraint, linprog, milp
 import threshnet as tn
 from benchmarks.breadth import Case
 from benchmarks.harness import SCRATCH, command, random_weights
+from benchmarks.inference import observed, planted
 from benchmarks.synthesis import highs, planted_steps, random_steps
 from threshnet import synthesis
 
@@ -58,6 +59,22 @@ def sparse_wiring(size, rng):
 def symmetric(size, rng):
     patterns = rng.choice([-1, 1], (size // 2, size))
     return lambda: tn.synthesize(fixed_points=patterns, symmetric=True, self_loops=False), None
+
+
+def memories(size, rng):
+    patterns = rng.choice([-1, 1], (size // 2, size))
+    return lambda: tn.synthesize(fixed_points=patterns), None
+
+
+def incomplete(size, rng):
+    network, prior = planted(rng, size)
+    _, series = observed(rng, network, 30)
+    return lambda: tn.synthesize(series, wiring=prior), None
+
+
+def incomplete_signs(size, rng):
+    design = incomplete(size, rng)[0]()
+    return lambda: synthesis.forced_signs(design), None
 
 
 def objective(name):
@@ -182,6 +199,14 @@ def equivalent(size, rng):
     return lambda: synthesis.equivalent(first, second), peer
 
 
+def conjugate(size, rng):
+    weights, order = 2 * random_weights(rng, size, in_degree=3), rng.permutation(size)
+    flips = rng.choice([-1, 1], size)
+    first = tn.Network(weights, 1)
+    second = tn.Network((weights * np.outer(flips, flips))[np.ix_(order, order)], flips[order])
+    return lambda: synthesis.conjugate(first, second), None
+
+
 def synthesize_command(size, rng):
     (states,), _, _ = random_steps(rng, size, size)
     header = ",".join(f"g{k}" for k in range(size))
@@ -195,12 +220,15 @@ CASES = [
     Case("synthesize, refusal", refusal, (12, 150, 320), "neurons", "HiGHS, no certificate"),
     Case("synthesize, sparse wiring", sparse_wiring, (12, 300, 3000), "neurons", HIGHS),
     Case("synthesize, symmetric", symmetric, (12, 150, 320), "neurons"),
+    Case("synthesize, fixed points", memories, (12, 300, 650), "neurons"),
+    Case("synthesize, missing values", incomplete, (12, 80, 800), "neurons"),
     Case("synthesize, widest margin", objective("widest-margin"), (12, 50, 90), "neurons"),
     Case("synthesize, smallest sum", objective("smallest-sum"), (8, 16, 20), "neurons", HIGHS),
     Case("synthesize, fewest edges", objective("fewest-edges"), (8, 12, 15), "neurons"),
     Case("synthesize, best fit", best_fit, (20, 80, 160), "transitions"),
     Case("synthesize, hidden", hidden, (4, 60, 130), "neurons"),
     Case("forced_signs", forced_signs, (10, 25, 50), "neurons", "HiGHS, edge by edge"),
+    Case("forced_signs, missing values", incomplete_signs, (12, 80, 800), "neurons"),
     Case("continuations", continuations, (12, 80, 170), "neurons", HIGHS),
     Case("sufficient_criteria", criteria, (12, 80, 140), "neurons", "NumPy, inexact"),
     Case("fit_neuron", truth_table, (4, 13, 16), "inputs", "HiGHS"),
@@ -214,5 +242,6 @@ CASES = [
     Case("meets_cone_condition", cone, (8, 18, 22), "neurons", NUMPY),
     Case("degeneration", degeneration, (8, 19, 22), "neurons", NUMPY),
     Case("equivalent", equivalent, (8, 19, 26), "neurons", NUMPY),
+    Case("conjugate", conjugate, (8, 100, 1000), "neurons"),
     Case("threshnet synthesize", synthesize_command, (12, 200, 600), "neurons"),
 ]

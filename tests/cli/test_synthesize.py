@@ -81,6 +81,18 @@ def test_contradictions_name_the_rows_and_a_best_fit_lists_its_misses(synthesize
     assert found["proven_optimal"]
 
 
+def test_missing_values_and_a_table_of_forced_signs(synthesize):
+    table = "A,B\n0,0\n0,1\n1,1\nNA,0\n0,0\n0,\n"
+    asked = "--as", "series", "--forced-signs", "--csv", "edges.csv"
+    filled = synthesize(table, *asked, "--json").json["filled"]
+    assert [(v["node"], v["value"], v["forced"]) for v in filled] == [
+        ("A", 1, True),
+        ("B", 1, True),
+    ]
+    assert Path("edges.csv").read_text().count(",yes") == 2
+    assert "force 0 of" in synthesize(table, *asked, "--tolerance", "3").out
+
+
 def test_running_out_of_time_has_its_own_status(synthesize):
     outcome = synthesize("A,B\n0,0\n0,1\n1,1\n", "--as", "series", "--timeout", "0")
     assert (outcome.status, outcome.out) == (4, "")

@@ -233,6 +233,68 @@ def test_bad_input_is_named(options, message):
         tn.synthesize(**options)
 
 
+def test_series_by_name_and_a_prior_as_a_frame():
+    index = pd.MultiIndex.from_product([["wt", "ko"], [0, 1]])
+    states = pd.DataFrame([[0, 0], [1, 0], [1, 1], [0, 1]], index, ["A", "B"])
+    prior = pd.DataFrame({"source": ["A", "B"], "target": ["B", "A"], "sign": [np.nan, -1]})
+    groups, expected = states.groupby(level=0), [("B", "A", -1), ("A", "B", 1)]
+    weighted = pd.DataFrame(
+        [("B", "A", -0.3), ("A", "B", 2), ("A", "A", 0)], columns=["source", "target", "weight"]
+    )
+    for series in groups, dict(iter(groups)):
+        for wiring in prior, prior.iloc[:, :2], weighted, prior.itertuples(index=False):
+            assert tn.synthesize(series, wiring=wiring).network.edges() == expected
+    with pytest.raises(ValueError, match="several series"):
+        tn.synthesize(states)
+    with pytest.raises(ValueError, match="columns source and target"):
+        tn.synthesize(groups, wiring=prior.assign(score=1))
+
+
+@pytest.mark.parametrize(
+    ("count", "on", "options"),
+    [
+        (50, 0.5, {}),
+        (50, 0.5, {"symmetric": True}),
+        (40, 0.5, {"self_dual": True}),
+        (30, 0.2, {"coding": "binary"}),
+    ],
+)
+def test_fixed_points_draw_damaged_patterns_back(count, on, options):
+    rng = np.random.default_rng(count)
+    patterns = rng.random((count, 100)) < on
+    net = tn.synthesize(fixed_points=patterns, **options).network
+    wanted = np.repeat(patterns, 4, axis=0)
+    damaged = wanted ^ (rng.random(wanted.shape).argsort(axis=1) < 10)
+    assert ((net.step(damaged, 30) > 0) == wanted).all(axis=1).mean() > 0.8
+
+
+def test_only_a_node_that_needs_a_self_loop_gets_one():
+    weights = tn.synthesize(fixed_points=["000", "001", "110"]).network.weights
+    assert (weights.diagonal() != 0).tolist() == [False, False, True]
+
+
+@pytest.mark.parametrize("size", [4, 70, 1100])
+def test_symmetric_weights_within_a_ring_or_a_certificate(size):
+    rng, nodes = np.random.default_rng(size), np.arange(size)
+    weights = np.zeros((size, size), int)
+    weights[nodes, nodes - 1] = rng.choice([-2, 2], size)
+    ring, before = weights + weights.T, rng.choice([-1, 1], (20, size))
+    after, options = tn.Network(ring, 1).step(before), {"wiring": ring != 0, "symmetric": True}
+    net = tn.synthesize(np.stack([before, after], axis=1), **options).network
+    assert (net.step(before) == after).all()
+    assert isinstance(net.weights, np.ndarray) == (size < 1000)
+    assert not abs(net.weights - net.weights.T).sum()
+    after[:, 0], after[:, 1] = before[:, 1], -before[:, 0]
+    with pytest.raises(tn.Unrealizable) as caught:
+        tn.synthesize(np.stack([before, after], axis=1), self_loops=False, **options)
+    weighted = np.array(caught.value.certificate) * after
+    sums = weighted.T @ before
+    assert weighted.any()
+    assert (weighted * after >= 0).all()
+    assert not (sums + sums.T)[ring != 0].any()
+    assert not weighted.sum(axis=0).any()
+
+
 def test_a_network_with_gates_gives_its_regulations_as_the_wiring():
     model = tn.Network.from_rules({"A": "B & !C | !B & C", "B": "!A", "C": "C"})
     for with_b, without_b, sign in ("110", "010", 1), ("010", "110", -1):  # B acts both ways on A

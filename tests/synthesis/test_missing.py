@@ -220,6 +220,42 @@ def test_signs_that_time_leaves_open_are_not_called_forced():
     assert (found.signs.any(), found.evidence) == (False, "partial")
 
 
+@pytest.mark.parametrize("seed", SEEDS[::3])
+def test_a_tolerance_admits_every_network_with_that_many_mistakes(seed, encoding):
+    tiny = Tiny(seed + seed // 3, noise=0)
+    tiny.signs[tiny.signs == 0] = np.nan  # so that the planted network fits
+    tiny.closed = False
+    tiny.series[2] = tiny.series[0]
+    tiny.gaps = np.isnan(tiny.series)
+    fits = tiny.errors <= 1
+    fits &= fits.any(axis=2).all(axis=1)[:, None, None]
+    found = forced_signs(tiny.design(), tolerance=1)
+    for node, rows in enumerate(ROWS[chosen] for chosen in fits.any(axis=0)):
+        assert (found.signs[node] == (rows > 0).all(axis=0) * 1 - (rows < 0).all(axis=0)).all()
+    assert found.evidence == "exact"
+
+
+def test_forced_signs_say_what_they_rest_on():
+    series = ["000", "100", "110", "100", "101"]
+    assert "the 2 values that" in forced_signs(tn.synthesize([series], best_fit=True)).summary()
+    assert "hidden values" in forced_signs(tn.synthesize([series], hidden=1)).conditions[0]
+    assert forced_signs(tn.synthesize([series[:3]])).conditions == ()
+
+
+def test_a_refusal_lists_outputs_that_no_filling_reconciles():
+    steps = [["0?", "0?"], ["00", "1?"], ["01", "1?"], ["11", "1?"]]
+    with pytest.raises(tn.Unrealizable, match="whatever is filled in") as caught:
+        tn.synthesize(steps)
+    assert [f"of sequence {k}: x0" in str(caught.value) for k in range(4)] == [1, 1, 1, 0]
+
+
+def test_a_node_that_always_ties_leaves_the_best_fit_proved():
+    design = tn.synthesize(
+        [["++", "-?", "+-"]], wiring=[("x0", "x1")], self_dual=True, best_fit=True
+    )
+    assert design.proven_optimal
+
+
 def test_a_dense_network_is_found_far_beyond_what_random_data_allow():
     rng = np.random.default_rng(0)
     net, states = tn.Network(rng.normal(size=(30, 30))), [rng.choice([-1, 1], (40, 30))]
