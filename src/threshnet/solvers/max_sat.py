@@ -31,7 +31,8 @@ class Formula(Solver):
 
     def __init__(self) -> None:
         super().__init__()
-        self.configure({"lucky": 0, "elim": 0})  # both would ignore `prefer`
+        # These would ignore `prefer`, or go through the whole formula between many short calls.
+        self.configure({"lucky": 0, "walk": 0, "inprocessing": 0, "compact": 0})
         self._top = TRUE
         self.add_clause([TRUE])
 

@@ -56,7 +56,7 @@ def synthesize(
         A list of tables whose last state also leads to the first. Do not repeat the first state.
     fixed_points
         A table of steady states. Unless there is an `objective`, the weights are then chosen to
-        draw nearby states in: margins are wide, and only a node that needs a self-loop gets one.
+        draw nearby states in: margins are wide, and self-loops are a last resort.
     self_dual
         Whether the network must have spins and thresholds of zero.
     hidden
