@@ -9,24 +9,31 @@ from threshnet.runtime.arrays import Integers
 from threshnet.runtime.jit import kernel
 
 _MOST_SUMS = 1 << 24  # for each half of a row: enough for any 48 inputs, or many small ones
+_MOST_INPUTS = 48
 _QUICK_SUMS = 1 << 12
 _NO_TIE, _TIE, _UNKNOWN = 0, 1, 2
 
 
-def can_tie(unbroken: IntegerForm) -> bool:
-    """Whether some field of a form whose ties were left unbroken is 0 in some state."""
+def can_tie(unbroken: IntegerForm, *, to_rule_out: bool = False) -> bool:
+    """Whether some field of a form whose ties were left unbroken is 0 in some state.
+
+    With `to_rule_out`, it gives up at once where a long search could only find a tie.
+    """
     verdicts = np.full(unbroken.size, _UNKNOWN, np.int8)
     rows = unbroken.indptr, unbroken.weights, unbroken.bias
     if _find_tie(*rows, 0, unbroken.size, _QUICK_SUMS, verdicts):
         return True
     # The hard rows go one to a call, so that Ctrl-C is heard.
     for row in np.flatnonzero(verdicts == _UNKNOWN).tolist():
-        if _find_tie(*rows, row, row + 1, _MOST_SUMS, verdicts):
+        sizes = np.unique(np.abs(unbroken.row(row)[1]))
+        hopeless = len(sizes) > _MOST_INPUTS and sizes[-_MOST_INPUTS] > _MOST_SUMS
+        if not (to_rule_out and hopeless) and _find_tie(*rows, row, row + 1, _MOST_SUMS, verdicts):
             return True
         if verdicts[row] == _UNKNOWN:
             raise Undecided(
                 f"Whether node {row} can tie is a subset-sum problem that is too large: it has "
-                "more than 48 inputs, and their weights are not small multiples of one unit."
+                f"more than {_MOST_INPUTS} inputs, and their weights are not small multiples of "
+                "one unit."
             )
     return False
 
