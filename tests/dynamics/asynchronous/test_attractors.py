@@ -21,6 +21,7 @@ from threshnet.dynamics.asynchronous import (
     survivors,
     wiring,
 )
+from threshnet.dynamics.asynchronous.rules import rules_of
 from threshnet.formats.attractor_json import json_pieces
 from threshnet.network import to_text
 
@@ -230,3 +231,23 @@ def test_results_are_values(monkeypatch):
     assert "".join(json_pieces(found)) == text
     assert found == again == pickle.loads(pickle.dumps(found))
     assert hash(found) == hash(again)
+
+
+@pytest.mark.kernels
+def test_the_quick_bound_on_a_size_never_exceeds_it():
+    shown = 0
+    for seed in range(60):
+        net = small_network(seed, 6)
+        for attractor in tn.attractors(net, asynchronous=True).attractors:
+            given = rules_of(net.form), (attractor.states[0] > 0).view(np.int8)
+            assert not extent._surely_more(*given, attractor.size), seed
+            shown += extent._surely_more(*given, 2)
+    assert shown
+
+
+def test_an_attractor_with_many_independent_moves_is_not_listed(monkeypatch):
+    listed, reachable = [], extent.Reachable
+    monkeypatch.setattr(extent, "Reachable", lambda *how: listed.append(how[2]) or reachable(*how))
+    net = tn.Network.from_rules({f"x{k}": f"!(x{k} & x{(k + 1) % 300})" for k in range(300)})
+    assert extent.Extent(rules_of(net.form), np.ones(300, np.int8)).size is None
+    assert max(listed) < 10_000

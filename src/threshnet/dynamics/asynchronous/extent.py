@@ -10,7 +10,7 @@ import numpy as np
 from threshnet.dynamics.asynchronous.bit_sets import Closure, StateSpace
 from threshnet.dynamics.asynchronous.products import combinations
 from threshnet.dynamics.asynchronous.reachable import Reachable
-from threshnet.dynamics.asynchronous.rules import Rules, Values
+from threshnet.dynamics.asynchronous.rules import Rules, Values, evaluate
 from threshnet.dynamics.asynchronous.subcubes import hulls
 from threshnet.dynamics.asynchronous.walks import walked
 from threshnet.dynamics.asynchronous.wiring import parts_of
@@ -18,12 +18,14 @@ from threshnet.errors import TooLarge
 from threshnet.network.subcube import FREE
 from threshnet.runtime.arrays import Bits, Integers
 from threshnet.runtime.clock import Deadline
+from threshnet.runtime.jit import kernel
 
 MOST_LISTED = 1 << 24
 """An attractor of up to so many states is always counted, if memory allows."""
 
 _SMALL = 20  # nodes whose states are marked at once
 _MARKED_PER_LISTED = 10  # in the time that one state is listed, 2 to this power are marked
+_QUICKLY_LISTED = 1 << 13  # states
 _NEVER = Deadline(None)
 
 
@@ -143,8 +145,29 @@ class Extent:
                     marked.add(space.numbers(start[None]))
                     marked.close()
                     return marked
+            if most > _QUICKLY_LISTED and _surely_more(rules, start, most):
+                continue
             with contextlib.suppress(TooLarge):
                 listed = Reachable(rules, start, most, self._deadline)
                 if listed.closed:
                     return listed
         return None
+
+
+def _surely_more(rules: Rules, member: Values, most: int) -> bool:
+    """Whether a quick look shows that a state's attractor has more than `most` states."""
+    values = np.zeros(len(rules.bias), np.int8)
+    values[: rules.size] = walked(rules, member[None], 16 * rules.size)[0][0]
+    return 1 << int(_independent_moves(rules, values, np.zeros(rules.size, np.bool_))) > most
+
+
+@kernel(_nrt=False)
+def _independent_moves(rules: Rules, values: Values, affected: Bits) -> int:
+    """Count some nodes that can move and read no earlier one of them. Any subset can then move."""
+    count = 0
+    for node in range(len(affected)):
+        if not affected[node] and evaluate(rules, node, values) != values[node]:
+            count += 1
+            for entry in range(rules.reader_starts[node], rules.reader_starts[node + 1]):
+                affected[rules.owners[rules.readers[entry]]] = True
+    return count
