@@ -8,4 +8,4 @@ def trap_spaces(path):
 
 
 def maximal_trap_spaces(path):
-    return mpbn.MPBooleanNetwork(path).count_maximal_trapspaces()
+    return sum(1 for _ in mpbn.MPBooleanNetwork(path).maximal_trapspaces())

@@ -45,9 +45,8 @@ def measure(module, number, seed, cpu):
             ours()
         elif not case.is_command:
             peaks.append(traced(ours, clock))
-        is_long = len(peaks) == 2 and peaks[1].seconds > 0.3
-        if is_long and min(peaks[0].seconds, peaks[1].seconds / 10) < 1.3 * times[1]:
-            times.append(peaks[1].seconds)  # tracing costs little, so the call is not repeated
+        if len(peaks) == 2 and 0.3 < peaks[1].seconds < 13 * times[1]:
+            times.append(peaks[1].seconds)  # tracing cost little, so a long call is not repeated
             break
         answer, seconds, _ = timed(ours)
         if peer and position < 2:

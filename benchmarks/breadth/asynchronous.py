@@ -147,7 +147,7 @@ CASES = [
         on_weights("by_scipy.robustness"),
         close,
     ),
-    Case("sample, complex attractor", oscillating(tn.sample), (100, 3000, 30_000), "runs"),
+    Case("sample, complex attractor", oscillating(tn.sample), (100, 1000, 10_000), "runs"),
     Case(
         "screen, sampled with oscillations",
         oscillating(functools.partial(tn.screen, method="sample", nodes=0)),

@@ -181,7 +181,7 @@ def portrait(size, rng):
 
 def phase_diagram(points, rng):
     grid = 1 + np.arange(points), np.linspace(0, 1, points)
-    return pair(tn.learning.phase_diagram(40, *grid, trials=1, steps=2), None)[0], None
+    return pair(tn.learning.phase_diagram(40, *grid, trials=2, steps=2), None)[0], None
 
 
 def report(draw, **options):
