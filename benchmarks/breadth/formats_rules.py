@@ -91,7 +91,7 @@ def _reader(name, prepare, sizes, unit="nodes", peer="AEON"):
 _NODES, _FEWER = (10, 500, 5000), (10, 200, 2000)
 CASES = [
     _reader(".bnet", _read(".bnet"), _NODES),
-    _reader("long rules", _read(".bnet", _long_rules), (20, 100, 1000), "terms"),
+    _reader("long rules", _read(".bnet", _long_rules), (20, 1000, 10_000), "terms"),
     _reader("BooleanNet", _read(".txt"), _NODES),
     _reader(".aeon", _read(".aeon"), _FEWER),
     _reader("SBML", _read(".sbml"), _FEWER),

@@ -1,13 +1,14 @@
 """Binary decision diagrams (BDDs), which hold a wide rule exactly without a truth table."""
 
-import contextlib
-from collections.abc import Iterator
+import collections
+from collections.abc import Callable
 
 from threshnet.errors import TooLarge
 from threshnet.logic.formulas import Expression, Formula, all_of, any_of, negation
 
 MOST_VARIABLES = 200  # the operations recurse once for each
 ZERO, ONE = 0, 1
+_FEW_OPERANDS = 16
 
 
 class Bdd:
@@ -18,11 +19,16 @@ class Bdd:
     """
 
     def __init__(self, budget: int) -> None:
-        self._budget = budget
+        self.budget = budget
         # For each function: its first variable, and what is left if that is off, or on.
         self.vertices = [(MOST_VARIABLES, ZERO, ZERO), (MOST_VARIABLES, ONE, ONE)]
         self._numbers: dict[tuple[int, int, int], int] = {}
         self._conjunctions: dict[int, int] = {}
+
+    @property
+    def steps(self) -> int:
+        """The work that was done so far."""
+        return len(self._conjunctions)
 
     def branch(self, variable: int, low: int, high: int) -> int:
         """The function that is `high` if the variable is on, and `low` if it is off."""
@@ -41,7 +47,7 @@ class Bdd:
         if first <= ONE or first >> 1 == second >> 1:
             return second if first in (ONE, second) else ZERO
         if (found := self._conjunctions.get(key := first << 32 | second)) is None:
-            if len(self._conjunctions) > self._budget:
+            if len(self._conjunctions) > self.budget:
                 raise TooLarge("The decision diagram of a rule has grown too large.")
             variable, low, high = self.vertices[first]
             other, other_low, other_high = self.vertices[second]
@@ -67,19 +73,38 @@ class Bdd:
                 functions = [*map(join, functions[::2], functions[1::2]), *odd]
             return functions[0]
         reached = [ONE] + [ZERO] * level
-        for function in functions:
+        for function, times in collections.Counter(functions).items():
             for count in range(level, 0, -1):
                 reached[count] = self.either(
-                    reached[count], self.both(function, reached[count - 1])
+                    reached[count], self.both(function, reached[max(0, count - times)])
                 )
         return reached[level]
 
-    def of(self, formula: Formula) -> int:
-        """The function of a formula, whose name k is variable k."""
+    def of(self, formula: Formula, share: Callable[[int], int]) -> int:
+        """The function of a formula, whose name k is variable k.
+
+        A piece of the formula with n names in its text may take `share(n)` steps. The pieces are
+        finished one by one, so a formula that has no small diagram fails early.
+        """
         if len(formula.names) > MOST_VARIABLES:
             raise TooLarge(f"A decision diagram has at most {MOST_VARIABLES} variables.")
-        variables = [self.branch(k, ZERO, ONE) for k in range(len(formula.names))]
-        return formula.evaluate(variables, lambda function: function ^ 1, self.at_least)
+        budget = self.budget
+
+        def term(level: int, operands: list[tuple[int, int]]) -> tuple[int, int]:
+            """Each value is a function and the length of its text."""
+            if len(operands) > _FEW_OPERANDS and level in (1, len(operands)):
+                operands.sort(key=lambda operand: self.vertices[operand[0]], reverse=True)
+                middle = 1 << (len(operands) - 1).bit_length() - 1
+                halves = operands[:middle], operands[middle:]
+                return term(min(level, 2), [term(min(level, len(half)), half) for half in halves])
+            length = min(sum([length for _, length in operands]), budget)
+            self.budget = min(budget, self.steps + share(length))
+            return self.at_least(level, [function for function, _ in operands]), length
+
+        variables = [(self.branch(k, ZERO, ONE), 1) for k in range(len(formula.names))]
+        function, _ = formula.evaluate(variables, lambda value: (value[0] ^ 1, value[1]), term)
+        self.budget = budget
+        return function
 
     def signs(self, function: int) -> dict[int, int]:
         """For each variable that matters: 1 if it only activates, -1 if it only inhibits, or 0."""
@@ -130,11 +155,3 @@ class Bdd:
             return known[lower, upper]
 
         return between(function, function)[0]
-
-
-@contextlib.contextmanager
-def attempt_with_bdd(formula: Formula) -> Iterator[Bdd]:
-    """Yield a `Bdd` with a budget that suits the formula, and end the block if that runs out."""
-    length = sum(len(part[1]) for part in formula.parts if part)
-    with contextlib.suppress(TooLarge):
-        yield Bdd(min(50_000 + 100 * length, 2_000_000))

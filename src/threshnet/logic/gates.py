@@ -1,13 +1,17 @@
 """From a formula to one threshold function if there is one, or else to a few threshold gates."""
 
 import collections
+import contextlib
 import functools
 from typing import NamedTuple
 
-from threshnet.logic.bdd import attempt_with_bdd
+from threshnet.errors import TooLarge
+from threshnet.logic.bdd import MOST_VARIABLES, Bdd
 from threshnet.logic.formulas import TRUE, Formula, Term, negation
+from threshnet.logic.witnesses import confirms_signs, refutes_weights
 
 _LARGEST_SUM = 1 << 40  # of a row's weights, which double with every other nested bracket
+_FEW_NAMES = 10  # their decision diagram is small, whatever the rule
 
 
 class Row(NamedTuple):
@@ -37,16 +41,23 @@ def signs_of(formula: Formula) -> dict[str, int]:
 @functools.lru_cache(maxsize=1024)
 def _signs_of_shape(parts: tuple[Term | None, ...], output: int) -> tuple[tuple[int, int], ...]:
     formula = _numbered(parts, output)
-    if not _reads_once(formula):
-        with attempt_with_bdd(formula) as bdd:
-            return tuple(bdd.signs(bdd.of(formula)).items())
+    written = _signs_as_written(formula)
+    if _reads_once(formula) or (_is_wide(formula) and confirms_signs(formula, written)):
+        return tuple(written.items())
+    with contextlib.suppress(TooLarge):
+        bdd = Bdd(_steps_for_an_answer(_length(formula)))
+        return tuple(bdd.signs(bdd.of(formula, _steps_for_an_answer)).items())
+    return tuple(written.items())
+
+
+def _signs_as_written(formula: Formula) -> dict[int, int]:
     reached = {formula.output}
     for number, part in reversed(list(enumerate(formula.parts))):
         for negated in (0, 1):
             if part and 2 * number + negated in reached:
                 reached.update(literal ^ negated for literal in part[1])
     variables = (2 * number for number, part in enumerate(formula.parts) if part is None)
-    return tuple(enumerate((k in reached) - (k + 1 in reached) for k in variables))
+    return dict(enumerate((k in reached) - (k + 1 in reached) for k in variables))
 
 
 def _numbered(parts: tuple[Term | None, ...], output: int) -> Formula:
@@ -61,14 +72,19 @@ def _rows_for_shape(parts: tuple[Term | None, ...], output: int) -> tuple[Row, .
     best = _rows_as_written(formula, len(names))
     if _reads_once(formula) and (len(best) == 1 or not _counts(formula)):
         return best
-    with attempt_with_bdd(formula) as bdd:
-        function = bdd.of(formula)
+    length = _length(formula)
+    with contextlib.suppress(TooLarge):
+        refuted = _is_wide(formula) and refutes_weights(formula)
+        steps_for = _steps_for_fewer_gates if refuted else _steps_for_an_answer
+        bdd = Bdd(steps_for(length))
+        function = bdd.of(formula, steps_for)
         signs = bdd.signs(function)
-        if all(signs.values()):
+        if not refuted and all(signs.values()):
             from threshnet.logic.fitting import fit_function
 
             if (fitted := fit_function(bdd, function, signs)) is not None:
                 return (Row(*fitted),)
+        bdd.budget = min(bdd.budget, bdd.steps + _steps_for_fewer_gates(length))
         for negated in (0, 1):
             if len(best) <= 2 and len(signs) == len(names):
                 break
@@ -78,9 +94,28 @@ def _rows_for_shape(parts: tuple[Term | None, ...], output: int) -> tuple[Row, .
     return best
 
 
+def _steps_for_an_answer(length: int) -> int:
+    """The budget for what users see of a rule: its weights, and its signs."""
+    return min(50_000 + 100 * length, 2_000_000)
+
+
+def _steps_for_fewer_gates(length: int) -> int:
+    """The budget for rewriting a rule, which only makes the engines faster."""
+    return min(3000 + 30 * length, 2_000_000)
+
+
+def _is_wide(formula: Formula) -> bool:
+    """Whether a decision diagram of the formula is possible, but may be large."""
+    return _FEW_NAMES < len(formula.names) <= MOST_VARIABLES
+
+
+def _length(formula: Formula) -> int:
+    return sum(len(part[1]) for part in formula.parts if part)
+
+
 def _reads_once(formula: Formula) -> bool:
     """Whether every name and bracket is used once, so that the text cannot be made shorter."""
-    return sum(len(part[1]) for part in formula.parts if part) < max(1, len(formula.parts))
+    return _length(formula) < max(1, len(formula.parts))
 
 
 def _counts(formula: Formula) -> bool:
