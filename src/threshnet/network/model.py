@@ -466,6 +466,6 @@ def checked_network(net: object) -> Network:
 def may_tie(network: Network) -> bool:
     """Whether the tie rule may matter: `can_tie`, and true where that is too hard to decide."""
     try:
-        return ties.can_tie(network.unbroken_form, to_rule_out=True)
+        return network.has_weights and ties.can_tie(network.unbroken_form, to_rule_out=True)
     except Undecided:
         return True
