@@ -143,8 +143,8 @@ def check_values(
     zero, minus = values == 0, values == -1
     if (other := ~(on | zero | minus)).any():
         raise ValueError(
-            f"States hold 0 and 1, or -1 and +1. Got {first(other)}. Binarise measurements first, "
-            "with `threshnet binarize` or `tn.binarize`. Only synthesis takes missing values."
+            f"States hold 0 and 1, or -1 and +1. Got {first(other)}. To make states of "
+            "measurements, use `binarize`. To fill in missing values, use `synthesize`."
         )
     raise _mixed(first(zero), first(minus))
 
