@@ -36,7 +36,7 @@ MOST_NODES = 20
 MOST_TOGETHER = 16
 """The most free nodes that noise updates all at once. A schedule of smaller blocks allows more."""
 
-_STATES_A_TURN = 1 << 17
+_STATES_A_TURN = 1 << 16
 _NONE = np.zeros(0)
 _AHEAD, _LANES_A_LINE = 2, 8  # rows to prefetch ahead, and floats in a line of the cache
 
