@@ -125,6 +125,15 @@ def test_many_short_calls_end_up_compiled(new_installation):
     assert (array[0], len(count.signatures)) == (10**6, 1)
 
 
+def test_compiling_spends_the_allowance_of_later_processes_only(new_installation):
+    whole = first_runs.seconds_left()
+    counting_kernel()(np.zeros(1, np.int64), 10**8)
+    assert first_runs.seconds_left() == pytest.approx(whole - first_runs.uncompiled_seconds())
+    left = first_runs.seconds_left()
+    first_runs._account.cache_clear()
+    assert first_runs.seconds_left() < left - 0.002
+
+
 def test_what_is_spent_is_remembered_by_later_processes(new_installation):
     whole = first_runs.seconds_left()
     for left in whole - 1, whole - 2, 0:

@@ -4,7 +4,8 @@ Compiling takes seconds, while a small job takes less than that even without mac
 installation starts with an allowance of time. While some is left, small jobs run uncompiled. All
 such work and all compiling are charged to it, in a file beside the cached kernels. Once it is
 spent, every kernel is compiled when it is first called. Doing without the compiler therefore costs
-at most about the allowance, once.
+at most about the allowance, once. Compiling counts only from the next process on, or else a job
+that needs one kernel would lose the allowance halfway, and wait for all the others too.
 """
 
 import collections
@@ -33,7 +34,8 @@ class _Account:
     """The seconds that earlier processes and this one have charged."""
 
     def __init__(self) -> None:
-        self.spent = self.uncompiled = 0.0  # the second is a part of the first, from this process
+        self.spent = 0.0  # by all processes
+        self.compiling = self.uncompiled = 0.0  # the two parts of it that are this process's
         self.by_kernel = collections.defaultdict[Dispatcher, float](float)
         self._file = Path(os.devnull)
         with contextlib.suppress(RuntimeError, OSError):  # no folder is writable, or no file yet
@@ -53,7 +55,9 @@ _account = functools.cache(_Account)
 
 def seconds_left() -> float:
     """What is left of the allowance. While there is any, a job should avoid the compiler."""
-    return 0.0 if os.environ.get(ALWAYS_COMPILE) else max(0.0, _ALLOWANCE - _account().spent)
+    if os.environ.get(ALWAYS_COMPILE):
+        return 0.0
+    return max(0.0, _ALLOWANCE - _account().spent + _account().compiling)
 
 
 def uncompiled_seconds() -> float:
@@ -71,6 +75,7 @@ def charged(*, uncompiled: bool) -> Iterator[None]:
         seconds = time.thread_time() - start
         _account().charge(seconds)
         _account().uncompiled += seconds * uncompiled
+        _account().compiling += seconds * (not uncompiled)
 
 
 def interpreted_at_first(
