@@ -34,7 +34,9 @@ def kernel(function: Any = None, /, *, interpretable: bool = False, **options: A
     if function is None:
         return functools.partial(kernel, interpretable=interpretable, **options)
     # With NumPy's error model, a division does not test for zero.
-    compiled = numba.njit(function, nogil=True, error_model="numpy", **options)
+    compiled = numba.njit(
+        function, nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options
+    )
     if numba.config.DISABLE_JIT:
         return compiled
     compiled._compile_for_args = functools.partial(
@@ -59,6 +61,11 @@ def inlined(function: Function) -> Function:
     """A part of other kernels, merged into its callers. It cannot allocate, or run from Python."""
     # Without reference counts, arrays that pass through it cost nothing.
     compiled: Function = numba.njit(
-        function, error_model="numpy", forceinline=True, _nrt=False, no_cpython_wrapper=True
+        function,
+        error_model="numpy",
+        forceinline=True,
+        _nrt=False,
+        no_cpython_wrapper=True,
+        no_cfunc_wrapper=True,
     )
     return compiled

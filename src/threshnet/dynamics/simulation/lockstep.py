@@ -88,7 +88,7 @@ def _recognise(lanes: Words, before: Words, brent: BrentState, going: Any) -> tu
 @loop
 def _to_lanes(group: Words, lanes: Words) -> None:
     for word in range(group.shape[1]):
-        square = lanes[word * LANES :]
+        square = lanes[word * LANES : (word + 1) * LANES]
         for lane in range(len(group)):
             square[lane] = group[lane, word]
         _transpose(square)
@@ -98,7 +98,7 @@ def _to_lanes(group: Words, lanes: Words) -> None:
 def _from_lanes(lanes: Words, group: Words) -> None:
     """The inverse of `_to_lanes`, which overwrites `lanes`."""
     for word in range(group.shape[1]):
-        square = lanes[word * LANES :]
+        square = lanes[word * LANES : (word + 1) * LANES]
         _transpose(square)
         for lane in range(len(group)):
             group[lane, word] = square[lane]
@@ -106,10 +106,11 @@ def _from_lanes(lanes: Words, group: Words) -> None:
 
 @loop
 def _transpose(square: Words) -> None:
-    """Transpose the bits of the first 64 words, by swapping ever smaller corners."""
-    side, mask = np.uint64(32), np.uint64(0xFFFFFFFF)
+    """Transpose the bits of 64 words, by swapping ever smaller corners."""
+    half = np.uint64(len(square) // 2)  # LLVM would take a second to unroll a constant, for no gain
+    side, mask = half, np.uint64(0xFFFFFFFF)
     while side:
-        for pair in range(np.uint64(32)):
+        for pair in range(half):
             upper = pair + (pair & ~(side - ONE))
             swapped = (square[upper] >> side ^ square[upper + side]) & mask
             square[upper] ^= swapped << side

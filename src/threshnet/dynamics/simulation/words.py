@@ -8,7 +8,7 @@ from numba import types
 from threshnet.runtime.arrays import Integers, Words
 from threshnet.runtime.bits import WORD_BITS
 from threshnet.runtime.interpretation import give_meaning
-from threshnet.runtime.jit import intrinsic, kernel
+from threshnet.runtime.jit import inlined, intrinsic, kernel
 
 LANES = WORD_BITS
 ONE = np.uint64(1)
@@ -31,7 +31,7 @@ class BrentState(NamedTuple):
     least: Words  # the least state since the mark
 
 
-@loop
+@inlined
 def last_mark(steps: int) -> int:
     """After how many steps a run was last marked."""
     marked = 0
@@ -40,7 +40,7 @@ def last_mark(steps: int) -> int:
     return marked
 
 
-@loop
+@inlined
 def compare(first: Words, second: Words) -> int:
     """-1, 0 or +1 as the first state comes before the second as text, equals it, or follows."""
     for word in range(len(first)):
@@ -58,7 +58,7 @@ def mix(word: Any) -> Any:
     return word ^ word >> np.uint64(31)
 
 
-@loop
+@inlined
 def lowest(word: Any) -> Any:
     """The position of the lowest set bit."""
     return population(~word & (word - ONE))
