@@ -11,6 +11,7 @@ serves dense and sparse weights, and both kinds of update, and compiles only wha
 from typing import Any, NamedTuple
 
 import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy.typing import NDArray
 
 from threshnet.dynamics.simulation.sums import add_lanes, add_rows
@@ -22,14 +23,13 @@ from threshnet.dynamics.simulation.words import (
     compare,
     last_mark,
     loop,
-    lowest,
     mix,
     population,
 )
 from threshnet.network.stepping import Rows, Schedule
 from threshnet.runtime.arrays import Bits, Integers, Words
 from threshnet.runtime.intrinsics import rarely
-from threshnet.runtime.jit import inlined
+from threshnet.runtime.jit import inlined, signed
 
 Dense = NDArray[Any]  # a row for each source, padded to whole words
 Sparse = tuple[Integers, NDArray[np.uint32], Integers]  # indptr by source, targets, weights
@@ -116,7 +116,7 @@ def _load(
     for word in range(len(state)):
         on = state[word]
         while on:
-            _send(dense, sparse, word * LANES + lowest(on), 1, scratch)
+            _send(dense, sparse, word * LANES + signed(trailing_zeros(on)), 1, scratch)
             on &= on - ONE
 
 
@@ -292,6 +292,6 @@ def _select(state: Words, wanted: Words, rank: int) -> Any:
         if rank < population(unstable):
             for _ in range(rank):
                 unstable &= unstable - ONE
-            return word * LANES + lowest(unstable)
+            return word * LANES + signed(trailing_zeros(unstable))
         rank -= population(unstable)
     return -1

@@ -3,10 +3,12 @@
 from typing import Any
 
 import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
 
-from threshnet.dynamics.simulation.words import LANES, ONE, BrentState, last_mark, loop, lowest
+from threshnet.dynamics.simulation.words import LANES, ONE, BrentState, last_mark, loop
 from threshnet.network.stepping import Rows, Schedule, step_lanes
 from threshnet.runtime.arrays import Integers, Words
+from threshnet.runtime.jit import signed
 
 _NONE = np.uint64(0)
 
@@ -47,8 +49,9 @@ def advance(
             fixed, closed = _recognise(lanes, before, brent, going)
             going &= ~closed
             while closed:
-                is_fixed = fixed >> np.uint64(lowest(closed)) & ONE
-                periods[first + lowest(closed)] = 1 if is_fixed else steps + 1 - last_mark(steps)
+                lane = signed(trailing_zeros(closed))
+                is_fixed = fixed >> np.uint64(lane) & ONE
+                periods[first + lane] = 1 if is_fixed else steps + 1 - last_mark(steps)
                 closed &= closed - ONE
             steps, budget = steps + 1, budget - 1
         _from_lanes(brent.least, group)

@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numba import types
+from numba.cpython.unsafe.numbers import trailing_zeros
 
 from threshnet.runtime.arrays import Integers, Words
 from threshnet.runtime.bits import WORD_BITS
@@ -46,7 +47,7 @@ def compare(first: Words, second: Words) -> int:
     for word in range(len(first)):
         differences = first[word] ^ second[word]
         if differences:
-            return 1 if first[word] >> np.uint64(lowest(differences)) & ONE else -1
+            return 1 if first[word] >> trailing_zeros(differences) & ONE else -1
     return 0
 
 
@@ -56,12 +57,6 @@ def mix(word: Any) -> Any:
     word = (word ^ word >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
     word = (word ^ word >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
     return word ^ word >> np.uint64(31)
-
-
-@inlined
-def lowest(word: Any) -> Any:
-    """The position of the lowest set bit."""
-    return population(~word & (word - ONE))
 
 
 @loop

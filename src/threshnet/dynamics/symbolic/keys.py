@@ -8,16 +8,17 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy.typing import NDArray
 
-from threshnet.dynamics.simulation.words import ONE, loop, lowest, mix
+from threshnet.dynamics.simulation.words import ONE, loop, mix
 from threshnet.dynamics.symbolic.planes import LANES, WORDS, absorb, copy, transpose
 from threshnet.dynamics.symbolic.program import ALWAYS, FIRST_ARGUMENT, NEVER, Program, run
 from threshnet.runtime.allocation import empty_table
 from threshnet.runtime.arrays import Bits, Integers, Words
 from threshnet.runtime.bits import WORD_BITS, from_words, to_words, word_count
 from threshnet.runtime.intrinsics import prefetch
-from threshnet.runtime.jit import inlined
+from threshnet.runtime.jit import inlined, signed
 
 KEY_WORDS = 2
 
@@ -150,7 +151,7 @@ def _write_keys(
                     absorb(sums, k * LANES + lane, square, lane, salt)
             for lane in range(count if WORD_BITS * word < len(assigned) else 0):
                 if square[lane]:
-                    position = WORD_BITS * word + lowest(square[lane])
+                    position = WORD_BITS * word + signed(trailing_zeros(square[lane]))
                     firsts[first + lane] = min(firsts[first + lane], position)
         for lane in range(count):
             for k in range(KEY_WORDS):

@@ -7,6 +7,7 @@ import math
 from typing import Any, NamedTuple
 
 import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy.typing import NDArray
 
 from threshnet.dynamics.markov.lanes import add_where, filled, store
@@ -89,7 +90,7 @@ def _flips(
         doubtful |= np.uint64((not abs(gap) > margin) | (abs(field) <= tie_margin)) << run
     flipping &= ~doubtful
     while doubtful:
-        lane = np.uint64(population(~doubtful & (doubtful - ONE)))
+        lane = trailing_zeros(doubtful)
         scratch.on[node] = own >> lane & ONE
         _copy_inputs(tables.real, node, words, lane, scratch.on)
         _copy_inputs(tables.exact, node, words, lane, scratch.on)
