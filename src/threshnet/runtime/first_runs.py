@@ -34,16 +34,17 @@ class _Account:
     """The seconds that earlier processes and this one have charged."""
 
     def __init__(self) -> None:
-        self.spent = 0.0  # by all processes
-        self.compiling = self.uncompiled = 0.0  # the two parts of it that are this process's
+        self.earlier = 0.0  # charged by earlier processes
+        self.uncompiled = 0.0  # this process's work without the compiled code
         self.by_kernel = collections.defaultdict[Dispatcher, float](float)
         self._file = Path(os.devnull)
         with contextlib.suppress(RuntimeError, OSError):  # no folder is writable, or no file yet
             self._file = Path(FunctionCache(seconds_left).cache_path, "first-runs.spent")
-            self.spent = self._file.stat().st_size / _BYTES_A_SECOND
+            self.earlier = self._file.stat().st_size / _BYTES_A_SECOND
+        self._spent = self.earlier
 
     def charge(self, seconds: float) -> None:
-        before, self.spent = self.spent, self.spent + seconds
+        before, self._spent = self._spent, self._spent + seconds
         count = int((before + seconds) * _BYTES_A_SECOND) - int(before * _BYTES_A_SECOND)
         if count and before < _ALLOWANCE:
             with contextlib.suppress(OSError), self._file.open("ab") as file:
@@ -57,7 +58,7 @@ def seconds_left() -> float:
     """What is left of the allowance. While there is any, a job should avoid the compiler."""
     if os.environ.get(ALWAYS_COMPILE):
         return 0.0
-    return max(0.0, _ALLOWANCE - _account().spent + _account().compiling)
+    return max(0.0, _ALLOWANCE - _account().earlier - _account().uncompiled)
 
 
 def uncompiled_seconds() -> float:
@@ -75,7 +76,6 @@ def charged(*, uncompiled: bool) -> Iterator[None]:
         seconds = time.thread_time() - start
         _account().charge(seconds)
         _account().uncompiled += seconds * uncompiled
-        _account().compiling += seconds * (not uncompiled)
 
 
 def interpreted_at_first(
